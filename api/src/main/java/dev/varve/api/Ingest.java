@@ -1,0 +1,121 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+import java.nio.charset.Charset;
+import java.time.format.DateTimeFormatterBuilder;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * A step that copies rows from outside into a table. Columns are matched by name, and types come from all the input.
+ * {@link #rename} applies first, {@link #type} second and {@link #derive} third.
+ *
+ * @param <I> the kind of step, which each method returns
+ */
+public abstract sealed class Ingest<I extends Ingest<I>> extends Step<I> permits Migration, Load {
+    Ingest(String kind, Settings settings, Function<Settings, I> constructor) {
+        super(kind, settings, constructor);
+    }
+
+    /** The format of the input. By default each file's extension, else its first bytes, tell. */
+    public final I format(Format format) {
+        return with(Keys.FORMAT, format);
+    }
+
+    /** The path of a BigQuery schema file, or an inline schema such as {@code name:STRING,age:INT64}. */
+    public final I schema(String schema) {
+        return with(Keys.SCHEMA, schema);
+    }
+
+    /** Renames a column, given by its original or its safe name. */
+    public final I rename(String column, String name) {
+        return adding(Keys.RENAME, new Named<>(column, name));
+    }
+
+    /**
+     * Gives a column, or a nested field such as {@code geo.zip}, a type by its BigQuery or Spark name. The type
+     * {@code json} keeps a field whose shape varies as JSON text. In a job file the key is "types".
+     */
+    public final I type(String column, String type) {
+        return adding(Keys.TYPES, new Named<>(column, type));
+    }
+
+    /** Adds a column computed from each row. */
+    public final I derive(String name, String sql) {
+        return adding(Keys.DERIVE, new Named<>(name, sql));
+    }
+
+    /** What separates the fields of CSV. By default each file's header tells: a comma, semicolon, tab or bar. */
+    public final I delimiter(String delimiter) {
+        if (delimiter.isEmpty() || delimiter.chars().anyMatch(c -> c == '"' || c == '\n' || c == '\r')) {
+            throw invalid("the delimiter cannot be empty, a quote or a line break", "give one such as \";\" or tab");
+        }
+        return with(Keys.DELIMITER, delimiter.equals("\\t") || delimiter.equals("tab") ? "\t" : delimiter);
+    }
+
+    /** The character set of text files. The default is UTF-8. Bytes that do not belong to it are an error. */
+    public final I encoding(String charset) {
+        try {
+            return with(Keys.ENCODING, Charset.forName(charset).name());
+        } catch (IllegalArgumentException e) {
+            throw invalid("there is no encoding \"" + charset + "\"", "give one such as UTF-8, UTF-16 or windows-1252");
+        }
+    }
+
+    /** How text files are compressed. By default each file's first bytes tell. */
+    public final I compression(Compression compression) {
+        return with(Keys.COMPRESSION, compression);
+    }
+
+    /** Says that CSV has no header, so that the {@link #schema} names its columns. A job file says {@code header: false}. */
+    public final I withoutHeader() {
+        return with(Keys.HEADER, false);
+    }
+
+    /** The number of lines above the header, or above the first record. By default a title above a header is skipped. */
+    public final I skipRows(int lines) {
+        return with(Keys.SKIP_ROWS, atLeast(0, lines, Keys.SKIP_ROWS));
+    }
+
+    /** Text that stands for NULL in CSV, as an empty field without quotes does. */
+    public final I nullMarker(String marker) {
+        return with(Keys.NULL_MARKER, marker);
+    }
+
+    /** Spellings of dates, as {@link java.time.format.DateTimeFormatter} patterns, tried before the common ones. */
+    public final I dateFormat(String... patterns) {
+        return with(Keys.DATE_FORMAT, checked(patterns));
+    }
+
+    /** Spellings of timestamps, as {@link java.time.format.DateTimeFormatter} patterns, tried before the common ones. */
+    public final I timestampFormat(String... patterns) {
+        return with(Keys.TIMESTAMP_FORMAT, checked(patterns));
+    }
+
+    /** The decimal mark of numbers in text, {@code '.'} or {@code ','}. By default the values tell, if they can. */
+    public final I decimalMark(char mark) {
+        if (mark != '.' && mark != ',') {
+            throw invalid("the decimal mark cannot be \"" + mark + "\"", "give \".\" or \",\"");
+        }
+        return with(Keys.DECIMAL_MARK, mark);
+    }
+
+    /** How many bad records one run may keep aside before it fails. The default is none. */
+    public final I maxBadRecords(int records) {
+        return with(Keys.MAX_BAD_RECORDS, atLeast(0, records, Keys.MAX_BAD_RECORDS));
+    }
+
+    private static List<String> checked(String... patterns) {
+        for (String pattern : patterns) {
+            try {
+                new DateTimeFormatterBuilder().appendPattern(pattern);
+            } catch (IllegalArgumentException e) {
+                throw invalid(
+                        "\"" + pattern + "\" is no date pattern", "give one such as dd/MM/yyyy or dd/MM/yyyy HH:mm");
+            }
+        }
+        return List.of(patterns);
+    }
+}

@@ -1,0 +1,37 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+import java.time.DayOfWeek;
+import java.time.ZoneId;
+
+/** Named tables, and how each is made. They run in dependency order, whatever order they are given in. */
+public final class Job extends Value {
+    Job(Settings settings) {
+        super(settings);
+    }
+
+    /** Adds a table: a warehouse name such as {@code mart.active}, or a path. */
+    public Job table(String name, Step<?> step) {
+        return new Job(settings.adding(Keys.TABLES, new Named<>(name, step)));
+    }
+
+    /** Where a TIMESTAMP's day begins, and which day is today. The default is UTC. */
+    public Job zone(ZoneId zone) {
+        return new Job(settings.with(Keys.ZONE, zone.normalized()));
+    }
+
+    /** The first day of a week. The default is Monday. */
+    public Job weekStart(DayOfWeek day) {
+        return new Job(settings.with(Keys.WEEK_START, day));
+    }
+
+    /**
+     * The folder or URI that the job's relative paths start from. The default is the working directory; a job file's
+     * is its own folder.
+     */
+    public Job relativeTo(String folder) {
+        return new Job(settings.with(Keys.FOLDER, folder));
+    }
+}

@@ -1,0 +1,16 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+
+/** Copies files that are no shards into a table, with the same proof as a migration. */
+public final class Load extends Ingest<Load> {
+    Load(Settings settings) {
+        super("load", settings, Load::new);
+    }
+
+    /** What to do with the rows that the table has. The default is to replace them. */
+    public Load mode(LoadMode mode) {
+        return with(Keys.MODE, mode);
+    }
+}

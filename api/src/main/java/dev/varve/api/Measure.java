@@ -1,0 +1,51 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Aggregation;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+import java.util.Arrays;
+import java.util.stream.DoubleStream;
+
+/**
+ * An aggregate function of some rows. Over no rows, counts and sums are 0 and the rest NULL; a sum over rows whose
+ * values are all NULL is NULL. Windows and means belong to {@code trailing} alone.
+ */
+public final class Measure extends Value {
+    Measure(Aggregation function, String argument) {
+        this(Settings.NONE.with(Keys.FUNCTION, function).with(Keys.ARGUMENT, argument));
+    }
+
+    private Measure(Settings settings) {
+        super(settings);
+    }
+
+    /** Measures only the rows of which the condition is true. */
+    public Measure where(String condition) {
+        return new Measure(settings.with(Keys.WHERE, condition));
+    }
+
+    /** Measures the rows of a window that ends with the row's own period. The default is that period alone. */
+    public Measure over(Window window) {
+        return new Measure(settings.with(Keys.OVER, window.extent()));
+    }
+
+    /** Takes the mean of the values of the window's periods. */
+    public Measure meanOver(Window window) {
+        return new Measure(settings.with(Keys.MEAN_OVER, window.extent()));
+    }
+
+    /** Takes the weighted mean of the values of the last periods, newest first. */
+    public Measure weights(double... weights) {
+        if (DoubleStream.of(weights).anyMatch(weight -> !Double.isFinite(weight) || weight < 0)
+                || DoubleStream.of(weights).sum() == 0) {
+            throw invalid("weights cannot be " + Arrays.toString(weights), "give numbers from 0 up, not all of them 0");
+        }
+        return new Measure(
+                settings.with(Keys.WEIGHTS, DoubleStream.of(weights).boxed().toList()));
+    }
+
+    /** What a period without rows counts as in a mean. */
+    public Measure missing(Missing missing) {
+        return new Measure(settings.with(Keys.MISSING, missing));
+    }
+}

@@ -1,0 +1,41 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+import java.util.function.Function;
+
+/**
+ * A result computed from a source: a warehouse table ({@code app.events}), a catalog table (three parts), a path, a
+ * shard pattern or a temporary view. All SQL is Spark SQL over one row, in ANSI mode and in the job's zone.
+ *
+ * @param <R> the kind of recipe, which each method returns
+ */
+public abstract sealed class Recipe<R extends Recipe<R>> extends Step<R> permits GroupingRecipe, CohortRecipe {
+    Recipe(String kind, Settings settings, Function<Settings, R> constructor) {
+        super(kind, settings, constructor);
+    }
+
+    /** Uses only the source's rows of which the condition is true. */
+    public final R where(String condition) {
+        return with(Keys.WHERE, condition);
+    }
+
+    /**
+     * The DATE or TIMESTAMP of a row. By default it is the column that the source is partitioned by, else its shard
+     * date, else a result's {@code period}.
+     */
+    public final R time(String sql) {
+        return with(Keys.TIME, sql);
+    }
+
+    /** Adds a measure, as a column of that name. */
+    public final R measure(String name, Measure measure) {
+        return adding(Keys.MEASURES, new Named<>(name, measure));
+    }
+
+    /** Adds a column computed from one row of the result, earlier derived columns included. */
+    public final R derive(String name, String sql) {
+        return adding(Keys.DERIVE, new Named<>(name, sql));
+    }
+}

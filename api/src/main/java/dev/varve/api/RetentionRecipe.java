@@ -1,0 +1,47 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+
+/**
+ * Groups entities by the period in which they started, by default a day, and follows them. Its columns are
+ * {@code cohort}, the keys, {@code age}, {@code period}, {@code size}, {@code retained}, {@code rate},
+ * {@code complete} and the measures.
+ *
+ * <p>Keys come from the cohort's earliest start row. Measures are over the return rows of each cell's own period.
+ */
+public final class RetentionRecipe extends GroupingRecipe<RetentionRecipe> {
+    RetentionRecipe(Settings settings) {
+        super("retention", Keys.PER_OR_DAY, settings, RetentionRecipe::new);
+    }
+
+    /** The SQL that identifies an entity. Required. Rows without one are left out, and counted in a warning. */
+    public RetentionRecipe entity(String sql) {
+        return with(Keys.ENTITY, sql);
+    }
+
+    /** The rows that put an entity in a cohort. By default any row does. */
+    public RetentionRecipe start(String condition) {
+        return with(Keys.START, condition);
+    }
+
+    /** The rows that count as a return. By default any row does. */
+    public RetentionRecipe returns(String condition) {
+        return with(Keys.RETURNS, condition);
+    }
+
+    /** Which cohorts an entity belongs to. The default is its first. */
+    public RetentionRecipe entry(Entry entry) {
+        return with(Keys.ENTRY, entry);
+    }
+
+    /** When an entity counts as retained. The default is in the exact period of a return. */
+    public RetentionRecipe counting(Counting counting) {
+        return with(Keys.COUNTING, counting);
+    }
+
+    /** The greatest age that gets a row. By default a cohort is followed up to the as-of day. */
+    public RetentionRecipe maxAge(int periods) {
+        return with(Keys.MAX_AGE, atLeast(0, periods, Keys.MAX_AGE));
+    }
+}

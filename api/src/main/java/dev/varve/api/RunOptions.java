@@ -1,0 +1,60 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+import java.time.LocalDate;
+
+/** What is particular to one run of a job: the flags of {@code varve run}. */
+public final class RunOptions extends Value {
+    RunOptions(Settings settings) {
+        super(settings);
+    }
+
+    /** Works only on the selected tables. The tables that they read are taken as they stand. */
+    public RunOptions select(String table) {
+        return new RunOptions(settings.adding(Keys.SELECT, table));
+    }
+
+    /**
+     * The last day that recipes cover. A day before a table's own as-of day is obeyed only with {@link #rebuild}. The
+     * default is the latest day, up to today, on which each source has a row.
+     */
+    public RunOptions asOf(LocalDate day) {
+        return new RunOptions(settings.with(Keys.AS_OF, Days.number(day)));
+    }
+
+    /** Redoes the periods that hold these days, both included, and no others. Other changes stay pending. */
+    public RunOptions backfill(LocalDate start, LocalDate end) {
+        if (end.isBefore(start)) {
+            throw invalid("a backfill cannot end on " + end + ", before its start on " + start, "swap the two days");
+        }
+        return new RunOptions(settings.with(Keys.BACKFILL, Days.between(Days.number(start), Days.number(end))));
+    }
+
+    /** Redoes everything. Migrated and appended tables keep the rows whose source is gone. */
+    public RunOptions rebuild() {
+        return new RunOptions(settings.with(Keys.REBUILD, true));
+    }
+
+    /** Fills <code>${name}</code> in names and paths, and binds {@code :name} in SQL as a string literal. */
+    public RunOptions var(String name, String value) {
+        return new RunOptions(settings.adding(Keys.VARIABLES, new Named<>(name, value)));
+    }
+
+    /** Lets the run overwrite rows of this table that cannot be recomputed. */
+    public RunOptions allowLoss(String table) {
+        return new RunOptions(settings.adding(Keys.ALLOW_LOSS, table));
+    }
+
+    /** Also writes the run's report, as JSON, to this path or URI, whether the run succeeds or fails. */
+    public RunOptions result(String uri) {
+        return new RunOptions(settings.with(Keys.RESULT, uri));
+    }
+
+    /** Adds each table's logical and Spark plans to the report of a plan. */
+    public RunOptions explain() {
+        return new RunOptions(settings.with(Keys.EXPLAIN, true));
+    }
+}

@@ -1,0 +1,54 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * How one table of a job is made.
+ *
+ * @param <S> the kind of step, which each method returns
+ */
+public abstract sealed class Step<S extends Step<S>> extends Value permits Recipe, Ingest {
+    private final String kind;
+    private final Function<Settings, S> constructor;
+
+    Step(String kind, Settings settings, Function<Settings, S> constructor) {
+        super(settings);
+        this.kind = kind;
+        this.constructor = constructor;
+    }
+
+    /** The word for this kind of step in a job file, such as {@code pivot}. */
+    public final String kind() {
+        return kind;
+    }
+
+    /** Adds a check. It runs on the table as it would be after a commit, and a failure prevents that commit. */
+    public final S check(Check check) {
+        return adding(Keys.CHECKS, check.assertion());
+    }
+
+    /**
+     * Vouches that the UDFs which this step calls have not changed since the number was last raised. Without it, a
+     * recipe that calls one is recomputed on every run.
+     */
+    public final S revision(int revision) {
+        return with(Keys.REVISION, revision);
+    }
+
+    final <T> S with(Key<T> key, T value) {
+        return constructor.apply(settings.with(key, value));
+    }
+
+    final <T> S adding(Key<List<T>> key, T element) {
+        return constructor.apply(settings.adding(key, element));
+    }
+
+    @Override
+    public final String toString() {
+        return kind + settings;
+    }
+}

@@ -1,0 +1,11 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Settings;
+
+/** Something that is true of an entity as a whole. Made by {@link Varve#every}, {@link Varve#some} and {@link Varve#value}. */
+public final class Trait extends Value {
+    Trait(Key<String> kind, String sql) {
+        super(Settings.NONE.with(kind, sql));
+    }
+}

@@ -1,0 +1,223 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Aggregation;
+import dev.varve.api.spi.Assertion;
+import dev.varve.api.spi.Database;
+import dev.varve.api.spi.Extent;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The words of the DSL, for one static import.
+ *
+ * <pre>{@code
+ * Job job = job()
+ *     .table("app.events", migrate("exports/events_{yyyyMMdd}"))
+ *     .table("mart.active", trailing("app.events")
+ *         .measure("mau", countDistinct("user_id").over(days(28))));
+ * }</pre>
+ */
+public final class Varve {
+    /** Periods of an hour. */
+    public static final Grain HOUR = Grain.HOUR;
+    /** Periods of a day. */
+    public static final Grain DAY = Grain.DAY;
+    /** Periods of a week. */
+    public static final Grain WEEK = Grain.WEEK;
+    /** Periods of a month. */
+    public static final Grain MONTH = Grain.MONTH;
+    /** Periods of a quarter. */
+    public static final Grain QUARTER = Grain.QUARTER;
+    /** Periods of a year. */
+    public static final Grain YEAR = Grain.YEAR;
+
+    private Varve() {}
+
+    /** A job with no tables yet. */
+    public static Job job() {
+        return new Job(Settings.NONE);
+    }
+
+    /** The options of an ordinary run. */
+    public static RunOptions options() {
+        return new RunOptions(Settings.NONE);
+    }
+
+    /**
+     * Migrates the shards that match patterns such as {@code exports/events_{yyyyMMdd}}: for each day, from the first
+     * pattern that has one. To combine several sources, give no pattern here and use {@link Migration#origin}.
+     */
+    public static Migration migrate(String... patterns) {
+        return new Migration(
+                patterns.length == 0
+                        ? Settings.NONE
+                        : Settings.NONE.adding(Keys.ORIGINS, new Named<>("", List.of(patterns))));
+    }
+
+    /** Loads files, folders of files, or the files that match a {@code *}. */
+    public static Load load(String... files) {
+        return new Load(Settings.NONE.with(Keys.FILES, List.of(files)));
+    }
+
+    /** The database at a JDBC URL. */
+    public static Jdbc jdbc(String url) {
+        return new Jdbc(new Database(url, Optional.empty(), Optional.empty()));
+    }
+
+    /** A group-by over a source. */
+    public static AggregateRecipe aggregate(String source) {
+        return new AggregateRecipe(from(source));
+    }
+
+    /** A pivot of a source. */
+    public static PivotRecipe pivot(String source) {
+        return new PivotRecipe(from(source));
+    }
+
+    /** Cohorts of a source's entities, by their traits. */
+    public static CohortRecipe cohort(String source) {
+        return new CohortRecipe(from(source));
+    }
+
+    /** The retention of a source's entities. */
+    public static RetentionRecipe retention(String source) {
+        return new RetentionRecipe(from(source));
+    }
+
+    /** Trailing windows over a source. */
+    public static TrailingRecipe trailing(String source) {
+        return new TrailingRecipe(from(source));
+    }
+
+    /** The number of values that are not NULL or, for {@code "*"}, of rows. */
+    public static Measure count(String sql) {
+        return new Measure(Aggregation.COUNT, sql);
+    }
+
+    /** The sum of the values. */
+    public static Measure sum(String sql) {
+        return new Measure(Aggregation.SUM, sql);
+    }
+
+    /** The mean of the values that are not NULL. */
+    public static Measure avg(String sql) {
+        return new Measure(Aggregation.AVG, sql);
+    }
+
+    /** The least value. */
+    public static Measure min(String sql) {
+        return new Measure(Aggregation.MIN, sql);
+    }
+
+    /** The greatest value. */
+    public static Measure max(String sql) {
+        return new Measure(Aggregation.MAX, sql);
+    }
+
+    /** The exact number of different values, NULL aside. */
+    public static Measure countDistinct(String sql) {
+        return new Measure(Aggregation.COUNT_DISTINCT, sql);
+    }
+
+    /** An estimate of the number of different values, with a standard error of about 1.6%. */
+    public static Measure approxDistinct(String sql) {
+        return new Measure(Aggregation.APPROX_DISTINCT, sql);
+    }
+
+    /** Whether the condition is true of all of an entity's rows. NULL is ignored; with nothing left, it is. */
+    public static Trait every(String condition) {
+        return new Trait(Keys.EVERY, condition);
+    }
+
+    /** Whether the condition is true of any of an entity's rows. */
+    public static Trait some(String condition) {
+        return new Trait(Keys.SOME, condition);
+    }
+
+    /** A trait computed from an entity's measures. */
+    public static Trait value(String sql) {
+        return new Trait(Keys.VALUE, sql);
+    }
+
+    /** The last hours. */
+    public static Window hours(int count) {
+        return new Window(new Extent.Last(count, HOUR));
+    }
+
+    /** The last days. Under {@code per(HOUR)} a day is 24 hours. */
+    public static Window days(int count) {
+        return new Window(new Extent.Last(count, DAY));
+    }
+
+    /** The last weeks. */
+    public static Window weeks(int count) {
+        return new Window(new Extent.Last(count, WEEK));
+    }
+
+    /** The last months. */
+    public static Window months(int count) {
+        return new Window(new Extent.Last(count, MONTH));
+    }
+
+    /** The last quarters. */
+    public static Window quarters(int count) {
+        return new Window(new Extent.Last(count, QUARTER));
+    }
+
+    /** The last years. */
+    public static Window years(int count) {
+        return new Window(new Extent.Last(count, YEAR));
+    }
+
+    /** The window from the start of the enclosing day, week, month, quarter or year. */
+    public static Window toDate(Grain unit) {
+        return new Window(new Extent.ToDate(unit));
+    }
+
+    /** The window from the first row there is. */
+    public static Window allTime() {
+        return new Window(new Extent.AllTime());
+    }
+
+    /** Checks that no row has NULL in any of the columns. */
+    public static Check notNull(String... columns) {
+        return new Check(new Assertion.NotNull(checked(columns)));
+    }
+
+    /** Checks that no two rows agree in all of the columns. */
+    public static Check unique(String... columns) {
+        return new Check(new Assertion.Unique(checked(columns)));
+    }
+
+    /** Checks that the condition is false of no row. As in a SQL constraint, NULL passes. */
+    public static Check expect(String condition) {
+        return new Check(new Assertion.Expect(condition));
+    }
+
+    /** Checks that the table has at least this many rows. */
+    public static Check minRows(long rows) {
+        return new Check(new Assertion.MinRows(rows));
+    }
+
+    /** Checks that the source has a row at most this many days or weeks before the run's as-of day, else today. */
+    public static Check fresh(Window age) {
+        if (age.extent() instanceof Extent.Last last && (last.unit() == DAY || last.unit() == WEEK)) {
+            return new Check(new Assertion.Fresh(last.count() * (last.unit() == DAY ? 1 : 7)));
+        }
+        throw Value.invalid("fresh cannot be \"" + age + "\"", "give days or weeks, such as \"2 days\"");
+    }
+
+    private static List<String> checked(String... columns) {
+        if (columns.length == 0) {
+            throw Value.invalid("a check needs a column", "name one or more");
+        }
+        return List.of(columns);
+    }
+
+    private static Settings from(String source) {
+        return Settings.NONE.with(Keys.FROM, source);
+    }
+}

@@ -1,0 +1,37 @@
+package dev.varve.api.report;
+
+import java.util.Optional;
+import dev.varve.api.error.VarveException;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.NoSuchElementException;
+
+/** What a run did, what a plan would do, or what a verification found. {@code toString()} is for people. */
+public interface RunReport {
+    /** The run's id, which each of its Delta commits and log lines carries. */
+    String id();
+
+    /** When the run began. */
+    Instant started();
+
+    /** How it ended. */
+Status status();
+
+    /** The first failure, if there was one. */
+Optional<VarveException> failure();
+
+/** The tables, in the order in which they ran. */
+    List<TableReport> tables();
+
+    /** The report on one table. */
+    default TableReport table(String name) {
+        return tables().stream()
+                .filter(report -> report.table().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new NoSuchElementException("The run has no table " + name));
+    }
+
+    /** The object that {@code --json} prints. */
+    String json();
+}

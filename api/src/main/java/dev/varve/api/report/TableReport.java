@@ -1,0 +1,33 @@
+package dev.varve.api.report;
+
+import java.util.List;
+
+/** What became of one table. */
+public interface TableReport {
+    /** The table's name in the job. */
+    String table();
+
+    /** What was done. */
+    Action action();
+
+    /** Why it was done or, after a failure, what went wrong. */
+    String reason();
+
+    /** The days whose rows were replaced. It is empty for a table without periods. */
+    List<DayRange> replaced();
+
+    /** The rows computed or copied. */
+    long rowsWritten();
+
+    /** The size of the source files that were opened, as stored. */
+    long bytesRead();
+
+    /** The time taken. */
+    long millis();
+
+    /** What deserves a look, though it did not stop the run. */
+    List<String> warnings();
+
+    /** Further findings for people, a line or a block each: a survey of shards, a proof, a plan. */
+    List<String> details();
+}

@@ -1,0 +1,21 @@
+package dev.varve.api.spi;
+
+import java.util.List;
+
+/** What a check demands. */
+public sealed interface Assertion {
+    /** No row has NULL in any of the columns. */
+    record NotNull(List<String> columns) implements Assertion {}
+
+    /** No two rows agree in all of the columns. */
+    record Unique(List<String> columns) implements Assertion {}
+
+    /** The condition is not false of any row. */
+    record Expect(String condition) implements Assertion {}
+
+    /** The table has at least this many rows. */
+    record MinRows(long rows) implements Assertion {}
+
+    /** The source has a row at most this many days old. */
+    record Fresh(int days) implements Assertion {}
+}

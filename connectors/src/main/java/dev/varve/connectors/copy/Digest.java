@@ -1,0 +1,65 @@
+package dev.varve.connectors.copy;
+
+import dev.varve.api.spi.Words;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.StructType;
+
+/** How many rows there are, and the sum of their hashes. It ignores their order, and notices a repeated row. */
+public record Digest(long rows, long sum) implements Serializable {
+    public static final Digest EMPTY = new Digest(0, 0);
+
+    public static Digest parse(long rows, String text) {
+        return new Digest(rows, HexFormat.fromHexDigitsToLong(text));
+    }
+
+    public Digest plus(Digest other) {
+        return new Digest(rows + other.rows, sum + other.sum);
+    }
+
+    public String text() {
+        return HexFormat.of().toHexDigits(sum);
+    }
+
+    /** Reads every row of Datasets that end with {@link ListedFiles#TAG}, in one Spark job, and digests them by tag. */
+    public static Map<Integer, Digest> byTag(List<Dataset<Row>> parts) {
+        Map<Integer, Digest> digests = new HashMap<>();
+        TaggedRows.map(parts, schema -> rows -> List.of(digest(rows, schema)).iterator())
+                .forEach(found -> found.forEach((tag, digest) -> digests.merge(tag, digest, Digest::plus)));
+        return digests;
+    }
+
+    private static HashMap<Integer, Digest> digest(Iterator<InternalRow> rows, StructType schema) {
+        HashMap<Integer, Digest> digests = new HashMap<>();
+        RowHash hash = new RowHash(schema);
+        int tagAt = schema.size();
+        int tag = 0;
+        long count = 0;
+        long sum = 0;
+        while (rows.hasNext()) {
+            InternalRow row = rows.next();
+            if (row.getInt(tagAt) != tag) {
+                digests.merge(tag, new Digest(count, sum), Digest::plus);
+                tag = row.getInt(tagAt);
+                count = 0;
+                sum = 0;
+            }
+            count++;
+            sum += hash.of(row);
+        }
+        digests.merge(tag, new Digest(count, sum), Digest::plus);
+        return digests;
+    }
+
+    @Override
+    public String toString() {
+        return Words.count(rows, "row") + " with digest " + text();
+    }
+}

@@ -1,0 +1,167 @@
+package dev.varve.connectors.copy;
+
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.formats.ShardReader;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.Scala;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
+import org.apache.spark.sql.execution.datasources.OutputWriter;
+import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.SerializableConfiguration;
+
+/**
+ * Puts shards into a table's folder as Parquet files, which no reader sees until they are committed. A shard's rows
+ * arrive together and belong to one partition, so nothing is sorted or shuffled. Every attempt of a task writes under
+ * new names, so nothing is renamed either.
+ */
+public final class ShardWriter implements Serializable {
+    private static final long serialVersionUID = 1;
+    private static final int ROWS_PER_FILE = 4_000_000;
+
+    /** A new file of the shard with this tag. For rewritten rows, {@code digest} is of those that went in. */
+    public record Written(int tag, DataFile file, Digest digest) implements Serializable {}
+
+    private record Copy(StoredFile file, int tag) implements Serializable {}
+
+    private final URI table;
+    private final StructType schema;
+    private final Map<Integer, Map<String, String>> partitions;
+    private final SerializableConfiguration configuration;
+    private final OutputWriterFactory writers;
+
+    /**
+     * Makes a writer of files with the columns of {@code schema}.
+     *
+     * @param partitions for each tag, its partition's values in the order of the partition columns
+     */
+    public ShardWriter(
+            SparkSession spark, Path table, StructType schema, Map<Integer, Map<String, String>> partitions) {
+        this.table = table.toUri();
+        this.schema = schema;
+        this.partitions = partitions;
+        try {
+            var job = org.apache.hadoop.mapreduce.Job.getInstance(
+                    spark.sessionState().newHadoopConf());
+            writers = new ParquetFileFormat().prepareWrite(spark, job, Scala.map(Map.<String, String>of()), schema);
+            configuration = new SerializableConfiguration(job.getConfiguration());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Copies Parquet files byte for byte, on the executors. */
+    public List<Written> copy(SparkSession spark, List<ListedFiles.Tagged> files) {
+        List<Copy> copies =
+                files.stream().map(file -> new Copy(file.file(), file.tag())).toList();
+        return copies.isEmpty()
+                ? List.of()
+                : ShardReader.distribute(spark, copies, Copy::file)
+                        .map(this::copyFile)
+                        .collect();
+    }
+
+    /** Writes Datasets that end with {@link ListedFiles#TAG}, in one Spark job. */
+    public List<Written> rewrite(List<Dataset<Row>> parts) {
+        return TaggedRows.map(parts, unused -> this::writeRows);
+    }
+
+    /** Reads files back as the table will, tagged. */
+    public Dataset<Row> readBack(SparkSession spark, List<Written> written) {
+        return ListedFiles.read(
+                spark,
+                new ParquetFileFormat(),
+                schema,
+                written.stream()
+                        .map(one -> new ListedFiles.Tagged(one.file().in(new Path(table)), one.tag()))
+                        .toList());
+    }
+
+    private Written copyFile(Copy copy) throws IOException {
+        String name = newName(copy.tag());
+        Path source = copy.file().path();
+        try (InputStream in = source.getFileSystem(configuration.value()).open(source);
+                OutputStream out =
+                        path(name).getFileSystem(configuration.value()).create(path(name), false)) {
+            org.apache.commons.io.IOUtils.copy(in, out, 1 << 18);
+        }
+        return register(copy.tag(), name, Digest.EMPTY);
+    }
+
+    private Iterator<Written> writeRows(Iterator<InternalRow> input) throws IOException {
+        List<Written> written = new ArrayList<>();
+        RowHash hash = new RowHash(schema);
+        InternalRow row = input.hasNext() ? input.next() : null;
+        while (row != null) {
+            int tag = row.getInt(schema.size());
+            String name = newName(tag);
+            long rows = 0;
+            long sum = 0;
+            OutputWriter writer = writers.newInstance(
+                    path(name).toString(),
+                    schema,
+                    new TaskAttemptContextImpl(configuration.value(), new TaskAttemptID()));
+            try (Closeable closing = writer::close) {
+                while (row != null && row.getInt(schema.size()) == tag && rows < ROWS_PER_FILE) {
+                    rows++;
+                    sum += hash.of(row);
+                    writer.write(row);
+                    row = input.hasNext() ? input.next() : null;
+                }
+            }
+            written.add(register(tag, name, new Digest(rows, sum)));
+        }
+        return written.iterator();
+    }
+
+    private Written register(int tag, String name, Digest digest) throws IOException {
+        FileStatus status = path(name).getFileSystem(configuration.value()).getFileStatus(path(name));
+        String statistics = FooterStatistics.of(configuration.value(), status, schema);
+        String encoded = new Path(null, null, name).toUri().toString();
+        return new Written(
+                tag,
+                new DataFile(encoded, partition(tag), status.getLen(), status.getModificationTime(), statistics, null),
+                digest);
+    }
+
+    private String newName(int tag) {
+        return partition(tag).entrySet().stream()
+                        .map(column ->
+                                ExternalCatalogUtils.getPartitionPathString(column.getKey(), column.getValue()) + "/")
+                        .collect(Collectors.joining())
+                + "part-" + UUID.randomUUID() + ".parquet";
+    }
+
+    private Map<String, String> partition(int tag) {
+        return Objects.requireNonNull(partitions.get(tag));
+    }
+
+    private Path path(String name) {
+        return Storage.child(new Path(table), name);
+    }
+}

@@ -1,0 +1,139 @@
+package dev.varve.connectors.delta;
+
+import org.apache.spark.sql.types.StructField;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.connectors.spark.Scala;
+import dev.varve.connectors.storage.Storage;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.delta.DeltaLog;
+import org.apache.spark.sql.delta.Snapshot;
+import org.apache.spark.sql.delta.actions.AddFile;
+import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
+import org.apache.spark.sql.delta.catalog.DeltaTableV2;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import scala.Option;
+
+/** Reads pinned versions of Delta tables with Spark. */
+public final class DeltaTables {
+    public static final String EXTENSION = "io.delta.sql.DeltaSparkSessionExtension";
+    public static final String CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog";
+
+    private static final String SUPPORTED = "4.4.";
+
+    private DeltaTables() {}
+
+    /** The rows of some of a version's files. The session must be the active one. */
+    public static Dataset<Row> read(SparkSession spark, TableVersion table, List<DataFile> files) {
+        Snapshot snapshot = snapshot(spark, table);
+        List<String> keys =
+                table.partitionColumns().stream().map(table::partitionKey).toList();
+        return snapshot.deltaLog()
+                .createDataFrame(
+                        snapshot,
+                        Scala.seq(files.stream().map(file -> action(file, keys)).toList()),
+                        false,
+                        Option.empty());
+    }
+
+    /** A column's name in data files and partition values. Under column mapping, one dropped and added again has a new one. */
+public static String physicalName(StructField column) { return org.apache.spark.sql.delta.DeltaColumnMapping.getPhysicalName(column); }
+
+/** The table in a folder, for a Spark catalog. */
+    public static Table forCatalog(SparkSession spark, Path location) {
+        return new DeltaTableV2(
+                spark, location, Option.empty(), Option.empty(), Option.empty(), Scala.map(Map.<String, String>of()));
+    }
+
+    /** The folder of the Delta table that a Dataset reads whole, if that is all it does. */
+    public static Optional<Path> locate(Dataset<Row> table) {
+        LogicalPlan plan = table.queryExecution().analyzed();
+        while (plan instanceof org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias alias) {
+            plan = alias.child();
+        }
+        return plan instanceof LogicalRelation relation
+                        && relation.relation() instanceof HadoopFsRelation files
+                        && files.location() instanceof org.apache.spark.sql.delta.files.TahoeFileIndex index
+                ? Optional.of(index.path())
+                : Optional.empty();
+    }
+
+    static DeltaLog log(SparkSession spark, Path location) {
+        String version = io.delta.package$.MODULE$.VERSION();
+        if (!version.startsWith(SUPPORTED)) {
+            throw new VarveException(
+                    ErrorCode.UNSUPPORTED_VERSION,
+                    "Varve needs Delta Lake " + SUPPORTED + "x, and the class path has " + version,
+                    "take the other Delta jars off the class path; varve.jar brings its own");
+        }
+        if (!spark.conf().get("spark.sql.extensions", "").contains(EXTENSION)) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "the Spark session was made without Delta's extension",
+                    "set spark.sql.extensions=" + EXTENSION + " before the session is made");
+        }
+        return DeltaLog.forTable(spark, location);
+    }
+
+    static Snapshot snapshot(SparkSession spark, TableVersion table) {
+        DeltaLog log = log(spark, table.location());
+        Snapshot snapshot = log.unsafeVolatileSnapshot();
+        if (snapshot.version() != table.version() || !snapshot.metadata().id().equals(table.id())) {
+            snapshot = latest(spark, table.location());
+        }
+        if (snapshot.version() < table.version() || !snapshot.metadata().id().equals(table.id())) {
+            throw new VarveException(
+                    ErrorCode.SOURCE_CHANGED,
+                    Storage.display(table.location()) + " was replaced during the run",
+                    "run again");
+        }
+        return snapshot.version() == table.version()
+                ? snapshot
+                : snapshot.deltaLog().getSnapshotAt(table.version(), Option.empty(), Option.empty(), false);
+    }
+
+    /** Forgets what Delta has cached, which may be of a table that has since been dropped. */
+    static Snapshot latest(SparkSession spark, Path location) {
+        DeltaLog.invalidateCache(spark, location);
+        return log(spark, location).unsafeVolatileSnapshot();
+    }
+
+    static AddFile action(DataFile file, List<String> partitionKeys) {
+        Map<String, String> partition = new HashMap<>();
+        partitionKeys.forEach(key -> partition.put(key, file.partition().get(key)));
+        DataFile.Deletions deleted = file.deletions();
+        return new AddFile(
+                file.path(),
+                Scala.map(partition),
+                file.size(),
+                file.modified(),
+                true,
+                file.stats().isEmpty() ? null : file.stats(),
+                null,
+                deleted == null
+                        ? null
+                        : new DeletionVectorDescriptor(
+                                deleted.storage(),
+                                deleted.location(),
+                                Option.apply(deleted.offset()),
+                                deleted.size(),
+                                deleted.rows(),
+                                Option.empty()),
+                Option.empty(),
+                Option.empty(),
+                Option.empty(),
+                Option.empty(),
+                Option.empty());
+    }
+}

@@ -1,0 +1,146 @@
+package dev.varve.connectors.delta;
+
+import com.google.common.base.Suppliers;
+import dev.varve.connectors.storage.Storage;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.TableManager;
+import io.delta.kernel.data.FilteredColumnarBatch;
+import io.delta.kernel.data.Row;
+import io.delta.kernel.defaults.engine.DefaultEngine;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.exceptions.TableNotFoundException;
+import io.delta.kernel.internal.InternalScanFileUtils;
+import io.delta.kernel.internal.ScanImpl;
+import io.delta.kernel.internal.actions.AddFile;
+import io.delta.kernel.utils.CloseableIterator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+
+/** One pinned version of a Delta table, read from its log without Spark. */
+public final class TableVersion {
+    private final Path location;
+    private final Snapshot snapshot;
+    private final Supplier<List<DataFile>> files;
+
+    private TableVersion(Path location, Engine engine, Snapshot snapshot) {
+        this.location = location;
+        this.snapshot = snapshot;
+        this.files = Suppliers.memoize(() -> list(engine, snapshot));
+    }
+
+    public static boolean existsAt(Storage storage, Path location) {
+        return storage.status(location).filter(FileStatus::isDirectory).isPresent()
+                && storage.status(new Path(location, "_delta_log")).isPresent();
+    }
+
+    public static Optional<TableVersion> latest(Storage storage, Path location) {
+        if (!existsAt(storage, location)) {
+            return Optional.empty();
+        }
+        Engine engine = DefaultEngine.create(storage.configuration());
+        try {
+            return Optional.of(new TableVersion(
+                    location,
+                    engine,
+                    TableManager.loadSnapshot(location.toString()).build(engine)));
+        } catch (TableNotFoundException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** The oldest version whose commit is still in the log. */
+    public static long earliest(Storage storage, Path location) {
+        return storage.list(new Path(location, "_delta_log")).stream()
+                .map(status -> status.getPath().getName())
+                .filter(name -> name.matches("\\d{20}\\.json"))
+                .mapToLong(name -> Long.parseLong(name.substring(0, 20)))
+                .min()
+                .orElse(0);
+    }
+
+    public Path location() {
+        return location;
+    }
+
+    /** Differs when a table is dropped and made again. */
+    public String id() {
+        return snapshot.getMetadata().getId();
+    }
+
+    public long version() {
+        return snapshot.getVersion();
+    }
+
+    public Map<String, String> properties() {
+        return snapshot.getTableProperties();
+    }
+
+    public StructType schema() {
+        return (StructType) DataType.fromJson(snapshot.getMetadata().getSchemaString());
+    }
+
+    public List<String> partitionColumns() {
+        return snapshot.getPartitionColumnNames();
+    }
+
+    /** The key of a partition column in {@link DataFile#partition()}, which column mapping changes. */
+    public String partitionKey(String column) {
+        Object physical = snapshot.getSchema().get(column).getMetadata().get("delta.columnMapping.physicalName");
+        return physical == null ? column : physical.toString();
+    }
+
+    public List<DataFile> files() {
+        return files.get();
+    }
+
+    private static List<DataFile> list(Engine engine, Snapshot snapshot) {
+        List<DataFile> files = new ArrayList<>();
+        try (CloseableIterator<FilteredColumnarBatch> batches =
+                ((ScanImpl) snapshot.getScanBuilder().build()).getScanFiles(engine, true)) {
+            while (batches.hasNext()) {
+                try (CloseableIterator<Row> rows = batches.next().getRows()) {
+                    rows.forEachRemaining(row -> files.add(file(row)));
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        files.sort(Comparator.comparing(DataFile::path));
+        return List.copyOf(files);
+    }
+
+    private static DataFile file(Row row) {
+        AddFile add = new AddFile(row.getStruct(InternalScanFileUtils.ADD_FILE_ORDINAL));
+        return new DataFile(
+                add.getPath(),
+                withoutNulls(InternalScanFileUtils.getPartitionValues(row)),
+                add.getSize(),
+                add.getModificationTime(),
+                add.getStatsJson().orElse(""),
+                add.getDeletionVector()
+                        .map(vector -> new DataFile.Deletions(
+                                vector.getStorageType(),
+                                vector.getPathOrInlineDv(),
+                                vector.getOffset().orElse(null),
+                                vector.getSizeInBytes(),
+                                vector.getCardinality()))
+                        .orElse(null));
+    }
+
+    static Map<String, String> withoutNulls(Map<String, String> partition) {
+        Map<String, String> values = new TreeMap<>(partition);
+        values.values().removeIf(value -> value == null || value.isEmpty());
+        return values;
+    }
+}

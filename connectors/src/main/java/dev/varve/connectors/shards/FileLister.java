@@ -1,0 +1,173 @@
+package dev.varve.connectors.shards;
+
+import com.google.common.base.Splitter;
+import dev.varve.api.Grain;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Fingerprint;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.storage.StoredFile;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+
+/** Finds shards and files in storage. It lists each folder once, and opens no data file. */
+public final class FileLister {
+    private final Storage storage;
+    private final Path root;
+    private final String shownRoot;
+    private final ShardPattern pattern;
+    private final List<Named<String>> nearMisses = new ArrayList<>();
+
+    /** {@code text} is a path that may have fields and stars, and starts from {@code base} if it is relative. */
+    public FileLister(Storage storage, Path base, String text) {
+        ShardPattern whole = ShardPattern.of(text.replaceFirst("/+$", ""));
+        this.storage = storage;
+        this.shownRoot = whole.folder();
+        this.root = storage.resolve(base, shownRoot.isEmpty() ? "." : shownRoot);
+        this.pattern = whole.belowFolder();
+    }
+
+    /** Whether listing could ever come upon the files of a table in this folder, or starts inside it. */
+    public boolean overlaps(Path table) {
+        if (Storage.within(root, table) || !Storage.within(table, root)) {
+            return Storage.within(root, table);
+        }
+        List<String> below = Splitter.on('/')
+                .omitEmptyStrings()
+                .splitToList(table.toString().substring(root.toString().length()));
+        List<ShardPattern> steps = pattern.steps();
+        return IntStream.range(0, Math.min(below.size(), steps.size()))
+                .allMatch(
+                        i -> steps.get(i).matches(below.get(i)) || steps.get(i).matches("."));
+    }
+
+    /** One shard for each period. The files that a star matches are the parts of one. */
+    public Listing shards() {
+        Grain grain = pattern.grain();
+        ShardPattern named = pattern.orWithExtension();
+        Map<LocalDateTime, Map<String, FileStatus>> periods = new TreeMap<>();
+        matches().forEach((name, status) -> named.start(name)
+                .ifPresentOrElse(
+                        start -> periods.computeIfAbsent(start, unused -> new TreeMap<>())
+                                .put(name, status),
+                        () -> nearMisses.add(new Named<>(shownRoot + name, "there is no such date"))));
+        List<Shard> shards = new ArrayList<>();
+        periods.forEach((start, found) -> {
+            if (found.size() > 1 && !pattern.hasStar()) {
+                throw new VarveException(
+                        ErrorCode.INVALID_JOB,
+                        "the pattern finds two shards for one period: " + Words.some(found.keySet()),
+                        "add the extension that you mean to the pattern");
+            }
+            String name = shownRoot + found.keySet().iterator().next();
+            shards.add(shard(
+                    found.size() > 1 ? name + " and its other parts" : name,
+                    Listing.period(start, grain),
+                    Listing.days(start, grain),
+                    found.values()));
+        });
+        return new Listing(shards, nearMisses);
+    }
+
+    /** Each file, at any depth, as a shard of its own. A Delta table is one. */
+    public List<Shard> files() {
+        List<Shard> shards = new ArrayList<>();
+        matches().forEach((name, status) -> {
+            if (status.isDirectory() && TableVersion.existsAt(storage, status.getPath())) {
+                shards.add(shard(shownRoot + name, Storage.display(status.getPath()), Days.NONE, List.of(status)));
+            } else {
+                parts(status)
+                        .forEach(part -> shards.add(shard(
+                                shownRoot
+                                        + name
+                                        + part.getPath()
+                                                .toString()
+                                                .substring(status.getPath()
+                                                        .toString()
+                                                        .length()),
+                                Storage.display(part.getPath()),
+                                Days.NONE,
+                                List.of(part))));
+            }
+        });
+        return shards;
+    }
+
+    private Map<String, FileStatus> matches() {
+        Map<String, FileStatus> found = new TreeMap<>();
+        walk(root, "", pattern.steps(), found);
+        return found;
+    }
+
+    private void walk(Path folder, String name, List<ShardPattern> steps, Map<String, FileStatus> found) {
+        boolean last = steps.size() == 1;
+        ShardPattern step = last && !steps.get(0).isLiteral() ? steps.get(0).orWithExtension() : steps.get(0);
+        List<FileStatus> entries = step.isLiteral()
+                ? storage.status(Storage.child(folder, step.prefix())).stream().toList()
+                : storage.list(folder);
+        for (FileStatus entry : entries) {
+            String own = step.isLiteral() ? step.prefix() : entry.getPath().getName();
+            if (FileNames.isHidden(own) && !FileNames.isHidden(step.prefix())) {
+                continue;
+            }
+            if (!step.matches(own)) {
+                step.nearMiss(own).ifPresent(reason -> nearMisses.add(new Named<>(shownRoot + name + own, reason)));
+            } else if (last) {
+                found.put(name + own, entry);
+            } else if (entry.isDirectory()) {
+                walk(entry.getPath(), name + own + "/", steps.subList(1, steps.size()), found);
+            }
+        }
+    }
+
+    private Shard shard(String name, String period, Days days, Collection<FileStatus> entries) {
+        FileStatus first = entries.iterator().next();
+        Optional<TableVersion> delta = entries.size() == 1 && first.isDirectory()
+                ? TableVersion.latest(storage, first.getPath())
+                : Optional.empty();
+        if (delta.isPresent()) {
+            TableVersion table = delta.get();
+            return new Shard(
+                    name,
+                    period,
+                    days,
+                    table.id() + "@" + table.version(),
+                    List.of(),
+                    Optional.of(spark -> DeltaTables.read(spark, table, table.files())));
+        }
+        List<StoredFile> files =
+                entries.stream().flatMap(this::parts).map(StoredFile::of).toList();
+        String stamp = Fingerprint.of(
+                files.stream().map(file -> file.path().getName() + " " + file.size() + " " + file.modified()));
+        return new Shard(name, period, days, stamp, files, Optional.empty());
+    }
+
+    private Stream<FileStatus> parts(FileStatus entry) {
+        if (!entry.isDirectory()) {
+            return Stream.of(entry);
+        }
+        if (TableVersion.existsAt(storage, entry.getPath())) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    Storage.display(entry.getPath()) + " is a Delta table among files",
+                    "name it by itself, or move it away");
+        }
+        return storage.list(entry.getPath()).stream()
+                .filter(part -> !FileNames.isHidden(part.getPath().getName()))
+                .flatMap(this::parts);
+    }
+}

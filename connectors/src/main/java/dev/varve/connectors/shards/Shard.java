@@ -1,0 +1,39 @@
+package dev.varve.connectors.shards;
+
+import dev.varve.api.spi.Days;
+import dev.varve.connectors.storage.StoredFile;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * One shard or loaded file, as listed.
+ *
+ * @param period its date or hour in ISO form; for a loaded file, its name
+ * @param stamp changes whenever its rows do; empty where only the rows can tell
+ * @param files its parts, unless it is a table
+ * @param table its rows, if it is a table
+ */
+public record Shard(
+        String name,
+        String period,
+        Days days,
+        String stamp,
+        List<StoredFile> files,
+        Optional<Function<SparkSession, Dataset<Row>>> table) {
+    public long bytes() {
+        return files.stream().mapToLong(StoredFile::size).sum();
+    }
+
+    /** Parts written over a day before the first, as a smaller export into the same folder leaves them. */
+    public List<StoredFile> leftovers() {
+        return files.stream()
+                .filter(file -> file.modified()
+                        < files.get(0).modified() - Duration.ofDays(1).toMillis())
+                .toList();
+    }
+}

@@ -1,0 +1,88 @@
+package dev.varve.connectors.spark;
+
+import static org.apache.spark.sql.functions.col;
+
+import com.google.common.base.Suppliers;
+import dev.varve.api.spi.SafeNames;
+import java.util.Collection;
+import java.util.function.Supplier;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.TableScan;
+import org.apache.spark.sql.types.StructType;
+
+/** Passes between Datasets and Spark's internal rows, which tasks work on without decoding them. */
+public final class Rows {
+    private Rows() {}
+
+    /** A Dataset's rows. Spark reuses the row object, and may run the Dataset's shuffles before this returns. */
+    public static JavaRDD<InternalRow> of(Dataset<Row> dataset) {
+        return dataset.queryExecution().toRdd().toJavaRDD();
+    }
+
+    /**
+     * Rows as a Dataset. {@code rows} is asked at most once, and not before the Dataset is run, so building one costs
+     * nothing and running it twice reuses its shuffles.
+     */
+    public static Dataset<Row> dataset(
+            SparkSession spark, String name, StructType schema, Supplier<JavaRDD<InternalRow>> rows) {
+        return spark.baseRelationToDataFrame(
+                new Deferred(spark, name, schema.asNullable(), Suppliers.memoize(rows::get)));
+    }
+
+    /** A column by its exact name, whatever characters that has. */
+    public static Column column(String name) {
+        return col(SafeNames.quote(name));
+    }
+
+    public static Column[] columns(Collection<String> names) {
+        return names.stream().map(Rows::column).toArray(Column[]::new);
+    }
+
+    private static final class Deferred extends BaseRelation implements TableScan {
+        private final SparkSession spark;
+        private final String name;
+        private final StructType schema;
+        private final Supplier<JavaRDD<InternalRow>> rows;
+
+        Deferred(SparkSession spark, String name, StructType schema, Supplier<JavaRDD<InternalRow>> rows) {
+            this.spark = spark;
+            this.name = name;
+            this.schema = schema;
+            this.rows = rows;
+        }
+
+        @Override
+        public SQLContext sqlContext() {
+            return spark.sqlContext();
+        }
+
+        @Override
+        public StructType schema() {
+            return schema;
+        }
+
+        @Override
+        public boolean needConversion() {
+            return false;
+        }
+
+        @Override
+        @SuppressWarnings("unchecked") // without conversion, Spark takes these for internal rows
+        public RDD<Row> buildScan() {
+            return (RDD<Row>) (RDD<?>) rows.get().rdd();
+        }
+
+        @Override
+        public String toString() {
+            return name;
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.varve.connectors.storage;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.Path;
+
+/** Small files and listings on any Hadoop file system. It needs no Spark session. */
+public final class Storage {
+    private final Configuration configuration;
+
+    public Storage(Configuration configuration) {
+        this.configuration = configuration;
+    }
+
+    public Configuration configuration() {
+        return configuration;
+    }
+
+    /** An action that may fail on I/O. */
+    public interface Io<T> {
+        T on(FileSystem files) throws IOException;
+    }
+
+    public <T> T at(Path path, Io<T> action) {
+        try {
+            return action.on(path.getFileSystem(configuration));
+        } catch (IOException e) {
+            throw new UncheckedIOException(path + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** The absolute form of a path or URI. A relative one starts from {@code base}. */
+    public Path resolve(Path base, String text) {
+        if (text.isBlank()) {
+            throw new VarveException(ErrorCode.INVALID_JOB, "a path is empty", "give a path or a URI");
+        }
+        Path path = new Path(base, new Path(text));
+        return at(path, files -> files.makeQualified(path));
+    }
+
+    public Path resolve(String text) {
+        return resolve(new Path("."), text);
+    }
+
+    /** A folder's entry of any name: unlike Path's constructor, this takes no colon for a scheme. */
+    public static Path child(Path folder, String name) {
+        return new Path(folder, new Path(null, null, "./" + name));
+    }
+
+    public Optional<FileStatus> status(Path path) {
+        return at(path, files -> {
+            try {
+                return Optional.of(files.getFileStatus(path));
+            } catch (FileNotFoundException e) {
+                return Optional.empty();
+            }
+        });
+    }
+
+    /** A folder's entries by name; none if it does not exist. */
+    public List<FileStatus> list(Path folder) {
+        return at(folder, files -> {
+            try {
+                return Stream.of(files.listStatus(folder)).sorted().toList();
+            } catch (FileNotFoundException e) {
+                return List.of();
+            }
+        });
+    }
+
+    public byte[] read(Path file) {
+        return at(file, files -> {
+            try (InputStream in = files.open(file)) {
+                return in.readAllBytes();
+            }
+        });
+    }
+
+    public void write(Path file, byte[] bytes) {
+        at(file, files -> {
+            FileSystem plain = files instanceof LocalFileSystem local ? local.getRaw() : files;
+            try (OutputStream out = plain.create(file, true)) {
+                out.write(bytes);
+                return true;
+            }
+        });
+    }
+
+    public void delete(Path path) {
+        at(path, files -> files.delete(path, true));
+    }
+
+    /** Whether one path is the other, or lies inside it. */
+    public static boolean within(Path inner, Path outer) {
+        return (inner + "/").startsWith(outer.isRoot() ? outer.toString() : outer + "/");
+    }
+
+    /** A path as people write it: a local one has no scheme. */
+    public static String display(Path path) {
+        return "file".equals(path.toUri().getScheme()) ? path.toUri().getPath() : path.toString();
+    }
+}

@@ -1,0 +1,145 @@
+package dev.varve.connectors.text;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.google.common.collect.Lists;
+import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.MalformedInputException;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/** A file with one JSON object on each line. */
+final class JsonFile extends TextFile {
+    private static final JsonMapper JSON = JsonMapper.builder()
+            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+            .build();
+    private static final int CACHED_SHAPES = 1000;
+
+    private final Map<Type.Struct, Map<List<String>, int[]>> places = new IdentityHashMap<>();
+    private final Values values;
+    private long line;
+    private String record = "";
+
+    JsonFile(StoredFile file, InputStream bytes, TextOptions options, Consumer<BadRecord> rejected) throws IOException {
+        super(file, bytes, options, rejected);
+        values = new Values(options);
+    }
+
+    @Override
+    public Type.Struct profile() throws IOException {
+        JsonProfile profile = new JsonProfile(new Moments(options), 0);
+        for (JsonNode object = next(); object != null; object = next()) {
+            profile.add(object);
+        }
+        return profile.record(file);
+    }
+
+    @Override
+    public Cursor rows(Type.Struct columns, Naming naming) {
+        return () -> {
+            for (JsonNode object = next(); object != null; object = next()) {
+                try {
+                    return fields(object, columns, naming, 1);
+                } catch (Misfit misfit) {
+                    reject(line, misfit, record);
+                }
+            }
+            return null;
+        };
+    }
+
+    private @Nullable JsonNode next() throws IOException {
+        for (String read = text.readLine(); read != null; read = text.readLine()) {
+            record = read;
+            recordEnded();
+            if (++line <= Objects.requireNonNullElse(options.skipRows(), 0) || record.isBlank()) {
+                continue;
+            }
+            if (record.startsWith("\0") || record.startsWith("{\0")) {
+                throw new MalformedInputException(1);
+            }
+            String problem = "it is no object";
+            try {
+                JsonNode node = JSON.readTree(record);
+                if (node.isObject()) {
+                    return node;
+                }
+            } catch (JsonProcessingException e) {
+                problem = String.valueOf(e.getOriginalMessage())
+                        .replaceFirst("(?s) ?\\((start marker|bound as|for ).*", "");
+            }
+            reject(
+                    line,
+                    new Misfit("JSON lines have one whole object on each line, and " + Words.quote(record)
+                            + " is none: " + problem),
+                    record);
+        }
+        return null;
+    }
+
+    private @Nullable Object[] fields(JsonNode object, Type.Struct struct, Naming naming, int spare) throws Misfit {
+        Map<List<String>, int[]> known = places.computeIfAbsent(struct, unused -> new HashMap<>());
+        if (known.size() > CACHED_SHAPES) {
+            known.clear();
+        }
+        int[] place =
+                known.computeIfAbsent(Lists.newArrayList(object.fieldNames()), keys -> places(keys, naming, struct));
+        @Nullable Object[] row = new Object[struct.members().size() + spare];
+        int key = 0;
+        for (JsonNode value : object) {
+            int at = place[key++];
+            if (at >= 0) {
+                row[at] = value(
+                        value, struct.members().get(at).type(), struct.members().get(at));
+            }
+        }
+        return row;
+    }
+
+    private @Nullable Object value(JsonNode node, Type type, Type.Member column) throws Misfit {
+        if (node.isNull()) {
+            return null;
+        }
+        if (type == Type.Scalar.JSON) {
+            return UTF8String.fromString(node.toString());
+        }
+        if (node.isObject() && type instanceof Type.Struct struct) {
+            return new GenericInternalRow(fields(node, struct, Naming.PLAIN, 0));
+        }
+        if (node.isArray() && type instanceof Type.ListOf list) {
+            @Nullable Object[] elements = new Object[node.size()];
+            for (int i = 0; i < elements.length; i++) {
+                elements[i] = value(node.get(i), list.element(), column);
+            }
+            return new GenericArrayData(elements);
+        }
+        if (node.isContainerNode()) {
+            throw new Misfit(
+                    "column " + column.name() + " has " + Words.quote(node.toString()) + ", which is no " + type);
+        }
+        return node.isNumber()
+                ? values.readNumber(node.asText(), type, column)
+                : values.read(node.asText(), type, column);
+    }
+}

@@ -1,0 +1,103 @@
+package dev.varve.connectors.text;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Lists;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.StoredFile;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Learns the shapes that one field of a JSON file takes. */
+final class JsonProfile {
+    /** BigQuery's limit on columns. An object with more keys than this uses them as data. */
+    private static final int MAX_FIELDS = 10_000;
+
+    private static final int MAX_DEPTH = 40;
+
+    private final Moments moments;
+    private final int depth;
+    private final Profile scalars;
+    private @Nullable Map<String, Named<JsonProfile>> fields;
+    private @Nullable JsonProfile elements;
+    private List<String> lastKeys = List.of();
+    private List<String> lastNames = List.of();
+    private boolean unbounded;
+
+    JsonProfile(Moments moments, int depth) {
+        this.moments = moments;
+        this.depth = depth;
+        this.scalars = new Profile(moments);
+    }
+
+    void add(JsonNode node) {
+        unbounded |= depth > MAX_DEPTH || (fields != null && fields.size() > MAX_FIELDS);
+        if (unbounded || node.isNull()) {
+            return;
+        }
+        if (node.isObject()) {
+            addFields(node);
+        } else if (node.isArray()) {
+            elements = elements == null ? new JsonProfile(moments, depth + 1) : elements;
+            node.forEach(elements::add);
+        } else if (node.isTextual()) {
+            scalars.addString(node.asText());
+        } else {
+            scalars.add(node.asText(), '.', false);
+        }
+    }
+
+    private void addFields(JsonNode object) {
+        fields = fields == null ? new LinkedHashMap<>() : fields;
+        List<String> keys = Lists.newArrayList(object.fieldNames());
+        if (!keys.equals(lastKeys)) {
+            lastKeys = keys;
+            lastNames = Naming.PLAIN.apply(keys).stream().map(SafeNames::fold).toList();
+        }
+        for (int i = 0; i < keys.size(); i++) {
+            String key = keys.get(i);
+            fields.computeIfAbsent(lastNames.get(i), unused -> new Named<>(key, new JsonProfile(moments, depth + 1)))
+                    .value()
+                    .add(object.get(key));
+        }
+    }
+
+    /** The fields of the file's own records. */
+    Type.Struct record(StoredFile file) {
+        if (unbounded) {
+            throw new VarveException(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    file + " has over " + Words.count(MAX_FIELDS, "field"),
+                    "nest keys that are data under one field");
+        }
+        return fields == null ? Type.Struct.EMPTY : struct(fields);
+    }
+
+    private Type type() {
+        if (unbounded) {
+            return Type.Scalar.JSON;
+        }
+        List<Type> shapes = Stream.of(
+                        fields == null ? Type.Scalar.NULL : struct(fields),
+                        elements == null ? Type.Scalar.NULL : new Type.ListOf(elements.type()),
+                        scalars.type())
+                .filter(shape -> shape != Type.Scalar.NULL)
+                .map(Type.class::cast)
+                .toList();
+        return shapes.isEmpty() ? Type.Scalar.NULL : shapes.size() == 1 ? shapes.get(0) : new Type.AnyOf(shapes);
+    }
+
+    private static Type.Struct struct(Map<String, Named<JsonProfile>> fields) {
+        return new Type.Struct(fields.values().stream()
+                .map(field -> new Type.Member(field.name(), field.value().type()))
+                .toList());
+    }
+}

@@ -1,0 +1,113 @@
+package dev.varve.connectors.text;
+
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Type.Text.Clue;
+import dev.varve.api.spi.Type.Text.Reading;
+import java.math.BigDecimal;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Learns, from every value of one field of one file, which types would hold them all without loss. */
+final class Profile {
+    private static final Set<Reading> WHOLE = EnumSet.of(Reading.LONG, Reading.WHOLE, Reading.DOUBLE, Reading.DECIMAL);
+    // Digits are rounded up to these, so that most shards of one source have equal profiles.
+    private static final int USUAL_DIGITS = 19;
+    private static final int USUAL_SCALE = 9;
+
+    private final Moments moments;
+    private final EnumSet<Reading> fits = EnumSet.allOf(Reading.class);
+    private final EnumSet<Clue> clues = EnumSet.noneOf(Clue.class);
+    private int digits = USUAL_DIGITS;
+    private int scale;
+    private boolean seen;
+
+    Profile(Moments moments) {
+        this.moments = moments;
+    }
+
+    /**
+     * Takes a value that may be anything.
+     *
+     * @param mark the decimal mark, if it is known
+     * @param european whether the file is of the kind in which 1.234 may well mean a thousand
+     */
+    void add(String value, @Nullable Character mark, boolean european) {
+        String text = fits.isEmpty() ? "" : value.strip();
+        if (text.isEmpty()) {
+            return;
+        }
+        Set<Reading> readings = EnumSet.noneOf(Reading.class);
+        if (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false")) {
+            readings.add(Reading.BOOLEAN);
+        } else if (fits.contains(Reading.DOUBLE) || fits.contains(Reading.DECIMAL)) {
+            number(text, mark, european, readings);
+        }
+        keep(text, readings);
+    }
+
+    /** Takes a value that its file marks as a string, which a date is too. */
+    void addString(String value) {
+        keep(value, Numbers.special(value) == null ? EnumSet.noneOf(Reading.class) : EnumSet.of(Reading.DOUBLE));
+    }
+
+    private void keep(String text, Set<Reading> readings) {
+        Moments.Moment moment =
+                fits.contains(Reading.DATETIME) || fits.contains(Reading.TIMESTAMP) ? moments.read(text, true) : null;
+        if (moment != null) {
+            readings.add(moment.zone() == null ? Reading.DATETIME : Reading.TIMESTAMP);
+            if (moment.time() == null) {
+                readings.addAll(moment.stated() ? List.of(Reading.STATED_DATE, Reading.DATE) : List.of(Reading.DATE));
+            }
+            Optional.ofNullable(moment.clue()).ifPresent(clues::add);
+        }
+        seen = true;
+        fits.retainAll(readings);
+    }
+
+    private void number(String text, @Nullable Character mark, boolean european, Set<Reading> readings) {
+        if (Numbers.isPlain(text)) {
+            readings.addAll(WHOLE);
+            return;
+        }
+        if (Numbers.special(text) != null) {
+            readings.add(Reading.DOUBLE);
+            return;
+        }
+        BigDecimal point = Objects.equals(mark, ',') ? null : Numbers.read(text, '.');
+        BigDecimal comma = Objects.equals(mark, '.') ? null : Numbers.read(text, ',');
+        BigDecimal number = point == null || (comma != null && comma.scale() > point.scale()) ? comma : point;
+        if (number == null || Numbers.isCode(text)) {
+            return;
+        }
+        if (point == null || comma == null) {
+            clues.add(point == null ? Clue.DECIMAL_COMMA : Clue.DECIMAL_POINT);
+        } else if (!point.equals(comma)) {
+            clues.add(text.contains(".") && !european ? Clue.LIKELY_POINT : Clue.EITHER_MARK);
+        }
+        digits = Math.max(digits, number.precision() - number.scale());
+        scale = number.scale() > 0 ? Math.max(Math.max(scale, USUAL_SCALE), number.scale()) : scale;
+        readings.add(Reading.DECIMAL);
+        if (Numbers.fitsDouble(number)) {
+            readings.add(Reading.DOUBLE);
+        }
+        if (number.scale() == 0) {
+            readings.addAll(
+                    number.unscaledValue().bitLength() < Long.SIZE
+                            ? List.of(Reading.WHOLE, Reading.LONG)
+                            : List.of(Reading.WHOLE));
+        }
+    }
+
+    Type type() {
+        if (!seen) {
+            return Type.Scalar.NULL;
+        }
+        return fits.isEmpty()
+                ? new Type.Text(Set.of(), Set.of(), 0, 0)
+                : new Type.Text(Set.copyOf(fits), Set.copyOf(clues), digits, scale);
+    }
+}

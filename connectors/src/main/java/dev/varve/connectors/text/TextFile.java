@@ -1,0 +1,158 @@
+package dev.varve.connectors.text;
+
+import dev.varve.api.Compression;
+import dev.varve.api.Format;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.BufferedInputStream;
+import java.io.BufferedReader;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
+import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.ProxyReader;
+import org.apache.hadoop.conf.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** One CSV or JSON-lines file, open for a single pass: either to learn its schema, or to read its rows. */
+public abstract sealed class TextFile implements Closeable permits CsvFile, JsonFile {
+    /** The longest record, in characters. */
+    private static final int MAX_RECORD = 100_000_000;
+
+    final StoredFile file;
+    final TextOptions options;
+    final BufferedReader text;
+    private final Consumer<BadRecord> rejected;
+    private long sinceRecord;
+
+    TextFile(StoredFile file, InputStream bytes, TextOptions options, Consumer<BadRecord> rejected) throws IOException {
+        this.file = file;
+        this.options = options;
+        this.rejected = rejected;
+        InputStream unmarked = BOMInputStream.builder().setInputStream(bytes).get();
+        text = new BufferedReader(
+                new ProxyReader(new InputStreamReader(
+                        unmarked, Charset.forName(options.encoding()).newDecoder())) {
+                    @Override
+                    protected void afterRead(int characters) {
+                        sinceRecord += characters;
+                        if (sinceRecord > MAX_RECORD) {
+                            throw new VarveException(
+                                    ErrorCode.LIMIT_EXCEEDED,
+                                    file + " has a record of over " + Words.count(MAX_RECORD, "character"),
+                                    "look for a quote that is never closed, or a missing line break");
+                        }
+                    }
+                });
+    }
+
+    /** Opens a file, which may be gzipped. {@code rejected} gets each bad record, and may throw. */
+    public static TextFile open(
+            Configuration configuration,
+            StoredFile file,
+            Format format,
+            TextOptions options,
+            Consumer<BadRecord> rejected)
+            throws IOException {
+        InputStream bytes = unpacked(configuration, file, options);
+        try {
+            return format == Format.JSON
+                    ? new JsonFile(file, bytes, options, rejected)
+                    : new CsvFile(file, bytes, options, rejected);
+        } catch (IOException | RuntimeException e) {
+            bytes.close();
+            throw e;
+        }
+    }
+
+    /** BigQuery does not name its gzipped files as such, so unless the options say, the first bytes do. */
+    public static InputStream unpacked(Configuration configuration, StoredFile file, TextOptions options)
+            throws IOException {
+        InputStream bytes =
+                new BufferedInputStream(file.path().getFileSystem(configuration).open(file.path()));
+        bytes.mark(2);
+        boolean gzipped = (bytes.read() | bytes.read() << 8) == GZIPInputStream.GZIP_MAGIC;
+        bytes.reset();
+        return (options.compression() == null ? gzipped : options.compression() == Compression.GZIP)
+                ? new GZIPInputStream(bytes, 1 << 16)
+                : bytes;
+    }
+
+    /** Reads every record, to learn the file's fields under their own names. */
+    public abstract Type.Struct profile() throws IOException;
+
+    /** What was left out of the file, for a warning. Known once it has been read. */
+    public List<String> remarks() {
+        return List.of();
+    }
+
+    /** Reads records as rows. */
+    public interface Cursor {
+        /** The next good record, as the columns' values and one free place after them; or null at the end. */
+        @Nullable
+        Object @Nullable [] next() throws IOException;
+    }
+
+    public abstract Cursor rows(Type.Struct columns, Naming naming);
+
+    final void recordEnded() {
+        sinceRecord = 0;
+    }
+
+    final void reject(long line, Misfit misfit, String record) {
+        rejected.accept(new BadRecord(file.toString(), line, misfit.problem(), record));
+    }
+
+    /** The error for a failure to read a text file, if the file is at fault. */
+    public static RuntimeException explain(StoredFile file, TextOptions options, IOException failure) {
+        if (failure instanceof CharacterCodingException) {
+            return new VarveException(
+                    ErrorCode.BAD_DATA,
+                    file + " has bytes that are not " + options.encoding() + " text",
+                    "give its encoding, such as windows-1252 or UTF-16; or its format, if it is no text");
+        }
+        if (failure instanceof org.apache.commons.csv.CSVException) {
+            return new VarveException(
+                    ErrorCode.BAD_DATA,
+                    file + " has a stray or unclosed quote: " + failure.getMessage(),
+                    "a field with a quote must be quoted, and the quote doubled");
+        }
+        if (failure instanceof ZipException || failure instanceof EOFException) {
+            return new VarveException(
+                    ErrorCode.BAD_DATA,
+                    file + " is no whole gzip file: " + failure.getMessage(),
+                    "export it again, or correct compression");
+        }
+        return new UncheckedIOException(file + ": " + failure.getMessage(), failure);
+    }
+
+    /** The place in {@code columns} of each of a file's names, or -1. */
+    static int[] places(List<String> originals, Naming naming, Type.Struct columns) {
+        Map<String, Integer> places = new HashMap<>();
+        columns.names().forEach(name -> places.put(SafeNames.fold(name), places.size()));
+        return naming.apply(originals).stream()
+                .mapToInt(name -> places.getOrDefault(SafeNames.fold(name), -1))
+                .toArray();
+    }
+
+    @Override
+    public final void close() throws IOException {
+        text.close();
+    }
+}

@@ -1,0 +1,147 @@
+package dev.varve.connectors.text;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Type.Text.Clue;
+import dev.varve.api.spi.Words;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
+import java.util.Base64;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/** Reads text as a value of a given type, in Spark's internal form. It rounds nothing but a double's last digits. */
+public final class Values {
+    private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "1");
+    private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "0");
+
+    private final Moments moments;
+    private final @Nullable Character decimalMark;
+
+    public Values(TextOptions options) {
+        moments = new Moments(options);
+        decimalMark = options.decimalMark();
+    }
+
+    /** Reads a string of a typed file as days or microseconds from 1970. */
+    public @Nullable Long readTime(String text, Type.Member column) {
+        try {
+            return read(text, column.type(), column) instanceof Number number ? number.longValue() : null;
+        } catch (Misfit e) {
+            throw new VarveException(
+                    ErrorCode.BAD_DATA, e.problem(), "give dateFormat or timestampFormat, or another type");
+        }
+    }
+
+    /** Blank text is NULL in all but a string. The column's clues settle what the value itself leaves open. */
+    @Nullable
+    Object read(String value, Type type, Type.Member column) throws Misfit {
+        if (type == Type.Scalar.STRING || type == Type.Scalar.JSON) {
+            return UTF8String.fromString(value);
+        }
+        String text = value.strip();
+        return text.isEmpty() ? null : convert(text, type, column, decimalMark);
+    }
+
+    /** Reads a JSON number, whose spelling is never in doubt. */
+    Object readNumber(String text, Type type, Type.Member column) throws Misfit {
+        return type == Type.Scalar.STRING ? UTF8String.fromString(text) : convert(text, type, column, '.');
+    }
+
+    private Object convert(String text, Type type, Type.Member column, @Nullable Character mark) throws Misfit {
+        try {
+            if (type instanceof Type.Numeric numeric) {
+                BigDecimal exact = number(text, column, mark).setScale(numeric.scale(), RoundingMode.UNNECESSARY);
+                return Decimal.apply(exact, numeric.precision(), numeric.scale());
+            }
+            if (type instanceof Type.Scalar scalar) {
+                return switch (scalar) {
+                    case LONG ->
+                        Numbers.isPlain(text)
+                                ? Long.parseLong(text)
+                                : number(text, column, mark).longValueExact();
+                    case DOUBLE -> real(text, column, mark);
+                    case BOOLEAN -> truth(text.toLowerCase(Locale.ROOT));
+                    case BINARY -> Base64.getDecoder().decode(text);
+                    case DATE, DATETIME, TIMESTAMP -> time(text, scalar, column);
+                    default -> throw new IllegalArgumentException();
+                };
+            }
+            throw new IllegalArgumentException();
+        } catch (ArithmeticException | IllegalArgumentException | DateTimeException e) {
+            throw new Misfit("column " + column.name() + " has " + Words.quote(text) + ", which is no " + type);
+        }
+    }
+
+    private static boolean truth(String text) {
+        if (!TRUE.contains(text) && !FALSE.contains(text)) {
+            throw new IllegalArgumentException();
+        }
+        return TRUE.contains(text);
+    }
+
+    private static double real(String text, Type.Member column, @Nullable Character mark) throws Misfit {
+        Double special = Numbers.special(text);
+        if (special != null) {
+            return special;
+        }
+        double value = number(text, column, mark).doubleValue();
+        if (Double.isInfinite(value)) {
+            throw new ArithmeticException();
+        }
+        return value == 0 && text.startsWith("-") ? -0.0 : value;
+    }
+
+    private static BigDecimal number(String text, Type.Member column, @Nullable Character mark) throws Misfit {
+        BigDecimal point = Objects.equals(mark, ',') ? null : Numbers.read(text, '.');
+        BigDecimal comma = Objects.equals(mark, '.') ? null : Numbers.read(text, ',');
+        if (point == null || comma == null || point.equals(comma)) {
+            return Optional.ofNullable(point == null ? comma : point).orElseThrow(NumberFormatException::new);
+        }
+        Set<Clue> clues = column.clues();
+        if (!clues.contains(Clue.DECIMAL_COMMA)) {
+            if (clues.contains(Clue.DECIMAL_POINT) || (text.contains(".") && !clues.contains(Clue.EITHER_MARK))) {
+                return point;
+            }
+        } else if (!clues.contains(Clue.DECIMAL_POINT) && !clues.contains(Clue.LIKELY_POINT)) {
+            return comma;
+        }
+        throw new Misfit(
+                "column " + column.name() + " has " + Words.quote(text) + ", which needs decimalMark to be read");
+    }
+
+    private Object time(String text, Type.Scalar type, Type.Member column) throws Misfit {
+        boolean dayFirst = column.clues().contains(Clue.DAY_FIRST);
+        Moments.Moment moment = moments.read(text, dayFirst);
+        if (moment == null && type == Type.Scalar.DATE) {
+            return Days.number(LocalDate.parse(text, DateTimeFormatter.BASIC_ISO_DATE));
+        }
+        if (moment == null && type == Type.Scalar.TIMESTAMP && !text.matches("\\d{8}|\\d{12,}")) {
+            // Seconds from 1970. Eight digits are more likely a date, and twelve a finer unit.
+            return number(text, column, '.').movePointRight(6).longValueExact();
+        }
+        if (moment == null
+                || (type != Type.Scalar.TIMESTAMP && moment.zone() != null)
+                || (type == Type.Scalar.DATE
+                        && moment.micros() % Duration.ofDays(1).dividedBy(ChronoUnit.MICROS.getDuration()) != 0)) {
+            throw new IllegalArgumentException();
+        }
+        if (moment.clue() == Clue.EITHER_ORDER && dayFirst == column.clues().contains(Clue.MONTH_FIRST)) {
+            throw new Misfit("column " + column.name() + " has " + Words.quote(text)
+                    + ", which needs dateFormat or timestampFormat to be read");
+        }
+        return type == Type.Scalar.DATE ? (Object) Days.number(moment.date()) : (Object) moment.micros();
+    }
+}

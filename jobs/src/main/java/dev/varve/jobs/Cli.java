@@ -1,0 +1,55 @@
+package dev.varve.jobs;
+
+import dev.varve.jobs.commands.Invocation;
+import dev.varve.api.Job;
+import java.util.Optional;
+import java.io.PrintWriter;
+import dev.varve.jobs.commands.Root;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The command line. A program that hands it a job gets the same commands, flags and exit codes as a job file has:
+ *
+ * <pre>{@code
+ * public static void main(String[] args) {
+ *     Cli.main(job().table("app.events", migrate("exports/events_{yyyyMMdd}")), args);
+ * }
+ * }</pre>
+ *
+ * <p>It uses the process's Spark session if there is one, so UDFs registered there work. Otherwise it starts one when
+ * there is work for it, and stops it at the end.
+ */
+public final class Cli {
+    private Cli() {}
+
+    /** Runs one command, and ends the process with its exit code if that is not 0. */
+    public static void main(String[] arguments) {
+        exit(execute(Optional.empty(), arguments));
+    }
+
+    /** As {@link #main(String[])}, with a job for {@code run}, {@code plan} and {@code verify}. */
+    public static void main(Job job, String[] arguments) {
+        exit(execute(job, arguments));
+    }
+
+    /** Runs one command, and returns its exit code. */
+    public static int execute(String... arguments) {
+        return execute(Optional.empty(), arguments);
+    }
+
+    /** Runs one command with a job for {@code run}, {@code plan} and {@code verify}, and returns its exit code. */
+    public static int execute(Job job, String... arguments) {
+        return execute(Optional.of(job), arguments);
+    }
+
+    private static int execute(Optional<Job> job, String... arguments) {
+        return Root.execute(new Invocation(new PrintWriter(System.out, false, StandardCharsets.UTF_8), new PrintWriter(System.err, true, StandardCharsets.UTF_8), job), arguments);
+    }
+
+    /** A cluster manager takes an explicit exit, even with 0, for a driver that ended early. */
+    private static void exit(int code) {
+        if (code != 0) {
+            System.exit(code);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package dev.varve.jobs.commands;
+
+import dev.varve.api.report.Action;
+import java.util.concurrent.Callable;
+import dev.varve.runtime.Engine;
+import dev.varve.jobs.output.ErrorText;
+import java.util.function.Function;
+import dev.varve.api.Job;
+import dev.varve.jobs.yaml.JobFile;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.varve.jobs.launch.Logging;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Objects;
+import java.util.Optional;
+import java.io.PrintWriter;
+import dev.varve.jobs.output.ProgressBar;
+import dev.varve.api.RunOptions;
+import dev.varve.api.report.RunReport;
+import dev.varve.runtime.sql.SparkErrors;
+import dev.varve.jobs.launch.SparkLauncher;
+import dev.varve.jobs.output.Terminal;
+import dev.varve.api.Varve;
+import dev.varve.api.error.VarveException;
+
+import org.apache.logging.log4j.Level;
+import picocli.CommandLine.ParentCommand;
+
+/** What every command does around its own work: sets up the engine, and turns a failure into a message and an exit code. */
+abstract class BaseCommand implements Callable<Integer> {
+    @ParentCommand
+    Root root;
+
+    private Optional<JobFile> file = Optional.empty();
+    private @Nullable SparkLauncher launcher;
+
+    abstract void execute(Engine engine);
+
+    @Override
+    public final Integer call() {
+        Logging.configure(root.verbose ? Level.INFO : Level.OFF, root.verbose ? Level.WARN : Level.OFF);
+        try (SparkLauncher spark = new SparkLauncher(root.conf)) {
+            launcher = spark;
+            execute(Engine.onDemand(spark, spark.hadoop()).warehouse(root.warehouse));
+            return 0;
+        } catch (Exception e) {
+            VarveException failure = SparkErrors.translate(e);
+            if (root.json && failure.report().isEmpty()) {
+                ObjectNode json = JsonNodeFactory.instance.objectNode().put("status", "failed");
+                json.putArray("tables");
+                json.putObject("error").put("code", failure.code().name()).put("message", failure.problem()).put("fix", failure.fix());
+                out().println(json);
+            }
+            out().flush();
+            err().println(ErrorText.of(failure, file.flatMap(job -> job.locate(failure))));
+            if (root.verbose) {
+                e.printStackTrace(err());
+            }
+            return failure.code().exitCode();
+        }
+    }
+
+    final PrintWriter out() {
+        return root.invocation.out();
+    }
+
+    final PrintWriter err() {
+        return root.invocation.err();
+    }
+
+    /** Reads a job file, which later errors then point into. */
+    final Job read(String location) {
+        file = Optional.of(JobFile.read(Objects.requireNonNull(launcher).hadoop(), location));
+        return file.get().job();
+    }
+
+    final RunOptions options(Map<String, String> variables) {
+        RunOptions options = Varve.options();
+        for (Map.Entry<String, String> variable : variables.entrySet()) {
+            options = options.var(variable.getKey(), variable.getValue());
+        }
+        for (String table : root.allowLoss) {
+            options = options.allowLoss(table);
+        }
+        return options;
+    }
+
+    /** Does the work under a progress bar, and prints its report whether or not it fails. */
+    final void report(Engine engine, Function<Engine, RunReport> work) {
+        try {
+            print(withProgress(engine, work));
+        } catch (VarveException e) {
+            e.report().ifPresent(this::print);
+            throw e;
+        }
+    }
+
+    private RunReport withProgress(Engine engine, Function<Engine, RunReport> work) {
+        if (root.verbose || !Boolean.parseBoolean(System.getProperty("varve.terminal", "false"))) {
+            return work.apply(engine);
+        }
+        try (ProgressBar bar = new ProgressBar(err(), Objects.requireNonNull(launcher)::started)) {
+            return work.apply(engine.progress(bar));
+        }
+    }
+
+    private void print(RunReport report) {
+        report.tables().forEach(table -> table.warnings().forEach(warning -> err().println(Terminal.line("warning: " + table.table() + ": " + warning))));
+        if (root.json) {
+            out().println(report.json());
+        } else if (report.tables().stream().anyMatch(table -> table.action() != Action.FAILED && table.action() != Action.SKIPPED)
+                || report.tables().stream().filter(table -> table.action() == Action.FAILED).count() > 1) {
+            out().println(Terminal.lines(report.toString()));
+        }
+    }
+}

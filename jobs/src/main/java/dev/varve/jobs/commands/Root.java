@@ -1,0 +1,111 @@
+package dev.varve.jobs.commands;
+
+import java.util.ArrayList;
+import java.time.DateTimeException;
+import java.time.format.DateTimeFormatter;
+import dev.varve.api.error.ErrorCode;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.time.LocalDate;
+import java.util.Map;
+import java.util.Objects;
+import java.time.format.ResolverStyle;
+import dev.varve.jobs.output.Terminal;
+import dev.varve.api.spi.Words;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The command line as a whole, and the flags that every command takes. */
+@Command(
+        name = "varve",
+        scope = ScopeType.INHERIT,
+        mixinStandardHelpOptions = true,
+        versionProvider = Root.Version.class,
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        usageHelpWidth = 100,
+        description = "Migrates date-sharded tables to Delta Lake, and keeps pivots, cohorts, retention and trailing windows over them up to date.",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  varve migrate 'exports/events_{yyyyMMdd}' app.events",
+            "  varve run job.yaml",
+            "  varve query 'select * from mart.active order by period desc limit 7'"
+        },
+        exitCodeListHeading = "%nExit codes:%n",
+        exitCodeList = {
+            "0:Done, or nothing to do",
+            "1:The run failed; a retry is safe",
+            "2:The job or the arguments must be changed",
+            "3:The data is at fault",
+            "4:Another run holds the table, or won the commit"
+        },
+        subcommands = {
+            JobCommands.Run.class, JobCommands.Plan.class, JobCommands.Verify.class, IngestCommands.Migrate.class, IngestCommands.LoadFiles.class,
+            QueryCommand.class, TableCommands.ListTables.class, TableCommands.Show.class, HistoryCommand.class
+        })
+public final class Root {
+    @Option(names = "--warehouse", paramLabel = "DIR", scope = ScopeType.INHERIT, defaultValue = "${env:VARVE_WAREHOUSE:-warehouse}",
+            description = "The folder or URI of named tables. Default: VARVE_WAREHOUSE, else ./warehouse.")
+    String warehouse;
+
+    @Option(names = "--json", scope = ScopeType.INHERIT, description = "Print the result as JSON.")
+    boolean json;
+
+    @Option(names = "--conf", paramLabel = "KEY=VALUE", scope = ScopeType.INHERIT, description = "A Spark setting.")
+    Map<String, String> conf = new LinkedHashMap<>();
+
+    @Option(names = "--allow-loss", paramLabel = "TABLE", scope = ScopeType.INHERIT, description = "Allow overwriting rows of this table that cannot be recomputed.")
+    List<String> allowLoss = new ArrayList<>();
+
+    @Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Show Varve's log, Spark's warnings and stack traces.")
+    boolean verbose;
+
+    final Invocation invocation;
+
+    private Root(Invocation invocation) {
+        this.invocation = invocation;
+    }
+
+    /** Returns the exit code. */
+    public static int execute(Invocation invocation, String... arguments) {
+        CommandLine line = new CommandLine(new Root(invocation))
+                .setOut(invocation.out()).setErr(invocation.err())
+                .setExpandAtFiles(false).setInterpolateVariables(true).setCaseInsensitiveEnumValuesAllowed(true)
+                .registerConverter(LocalDate.class, Root::day)
+                .setParameterExceptionHandler((failure, unused) -> {
+                    CommandLine command = failure.getCommandLine();
+                    if (arguments.length == 0) {
+                        command.usage(invocation.err());
+                    } else {
+                        invocation.err().println("error[" + ErrorCode.INVALID_JOB + "]: " + Terminal.lines(String.valueOf(failure.getMessage())));
+                        CommandLine.UnmatchedArgumentException.printSuggestions(failure, invocation.err());
+                        invocation.err().println("  see " + command.getCommandSpec().qualifiedName() + " --help");
+                    }
+                    return ErrorCode.INVALID_JOB.exitCode();
+                });
+        try {
+            return line.execute(arguments);
+        } finally {
+            invocation.out().flush();
+            invocation.err().flush();
+        }
+    }
+
+    private static LocalDate day(String text) {
+        try {
+            return LocalDate.parse(text, text.length() == 8 ? DateTimeFormatter.BASIC_ISO_DATE : DateTimeFormatter.ofPattern("uuuu-MM-dd").withResolverStyle(ResolverStyle.STRICT));
+        } catch (DateTimeException e) {
+            throw new CommandLine.TypeConversionException(Words.quote(text) + " is no day; write it like 2026-03-01");
+        }
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"Varve " + Objects.requireNonNullElse(Root.class.getPackage().getImplementationVersion(), "(development)")};
+        }
+    }
+}

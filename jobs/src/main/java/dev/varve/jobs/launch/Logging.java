@@ -1,0 +1,32 @@
+package dev.varve.jobs.launch;
+
+import org.apache.logging.log4j.LogManager;
+
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.core.LoggerContext;
+import org.apache.logging.log4j.core.config.ConfigurationSource;
+import org.apache.logging.log4j.core.config.Configurator;
+import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilderFactory;
+
+/** Keeps the log silent unless asked for. A Log4j configuration that the user supplies is left alone. */
+public final class Logging {
+    private static final String PATTERN = "%d{ISO8601} %-5p [%X{run} %X{table}] %c{1}: %m%n";
+
+    private Logging() {}
+
+    public static void configure(Level varve, Level others) {
+        if (!(LogManager.getContext(false) instanceof LoggerContext context)) {
+            return;
+        }
+        ConfigurationSource source = context.getConfiguration().getConfigurationSource();
+        if (source != null && source.getLocation() != null && !source.getLocation().contains("org/apache/spark/log4j2-")) {
+            return;
+        }
+        var builder = ConfigurationBuilderFactory.newConfigurationBuilder();
+        Configurator.reconfigure(builder
+                .add(builder.newAppender("stderr", "Console").addAttribute("target", "SYSTEM_ERR").add(builder.newLayout("PatternLayout").addAttribute("pattern", PATTERN)))
+                .add(builder.newRootLogger(others).add(builder.newAppenderRef("stderr")))
+                .add(builder.newLogger("dev.varve", varve))
+                .build(false));
+    }
+}

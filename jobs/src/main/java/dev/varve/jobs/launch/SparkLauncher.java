@@ -1,0 +1,85 @@
+package dev.varve.jobs.launch;
+
+import org.apache.hadoop.conf.Configuration;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+import java.util.function.Supplier;
+
+/**
+ * Gets a Spark session when one is first needed: the process's own if it has one, else a new one with Delta set up.
+ * Under spark-submit the master and all tuning are left as they were given; without a master, Spark is embedded.
+ */
+public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseable {
+    private static final String EXTENSIONS = "spark.sql.extensions";
+    private static final String DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension";
+    private static final String HADOOP = "spark.hadoop.";
+
+    private final Map<String, String> settings = new HashMap<>();
+    private final Map<String, String> stated;
+    private volatile @Nullable SparkSession started;
+
+    /** {@code stated} wins over spark-submit's settings, and both over Varve's. */
+    public SparkLauncher(Map<String, String> stated) {
+        this.stated = stated;
+        System.getProperties().stringPropertyNames().stream().filter(name -> name.startsWith("spark.")).forEach(name -> settings.put(name, System.getProperty(name)));
+        settings.putAll(stated);
+        settings.putIfAbsent("spark.app.name", "varve");
+        settings.putIfAbsent("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
+        settings.merge(EXTENSIONS, DELTA_EXTENSION, (given, delta) -> given.contains(delta) ? given : given + "," + delta);
+        if (!settings.containsKey("spark.master")) {
+            embedded().forEach(settings::putIfAbsent);
+        }
+    }
+
+    /** Settings for one machine, bound to loopback. */
+    public static Map<String, String> embedded() {
+        return Map.ofEntries(
+                Map.entry("spark.master", "local[*]"),
+                Map.entry("spark.driver.host", "127.0.0.1"),
+                Map.entry("spark.driver.bindAddress", "127.0.0.1"),
+                Map.entry("spark.ui.enabled", "false"),
+                Map.entry("spark.sql.shuffle.partitions", String.valueOf(2 * Runtime.getRuntime().availableProcessors())),
+                Map.entry("spark.databricks.delta.snapshotPartitions", "1"),
+                // With it, each derived session would compile all generated code again.
+                Map.entry("spark.sql.artifact.isolation.enabled", "false"),
+                Map.entry("spark.sql.codegen.cache.maxEntries", "2000"),
+                Map.entry("spark.sql.ui.explainMode", "simple"),
+                Map.entry(HADOOP + "fs.file.impl", LocalFiles.class.getName()),
+                Map.entry(HADOOP + "fs.AbstractFileSystem.file.impl", LocalFiles.ForContext.class.getName()));
+    }
+
+    /** Reaches storage as the session would, without starting one. */
+    public Configuration hadoop() {
+        Configuration configuration = new Configuration();
+        settings.forEach((name, value) -> {
+            if (name.startsWith(HADOOP)) {
+                configuration.set(name.substring(HADOOP.length()), value);
+            }
+        });
+        return configuration;
+    }
+
+    @Override
+    public SparkSession get() {
+        if (SparkSession.getDefaultSession().isDefined()) {
+            SparkSession session = ((org.apache.spark.sql.classic.SparkSession) SparkSession.getDefaultSession().get()).cloneSession();
+            stated.forEach(session.conf()::set);
+            return session;
+        }
+        SparkSession session = SparkSession.builder().config(new HashMap<String, Object>(settings)).getOrCreate();
+        started = session;
+        return session;
+    }
+
+    public Optional<SparkSession> started() {
+        return Optional.ofNullable(started);
+    }
+
+    @Override
+    public void close() {
+        started().ifPresent(SparkSession::stop);
+    }
+}

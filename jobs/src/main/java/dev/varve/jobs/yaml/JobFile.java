@@ -1,0 +1,138 @@
+package dev.varve.jobs.yaml;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import org.apache.hadoop.conf.Configuration;
+import dev.varve.api.error.ErrorCode;
+import org.apache.hadoop.fs.FileSystem;
+import java.io.IOException;
+import java.io.InputStream;
+import dev.varve.api.Job;
+import com.google.common.collect.Lists;
+import java.util.regex.Matcher;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.hadoop.fs.Path;
+import java.util.regex.Pattern;
+import dev.varve.api.spi.Place;
+import java.nio.charset.StandardCharsets;
+import dev.varve.api.error.VarveException;
+
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.schema.CoreSchema;
+
+/** A job file: the job that it spells, and the line on which it says each thing. */
+public final class JobFile {
+    private static final int MAX_BYTES = 2 << 20;
+    private static final int MAX_ALIASES = 1000;
+
+    /** A stretch of one line. {@code column} counts from 0. */
+    public record Spot(String file, int line, String text, int column, int length) {}
+
+    private final String name;
+    private final String folder;
+    private final String text;
+    private Optional<Node> root = Optional.empty();
+    private Optional<Mark> syntaxError = Optional.empty();
+
+    public JobFile(String name, String folder, String text) {
+        this.name = name;
+        this.folder = folder;
+        this.text = text.replaceFirst("^\uFEFF", "");
+    }
+
+    /** Reads a path or URI. */
+    public static JobFile read(Configuration hadoop, String location) {
+        try {
+            Path path = new Path(location);
+            FileSystem files = path.getFileSystem(hadoop);
+            try (InputStream in = files.open(path)) {
+                byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+                if (bytes.length > MAX_BYTES) {
+                    throw new VarveException(ErrorCode.INVALID_JOB, location + " is over " + (MAX_BYTES >> 20) + " MiB, the limit for a job file", "is it the right file?");
+                }
+                return new JobFile(location, files.makeQualified(path).getParent().toString(), StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString());
+            }
+        } catch (CharacterCodingException e) {
+            throw new VarveException(ErrorCode.INVALID_JOB, location + " is not UTF-8 text", "save it as UTF-8");
+        } catch (IOException | IllegalArgumentException e) {
+            throw new VarveException(ErrorCode.INVALID_JOB, "cannot read the job file " + location + ": " + e.getMessage(), "correct the path");
+        }
+    }
+
+    public Job job() {
+        try {
+            root = new Compose(LoadSettings.builder().setSchema(new CoreSchema()).setMaxAliasesForCollections(MAX_ALIASES).build()).composeString(text);
+        } catch (MarkedYamlEngineException e) {
+            syntaxError = e.getProblemMark();
+            throw new VarveException(ErrorCode.INVALID_JOB, name + " is no valid YAML: " + e.getProblem().lines().findFirst().orElse(""),
+                    "indent with spaces, and put quotes around * and around text with braces, commas or colons");
+        } catch (YamlEngineException | StackOverflowError e) {
+            throw new VarveException(ErrorCode.INVALID_JOB, name + " is no valid YAML: " + Objects.toString(e.getMessage(), "it is nested too deeply"), "is it the right file?");
+        }
+        return JobGrammar.job(new Yaml(root.orElseThrow(() -> new VarveException(ErrorCode.INVALID_JOB, name + " is empty", "give it tables")), Place.NOWHERE)).relativeTo(folder);
+    }
+
+    /** Where the file says what a failure is about: the word at fault, else the nearest key that is there. */
+    public Optional<Spot> locate(VarveException failure) {
+        if (syntaxError.isPresent() || root.isEmpty()) {
+            return syntaxError.map(mark -> spot(mark.getLine(), mark.getColumn(), 1));
+        }
+        Optional<Node> key = Optional.empty();
+        Node value = root.get();
+        for (String word : failure.place().path()) {
+            Optional<NodeTuple> child = child(value, word);
+            if (child.isEmpty()) {
+                break;
+            }
+            key = Optional.of(child.get().getKeyNode());
+            value = child.get().getValueNode();
+        }
+        Node last = value;
+        return key.map(found -> narrow(found, last, failure));
+    }
+
+    private static Optional<NodeTuple> child(Node parent, String word) {
+        if (parent instanceof MappingNode map) {
+            return Lists.reverse(map.getValue()).stream().filter(entry -> entry.getKeyNode() instanceof ScalarNode key && key.getValue().equals(word)).findFirst();
+        }
+        if (parent instanceof SequenceNode list && word.matches("\\d{1,6}") && Integer.parseInt(word) < list.getValue().size()) {
+            Node item = list.getValue().get(Integer.parseInt(word));
+            return Optional.of(new NodeTuple(item, item));
+        }
+        return Optional.empty();
+    }
+
+    private Spot narrow(Node key, Node value, VarveException failure) {
+        boolean inValue = failure.code() != ErrorCode.UNKNOWN_KEY && value instanceof ScalarNode scalar && !scalar.getValue().isEmpty();
+        Node node = inValue ? value : key;
+        Mark start = node.getStartMark().orElseThrow();
+        Pattern culprit = Pattern.compile("(?<!\\w)" + Pattern.quote(failure.culprit()) + "(?!\\w)");
+        for (int line = start.getLine(); !failure.culprit().isEmpty() && line <= value.getEndMark().orElseThrow().getLine(); line++) {
+            Matcher word = culprit.matcher(line(line));
+            if (word.find(line == start.getLine() ? Math.min(start.getColumn(), line(line).length()) : 0)) {
+                return spot(line, word.start(), word.end() - word.start());
+            }
+        }
+        Mark end = node.getEndMark().orElseThrow();
+        return spot(start.getLine(), start.getColumn(), (end.getLine() == start.getLine() ? end.getColumn() : line(start.getLine()).length()) - start.getColumn());
+    }
+
+    private Spot spot(int line, int column, int length) {
+        // A database's URL may hold a password, so such a line is not repeated.
+        return line(line).matches("(?i).*(jdbc:|password).*") ? new Spot(name, line + 1, "", 0, 0) : new Spot(name, line + 1, line(line), column, Math.max(1, length));
+    }
+
+    private String line(int index) {
+        return text.lines().skip(index).findFirst().orElse("");
+    }
+}

@@ -1,0 +1,9 @@
+package dev.varve.planner.algebra;
+
+/** Keeps the rows of which a condition is true. */
+public record Filter(Node input, Sql condition) implements Node.Unary {
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.filter(this);
+    }
+}

@@ -1,0 +1,37 @@
+package dev.varve.planner.algebra;
+
+import dev.varve.api.Counting;
+import dev.varve.api.Entry;
+import dev.varve.api.spi.Days;
+import java.util.List;
+import java.util.Optional;
+
+/** Cohort cells from presence. Keys come from each entity's start row, and metrics from its return rows. */
+public record Follow(
+        Presence input,
+        Presence.Track start,
+        Presence.Track returns,
+        Entry entry,
+        Counting counting,
+        Optional<Integer> maxAge,
+        List<Field> keys,
+        List<Metric> metrics)
+        implements Node.Unary {
+    @Override
+    public Days affects(Days changed) {
+        return counting == Counting.UNBOUNDED && !changed.isEmpty() ? Days.ALL : changed.onward();
+    }
+
+    @Override
+    public Days needs(Days wanted) {
+        if (wanted.isEmpty()) {
+            return wanted;
+        }
+        return counting == Counting.UNBOUNDED ? Days.ALL : Days.ALL.upTo(wanted.last());
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.follow(this);
+    }
+}

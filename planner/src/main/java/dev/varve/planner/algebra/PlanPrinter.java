@@ -1,0 +1,87 @@
+package dev.varve.planner.algebra;
+
+import dev.varve.api.spi.Words;
+import java.util.List;
+import java.util.Optional;
+
+/** Prints a plan, a node on each line, with the root first. */
+final class PlanPrinter implements Node.Visitor<String> {
+    private PlanPrinter() {}
+
+    static String print(Plan plan) {
+        StringBuilder text = new StringBuilder();
+        String indent = "";
+        for (Node node : plan.nodes()) {
+            text.append(indent).append(node.accept(new PlanPrinter())).append('\n');
+            indent += "  ";
+        }
+        return text.toString();
+    }
+
+    @Override
+    public String scan(Scan node) {
+        return "Scan " + node.source() + part("time", node.time()) + part("per", node.calendar());
+    }
+
+    @Override
+    public String filter(Filter node) {
+        return "Filter " + node.condition();
+    }
+
+    @Override
+    public String project(Project node) {
+        return "Project " + node.fields();
+    }
+
+    @Override
+    public String identify(Identify node) {
+        return "Identify " + node.entity();
+    }
+
+    @Override
+    public String aggregate(Aggregate node) {
+        return "Aggregate" + part("per", node.calendar().map(calendar -> Words.of(calendar.grain())))
+                + part(node.rollup() ? "rollup" : "by", node.keys()) + part("measures", node.metrics());
+    }
+
+    @Override
+    public String presence(Presence node) {
+        return "Presence" + part("of", node.tracks()) + part("by", node.keys()) + part("with", node.riders());
+    }
+
+    @Override
+    public String spread(Spread node) {
+        List<String> values = node.values().stream()
+                .map(value -> value.name().map(name -> name + " = ").orElse("")
+                        + value.text().orElse("NULL"))
+                .toList();
+        return "Spread across " + node.across().sql()
+                + (node.discovers() ? " discovering up to " + node.maxValues() : part("values", values))
+                + part("others", node.others()) + part("total", node.total());
+    }
+
+    @Override
+    public String trail(Trail node) {
+        return "Trail " + node.slides() + (node.quietRows() ? "" : " without quiet rows");
+    }
+
+    @Override
+    public String follow(Follow node) {
+        return "Follow " + Words.of(node.entry()) + " entry, " + Words.of(node.counting()) + " counting"
+                + part("to age", node.maxAge()) + part("by", node.keys()) + part("measures", node.metrics());
+    }
+
+    @Override
+    public String top(Top node) {
+        return "Top" + node.limit().map(limit -> " " + limit).orElse("") + part("by", node.order())
+                + part("ties", node.ties());
+    }
+
+    private static String part(String label, Optional<?> value) {
+        return value.map(present -> " " + label + " " + present).orElse("");
+    }
+
+    private static String part(String label, List<?> values) {
+        return values.isEmpty() ? "" : " " + label + " " + values;
+    }
+}

@@ -1,0 +1,289 @@
+package dev.varve.planner.lowering;
+
+import dev.varve.api.Grain;
+import dev.varve.api.Measure;
+import dev.varve.api.Recipe;
+import dev.varve.api.Trait;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Aggregation;
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.PivotValue;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.planner.algebra.Aggregate;
+import dev.varve.planner.algebra.Field;
+import dev.varve.planner.algebra.Filter;
+import dev.varve.planner.algebra.Follow;
+import dev.varve.planner.algebra.Identify;
+import dev.varve.planner.algebra.Metric;
+import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Presence;
+import dev.varve.planner.algebra.Project;
+import dev.varve.planner.algebra.Scan;
+import dev.varve.planner.algebra.Spread;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.algebra.Top;
+import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.time.Calendar;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Lowers recipes to the algebra. This is the last place that knows which recipe a plan came from. */
+public final class Lowering {
+    private static final String ENTITY = "_entity";
+    private static final String ACROSS = "_across";
+
+    private final Settings recipe;
+    private final Place place;
+    private final Timing timing;
+    private final ResultNames names = new ResultNames();
+    private final Measures measures = new Measures(names);
+
+    private Lowering(Settings recipe, Place place, Timing timing) {
+        this.recipe = recipe;
+        this.place = place;
+        this.timing = timing;
+    }
+
+    /** Throws if the recipe is incomplete or contradicts itself. Its SQL is checked later, against its input. */
+    public static Plan lower(Recipe<?> recipe, Place place, Timing timing) {
+        Lowering lowering = new Lowering(recipe.settings(), place, timing);
+        return switch (recipe.kind()) {
+            case "aggregate" -> lowering.aggregate();
+            case "pivot" -> lowering.pivot();
+            case "cohort" -> lowering.cohort();
+            case "retention" -> lowering.retention();
+            case "trailing" -> lowering.trailing();
+            default -> throw new IllegalArgumentException(recipe.kind());
+        };
+    }
+
+    private Plan aggregate() {
+        Optional<Calendar> calendar = recipe.find(Keys.PER).map(this::calendar);
+        boolean rollup = recipe.get(Keys.ROLLUP);
+        List<Field> keys = fields(Keys.BY);
+        List<String> identity = identity(calendar, keys);
+        if (rollup) {
+            demand(!keys.isEmpty(), Keys.ROLLUP, "a rollup needs keys", "add by");
+            identity.add(calendar.isPresent() ? 1 : 0, names.reserve(Plan.LEVEL));
+        }
+        List<Metric> metrics = plain(Keys.MEASURES);
+        demand(
+                !metrics.isEmpty() || !identity.isEmpty(),
+                Keys.MEASURES,
+                "an aggregate has no columns",
+                "add measures, by or per");
+        Node grouped = new Aggregate(rows(calendar), calendar, keys, metrics, rollup);
+        return new Plan(top(project(grouped, fields(Keys.DERIVE)), identity), identity);
+    }
+
+    private Plan pivot() {
+        Optional<Calendar> calendar = recipe.find(Keys.PER).map(this::calendar);
+        List<Field> keys = fields(Keys.BY);
+        List<String> identity = identity(calendar, keys);
+        List<Field> longKeys = new ArrayList<>(keys);
+        longKeys.add(new Field(ACROSS, required(Keys.ACROSS, "the column whose values become columns")));
+        // A pivot's measures are no columns themselves, so they may share a name with one.
+        List<Metric> metrics =
+                new Measures(new ResultNames()).plain(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES));
+        demand(!metrics.isEmpty(), Keys.MEASURES, "a pivot needs a measure", "add one, such as n: {count: \"*\"}");
+        List<PivotValue> values = recipe.get(Keys.VALUES);
+        demand(
+                !values.isEmpty() || !recipe.states(Keys.OTHERS),
+                Keys.OTHERS,
+                "others has no meaning when values are discovered",
+                "list the values, or leave out others");
+        demand(
+                values.isEmpty() || !recipe.states(Keys.MAX_VALUES),
+                Keys.MAX_VALUES,
+                "maxValues has no meaning when values are listed",
+                "leave one of them out");
+        List<Field> derived = fields(Keys.DERIVE);
+        List<String> reserved = names.all();
+        ResultNames labels = metrics.size() == 1 ? names : new ResultNames();
+        values.forEach(value -> value.name()
+                .ifPresent(name -> labels.claim(name, place.at(Keys.VALUES).at(name))));
+        Stream.of(Keys.OTHERS, Keys.TOTAL)
+                .forEach(key -> recipe.find(key).ifPresent(name -> labels.claim(name, place.at(key))));
+        Node spread = new Spread(
+                new Aggregate(rows(calendar), calendar, longKeys, metrics, false),
+                values,
+                recipe.get(Keys.MAX_VALUES),
+                recipe.find(Keys.OTHERS),
+                recipe.find(Keys.TOTAL),
+                reserved,
+                place);
+        return new Plan(top(project(spread, derived), identity), identity);
+    }
+
+    private Plan cohort() {
+        Sql entity = entity();
+        demand(
+                recipe.states(Keys.TRAITS),
+                Keys.TRAITS,
+                "a cohort needs a trait",
+                "add one, such as buyer: {some: \"amount > 0\"}");
+        ResultNames ofEntity = new ResultNames();
+        ofEntity.reserve(ENTITY);
+        names.reserve(Plan.SIZE);
+        List<Metric> metrics =
+                new ArrayList<>(new Measures(ofEntity).plain(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES)));
+        List<Field> values = new ArrayList<>();
+        List<Field> traits = new ArrayList<>();
+        for (Named<Trait> trait : recipe.get(Keys.TRAITS)) {
+            Place at = place.at(Keys.TRAITS).at(trait.name());
+            String name = ofEntity.claim(names.claim(trait.name(), at), at);
+            Settings said = trait.value().settings();
+            sql(said, Keys.EVERY, at)
+                    .ifPresent(sql ->
+                            metrics.add(new Metric(name, Aggregation.EVERY, Optional.of(sql), Optional.empty())));
+            sql(said, Keys.SOME, at)
+                    .ifPresent(
+                            sql -> metrics.add(new Metric(name, Aggregation.SOME, Optional.of(sql), Optional.empty())));
+            sql(said, Keys.VALUE, at).ifPresent(sql -> values.add(new Field(name, sql)));
+            traits.add(new Field(name, Sql.column(name, at)));
+        }
+        Node entities = new Aggregate(
+                new Identify(rows(Optional.empty()), entity),
+                Optional.empty(),
+                List.of(new Field(ENTITY, entity)),
+                metrics,
+                false);
+        List<Metric> summary =
+                new ArrayList<>(List.of(new Metric(Plan.SIZE, Aggregation.COUNT, Optional.empty(), Optional.empty())));
+        summary.addAll(plain(Keys.SUMMARY));
+        Node cohorts =
+                new Aggregate(filter(project(entities, values), Keys.HAVING), Optional.empty(), traits, summary, false);
+        return new Plan(project(cohorts, fields(Keys.DERIVE)), identity(Optional.empty(), traits));
+    }
+
+    private Plan retention() {
+        Calendar calendar = calendar(recipe.get(Keys.PER_OR_DAY));
+        Stream.of(Plan.COHORT, Plan.AGE, Plan.SIZE, Plan.RETAINED, Plan.RATE, Plan.COMPLETE)
+                .forEach(names::reserve);
+        Sql entity = entity();
+        Presence.Track start = new Presence.Track(entity, sql(recipe, Keys.START, place));
+        Presence.Track returns = new Presence.Track(entity, sql(recipe, Keys.RETURNS, place));
+        Presence presence = new Presence(
+                new Identify(rows(Optional.of(calendar)), entity),
+                calendar,
+                List.of(),
+                List.of(start, returns),
+                List.of());
+        List<Field> keys = fields(Keys.BY);
+        Node cells = new Follow(
+                presence,
+                start,
+                returns,
+                recipe.get(Keys.ENTRY),
+                recipe.get(Keys.COUNTING),
+                recipe.find(Keys.MAX_AGE),
+                keys,
+                plain(Keys.MEASURES));
+        List<String> identity = identity(Optional.of(calendar), keys);
+        identity.add(1, Plan.COHORT);
+        return new Plan(project(cells, fields(Keys.DERIVE)), identity);
+    }
+
+    private Plan trailing() {
+        Calendar calendar = calendar(recipe.get(Keys.PER_OR_DAY));
+        names.reserve(Plan.COMPLETE);
+        List<Field> keys = fields(Keys.BY);
+        List<Trail.Slide> slides = measures.sliding(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES), calendar);
+        demand(
+                !slides.isEmpty(),
+                Keys.MEASURES,
+                "trailing needs a measure",
+                "add one, such as n: {count: \"*\", over: 7 days}");
+        List<Metric> metrics = slides.stream().map(Trail.Slide::metric).toList();
+        List<Metric> mergeable = metrics.stream()
+                .filter(metric -> !metric.function().countsDistinct())
+                .toList();
+        List<Presence.Track> tracks = metrics.stream()
+                .filter(metric -> metric.function().countsDistinct())
+                .map(metric -> new Presence.Track(metric.argument().orElseThrow(), metric.condition()))
+                .toList();
+        Node rows = rows(Optional.of(calendar));
+        Node.Fold states = tracks.isEmpty()
+                ? new Aggregate(rows, Optional.of(calendar), keys, mergeable, false)
+                : new Presence(rows, calendar, keys, tracks, mergeable);
+        Node trail = new Trail(states, calendar, keys, slides, recipe.get(Keys.QUIET_ROWS));
+        return new Plan(project(trail, fields(Keys.DERIVE)), identity(Optional.of(calendar), keys));
+    }
+
+    private Calendar calendar(Grain grain) {
+        demand(
+                timing.time().isPresent(),
+                Keys.TIME,
+                recipe.get(Keys.FROM) + " has no date column to take periods from by default",
+                "add time, with the column or SQL that dates a row");
+        names.reserve(Plan.PERIOD);
+        return new Calendar(grain, timing.zone(), timing.weekStart());
+    }
+
+    private Node rows(Optional<Calendar> calendar) {
+        return filter(new Scan(recipe.get(Keys.FROM), timing.time(), calendar), Keys.WHERE);
+    }
+
+    private Node filter(Node input, Key<String> condition) {
+        return sql(recipe, condition, place)
+                .<Node>map(sql -> new Filter(input, sql))
+                .orElse(input);
+    }
+
+    private static Node project(Node input, List<Field> fields) {
+        return fields.isEmpty() ? input : new Project(input, fields);
+    }
+
+    private Node top(Node input, List<String> ties) {
+        Optional<Sql> order = sql(recipe, Keys.ORDER_BY, place);
+        Optional<Integer> limit = recipe.find(Keys.LIMIT);
+        return order.isEmpty() && limit.isEmpty() ? input : new Top(input, order, ties, limit);
+    }
+
+    private static List<String> identity(Optional<Calendar> calendar, List<Field> keys) {
+        return Stream.concat(
+                        calendar.map(present -> Plan.PERIOD).stream(),
+                        keys.stream().map(Field::name))
+                .collect(Collectors.toCollection(ArrayList::new));
+    }
+
+    private List<Field> fields(Key<List<Named<String>>> key) {
+        return recipe.get(key).stream()
+                .map(field -> {
+                    Place at = place.at(key).at(field.name());
+                    return new Field(names.claim(field.name(), at), new Sql(field.value(), at));
+                })
+                .toList();
+    }
+
+    private List<Metric> plain(Key<List<Named<Measure>>> key) {
+        return measures.plain(recipe.get(key), place.at(key));
+    }
+
+    private Sql entity() {
+        return required(Keys.ENTITY, "the column that identifies a user, an account or whatever is counted");
+    }
+
+    private Sql required(Key<String> key, String meaning) {
+        demand(recipe.states(key), key, key.word() + " is missing", "add " + key.word() + ", with " + meaning);
+        return new Sql(recipe.get(key), place.at(key));
+    }
+
+    static Optional<Sql> sql(Settings settings, Key<String> key, Place place) {
+        return settings.find(key).map(text -> new Sql(text, place.at(key)));
+    }
+
+    private void demand(boolean condition, Key<?> key, String problem, String fix) {
+        if (!condition) {
+            throw new VarveException(ErrorCode.INVALID_JOB, problem, fix).at(place.at(key));
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package dev.varve.planner.lowering;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.SafeNames;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The column names of one result. A name that a user chose is refused, not altered, if it is unsafe or taken. */
+final class ResultNames {
+    private final Map<String, Place> places = new LinkedHashMap<>();
+
+    /** Takes a name that the recipe itself gives. */
+    String reserve(String name) {
+        return claim(name, Place.NOWHERE);
+    }
+
+    String claim(String name, Place place) {
+        if (!name.equals(SafeNames.of(name))) {
+            throw refusal(
+                    "\"" + name + "\" cannot name a column",
+                    "use letters, digits and _, as in " + SafeNames.of(name),
+                    name,
+                    place);
+        }
+        Place earlier = places.putIfAbsent(SafeNames.fold(name), place);
+        if (earlier != null) {
+            throw refusal(
+                    "two columns would be named \"" + name + "\"",
+                    "give this one another name",
+                    name,
+                    place.equals(Place.NOWHERE) ? earlier : place);
+        }
+        return name;
+    }
+
+    /** In lower case. */
+    List<String> all() {
+        return List.copyOf(places.keySet());
+    }
+
+    private static VarveException refusal(String problem, String fix, String name, Place place) {
+        return new VarveException(ErrorCode.INVALID_JOB, problem, fix).at(place).blaming(name);
+    }
+}

@@ -1,0 +1,56 @@
+package dev.varve.planner.migration;
+
+import dev.varve.api.spi.Type;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * What a migrated or loaded table holds, shard by shard.
+ *
+ * @param schemas the different schemas that shards came with, under their own names
+ */
+public record Ledger(List<Type.Struct> schemas, List<Receipt> receipts) {
+    public static final Ledger EMPTY = new Ledger(List.of(), List.of());
+
+    /**
+     * The proof of one shard.
+     *
+     * @param schema an index into the ledger's schemas
+     * @param reading a fingerprint of the options that it was read with
+     * @param digest of its rows, as the table holds them
+     */
+    public record Receipt(Sighting shard, int schema, String reading, long rows, String digest) {}
+
+    public Map<Sighting.Slot, Receipt> bySlot() {
+        Map<Sighting.Slot, Receipt> slots = new TreeMap<>();
+        receipts.forEach(receipt -> slots.put(receipt.shard().slot(), receipt));
+        return slots;
+    }
+
+    public Type.Struct schemaOf(Receipt receipt) {
+        return schemas.get(receipt.schema());
+    }
+
+    /** A shard's proof with its own schema, on the way into a ledger. */
+    public record Addition(Sighting shard, Type.Struct schema, String reading, long rows, String digest) {}
+
+    /** This ledger with these shards in place of those in their slots. */
+    public Ledger with(List<Addition> additions) {
+        Map<Sighting.Slot, Addition> all = new TreeMap<>();
+        receipts.forEach(old -> all.put(
+                old.shard().slot(), new Addition(old.shard(), schemaOf(old), old.reading(), old.rows(), old.digest())));
+        additions.forEach(addition -> all.put(addition.shard().slot(), addition));
+        Map<Type.Struct, Integer> numbers = new LinkedHashMap<>();
+        List<Receipt> numbered = all.values().stream()
+                .map(entry -> new Receipt(
+                        entry.shard(),
+                        numbers.computeIfAbsent(entry.schema(), unused -> numbers.size()),
+                        entry.reading(),
+                        entry.rows(),
+                        entry.digest()))
+                .toList();
+        return new Ledger(List.copyOf(numbers.keySet()), numbered);
+    }
+}

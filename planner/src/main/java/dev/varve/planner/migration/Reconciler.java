@@ -1,0 +1,275 @@
+package dev.varve.planner.migration;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.TypeNames;
+import dev.varve.api.spi.Words;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Makes one schema from those of many shards: by name at every depth, whatever the letter case or order, and by
+ * lossless widening only. The types that come out do not depend on the order of the shards.
+ */
+public final class Reconciler {
+    /** A type, and the first shard that was seen to have it. */
+    public record Witness(String shard, Type type) {}
+
+    /** The schema, and what deserves a warning about it. */
+    public record Result(Type.Struct schema, List<String> warnings) {}
+
+    private final Naming naming;
+    private final Map<String, Named<Type>> stated = new LinkedHashMap<>();
+    private final Set<String> paths = new LinkedHashSet<>();
+    private final List<String> warnings = new ArrayList<>();
+
+    private Reconciler(Settings ingest, Place place) {
+        naming = Naming.of(ingest);
+        for (Named<String> type : ingest.get(Keys.TYPES)) {
+            try {
+                stated.put(SafeNames.fold(type.name()), new Named<>(type.name(), TypeNames.parse(type.value())));
+            } catch (VarveException e) {
+                throw e.at(place.at(Keys.TYPES).at(type.name()));
+            }
+        }
+    }
+
+    /**
+     * Throws if two shards conflict, or if an option names a column that none has.
+     *
+     * @param shards each shard's own schema, under its own names
+     * @param declared the schema that the user gave, if any; it has the last word after {@code types}
+     * @param existing the table's schema, whose columns keep their spelling and place, and are never dropped
+     */
+    public static Result reconcile(
+            Settings ingest, Place place, List<Witness> shards, Optional<Type.Struct> declared, Type.Struct existing) {
+        Reconciler reconciler = new Reconciler(ingest, place);
+        Type.Struct schema = reconciler.struct("", shards, declared, existing);
+        reconciler.checkOptionsApply(
+                ingest, place, Stream.concat(shards.stream().map(Witness::type), declared.stream()));
+        return new Result(schema, reconciler.warnings);
+    }
+
+    private Type.Struct struct(
+            String path, List<Witness> witnesses, Optional<Type.Struct> declared, Type.Struct existing) {
+        Naming names = path.isEmpty() ? naming : Naming.PLAIN;
+        Optional<Type.Struct> given = declared.map(struct -> named(struct, names));
+        Map<String, Type.Member> members = new LinkedHashMap<>();
+        Map<String, List<Witness>> seen = new HashMap<>();
+        Stream.concat(Stream.of(existing), given.stream())
+                .flatMap(struct -> struct.members().stream())
+                .forEach(member -> members.putIfAbsent(SafeNames.fold(member.name()), member));
+        for (Witness witness : witnesses) {
+            for (Type.Member member : named((Type.Struct) witness.type(), names).members()) {
+                String key = SafeNames.fold(member.name());
+                members.putIfAbsent(key, member);
+                seen.computeIfAbsent(key, unused -> new ArrayList<>()).add(new Witness(witness.shard(), member.type()));
+            }
+        }
+        List<Type.Member> merged = new ArrayList<>();
+        members.forEach((key, member) -> {
+            String at = path.isEmpty() ? member.name() : path + "." + member.name();
+            List<Witness> types = seen.getOrDefault(key, List.of());
+            Optional<Type> declaredType =
+                    given.flatMap(struct -> struct.find(key)).map(Type.Member::type);
+            if (given.isPresent() && declaredType.isEmpty() && !types.isEmpty()) {
+                warnings.add(at + " is in " + types.get(0).shard() + " but not in the schema; it is kept");
+            }
+            paths.add(at);
+            Type type = Optional.ofNullable(stated.get(SafeNames.fold(at)))
+                    .map(Named::value)
+                    .map(scalar -> shapes(types).stream().allMatch(shape -> shape.type() instanceof Type.ListOf)
+                                    && !shapes(types).isEmpty()
+                                    && scalar != Type.Scalar.JSON
+                            ? new Type.ListOf(scalar)
+                            : scalar)
+                    .map(chosen -> merge(at, types, Optional.of(chosen), Optional.empty()))
+                    .orElseGet(() ->
+                            merge(at, types, declaredType, existing.find(key).map(Type.Member::type)));
+            merged.add(new Type.Member(
+                    member.name(),
+                    type,
+                    member.original(),
+                    text(shapes(types)).map(Type.Text::clues).orElse(Set.of())));
+        });
+        return new Type.Struct(merged);
+    }
+
+    private Type merge(String path, List<Witness> witnesses, Optional<Type> declared, Optional<Type> existing) {
+        List<Witness> shapes = shapes(witnesses);
+        if (declared.filter(type -> type == Type.Scalar.JSON).isPresent()) {
+            return Type.Scalar.JSON;
+        }
+        List<Witness> all = Stream.concat(
+                        declared.map(type -> new Witness("the declared types", type)).stream(), shapes.stream())
+                .toList();
+        if (all.isEmpty()) {
+            return existing.orElse(Type.Scalar.STRING);
+        }
+        Type first = all.get(0).type();
+        if (all.stream().anyMatch(witness -> !shapeOf(witness.type()).equals(shapeOf(first)))) {
+            throw conflict(path, all, "json");
+        }
+        if (first instanceof Type.Struct) {
+            Type.Struct struct = struct(
+                    path,
+                    shapes,
+                    declared.map(Type.Struct.class::cast),
+                    part(existing, Type.Struct.class, whole -> whole).orElse(Type.Struct.EMPTY));
+            return struct.members().isEmpty() ? Type.Scalar.JSON : struct;
+        }
+        if (first instanceof Type.ListOf) {
+            return new Type.ListOf(
+                    mergeParts(path, shapes, declared, existing, Type.ListOf.class, Type.ListOf::element));
+        }
+        if (first instanceof Type.MapOf) {
+            return new Type.MapOf(
+                    mergeParts(path, shapes, declared, existing, Type.MapOf.class, Type.MapOf::key),
+                    mergeParts(path, shapes, declared, existing, Type.MapOf.class, Type.MapOf::value));
+        }
+        return declared.orElseGet(() -> scalar(path, shapes));
+    }
+
+    private <T extends Type> Type mergeParts(
+            String path,
+            List<Witness> shapes,
+            Optional<Type> declared,
+            Optional<Type> existing,
+            Class<T> kind,
+            Function<T, Type> part) {
+        List<Witness> parts = shapes.stream()
+                .map(shape -> new Witness(shape.shard(), part.apply(kind.cast(shape.type()))))
+                .toList();
+        return merge(path, parts, part(declared, kind, part), part(existing, kind, part));
+    }
+
+    private Type scalar(String path, List<Witness> shapes) {
+        Optional<Type.Text> text = text(shapes);
+        Optional<Type> read = text.map(Widening::of);
+        text.flatMap(Widening::doubt)
+                .ifPresentOrElse(
+                        doubt -> warnings.add(path + " stays text: " + doubt),
+                        () -> warnOfMixedText(path, shapes, read));
+        Set<Type> types = shapes.stream()
+                .map(shape -> shape.type() instanceof Type.Text ? read.orElseThrow() : shape.type())
+                .collect(Collectors.toSet());
+        // Text can always stay text, so it never conflicts with a string.
+boolean allText = shapes.stream().allMatch(shape -> shape.type() instanceof Type.Text || shape.type() == Type.Scalar.STRING);
+return Widening.of(types).or(() -> Optional.<Type>of(Type.Scalar.STRING).filter(string -> allText)).orElseThrow(() -> conflict(path, shapes, "string"));
+    }
+
+    private void warnOfMixedText(String path, List<Witness> shapes, Optional<Type> read) {
+        Map<Boolean, List<Witness>> byText = shapes.stream()
+                .collect(Collectors.partitioningBy(shape -> readable(shape.type()) == Type.Scalar.STRING));
+        List<Witness> texts = byText.getOrDefault(true, List.of());
+        List<Witness> typed = byText.getOrDefault(false, List.of());
+        if (read.equals(Optional.of(Type.Scalar.STRING)) && !texts.isEmpty() && !typed.isEmpty()) {
+            warnings.add(path + " is text, as " + texts.get(0).shard() + " has values that are no "
+                    + readable(typed.get(0).type())
+                    + "; to have them reported as bad records, give it that type in types");
+        }
+    }
+
+    private void checkOptionsApply(Settings ingest, Place place, Stream<Type> schemas) {
+        Set<String> originals = schemas.flatMap(schema -> ((Type.Struct) schema).names().stream())
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+        Set<String> known = originals.stream()
+                .flatMap(name -> Stream.of(name, SafeNames.of(name)))
+                .map(SafeNames::fold)
+                .collect(Collectors.toSet());
+        for (Named<String> rename : ingest.get(Keys.RENAME)) {
+            if (!known.contains(SafeNames.fold(rename.name()).replaceFirst("_\\d+$", ""))
+                    && !known.contains(SafeNames.fold(rename.name()))) {
+                throw unknown(rename.name(), originals, place.at(Keys.RENAME));
+            }
+        }
+        stated.forEach((key, type) -> {
+            if (paths.stream().map(SafeNames::fold).noneMatch(key::equals)) {
+                throw unknown(type.name(), paths, place.at(Keys.TYPES));
+            }
+        });
+    }
+
+    private static VarveException unknown(String name, Collection<String> known, Place place) {
+        return new VarveException(
+                        ErrorCode.UNKNOWN_COLUMN,
+                        "the input has no column \"" + name + "\"",
+                        Words.suggest(name, known))
+                .at(place.at(name))
+                .blaming(name);
+    }
+
+    private static VarveException conflict(String path, List<Witness> witnesses, String type) {
+        Map<String, String> shards = new LinkedHashMap<>();
+        witnesses.forEach(witness -> shards.putIfAbsent(readable(witness.type()).toString(), witness.shard()));
+        return new VarveException(
+                ErrorCode.SCHEMA_CONFLICT,
+                path + " is "
+                        + shards.entrySet().stream()
+                                .map(entry -> entry.getKey() + " in " + entry.getValue())
+                                .collect(Collectors.joining(", and ")),
+                "no type holds them all without loss; choose one, as in types: {" + path + ": " + type + "}");
+    }
+
+    /** The type that a shard's field would have by itself. */
+    static Type readable(Type type) {
+        if (type instanceof Type.ListOf list) {
+            return new Type.ListOf(readable(list.element()));
+        }
+        return type instanceof Type.Text text ? Widening.of(text) : type;
+    }
+
+    static Type.Struct named(Type.Struct struct, Naming naming) {
+        List<String> names = naming.apply(struct.names());
+        return new Type.Struct(IntStream.range(0, names.size())
+                .mapToObj(i -> new Type.Member(
+                        names.get(i),
+                        struct.members().get(i).type(),
+                        struct.members().get(i).name(),
+                        Set.of()))
+                .toList());
+    }
+
+    private static List<Witness> shapes(List<Witness> witnesses) {
+        return witnesses.stream()
+                .flatMap(witness -> witness.type() instanceof Type.AnyOf any
+                        ? any.shapes().stream().map(shape -> new Witness(witness.shard(), shape))
+                        : Stream.of(witness))
+                .filter(witness -> witness.type() != Type.Scalar.NULL)
+                .toList();
+    }
+
+    private static Optional<Type.Text> text(List<Witness> witnesses) {
+        return witnesses.stream()
+                .map(witness -> witness.type() instanceof Type.ListOf list ? list.element() : witness.type())
+                .filter(Type.Text.class::isInstance)
+                .map(Type.Text.class::cast)
+                .reduce(Type.Text::and);
+    }
+
+    private static Class<?> shapeOf(Type type) {
+        return type instanceof Type.Text || type instanceof Type.Numeric ? Type.Scalar.class : type.getClass();
+    }
+
+    private static <T extends Type, P> Optional<P> part(Optional<Type> type, Class<T> kind, Function<T, P> part) {
+        return type.filter(kind::isInstance).map(kind::cast).map(part);
+    }
+}

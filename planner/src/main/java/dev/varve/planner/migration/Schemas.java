@@ -1,0 +1,106 @@
+package dev.varve.planner.migration;
+
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Compares schemas leaf by leaf. */
+public final class Schemas {
+    private Schemas() {}
+
+    /** The type of each leaf, by its path in lower case. An array's elements are under {@code name[]}. */
+    public static Map<String, Type> leaves(Type.Struct schema, Naming naming) {
+        Map<String, Type> leaves = new LinkedHashMap<>();
+        Reconciler.named(schema, naming)
+                .members()
+                .forEach(member -> collect(SafeNames.fold(member.name()), member.type(), leaves));
+        return leaves;
+    }
+
+    private static void collect(String path, Type type, Map<String, Type> leaves) {
+        if (type instanceof Type.Struct struct) {
+            leaves(struct, Naming.PLAIN).forEach((name, leaf) -> leaves.put(path + "." + name, leaf));
+        } else if (type instanceof Type.ListOf list) {
+            collect(path + "[]", list.element(), leaves);
+        } else if (type instanceof Type.MapOf map) {
+            collect(path + "[key]", map.key(), leaves);
+            collect(path + "[]", map.value(), leaves);
+        } else {
+            leaves.put(
+                    path,
+                    type == Type.Scalar.JSON || type instanceof Type.AnyOf
+                            ? Type.Scalar.STRING
+                            : Reconciler.readable(type));
+        }
+    }
+
+    /** The leaves of {@code before} that files written under it no longer hold as {@code after} would have them. */
+    public static List<String> retyped(Type.Struct before, Type.Struct after) {
+        Map<String, Type> now = leaves(after, Naming.PLAIN);
+        return leaves(before, Naming.PLAIN).entrySet().stream()
+                .filter(leaf -> !leaf.getValue().equals(now.get(leaf.getKey())))
+                .map(leaf -> leaf.getKey() + " from " + leaf.getValue() + " to "
+                        + Optional.ofNullable(now.get(leaf.getKey()))
+                                .map(Type::toString)
+                                .orElse("another shape"))
+                .toList();
+    }
+
+    /**
+     * The runs of shards that share a schema, each with what changed at its start.
+     *
+     * @param shards each shard's period and schema, in order of time
+     */
+    public static List<String> eras(List<Named<Type.Struct>> shards, Naming naming) {
+        List<String> eras = new ArrayList<>();
+        Map<String, Type> current = Map.of();
+        String first = "";
+        String change = "";
+        for (int i = 0; i < shards.size(); i++) {
+            Named<Type.Struct> shard = shards.get(i);
+            Map<String, Type> leaves = new LinkedHashMap<>(leaves(shard.value(), naming));
+            Map<String, Type> known = current;
+            leaves.replaceAll((path, type) -> type == Type.Scalar.NULL ? known.getOrDefault(path, type) : type);
+            String difference =
+                    i == 0 ? Words.count(leaves.size(), "field") : leaves.isEmpty() ? "" : difference(current, leaves);
+            if (!difference.isEmpty()) {
+                first = shard.name();
+                change = difference;
+                eras.add("");
+            }
+            eras.set(
+                    eras.size() - 1,
+                    (first.equals(shard.name()) ? first : first + " to " + shard.name()) + ": " + change);
+            current = leaves.isEmpty() ? current : leaves;
+        }
+        return eras;
+    }
+
+    private static String difference(Map<String, Type> before, Map<String, Type> after) {
+        List<String> added = after.keySet().stream()
+                .filter(path -> !before.containsKey(path))
+                .toList();
+        List<String> gone = before.keySet().stream()
+                .filter(path -> !after.containsKey(path))
+                .toList();
+        List<String> changed = after.keySet().stream()
+                .filter(path -> before.getOrDefault(path, Type.Scalar.NULL) != Type.Scalar.NULL
+                        && !Objects.equals(before.get(path), after.get(path)))
+                .map(path -> path + " from " + before.get(path) + " to " + after.get(path))
+                .toList();
+        return Stream.of(new Named<>("added ", added), new Named<>("without ", gone), new Named<>("changed ", changed))
+                .filter(part -> !part.value().isEmpty())
+                .map(part -> part.name() + Words.some(part.value()))
+                .collect(Collectors.joining("; "));
+    }
+}

@@ -1,0 +1,32 @@
+package dev.varve.planner.migration;
+
+import dev.varve.api.spi.Days;
+import java.util.Comparator;
+
+/**
+ * A shard as it was listed.
+ *
+ * @param rank the place of its pattern in the order of precedence; above 0 it is provisional
+ * @param stamp changes whenever the shard does; empty where only its rows can tell
+ * @param days the days that it covers; none for a loaded file
+ */
+public record Sighting(Slot slot, int rank, String name, String stamp, Days days) {
+    /**
+     * The rows of a table that one shard owns.
+     *
+     * @param period the shard's date or hour in ISO form, or the name of a loaded file
+     */
+    public record Slot(String period, String origin) implements Comparable<Slot> {
+        @Override
+        public int compareTo(Slot other) {
+            return Comparator.comparing(Slot::period)
+                    .thenComparing(Slot::origin)
+                    .compare(this, other);
+        }
+
+        @Override
+        public String toString() {
+            return origin.isEmpty() ? period : period + " of " + origin;
+        }
+    }
+}

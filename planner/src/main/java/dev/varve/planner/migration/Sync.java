@@ -1,0 +1,101 @@
+package dev.varve.planner.migration;
+
+import dev.varve.api.spi.Days;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * How the shards that exist compare with a ledger. Each slot has one shard, never a union: the one from the earliest
+ * pattern, and never one from a later pattern than the rows that are there.
+ *
+ * @param chosen for each slot that has one, the shard that its rows should come from, in order of time
+ * @param due those of the chosen that the table does not hold as they are now
+ * @param passedOver shards that lost to another
+ * @param vanished shards whose rows are in the table, and that no longer exist
+ */
+public record Sync(List<Sighting> chosen, List<Sighting> due, List<Sighting> passedOver, List<Sighting> vanished) {
+    /** {@code reading} is a fingerprint of the options that shards are read with now. */
+    public static Sync of(List<Sighting> listed, Ledger ledger, String reading) {
+        Map<Sighting.Slot, Ledger.Receipt> held = ledger.bySlot();
+        Map<Sighting.Slot, Sighting> chosen = new TreeMap<>();
+        List<Sighting> passedOver = new ArrayList<>();
+        for (Sighting shard :
+                listed.stream().sorted(Comparator.comparingInt(Sighting::rank)).toList()) {
+            Ledger.Receipt receipt = held.get(shard.slot());
+            boolean outranked = receipt != null
+                    && receipt.shard().rank() < shard.rank()
+                    && !receipt.shard().name().equals(shard.name());
+            if (outranked || chosen.putIfAbsent(shard.slot(), shard) != null) {
+                passedOver.add(shard);
+            }
+        }
+        List<Sighting> due = chosen.values().stream()
+                .filter(shard -> {
+                    Ledger.Receipt receipt = held.get(shard.slot());
+                    return receipt == null
+                            || !receipt.shard().stamp().equals(shard.stamp())
+                            || receipt.shard().rank() != shard.rank()
+                            || !receipt.reading().equals(reading);
+                })
+                .toList();
+        List<Sighting> vanished = held.values().stream()
+                .map(Ledger.Receipt::shard)
+                .filter(shard -> !chosen.containsKey(shard.slot()))
+                .toList();
+        return new Sync(List.copyOf(chosen.values()), due, passedOver, vanished);
+    }
+
+    /** The shards whose rows the table holds once the due ones are in. */
+    public List<Sighting> held() {
+        return Stream.concat(chosen.stream(), vanished.stream())
+                .sorted(Comparator.comparing(Sighting::slot))
+                .toList();
+    }
+
+    /** For each origin, the stretches between its first and its last shard that no shard covers. */
+    public List<String> gaps() {
+        List<String> gaps = new ArrayList<>();
+        Map<String, Sighting> previous = new HashMap<>();
+        for (Sighting shard : held()) {
+            String origin = shard.slot().origin();
+            Sighting before = previous.put(origin, shard);
+            if (before != null) {
+                between(before, shard).ifPresent(gap -> gaps.add(new Sighting.Slot(gap, origin).toString()));
+            }
+        }
+        return gaps;
+    }
+
+    private static Optional<String> between(Sighting before, Sighting after) {
+        if (!after.slot().period().contains("T")) {
+            return Days.between(before.days().last() + 1, after.days().first() - 1).spans().stream()
+                    .findFirst()
+                    .map(Days.Span::toString);
+        }
+        LocalDateTime first = LocalDateTime.parse(before.slot().period()).plusHours(1);
+        LocalDateTime last = LocalDateTime.parse(after.slot().period()).minusHours(1);
+        return first.isAfter(last)
+                ? Optional.empty()
+                : Optional.of(first.equals(last) ? first.toString() : first + " to " + last);
+    }
+
+    /** The first day of a provisional shard that no final shard of its origin follows. */
+    public static int provisionalFrom(List<Sighting> held) {
+        Map<String, Integer> from = new HashMap<>();
+        for (Sighting shard : held) {
+            if (shard.rank() == 0) {
+                from.remove(shard.slot().origin());
+            } else {
+                from.putIfAbsent(shard.slot().origin(), shard.days().first());
+            }
+        }
+        return from.values().stream().min(Comparator.naturalOrder()).orElse(Days.MAX);
+    }
+}

@@ -1,0 +1,76 @@
+package dev.varve.planner.refresh;
+
+import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.time.Calendar;
+import dev.varve.planner.time.Horizon;
+import java.util.Optional;
+
+/**
+ * Which days of a result a run replaces.
+ *
+ * @param replaced the days whose rows go, whether or not new rows come
+ * @param computed the days to compute: more than are replaced when a backfill leans on days that are still pending
+ * @param pending the days that are out of date and stay so, because a backfill was asked to leave them
+ */
+public record Refresh(Days replaced, Days computed, Days pending) {
+    public static final Refresh EVERYTHING = of(Days.ALL);
+
+    public static Refresh of(Days stale) {
+        return new Refresh(stale, stale, Days.NONE);
+    }
+
+    /** The days of a result that are out of date, given the source days that changed and the horizon's move. */
+    public static Days stale(Plan plan, Days changed, Horizon before, Horizon now) {
+        Optional<Calendar> calendar = plan.calendar();
+        if (calendar.isEmpty()) {
+            return plan.affects(changed);
+        }
+        int last = Math.max(before.asOf(), now.asOf());
+        Days input = changed.minus(Days.of(Days.UNDATED))
+                .upTo(last)
+                .union(Days.between(Math.min(before.asOf(), now.asOf()) + 1, last));
+        if (!plan.isDense()) {
+            return clip(plan, plan.affects(input), last);
+        }
+        Days closed = calendar.get().enclosing(crossed(before.openFrom(), now.openFrom()));
+        if (before.firstOpenPeriod(calendar.get()) == now.firstOpenPeriod(calendar.get())) {
+            closed = Days.NONE;
+        }
+        return clip(
+                plan,
+                plan.affects(input.union(crossed(before.firstDay(), now.firstDay())))
+                        .union(closed),
+                last);
+    }
+
+    /** The days that a boundary passed over. */
+    private static Days crossed(int before, int now) {
+        return Days.between(Math.min(before, now), Math.max(before, now) - 1);
+    }
+
+    private static Days clip(Plan plan, Days days, int asOf) {
+        if (days.equals(Days.ALL)) {
+            return days;
+        }
+        return days.upTo(plan.calendar().orElseThrow().enclosing(Days.of(asOf)).last());
+    }
+
+    /** Replaces the periods of {@code asked} alone, and leaves the other stale days pending. */
+    public static Refresh backfill(Plan plan, Days asked, Days stale) {
+        Days replaced = plan.calendar().orElseThrow().enclosing(asked);
+        if (plan.find(Trail.class).filter(Trail::followsGroups).isEmpty()) {
+            return new Refresh(replaced, replaced, stale.minus(replaced));
+        }
+        // Which groups have begun is known from the table only up to its first stale day.
+        return new Refresh(
+                replaced,
+                stale.union(replaced).onward().upTo(replaced.last()),
+                stale.onward().minus(replaced));
+    }
+
+    public boolean isEverything() {
+        return replaced.equals(Days.ALL);
+    }
+}

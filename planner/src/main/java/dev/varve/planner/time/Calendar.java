@@ -1,0 +1,85 @@
+package dev.varve.planner.time;
+
+import dev.varve.api.Grain;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Words;
+import java.io.Serializable;
+import java.time.DayOfWeek;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
+
+/**
+ * Numbers the periods of one grain with consecutive integers. Hours are instants, so a day on which the clocks change
+ * has 23 or 25 of them.
+ */
+public record Calendar(Grain grain, ZoneId zone, DayOfWeek weekStart) implements Serializable {
+    private static final int HOUR_SECONDS = 3600;
+    private static final Instant MODERN_TIMES = Instant.parse("2025-01-01T00:00:00Z");
+
+    public Calendar per(Grain other) {
+        return new Calendar(other, zone, weekStart);
+    }
+
+    /** The period in which a day begins. */
+    public int firstPeriodOf(int day) {
+        return switch (grain) {
+            case HOUR ->
+                Math.toIntExact(
+                        Math.floorDiv(Days.date(day).atStartOfDay(zone).toEpochSecond() + hourShift(), HOUR_SECONDS));
+            case DAY -> day;
+            case WEEK -> Math.floorDiv(day - weekShift(), 7);
+            case MONTH, QUARTER, YEAR ->
+                Math.floorDiv(Math.toIntExact(Days.date(day).getLong(ChronoField.PROLEPTIC_MONTH)), months());
+        };
+    }
+
+    /** The period in which a day ends. */
+    public int lastPeriodOf(int day) {
+        return grain == Grain.HOUR ? firstPeriodOf(day + 1) - 1 : firstPeriodOf(day);
+    }
+
+    public int firstDayOf(int period) {
+        return switch (grain) {
+            case HOUR ->
+                Days.number(
+                        LocalDate.ofInstant(Instant.ofEpochSecond((long) period * HOUR_SECONDS - hourShift()), zone));
+            case DAY -> period;
+            case WEEK -> period * 7 + weekShift();
+            case MONTH, QUARTER, YEAR -> Days.number(LocalDate.of(0, 1, 1).plusMonths((long) period * months()));
+        };
+    }
+
+    public int lastDayOf(int period) {
+        return grain == Grain.HOUR ? firstDayOf(period) : firstDayOf(period + 1) - 1;
+    }
+
+    /** The days of the whole periods that these days lie in. */
+    public Days enclosing(Days days) {
+        return days.stretch(day -> firstDayOf(firstPeriodOf(day)), day -> lastDayOf(lastPeriodOf(day)));
+    }
+
+    /** The seconds by which the zone's hours begin before UTC's, as in India. */
+    public int hourShift() {
+        return Math.floorMod(zone.getRules().getOffset(MODERN_TIMES).getTotalSeconds(), HOUR_SECONDS);
+    }
+
+    /** The day on which week 0 begins. */
+    public int weekShift() {
+        return weekStart.getValue() - LocalDate.EPOCH.getDayOfWeek().getValue();
+    }
+
+    /** The months in a period of a month or more. */
+    public int months() {
+        return grain == Grain.YEAR ? 12 : grain == Grain.QUARTER ? 3 : 1;
+    }
+
+    @Override
+    public String toString() {
+        return Words.of(grain)
+                + (grain == Grain.WEEK ? " from " + Words.of(weekStart) : "")
+                + (zone.equals(ZoneOffset.UTC) ? "" : " in " + zone);
+    }
+}

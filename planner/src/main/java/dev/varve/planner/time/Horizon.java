@@ -1,0 +1,64 @@
+package dev.varve.planner.time;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Words;
+import java.io.Serializable;
+import java.util.Optional;
+
+/**
+ * The days that bound a result.
+ *
+ * @param firstDay the first day on which the source has a row
+ * @param asOf the last day covered
+ * @param openFrom the first day that may still get rows; a period that reaches it is not complete
+ */
+public record Horizon(int firstDay, int asOf, int openFrom) implements Serializable {
+    /** More periods than this in one result are taken for a wrong date. It is 11 years of hours, or 273 of days. */
+    public static final int MAX_PERIODS = 100_000;
+
+    /**
+     * The horizon of a source with rows on {@code dated} days. A source without rows covers nothing.
+     *
+     * @param asOf the day asked for or inherited; by default the latest day with a row, up to today
+     * @param provisionalFrom the first day that the source itself calls unfinished
+     */
+    public static Horizon of(Days dated, Optional<Integer> asOf, int today, int provisionalFrom) {
+        Days past = dated.upTo(today);
+        int last = asOf.orElseGet(() -> past.isEmpty() ? today : past.last());
+        Days covered = dated.upTo(last);
+        return new Horizon(
+                covered.isEmpty() ? last + 1 : covered.first(),
+                last,
+                Math.min(last + 1, Math.min(today, provisionalFrom)));
+    }
+
+    public boolean isEmpty() {
+        return firstDay > asOf;
+    }
+
+    public int firstPeriod(Calendar calendar) {
+        return calendar.firstPeriodOf(firstDay);
+    }
+
+    public int lastPeriod(Calendar calendar) {
+        return calendar.lastPeriodOf(asOf);
+    }
+
+    public int firstOpenPeriod(Calendar calendar) {
+        return calendar.firstPeriodOf(openFrom);
+    }
+
+    /** Refuses a span so long that a row for each of its periods would swamp the result. */
+    public void checkLength(Calendar calendar, String source) {
+        long periods = (long) lastPeriod(calendar) - firstPeriod(calendar) + 1;
+        if (periods > MAX_PERIODS) {
+            throw new VarveException(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    source + " has a row dated " + Days.date(firstDay) + ", which is " + Words.count(periods, "period")
+                            + " before " + Days.date(asOf) + "; the limit is " + Words.count(MAX_PERIODS, "period"),
+                    "correct the date, or make it NULL in time");
+        }
+    }
+}

@@ -1,0 +1,192 @@
+package dev.varve.runtime;
+
+import java.time.Clock;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.Dataset;
+import java.util.function.Function;
+import dev.varve.runtime.report.History;
+import dev.varve.api.Job;
+import java.util.List;
+import dev.varve.api.spi.Place;
+import dev.varve.api.Progress;
+import dev.varve.runtime.query.Queries;
+import dev.varve.api.Recipe;
+import dev.varve.runtime.recipe.RecipeTask;
+import org.apache.spark.sql.Row;
+import dev.varve.api.RunOptions;
+import dev.varve.runtime.report.RunRecord;
+import dev.varve.api.report.RunReport;
+import dev.varve.runtime.run.Runner;
+import dev.varve.runtime.sql.SparkErrors;
+import org.apache.spark.sql.SparkSession;
+import dev.varve.connectors.storage.Storage;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import com.google.common.base.Suppliers;
+import dev.varve.runtime.report.TableDescription;
+import dev.varve.api.report.TableInfo;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.api.Varve;
+import dev.varve.runtime.run.Warehouse;
+import dev.varve.runtime.run.Workspace;
+
+/**
+ * Runs jobs on Spark. An engine is immutable, and may be shared between threads.
+ *
+ * <pre>{@code
+ * Engine engine = Engine.on(spark).warehouse("s3a://lake/warehouse");
+ * RunReport report = engine.run(job);
+ * }</pre>
+ *
+ * <p>It works in a session derived from the caller's, so it sees the caller's temporary views and UDFs, depends on none
+ * of the caller's time-zone, ANSI or overwrite settings, and changes none. For Delta tables, the caller's session must
+ * have been made with Delta's extension. Every failure is a {@link VarveException}.
+ */
+public final class Engine {
+    private final Supplier<SparkSession> spark;
+    private final Supplier<Configuration> hadoop;
+    private final String warehouse;
+    private final Clock clock;
+    private final Progress progress;
+
+    private Engine(Supplier<SparkSession> spark, Supplier<Configuration> hadoop, String warehouse, Clock clock, Progress progress) {
+        this.spark = spark;
+        this.hadoop = hadoop;
+        this.warehouse = warehouse;
+        this.clock = clock;
+        this.progress = progress;
+    }
+
+    private Engine(Supplier<SparkSession> spark, Supplier<Configuration> hadoop) {
+        this(spark, hadoop, "warehouse", Clock.systemUTC(), (table, stage) -> {});
+    }
+
+    /** An engine on a session, with the folder {@code warehouse} in the working directory as its warehouse. */
+    public static Engine on(SparkSession spark) {
+        return new Engine(() -> spark, () -> spark.sessionState().newHadoopConf());
+    }
+
+    /**
+     * An engine that asks for a session only when there is work for Spark, and then once. Until then it reaches storage
+     * with {@code hadoop}.
+     */
+    public static Engine onDemand(Supplier<SparkSession> spark, Configuration hadoop) {
+        return new Engine(Suppliers.memoize(spark::get), () -> hadoop);
+    }
+
+    /** This engine with another warehouse: the folder or URI in which {@code app.events} is {@code app/events}. */
+    public Engine warehouse(String location) {
+        return new Engine(spark, hadoop, location, clock, progress);
+    }
+
+    /** This engine with another clock, which says what day today is. */
+    public Engine clock(Clock clock) {
+        return new Engine(spark, hadoop, warehouse, clock, progress);
+    }
+
+    /** This engine with a listener to its progress. */
+    public Engine progress(Progress progress) {
+        return new Engine(spark, hadoop, warehouse, clock, progress);
+    }
+
+    /** Brings every table of a job up to date, redoing only what changed. */
+    public RunReport run(Job job) {
+        return run(job, Varve.options());
+    }
+
+    /**
+     * Brings a job's tables up to date. The job is checked before any table is written. A table that fails stays as it
+     * was, but for whole shards; those that read it are skipped, the others finish, and the failure is then thrown with
+     * the report.
+     */
+    public RunReport run(Job job, RunOptions options) {
+        return execute(job, options, RunRecord.Command.RUN);
+    }
+
+    /** Checks a job and says what a run would read and replace, and why. Writes nothing. */
+    public RunReport plan(Job job) {
+        return plan(job, Varve.options());
+    }
+
+    /** Checks a job and says what a run with these options would do. Writes nothing to the warehouse. */
+    public RunReport plan(Job job, RunOptions options) {
+        return execute(job, options, RunRecord.Command.PLAN);
+    }
+
+    /** Compares migrated and loaded tables with their shards, and results with a rebuild. Throws if any differs. */
+    public RunReport verify(Job job) {
+        return verify(job, Varve.options());
+    }
+
+    /** Verifies the selected tables, with the given variables. */
+    public RunReport verify(Job job, RunOptions options) {
+        return execute(job, options, RunRecord.Command.VERIFY);
+    }
+
+    /**
+     * A recipe as a plain Dataset, in UTC with weeks from Monday. Finding the as-of day or a pivot's values may run a
+     * Spark job at once; the rest runs when the Dataset does. Warnings go to the log.
+     */
+    public Dataset<Row> dataset(Recipe<?> recipe) {
+        return dataset(recipe, Varve.job(), Varve.options());
+    }
+
+    /** A recipe as a plain Dataset, with a job's zone, week start and folder, and a run's as-of day and variables. */
+    public Dataset<Row> dataset(Recipe<?> recipe, Job job, RunOptions options) {
+        return within(job, options, workspace -> RecipeTask.dataset(workspace, recipe, Place.NOWHERE.at(recipe.kind())));
+    }
+
+    /** A Spark SQL query in UTC, in which {@code app.events} is the warehouse's table. It can only read. */
+    public Dataset<Row> query(String sql) {
+        return query(sql, Varve.job(), Varve.options());
+    }
+
+    /** A query in a job's zone, with a run's variables bound to {@code :name}. */
+    public Dataset<Row> query(String sql, Job job, RunOptions options) {
+        return within(job, options, workspace -> Queries.run(workspace, sql));
+    }
+
+    /** The warehouse's tables, by name. It needs no Spark. */
+    public List<TableInfo> tables() {
+        return guarded(() -> open().tables().stream().map(this::table).toList());
+    }
+
+    /** One Delta table, by its name or its path. It needs no Spark. */
+    public TableInfo table(String name) {
+        return guarded(() -> {
+            Warehouse tables = open();
+            return TableDescription.of(name, TableVersion.latest(tables.storage(), tables.locate(name, tables.storage().resolve(".")))
+                    .orElseThrow(() -> tables.noSuchTable(name, List.of())));
+        });
+    }
+
+    /** The warehouse's runs, newest first, failures too. Each is read when the stream gets to it. It needs no Spark. */
+    public Stream<RunReport> history() {
+        return guarded(() -> new History(open().storage(), open().root()).runs());
+    }
+
+    private RunReport execute(Job job, RunOptions options, RunRecord.Command command) {
+        return within(job, options, workspace -> Runner.execute(workspace, command));
+    }
+
+    private <T> T within(Job job, RunOptions options, Function<Workspace, T> work) {
+        return guarded(() -> {
+            try (Workspace workspace = new Workspace(spark, open(), job, options, clock, progress)) {
+                return work.apply(workspace);
+            }
+        });
+    }
+
+    private Warehouse open() {
+        Storage storage = new Storage(hadoop.get());
+        return new Warehouse(storage, storage.resolve(warehouse));
+    }
+
+    private static <T> T guarded(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (Exception e) {
+            throw SparkErrors.translate(e);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package dev.varve.runtime.compile;
+
+import java.util.function.UnaryOperator;
+
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import dev.varve.runtime.kernel.FoldKernel;
+import java.util.stream.IntStream;
+import java.util.List;
+import dev.varve.runtime.kernel.Merge;
+import org.apache.spark.sql.Row;
+import dev.varve.runtime.kernel.Shape;
+import org.apache.spark.sql.types.StructType;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.hll_sketch_agg;
+
+/**
+ * Groups rows and merges their states: in the kernel where keys and states suit it, and by Spark's own aggregate
+ * otherwise. Partial results can be stored and united before the last merge.
+ */
+public final class Folding {
+    /** Set to false, every fold takes the plain path. */
+    public static final String KERNEL_SETTING = "spark.varve.kernel";
+
+    private final Stages stages;
+    private final UnaryOperator<Dataset<Row>> unroll;
+private final List<Column> columns;
+    private final Shape shape;
+    private final boolean inKernel;
+
+    /** Merged rows have columns named as {@link Cells} names them, with members as {@code m0}, {@code m1} and so on. */
+    Folding(Stages stages, Dataset<Row> input, List<Column> keys, List<Column> members, Column position, List<States.State> states) {
+ this(stages, input, UnaryOperator.identity(), keys, members, position, states);
+}
+
+/** {@code unroll} is applied to the input before the columns are. */
+Folding(Stages stages, Dataset<Row> input, UnaryOperator<Dataset<Row>> unroll, List<Column> keys, List<Column> members, Column position, List<States.State> states) {
+this.unroll = unroll;
+        List<String> names = Cells.join(Cells.keys(keys.size()), Cells.numbered("m", members.size()), List.of(Cells.POSITION), Cells.states(states.size()));
+        List<Column> values = Cells.join(keys, members, List.of(position), states.stream().map(States.State::input).toList());
+        List<Merge> merges = states.stream().map(States.State::merge).toList();
+        this.stages = stages;
+        this.columns = IntStream.range(0, names.size()).mapToObj(i -> values.get(i).as(names.get(i))).toList();
+        this.shape = new Shape(sketched(Cells.select(unroll.apply(input), columns), merges).schema().asNullable(), keys.size(), members.size(), merges);
+        this.inKernel = shape.suitsKernel() && Boolean.parseBoolean(input.sparkSession().conf().get(KERNEL_SETTING, "true"));
+        stages.note("Fold " + (inKernel ? "in the kernel" : "on the plain path") + ": " + shape.schema().simpleString());
+    }
+
+    Shape shape() {
+        return shape;
+    }
+
+    /** Differs whenever stored partial results would be read differently. */
+    public String format() {
+        return inKernel + " " + shape.schema().simpleString(Integer.MAX_VALUE) + " " + shape.merges();
+    }
+
+    public StructType partialSchema() {
+        return inKernel ? FoldKernel.BLOCKS : shape.schema();
+    }
+
+    /** The partial result of some rows of the input. It needs no shuffle. */
+    public Dataset<Row> partial(Dataset<Row> input) {
+        Dataset<Row> rows = Cells.select(unroll.apply(input), columns);
+        return inKernel ? stages.dataset(stages.flow(rows).through("Combine", FoldKernel.BLOCKS, new FoldKernel(shape)::combine)) : sketched(rows, shape.merges());
+    }
+
+    /** The same partial result at its smallest, for storing. */
+    public Dataset<Row> compact(Dataset<Row> partials) {
+        return inKernel ? stages.dataset(byBucket(partials).through("Compact", FoldKernel.BLOCKS, new FoldKernel(shape)::compact)) : regrouped(partials);
+    }
+
+    /** Merged rows, in no order. */
+    Dataset<Row> merged(Dataset<Row> partials) {
+        return inKernel ? stages.dataset(groups(partials)) : regrouped(partials);
+    }
+
+    /** Merged rows, group by group and by position within each. */
+    Stages.Flow groups(Dataset<Row> partials) {
+        return inKernel
+                ? byBucket(partials).through("Merge", shape.schema(), new FoldKernel(shape)::merge)
+                : stages.flow(Stages.cluster(regrouped(partials), Cells.keys(shape.keys()), Cells.POSITION));
+    }
+
+    private Stages.Flow byBucket(Dataset<Row> blocks) {
+        return stages.flow(Stages.cluster(blocks, List.of(FoldKernel.BUCKET)));
+    }
+
+    private Dataset<Row> regrouped(Dataset<Row> partials) {
+        return Cells.regroup(partials, List.of(shape.schema().fieldNames()).subList(0, shape.state(0)), shape.merges(), 0);
+    }
+
+    /** A sketch is the one state that a single row is not: its values must be gathered into one first. */
+    private static Dataset<Row> sketched(Dataset<Row> rows, List<Merge> merges) {
+        if (!merges.contains(Merge.SKETCH)) {
+            return rows;
+        }
+        List<String> names = List.of(rows.columns());
+        int first = names.size() - merges.size();
+        return Cells.aggregate(rows, names.subList(0, first), IntStream.range(0, merges.size())
+                .mapToObj(i -> (merges.get(i) == Merge.SKETCH ? hll_sketch_agg(col("s" + i)) : Cells.merge(rows, i, merges.get(i))).as("s" + i))
+                .toList());
+    }
+}

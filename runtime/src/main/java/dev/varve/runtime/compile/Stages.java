@@ -1,0 +1,70 @@
+package dev.varve.runtime.compile;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.Iterator;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import java.util.List;
+import org.apache.spark.sql.Row;
+import dev.varve.connectors.spark.Rows;
+import org.apache.spark.sql.SparkSession;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
+import java.util.function.Supplier;
+import com.google.common.base.Suppliers;
+import dev.varve.runtime.kernel.Walker;
+
+/** Chains Spark's own operators and Varve's task code. Nothing runs until the final Dataset does. */
+public final class Stages {
+    /** Internal rows on their way from one stage to the next. */
+    record Flow(String name, StructType schema, Supplier<JavaRDD<InternalRow>> rows) {
+        Flow through(String stage, StructType output, FlatMapFunction<Iterator<InternalRow>, InternalRow> task) {
+            return new Flow(stage, output, Suppliers.memoize(() -> rows.get().mapPartitions(task)));
+        }
+
+        Flow walk(String stage, StructType output, Walker.Recipe walker) {
+            return through(name.isEmpty() ? stage : name + " + " + stage, output, walker::walk);
+        }
+    }
+
+    private final SparkSession spark;
+    private final boolean dry;
+    private final List<Dataset<Row>> inner = new ArrayList<>();
+    private final List<String> notes = new ArrayList<>();
+
+    /** In a dry chain, task code yields no rows, so that its plans can be printed without running anything. */
+    Stages(SparkSession spark, boolean dry) {
+        this.spark = spark;
+        this.dry = dry;
+    }
+
+    Flow flow(Dataset<Row> rows) {
+        inner.add(rows);
+        return new Flow("", rows.schema().asNullable(), Suppliers.memoize(() -> Rows.of(rows)));
+    }
+
+    Dataset<Row> dataset(Flow flow) {
+        return Rows.dataset(spark, flow.name(), flow.schema(), dry ? () -> JavaSparkContext.fromSparkContext(spark.sparkContext()).emptyRDD() : flow.rows());
+    }
+
+    /** Brings the rows that agree in {@code keys} together, in the order of {@code then}. */
+    static Dataset<Row> cluster(Dataset<Row> rows, List<String> keys, String... then) {
+        Dataset<Row> shuffled = keys.isEmpty() ? rows.repartition(1) : rows.repartition(Rows.columns(keys));
+        List<String> order = Stream.concat(keys.stream(), Stream.of(then)).toList();
+        return order.isEmpty() ? shuffled : shuffled.sortWithinPartitions(Rows.columns(order));
+    }
+
+    void note(String note) {
+        notes.add(note);
+    }
+
+    /** The Spark plan of each stage, in the order in which they run. */
+    public String explain(Dataset<Row> result) {
+        return notes.stream().map(note -> note + "\n").collect(Collectors.joining())
+                + Stream.concat(inner.stream(), Stream.of(result)).map(rows -> rows.queryExecution().executedPlan().toString()).collect(Collectors.joining());
+    }
+}

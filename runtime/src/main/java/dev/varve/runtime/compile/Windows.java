@@ -1,0 +1,78 @@
+package dev.varve.runtime.compile;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.varve.planner.time.Calendar;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.Dataset;
+import dev.varve.planner.time.Frame;
+import java.util.List;
+import dev.varve.runtime.kernel.Merge;
+import org.apache.spark.sql.Row;
+import dev.varve.runtime.kernel.Series;
+import org.apache.spark.sql.types.StructType;
+import dev.varve.planner.algebra.Trail;
+import static org.apache.spark.sql.functions.col;
+
+/** Gathers the windows and means that a {@link Series} takes over cells, and runs it. */
+final class Windows {
+    private final Compilation context;
+    private final Calendar calendar;
+    private final List<String> keys;
+    private final StructType cells;
+    private final List<Series.Window> windows = new ArrayList<>();
+    private final List<Series.Mean> means = new ArrayList<>();
+    private final List<Column> meanValues = new ArrayList<>();
+    private final List<Integer> unlessEmpty = new ArrayList<>();
+
+    /** {@code cells} begin with the keys and {@link Cells#POSITION}. */
+    Windows(Compilation context, Calendar calendar, List<String> keys, StructType cells) {
+        this.context = context;
+        this.calendar = calendar;
+        this.keys = keys;
+        this.cells = cells;
+    }
+
+    Column over(String column, Merge merge, Frame frame) {
+        return col("w" + index(column, merge, frame));
+    }
+
+    /** The mean of a value computed from each cell. {@code rows} is NULL in a cell without rows. */
+    Column mean(Column value, String rows, Trail.Slide slide) {
+        means.add(new Series.Mean(cells.size() + means.size(), cells.fieldIndex(rows), slide.metric().function().startsAtZero(), slide.frame(), slide.mean().orElseThrow()));
+        meanValues.add(value.cast(DataTypes.DoubleType).as("v" + meanValues.size()));
+        return col("a" + (means.size() - 1));
+    }
+
+    /** Once this is called, a row is made only if one such frame has a cell with rows. */
+    void unlessEmpty(String rows, Frame frame) {
+        unlessEmpty.add(index(rows, Merge.SUM, frame));
+    }
+
+    private int index(String column, Merge merge, Frame frame) {
+        Series.Window window = new Series.Window(cells.fieldIndex(column), merge, frame);
+        if (!windows.contains(window)) {
+            windows.add(window);
+        }
+        return windows.indexOf(window);
+    }
+
+    /** The keys, the position, and the columns that the methods above returned. */
+    Dataset<Row> run(Dataset<Row> rows, int maxAge) {
+        Dataset<Row> input = Stages.cluster(Cells.select(rows, Cells.join(List.of(col("*")), meanValues)), keys, Cells.POSITION);
+        StructType output = new StructType(Arrays.copyOf(cells.fields(), keys.size() + 1));
+        for (int i = 0; i < windows.size(); i++) {
+            output = output.add("w" + i, cells.fields()[windows.get(i).column()].dataType());
+        }
+        for (String name : Cells.numbered("a", means.size())) {
+            output = output.add(name, DataTypes.DoubleType);
+        }
+        Series series = new Series(input.schema(), keys.size(), windows, means, context.wantedPeriods(calendar), maxAge, context.horizon.firstPeriod(calendar), unlessEmpty);
+        return context.stages.dataset(context.stages.flow(input).walk("Series", output, series));
+    }
+
+    Column isClosed() {
+        return col(Cells.POSITION).lt(context.horizon.firstOpenPeriod(calendar));
+    }
+}

@@ -1,0 +1,204 @@
+package dev.varve.runtime.kernel;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import dev.varve.api.Counting;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import dev.varve.api.Entry;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.Iterator;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.catalyst.expressions.SpecificInternalRow;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.catalyst.util.TypeUtils;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+
+/**
+ * Follows each entity from its bit sets into the cells of its cohorts.
+ *
+ * <p>The input's key is the entity. Its members are the keys of a start row, then the values of a return row that are
+ * counted distinctly. Its states are bit sets, then with keys the earliest start time, then riders over return rows.
+ * The output is the keys, a cohort, a period, {@code size} (in the cohort's own period), {@code retained} (its change,
+ * when counting is unbounded), the distinct values and the riders.
+ *
+ * @param width the periods that one position spans: 64, or 1 when something is kept for each period
+ * @param wantedFrom exact returns before this period are not counted
+ */
+public record Cohorts(
+        Shape shape, int keys, int startTrack, int returnTrack, int startTime, int riders, int width, Entry entry, Counting counting,
+        int maxAge, int firstPeriod, int wantedFrom, int lastPeriod)
+        implements Walker.Recipe {
+    private static final int SIZE = 0;
+    private static final int RETAINED = 1;
+
+    @Override
+    public Walker walk(Iterator<InternalRow> rows) {
+        return new Walk(rows, this);
+    }
+
+    /** What an entity did in the periods of one position. */
+    private static final class Word {
+        int base;
+        long starts;
+        long returns;
+        long startTime;
+        @Nullable UnsafeRow keys;
+    }
+
+    private static final class Walk extends Walker {
+        private final Cohorts plan;
+        private final Shape shape;
+        private final int carried;
+        private final UnsafeProjection keysOf;
+        private final UnsafeProjection cohortOf;
+        private final Comparator<InternalRow> leastKeys;
+        private final SpecificInternalRow cohortColumn = new SpecificInternalRow(new StructType().add("cohort", DataTypes.IntegerType));
+        private final JoinedRow keysAndCohort = new JoinedRow();
+        private final Tally tally;
+        /** The first {@code used} are this entity's; the objects are reused. */
+        private final List<Word> words = new ArrayList<>();
+
+        private final List<InternalRow> returnCells = new ArrayList<>();
+        private int used;
+
+        Walk(Iterator<InternalRow> rows, Cohorts plan) {
+            super(rows, plan.shape.schema(), 1);
+            this.plan = plan;
+            shape = plan.shape;
+            carried = shape.members() - plan.keys + plan.riders;
+            StructType keys = new StructType(Arrays.copyOfRange(shape.schema().fields(), 1, 1 + plan.keys));
+            keysOf = Shape.projection(shape.schema(), 1, 1 + plan.keys);
+            cohortOf = Shape.projection(keys.add("cohort", DataTypes.IntegerType), 0, plan.keys + 1);
+            leastKeys = nullsLast(keys);
+            tally = new Tally(plan.firstPeriod, plan.lastPeriod, 2);
+        }
+
+        private static Comparator<InternalRow> nullsLast(StructType keys) {
+            Comparator<InternalRow> order = (one, other) -> 0;
+            for (int i = 0; i < keys.size(); i++) {
+                int column = i;
+                DataType type = keys.fields()[i].dataType();
+                order = order.thenComparing(row -> row.get(column, type), Comparator.nullsLast(TypeUtils.getInterpretedOrdering(type)));
+            }
+            return order;
+        }
+
+        @Override
+        void accept(UnsafeRow key, InternalRow row) {
+            Word word = wordAt(row.getInt(shape.position()) * plan.width);
+            long starts = bits(row, plan.startTrack);
+            long returns = bits(row, plan.returnTrack);
+            if (starts != 0 && plan.keys > 0) {
+                UnsafeRow keys = keysOf.apply(row);
+                long time = row.getLong(shape.state(plan.startTime));
+                if (word.keys == null || time < word.startTime || (time == word.startTime && leastKeys.compare(keys, word.keys) < 0)) {
+                    word.keys = keys.copy();
+                    word.startTime = time;
+                }
+            }
+            word.starts |= starts;
+            word.returns |= returns;
+            if (returns != 0 && carried > 0 && word.base >= plan.wantedFrom) {
+                returnCells.add(cell(word.base, row));
+            }
+        }
+
+        private Word wordAt(int base) {
+            if (used == 0 || words.get(used - 1).base != base) {
+                if (used == words.size()) {
+                    words.add(new Word());
+                }
+                Word word = words.get(used++);
+                word.base = base;
+                word.starts = 0;
+                word.returns = 0;
+                word.keys = null;
+            }
+            return words.get(used - 1);
+        }
+
+        private long bits(InternalRow row, int track) {
+            return row.isNullAt(shape.state(track)) ? 0 : row.getLong(shape.state(track));
+        }
+
+        private InternalRow cell(int period, InternalRow row) {
+            @Nullable Object[] cell = new Object[3 + carried];
+            cell[0] = period;
+            int distinct = carried - plan.riders;
+            for (int i = 0; i < carried; i++) {
+                int column = i < distinct ? 1 + plan.keys + i : row.numFields() - carried + i;
+                cell[3 + i] = copy(row, column, shape.type(column));
+            }
+            return new GenericInternalRow(cell);
+        }
+
+        @Override
+        void endGroup(UnsafeRow key) {
+            boolean open = true;
+            for (int i = 0; i < used && open; i++) {
+                for (long starts = words.get(i).starts; starts != 0 && open; starts &= starts - 1) {
+                    follow(i, words.get(i).base + Long.numberOfTrailingZeros(starts));
+                    open = plan.entry == Entry.RECURRING;
+                }
+            }
+            used = 0;
+            returnCells.clear();
+            if (tally.isFull()) {
+                finish();
+            }
+        }
+
+        private void follow(int startWord, int cohort) {
+            cohortColumn.setInt(0, cohort);
+            UnsafeRow keys = words.get(startWord).keys;
+            UnsafeRow key = cohortOf.apply(keys == null ? cohortColumn : keysAndCohort.apply(keys, cohortColumn));
+            Tally.Line line = tally.line(key);
+            line.add(cohort, SIZE, 1);
+            int oldest = cohort + Math.min(plan.maxAge, plan.lastPeriod - cohort);
+            if (plan.counting == Counting.EXACT) {
+                countReturns(line, startWord, Math.max(cohort, plan.wantedFrom), oldest);
+            } else if (lastReturn() >= cohort) {
+                line.add(cohort, RETAINED, 1);
+                line.add(lastReturn() + 1, RETAINED, -1);
+            }
+            for (InternalRow cell : returnCells) {
+                if (cell.getInt(0) >= cohort && cell.getInt(0) <= oldest) {
+                    emit(new JoinedRow(key.copy(), cell));
+                }
+            }
+        }
+
+        private void countReturns(Tally.Line line, int startWord, int from, int to) {
+            for (int i = startWord; i < used && words.get(i).base <= to; i++) {
+                Word word = words.get(i);
+                int skipped = Math.max(0, from - word.base);
+                for (long rest = skipped >= Long.SIZE ? 0 : word.returns & -1L << skipped; rest != 0; rest &= rest - 1) {
+                    int period = word.base + Long.numberOfTrailingZeros(rest);
+                    if (period <= to) {
+                        line.add(period, RETAINED, 1);
+                    }
+                }
+            }
+        }
+
+        private int lastReturn() {
+            for (int i = used - 1; i >= 0; i--) {
+                if (words.get(i).returns != 0) {
+                    return words.get(i).base + Long.SIZE - 1 - Long.numberOfLeadingZeros(words.get(i).returns);
+                }
+            }
+            return Integer.MIN_VALUE;
+        }
+
+        @Override
+        void finish() {
+            tally.drain(carried, this::emit);
+        }
+    }
+}

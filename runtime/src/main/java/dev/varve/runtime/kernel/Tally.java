@@ -1,0 +1,89 @@
+package dev.varve.runtime.kernel;
+
+import java.util.function.Consumer;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import java.util.HashMap;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+
+/**
+ * Counters by key and period, so that a task passes on cells and not entities. Pages of periods are made when first
+ * touched, and the tally says when it should be drained.
+ */
+final class Tally {
+    private static final int PAGE_BITS = 5;
+    private static final int PAGE = 1 << PAGE_BITS;
+    private static final long BUDGET_WORDS = 2_000_000;
+
+    private final int firstPeriod;
+    private final int lastPeriod;
+    private final int counters;
+    private final Map<UnsafeRow, Line> lines = new HashMap<>();
+    private long words;
+
+    Tally(int firstPeriod, int lastPeriod, int counters) {
+        this.firstPeriod = firstPeriod;
+        this.lastPeriod = lastPeriod;
+        this.counters = counters;
+    }
+
+    /** The counters of one key. */
+    final class Line {
+        private final long[][] pages = new long[((lastPeriod - firstPeriod) >> PAGE_BITS) + 1][];
+
+        /** A period after the last is ignored. */
+        void add(int period, int counter, int amount) {
+            if (period <= lastPeriod) {
+                int offset = period - firstPeriod;
+                long[] page = pages[offset >> PAGE_BITS];
+                if (page == null) {
+                    page = new long[PAGE * counters];
+                    pages[offset >> PAGE_BITS] = page;
+                    words += page.length;
+                }
+                page[(offset & (PAGE - 1)) * counters + counter] += amount;
+            }
+        }
+    }
+
+    /** Valid until the tally is drained. */
+    Line line(UnsafeRow key) {
+        Line line = lines.get(key);
+        if (line == null) {
+            line = new Line();
+            lines.put(key.copy(), line);
+            words += line.pages.length + key.getSizeInBytes() + PAGE;
+        }
+        return line;
+    }
+
+    boolean isFull() {
+        return words > BUDGET_WORDS;
+    }
+
+    /** Passes on each touched cell as its key, its period, its counters and {@code padding} NULLs. */
+    void drain(int padding, Consumer<InternalRow> output) {
+        lines.forEach((key, line) -> {
+            for (int page = 0; page < line.pages.length; page++) {
+                for (int i = 0; line.pages[page] != null && i < PAGE; i++) {
+                    @Nullable Object[] cell = new Object[1 + counters + padding];
+                    for (int counter = 0; counter < counters; counter++) {
+                        long count = line.pages[page][i * counters + counter];
+                        if (count != 0) {
+                            cell[0] = firstPeriod + page * PAGE + i;
+                            cell[1 + counter] = count;
+                        }
+                    }
+                    if (cell[0] != null) {
+                        output.accept(new JoinedRow(key, new GenericInternalRow(cell)));
+                    }
+                }
+            }
+        });
+        lines.clear();
+        words = 0;
+    }
+}

@@ -1,0 +1,117 @@
+package dev.varve.runtime.kernel;
+
+import java.util.Arrays;
+
+/**
+ * A hash table from a run of words to a fixed number of words, all in one array. Keys are compared whole, so no hash
+ * stands in for one. An entry is known by its offset, and is its key's length, its key and its value.
+ */
+final class WordTable {
+    private static final int FIRST_SIZE = 1 << 10;
+
+    private final int valueWords;
+    private long[] words = new long[FIRST_SIZE];
+    /** An entry's hash in the high half and its offset in the low. Offsets start at 1, so 0 is a free slot. */
+    private long[] slots = new long[FIRST_SIZE];
+
+    private int end = 1;
+    private int size;
+
+    WordTable(int valueWords) {
+        this.valueWords = valueWords;
+    }
+
+    /** Stored states are bucketed by this, so it must never change. */
+    static int hash(long[] words, int from, int to) {
+        long hash = 0;
+        for (int i = from; i < to; i++) {
+            hash = (hash ^ words[i]) * 0x9E3779B97F4A7C15L;
+            hash ^= hash >>> 29;
+        }
+        return (int) ((hash * 0xBF58476D1CE4E5B9L) >>> 32);
+    }
+
+    /** The offset of the value under {@code key[from, to)}. A new value is all zeros. */
+    int valueOf(long[] key, int from, int to) {
+        int hash = hash(key, from, to);
+        int length = to - from;
+        int mask = slots.length - 1;
+        int slot = hash & mask;
+        for (; slots[slot] != 0; slot = (slot + 1) & mask) {
+            int entry = (int) slots[slot];
+            if ((int) (slots[slot] >>> 32) == hash && words[entry] == length && matches(entry + 1, key, from, length)) {
+                return entry + 1 + length;
+            }
+        }
+        int value = end + 1 + length;
+        if (value + valueWords > words.length) {
+            words = Arrays.copyOf(words, Math.max(Math.multiplyExact(words.length, 2), value + valueWords));
+        }
+        words[end] = length;
+        System.arraycopy(key, from, words, end + 1, length);
+        Arrays.fill(words, value, value + valueWords, 0);
+        slots[slot] = (long) hash << 32 | end;
+        end = value + valueWords;
+        if (++size * 2 > slots.length) {
+            grow();
+        }
+        return value;
+    }
+
+    private boolean matches(int at, long[] key, int from, int length) {
+        for (int i = 0; i < length; i++) {
+            if (words[at + i] != key[from + i]) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void grow() {
+        long[] grown = new long[slots.length * 2];
+        int mask = grown.length - 1;
+        for (long taken : slots) {
+            if (taken != 0) {
+                int slot = (int) (taken >>> 32) & mask;
+                while (grown[slot] != 0) {
+                    slot = (slot + 1) & mask;
+                }
+                grown[slot] = taken;
+            }
+        }
+        slots = grown;
+    }
+
+    /** Valid until the next key is added. */
+    long[] words() {
+        return words;
+    }
+
+    int size() {
+        return size;
+    }
+
+    int first() {
+        return 1;
+    }
+
+    /** The entry added after this one, or {@link #end()}. */
+    int next(int entry) {
+        return value(entry) + valueWords;
+    }
+
+    int value(int entry) {
+        return entry + 1 + (int) words[entry];
+    }
+
+    /** Also the number of words in use. */
+    int end() {
+        return end;
+    }
+
+    void clear() {
+        Arrays.fill(slots, 0);
+        end = 1;
+        size = 0;
+    }
+}

@@ -1,0 +1,66 @@
+package dev.varve.runtime.report;
+
+import dev.varve.api.report.Action;
+import java.util.ArrayList;
+import dev.varve.api.report.DayRange;
+import dev.varve.api.spi.Days;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** A table's report while work on the table goes on. */
+public final class Outcome {
+    private final String table;
+    private final Set<String> warnings = new LinkedHashSet<>();
+    private final List<String> details = new ArrayList<>();
+    private Action action = Action.UNCHANGED;
+    private String reason = "";
+    private Days replaced = Days.NONE;
+    private long rowsWritten;
+    private long bytesRead;
+    private long nanos;
+
+    public Outcome(String table) {
+        this.table = table;
+    }
+
+    public void decide(Action action, String reason) {
+        this.action = action;
+        this.reason = reason;
+    }
+
+    public Action action() {
+        return action;
+    }
+
+    /** The days must have a first and a last. */
+    public void replaced(Days days) {
+        replaced = replaced.union(days);
+    }
+
+    public void wrote(long rows) {
+        rowsWritten += rows;
+    }
+
+    public void read(long bytes) {
+        bytesRead += bytes;
+    }
+
+    public void took(long nanos) {
+        this.nanos += nanos;
+    }
+
+    public void warn(String warning) {
+        warnings.add(warning);
+    }
+
+    public void detail(String detail) {
+        details.add(detail);
+    }
+
+    public TableRecord record() {
+        return new TableRecord(table, action, reason,
+                replaced.spans().stream().map(span -> new DayRange(Days.date(span.first()), Days.date(span.last()))).toList(),
+                rowsWritten, bytesRead, nanos / 1_000_000, List.copyOf(warnings), List.copyOf(details));
+    }
+}
