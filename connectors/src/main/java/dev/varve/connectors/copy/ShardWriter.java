@@ -1,5 +1,8 @@
 package dev.varve.connectors.copy;
 
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.ProjectingInternalRow;
+
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.formats.ShardReader;
 import dev.varve.connectors.spark.ListedFiles;
@@ -116,6 +119,7 @@ public final class ShardWriter implements Serializable {
     private Iterator<Written> writeRows(Iterator<InternalRow> input) throws IOException {
         List<Written> written = new ArrayList<>();
         RowHash hash = new RowHash(schema);
+ProjectingInternalRow untagged = ProjectingInternalRow.apply(schema, Scala.<Object>seq(IntStream.range(0, schema.size()).boxed().toList()).toIndexedSeq());
         InternalRow row = input.hasNext() ? input.next() : null;
         while (row != null) {
             int tag = row.getInt(schema.size());
@@ -130,7 +134,8 @@ public final class ShardWriter implements Serializable {
                 while (row != null && row.getInt(schema.size()) == tag && rows < ROWS_PER_FILE) {
                     rows++;
                     sum += hash.of(row);
-                    writer.write(row);
+                    untagged.project(row);
+writer.write(untagged);
                     row = input.hasNext() ? input.next() : null;
                 }
             }

@@ -1,0 +1,30 @@
+package dev.varve.benchmarks;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.varve.jobs.launch.Logging;
+import java.util.Map;
+import java.nio.file.Path;
+import dev.varve.jobs.launch.SparkLauncher;
+
+import org.apache.logging.log4j.Level;
+
+/** Runs one suite and prints its figures as a Markdown table. Varve and its baselines share a session and its settings. */
+public final class Benchmark {
+    private Benchmark() {}
+
+    public static void main(String[] arguments) throws IOException {
+        Logging.configure(Level.ERROR, Level.ERROR);
+        Path data = Files.createDirectories(Path.of(arguments[1]).toAbsolutePath());
+        try (SparkLauncher launcher = new SparkLauncher(Map.of("spark.sql.session.timeZone", "UTC"))) {
+            switch (arguments[0]) {
+                case "recipes" -> new RecipeSuite(new Workload(launcher.get(), data)).run();
+                case "migration" -> new MigrationSuite(new Workload(launcher.get(), data)).parquet();
+                case "small-shards" -> new MigrationSuite(new Workload(launcher.get(), data)).smallShards();
+                case "refresh" -> new RefreshSuite(new Workload(launcher.get(), data)).run();
+                case "idle" -> IdleSuite.run(data);
+                default -> throw new IllegalArgumentException("There is no suite " + arguments[0]);
+            }
+        }
+    }
+}

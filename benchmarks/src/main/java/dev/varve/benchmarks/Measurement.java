@@ -1,0 +1,58 @@
+package dev.varve.benchmarks;
+
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** The seconds that some work took: its first run apart, and the median of the three after it. */
+record Measurement(double cold, double warm) {
+    static final int WARM_RUNS = 3;
+
+    static Measurement of(Runnable work) {
+        return of(() -> {}, work);
+    }
+
+    /** {@code prepare} runs before each run, and is not timed. */
+    static Measurement of(Runnable prepare, Runnable work) {
+        prepare.run();
+        double cold = seconds(work);
+        return new Measurement(cold, warm(prepare, work));
+    }
+
+    static double warm(Runnable prepare, Runnable work) {
+        double[] runs = new double[WARM_RUNS];
+        for (int i = 0; i < runs.length; i++) {
+            prepare.run();
+            runs[i] = seconds(work);
+        }
+        Arrays.sort(runs);
+        return runs[WARM_RUNS / 2];
+    }
+
+    static double seconds(Runnable work) {
+        long start = System.nanoTime();
+        work.run();
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    /** How many times as fast as {@code other} this is. */
+    String against(Measurement other) {
+        return String.format(Locale.ROOT, "%.1fx", other.warm / warm);
+    }
+
+    static void header(String... cells) {
+        System.out.println();
+        row((Object[]) cells);
+        System.out.println("|---".repeat(cells.length) + "|");
+    }
+
+    static void row(Object... cells) {
+        System.out.println(Stream.of(cells).map(String::valueOf).collect(Collectors.joining(" | ", "| ", " |")));
+    }
+
+    @Override
+    public String toString() {
+        return String.format(Locale.ROOT, "%.1f s (%.1f)", warm, cold);
+    }
+}

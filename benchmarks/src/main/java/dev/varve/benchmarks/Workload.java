@@ -1,0 +1,82 @@
+package dev.varve.benchmarks;
+
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import java.time.format.DateTimeFormatter;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.time.LocalDate;
+import java.nio.file.Path;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import java.util.stream.Stream;
+
+import static org.apache.spark.sql.functions.*;
+
+import org.apache.commons.io.FileUtils;
+
+/** Seeded events in daily Parquet shards. New users are the most active, and a few names and countries the most common. */
+record Workload(SparkSession spark, Path data) {
+    static final int USUAL_DAYS = 180;
+    static final int LARGE_DAYS = 1800;
+    static final String PATTERN = "/events_{yyyyMMdd}.parquet";
+
+    private static final LocalDate FIRST_DAY = LocalDate.of(2020, 1, 1);
+    private static final long ROWS_PER_DAY = 110_000;
+    private static final long MICROS_PER_DAY = 86_400_000_000L;
+
+    static String shardName(int day, String extension) {
+        return "events_" + FIRST_DAY.plusDays(day).format(DateTimeFormatter.BASIC_ISO_DATE) + extension;
+    }
+
+    /** The folder of so many days' shards. It is generated if it is not there. */
+    Path shards(int days) throws IOException {
+        Path folder = data.resolve("shards-" + days);
+        if (!Files.exists(folder)) {
+            Path parts = fresh("generating");
+            events(days).write().parquet(parts.toString());
+            try (Stream<Path> files = Files.list(parts)) {
+                for (Path part : files.filter(file -> file.getFileName().toString().startsWith("part-")).toList()) {
+                    Files.move(part, parts.resolve(shardName(Integer.parseInt(part.getFileName().toString().substring(5, 10)), ".parquet")));
+                }
+            }
+            Files.move(parts, folder);
+        }
+        return folder;
+    }
+
+    /** One partition for each day. */
+    private Dataset<Row> events(int days) {
+        spark.conf().set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS");
+        Column day = floor(col("id").divide(ROWS_PER_DAY));
+        Column users = day.plus(30).multiply(5000);
+        return spark.range(0, days * ROWS_PER_DAY, 1, days).select(
+                timestamp_micros(day.plus(FIRST_DAY.toEpochDay()).multiply(MICROS_PER_DAY).plus(floor(uniform01(1).multiply(MICROS_PER_DAY)))).as("ts"),
+                users.minus(floor(pow(uniform01(2), 4).multiply(users))).as("user_id"),
+                rint(pow(uniform01(3), 2).multiply(40)).cast("int").cast("string").as("event_name"),
+                rint(pow(uniform01(4), 3).multiply(50)).cast("int").cast("string").as("country"),
+                floor(uniform01(5).multiply(10_000)).as("cents"),
+                concat(lit("https://shop.example/p/"), floor(uniform01(6).multiply(50_000)).cast("string")).as("page"));
+    }
+
+    private static Column uniform01(int stream) {
+        return shiftrightunsigned(xxhash64(col("id"), lit(stream)), 11).divide(Math.pow(2, 53));
+    }
+
+    /** A path in the data folder at which nothing is. */
+    Path fresh(String name) {
+        FileUtils.deleteQuietly(data.resolve(name).toFile());
+        return data.resolve(name);
+    }
+
+    /** The number of rows and the sum of their hashes, for comparing answers. */
+    static Row digest(Dataset<Row> rows) {
+        return rows.select(xxhash64(col("*")).as("hash")).agg(count("hash"), bit_xor(col("hash")), sum(shiftright(col("hash"), 32))).first();
+    }
+
+    static void requireEqual(String work, Object baseline, Object varve) {
+        if (!baseline.equals(varve)) {
+            throw new IllegalStateException(work + ": the baseline gives " + baseline + ", and Varve " + varve);
+        }
+    }
+}
