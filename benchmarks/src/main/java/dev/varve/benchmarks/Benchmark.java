@@ -14,7 +14,7 @@ public final class Benchmark {
     private Benchmark() {}
 
     public static void main(String[] arguments) throws IOException {
-        Logging.configure(Level.ERROR, Level.ERROR);
+        Logging.configure(Level.OFF, Level.OFF);
         Path data = Files.createDirectories(Path.of(arguments[1]).toAbsolutePath());
         try (SparkLauncher launcher = new SparkLauncher(Map.of("spark.sql.session.timeZone", "UTC"))) {
             switch (arguments[0]) {

@@ -102,10 +102,22 @@ public record Conformer(TextOptions options) {
                             ? timestamp_micros(number)
                             : functions.timestamp_add("MICROSECOND", number, lit(LocalDate.EPOCH.atStartOfDay()));
         }
-        return value.cast(wanted);
+        Column converted = value.cast(wanted);
+if ((from instanceof FractionalType && (wanted instanceof IntegralType || wanted instanceof DecimalType)) || (from instanceof NumericType && wanted instanceof BooleanType)) {
+ // These casts round without a word.
+ Column misfit = udf(new Misfit(member.name(), to), wanted).apply(value.cast(DataTypes.StringType));
+ return when(converted.cast(from).notEqual(value), misfit).otherwise(converted);
+}
+return converted;
     }
 
-    /** Gives strings in typed files the same spellings of time as text files have. */
+    private record Misfit(String column, Type type) implements org.apache.spark.sql.api.java.UDF1<String, Object> {
+ @Override public Object call(String value) {
+  throw new VarveException(ErrorCode.BAD_DATA, "column " + column + " has " + value + ", which is no " + type, "give it a wider type, or round it in derive");
+ }
+}
+
+/** Gives strings in typed files the same spellings of time as text files have. */
     private static final class TimeReader implements org.apache.spark.sql.api.java.UDF1<String, Long> {
         private static final long serialVersionUID = 1;
 

@@ -33,7 +33,7 @@ public final class TableLister {
                 .map(SafeNames::quote)
                 .collect(Collectors.joining("."));
         List<String> names =
-                spark.sql("SHOW TABLES IN IDENTIFIER(:namespace)", Map.of("namespace", quoted)).collectAsList().stream()
+                spark.sql("SHOW TABLES IN " + quoted).collectAsList().stream()
                         .filter(table -> !table.getBoolean(2))
                         .map(table -> table.getString(1))
                         .toList();

@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads numbers with a decimal point or a decimal comma, and with or without marks between thousands. */
 final class Numbers {
-    private static final int LONGEST = 400;
+    static final int PLAIN_DIGITS = 15;
+
+private static final int LONGEST = 400;
     private static final Pattern WITH_POINT = grammar("\\.", ",");
     private static final Pattern WITH_COMMA = grammar(",", "\\.");
     private static final Map<String, Double> SPECIAL = Map.of(
@@ -40,7 +42,7 @@ final class Numbers {
     /** Whether text is a whole number just as a long prints, and short enough for a double too. */
     static boolean isPlain(String text) {
         int start = text.startsWith("-") ? 1 : 0;
-        if (text.length() == start || text.length() > 15 || (text.charAt(start) == '0' && text.length() > 1)) {
+        if (text.length() == start || text.length() > PLAIN_DIGITS || (text.charAt(start) == '0' && text.length() > 1)) {
             return false;
         }
         for (int i = start; i < text.length(); i++) {

@@ -21,7 +21,8 @@ final class Profile {
     private final Moments moments;
     private final EnumSet<Reading> fits = EnumSet.allOf(Reading.class);
     private final EnumSet<Clue> clues = EnumSet.noneOf(Clue.class);
-    private int digits = USUAL_DIGITS;
+    /** Plain numbers are not measured, and have at most this many. */
+private int digits = Numbers.PLAIN_DIGITS;
     private int scale;
     private boolean seen;
 
@@ -108,6 +109,6 @@ final class Profile {
         }
         return fits.isEmpty()
                 ? new Type.Text(Set.of(), Set.of(), 0, 0)
-                : new Type.Text(Set.copyOf(fits), Set.copyOf(clues), digits, scale);
+                : new Type.Text(Set.copyOf(fits), Set.copyOf(clues), scale > USUAL_DIGITS ? digits : Math.max(digits, USUAL_DIGITS), scale);
     }
 }

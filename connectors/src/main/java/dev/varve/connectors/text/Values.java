@@ -45,14 +45,14 @@ public final class Values {
         }
     }
 
-    /** Blank text is NULL in all but a string. The column's clues settle what the value itself leaves open. */
+    /** Blank text is NULL in all but strings and bytes. The column's clues settle what the value itself leaves open. */
     @Nullable
     Object read(String value, Type type, Type.Member column) throws Misfit {
         if (type == Type.Scalar.STRING || type == Type.Scalar.JSON) {
             return UTF8String.fromString(value);
         }
         String text = value.strip();
-        return text.isEmpty() ? null : convert(text, type, column, decimalMark);
+        return text.isEmpty() && type != Type.Scalar.BINARY ? null : convert(text, type, column, decimalMark);
     }
 
     /** Reads a JSON number, whose spelling is never in doubt. */

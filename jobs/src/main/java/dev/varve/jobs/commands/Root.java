@@ -81,7 +81,10 @@ public final class Root {
                         command.usage(invocation.err());
                     } else {
                         invocation.err().println("error[" + ErrorCode.INVALID_JOB + "]: " + Terminal.lines(String.valueOf(failure.getMessage())));
-                        CommandLine.UnmatchedArgumentException.printSuggestions(failure, invocation.err());
+                        if (failure instanceof CommandLine.UnmatchedArgumentException unmatched && !unmatched.getUnmatched().isEmpty()) {
+ Words.nearest(unmatched.getUnmatched().get(0), Stream.concat(command.getSubcommands().keySet().stream(), command.getCommandSpec().optionsMap().keySet().stream()).toList())
+   .ifPresent(near -> invocation.err().println("  did you mean \"" + near + "\"?"));
+}
                         invocation.err().println("  see " + command.getCommandSpec().qualifiedName() + " --help");
                     }
                     return ErrorCode.INVALID_JOB.exitCode();

@@ -163,7 +163,8 @@ public final class Reconciler {
 
     private Type scalar(String path, List<Witness> shapes) {
         Optional<Type.Text> text = text(shapes);
-        Optional<Type> read = text.map(Widening::of);
+        Set<Type> others = shapes.stream().map(Witness::type).filter(type -> !(type instanceof Type.Text)).collect(Collectors.toSet());
+Optional<Type> read = text.map(values -> Widening.of(values, others));
         text.flatMap(Widening::doubt)
                 .ifPresentOrElse(
                         doubt -> warnings.add(path + " stays text: " + doubt),
@@ -171,9 +172,7 @@ public final class Reconciler {
         Set<Type> types = shapes.stream()
                 .map(shape -> shape.type() instanceof Type.Text ? read.orElseThrow() : shape.type())
                 .collect(Collectors.toSet());
-        // Text can always stay text, so it never conflicts with a string.
-boolean allText = shapes.stream().allMatch(shape -> shape.type() instanceof Type.Text || shape.type() == Type.Scalar.STRING);
-return Widening.of(types).or(() -> Optional.<Type>of(Type.Scalar.STRING).filter(string -> allText)).orElseThrow(() -> conflict(path, shapes, "string"));
+        return Widening.of(types).orElseThrow(() -> conflict(path, shapes, "string"));
     }
 
     private void warnOfMixedText(String path, List<Witness> shapes, Optional<Type> read) {

@@ -1,5 +1,7 @@
 package dev.varve.planner.refresh;
 
+import dev.varve.api.Grain;
+
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Trail;
@@ -34,13 +36,15 @@ public record Refresh(Days replaced, Days computed, Days pending) {
         if (!plan.isDense()) {
             return clip(plan, plan.affects(input), last);
         }
-        Days closed = calendar.get().enclosing(crossed(before.openFrom(), now.openFrom()));
+        // The first hour may lie anywhere in the first day.
+int intoTheDay = calendar.get().grain() == Grain.HOUR ? 1 : 0;
+Days closed = calendar.get().enclosing(crossed(before.openFrom(), now.openFrom()));
         if (before.firstOpenPeriod(calendar.get()) == now.firstOpenPeriod(calendar.get())) {
             closed = Days.NONE;
         }
         return clip(
                 plan,
-                plan.affects(input.union(crossed(before.firstDay(), now.firstDay())))
+                plan.affects(input.union(crossed(before.firstDay(), now.firstDay()).stretch(day -> day, day -> day + intoTheDay)))
                         .union(closed),
                 last);
     }

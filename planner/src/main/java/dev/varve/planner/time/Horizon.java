@@ -13,8 +13,9 @@ import java.util.Optional;
  * @param firstDay the first day on which the source has a row
  * @param asOf the last day covered
  * @param openFrom the first day that may still get rows; a period that reaches it is not complete
+ * @param idleHours for hourly periods, those of the first day that come before its first row
  */
-public record Horizon(int firstDay, int asOf, int openFrom) implements Serializable {
+public record Horizon(int firstDay, int asOf, int openFrom, int idleHours) implements Serializable {
     /** More periods than this in one result are taken for a wrong date. It is 11 years of hours, or 273 of days. */
     public static final int MAX_PERIODS = 100_000;
 
@@ -34,12 +35,19 @@ public record Horizon(int firstDay, int asOf, int openFrom) implements Serializa
                 Math.min(last + 1, Math.min(today, provisionalFrom)));
     }
 
-    public boolean isEmpty() {
+    public Horizon(int firstDay, int asOf, int openFrom) { this(firstDay, asOf, openFrom, 0); }
+
+/** This horizon for a source whose first row lies in this period. */
+public Horizon startingIn(int period, Calendar calendar) { return isEmpty() ? this : new Horizon(firstDay, asOf, openFrom, period - calendar.firstPeriodOf(firstDay)); }
+
+
+
+public boolean isEmpty() {
         return firstDay > asOf;
     }
 
     public int firstPeriod(Calendar calendar) {
-        return calendar.firstPeriodOf(firstDay);
+        return calendar.firstPeriodOf(firstDay) + idleHours;
     }
 
     public int lastPeriod(Calendar calendar) {

@@ -33,7 +33,7 @@ void run(Outcome outcome) {
         List<Sighting> shards = standing.isMigration() ? standing.sync().chosen() : List.copyOf(standing.survey().shards().keySet());
         intake.open(shards);
         Type.Struct existing = slots.without(SparkTypes.ofTable(target.table().orElseThrow().schema()));
-        intake.reconcile(shards, ledger, existing, standing.state().isEmpty());
+        intake.reconcile(shards, ledger, existing, standing.hasUnaccountedRows(target));
         Map<Integer, Digest> read = Digest.byTag(intake.read(shards, shard -> true));
         Map<Sighting.Slot, Digest> inShards = new TreeMap<>();
         IntStream.range(0, shards.size()).forEach(tag -> inShards.put(shards.get(tag).slot(), read.getOrDefault(tag, Digest.EMPTY)));

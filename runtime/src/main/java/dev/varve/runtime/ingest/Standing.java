@@ -98,7 +98,13 @@ record Standing(Survey survey, Slots slots, Optional<Type.Struct> declared, bool
         return state.map(IngestState::ledger).orElse(Ledger.EMPTY);
     }
 
-    boolean isMigration() {
+    /** Whether the table has rows that stay, of whose shards the ledger knows nothing. */
+boolean hasUnaccountedRows(Target target) {
+ Set<Sighting.Slot> known = ledger().bySlot().keySet();
+ return continues && isMigration() && !target.files().stream().map(slots::of).allMatch(known::contains);
+}
+
+boolean isMigration() {
         return survey.grain().isPresent();
     }
 

@@ -51,7 +51,7 @@ record Work(Standing standing, Intake intake, List<Sighting> due, List<Sighting.
 
         target.reached("reading schemas");
         intake.open(Stream.concat(due.stream(), unsure.stream()).sorted(Comparator.comparing(Sighting::slot)).toList());
-        intake.reconcile(sync.chosen(), ledger, existing, standing.continues() && standing.state().isEmpty());
+        intake.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
         Map<Sighting.Slot, Ledger.Receipt> receipts = ledger.bySlot();
         Map<Integer, Digest> digests = Digest.byTag(intake.read(unsure, shard -> true));
         IntStream.range(0, unsure.size())
@@ -64,7 +64,7 @@ record Work(Standing standing, Intake intake, List<Sighting> due, List<Sighting.
         if (!retyped.isEmpty() || reread) {
             due.addAll(sync.chosen());
             intake.open(sync.chosen());
-            intake.reconcile(sync.chosen(), ledger, existing, standing.state().isEmpty());
+            intake.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
             Set<Sighting.Slot> sourced = due.stream().map(Sighting::slot).collect(Collectors.toSet());
             carried = target.files().stream().map(standing.slots()::of).distinct().filter(slot -> !sourced.contains(slot)).sorted().toList();
         }

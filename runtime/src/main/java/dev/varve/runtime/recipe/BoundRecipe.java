@@ -104,7 +104,7 @@ boolean discoversColumns() {
     }
 
     DayIndex index(DayIndex known) {
-        return known.updated(workspace.spark(), source, plan.scan().time(), time);
+        return known.updated(workspace.spark(), source, plan.scan(), time);
     }
 
     Compilation compilation(DayIndex index, Horizon horizon, Days wanted, Past past) {
@@ -112,7 +112,7 @@ boolean discoversColumns() {
             horizon.checkLength(plan.calendar().orElseThrow(), source.name());
         }
         opened.clear();
-        return new Compilation(plan, fragments, days -> rows(index, days), index.days(), horizon, wanted, past);
+        return new Compilation(plan, fragments, days -> rows(index, days), index.days(), index.refine(horizon, plan), wanted, past);
     }
 
     private Dataset<Row> rows(DayIndex index, Days days) {

@@ -1,5 +1,12 @@
 package dev.varve.runtime.recipe;
 
+import dev.varve.api.Grain;
+import dev.varve.planner.time.Horizon;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Scan;
+import static org.apache.spark.sql.functions.count;
+import static org.apache.spark.sql.functions.min;
+
 import dev.varve.connectors.delta.Changes;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.Column;
@@ -41,18 +48,22 @@ record DayIndex(List<DayIndex.Indexed> files) {
 
     private static final String FILE = "file";
     private static final String DAY = "day";
+private static final int NO_HOUR = Integer.MAX_VALUE;
 
     /**
      * One file. A source that is no Delta table counts as one.
      *
      * @param undated its rows with a NULL time
+     * @param firstHour for hourly periods, the first that it has a row in
      */
-    record Indexed(String id, Map<String, String> partition, Days days, long undated) {}
+    record Indexed(String id, Map<String, String> partition, Days days, long undated, int firstHour) {}
 
     /** Reads only the time of the files that are new, and nothing if the time is a partition column of dates. */
-    DayIndex updated(SparkSession spark, Source source, Optional<Sql> sql, Optional<Fragments.Typed> time) {
+    DayIndex updated(SparkSession spark, Source source, Scan node, Optional<Fragments.Typed> time) {
+Optional<Sql> sql = node.time();
+Column hour = node.calendar().filter(calendar -> calendar.grain() == Grain.HOUR).map(calendar -> Periods.number(calendar, time.orElseThrow().column(), time.get().type())).orElse(lit(NO_HOUR));
         if (source.table().isEmpty()) {
-            return new DayIndex(List.of(time.map(typed -> scan(source.columns().get(), lit(""), typed).getOrDefault("", indexed(Days.NONE, 0)))
+            return new DayIndex(List.of(time.map(typed -> scan(source.columns().get(), lit(""), typed, hour).getOrDefault("", indexed(Days.NONE, 0)))
                     .orElse(indexed(Days.of(Days.UNDATED), 0))));
         }
         TableVersion table = source.table().get();
@@ -64,7 +75,7 @@ record DayIndex(List<DayIndex.Indexed> files) {
         Map<Path, Indexed> scanned = new HashMap<>();
         List<DataFile> toScan = unknown.stream().filter(file -> time.isPresent() && (partition.isEmpty() || file.rows().isEmpty())).toList();
         if (!toScan.isEmpty()) {
-            scan(DeltaTables.read(spark, table, toScan), col("_metadata.file_path"), time.orElseThrow()).forEach((uri, found) -> scanned.put(new Path(URI.create(uri)), found));
+            scan(DeltaTables.read(spark, table, toScan), col("_metadata.file_path"), time.orElseThrow(), hour).forEach((uri, found) -> scanned.put(new Path(URI.create(uri)), found));
         }
         for (DataFile file : unknown) {
             Indexed found = time.isEmpty() ? indexed(Days.of(Days.UNDATED), 0)
@@ -73,7 +84,7 @@ record DayIndex(List<DayIndex.Indexed> files) {
             if (found.days().isEmpty() && file.rows().orElse(0) > 0) {
                 throw new IllegalStateException("Spark reported no rows of " + file.path());
             }
-            known.put(file.id(), new Indexed(file.id(), file.partition(), found.days(), found.undated()));
+            known.put(file.id(), new Indexed(file.id(), file.partition(), found.days(), found.undated(), found.firstHour()));
         }
         return new DayIndex(table.files().stream().map(file -> known.get(file.id())).toList());
     }
@@ -85,15 +96,15 @@ record DayIndex(List<DayIndex.Indexed> files) {
     }
 
     private static Indexed indexed(Days days, long undated) {
-        return new Indexed("", Map.of(), days, undated);
+        return new Indexed("", Map.of(), days, undated, NO_HOUR);
     }
 
-    private static Map<String, Indexed> scan(Dataset<Row> rows, Column file, Fragments.Typed time) {
+    private static Map<String, Indexed> scan(Dataset<Row> rows, Column file, Fragments.Typed time, Column hour) {
         Map<String, Indexed> found = new HashMap<>();
-        rows.groupBy(file.as(FILE), coalesce(Periods.day(time.column()), lit(Days.UNDATED)).as(DAY)).count()
-                .groupBy(FILE).agg(collect_list(DAY), sum(when(col(DAY).equalTo(Days.UNDATED), col("count")).otherwise(0)))
+        rows.groupBy(file.as(FILE), coalesce(Periods.day(time.column()), lit(Days.UNDATED)).as(DAY)).agg(count(lit(1)).as("count"), min(hour).as("hour"))
+                .groupBy(FILE).agg(collect_list(DAY), sum(when(col(DAY).equalTo(Days.UNDATED), col("count")).otherwise(0)), coalesce(min("hour"), lit(NO_HOUR)))
                 .toLocalIterator()
-                .forEachRemaining(row -> found.put(row.getString(0), indexed(Days.unionOf(row.<Integer>getList(1).stream().map(Days::of)), row.getLong(2))));
+                .forEachRemaining(row -> found.put(row.getString(0), new Indexed("", Map.of(), Days.unionOf(row.<Integer>getList(1).stream().map(Days::of)), row.getLong(2), row.getInt(3))));
         return found;
     }
 
@@ -102,7 +113,13 @@ record DayIndex(List<DayIndex.Indexed> files) {
         return Days.unionOf(files.stream().map(Indexed::days));
     }
 
-    long undated() {
+    /** A horizon of these files that begins with their first row, also where that is some hours into a day. */
+Horizon refine(Horizon horizon, Plan plan) {
+ int first = files.stream().mapToInt(Indexed::firstHour).min().orElse(NO_HOUR);
+ return first == NO_HOUR ? horizon : horizon.startingIn(first, plan.calendar().orElseThrow());
+}
+
+long undated() {
         return files.stream().mapToLong(Indexed::undated).sum();
     }
 

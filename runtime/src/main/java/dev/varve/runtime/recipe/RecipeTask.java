@@ -131,7 +131,7 @@ BoundRecipe bound = new BoundRecipe(workspace, recipe, place, upstream.map(promi
             return new Promise(rows, bound.plan.calendar().map(calendar -> Plan.PERIOD), bound.discoversColumns());
         } catch (VarveException e) {
             // The column may be one of a pivot's values, which only its data can tell. The run checks again.
-            boolean ownValues = recipe instanceof PivotRecipe && !recipe.settings().states(Keys.VALUES)
+            boolean ownValues = recipe.settings().states(Keys.ACROSS) && !recipe.settings().states(Keys.VALUES)
                     && Stream.of(Keys.DERIVE, Keys.ORDER_BY, Keys.CHECKS).anyMatch(key -> e.place().path().contains(key.word()));
             if (e.code() != ErrorCode.UNKNOWN_COLUMN || !(ownValues || upstream.filter(Promise::openEnded).isPresent())) {
                 throw e;

@@ -27,7 +27,11 @@ public final class Sessions {
         SparkSession session = ((org.apache.spark.sql.classic.SparkSession) caller).cloneSession();
         FIXED.forEach(session.conf()::set);
         session.conf().set("spark.sql.session.timeZone", zone.getId());
-        if (session.conf().get("spark.sql.catalog.spark_catalog").equals("builtin")) {
+        if (session.sessionState().conf().datetimeJava8ApiEnabled()) {
+ // Under that setting, Delta fails when it answers min or max of a date from its log.
+ session.conf().set("spark.databricks.delta.optimizeMetadataQuery.enabled", false);
+}
+if (session.conf().get("spark.sql.catalog.spark_catalog").equals("builtin")) {
             session.conf().set("spark.sql.catalog.spark_catalog", DeltaTables.CATALOG);
         }
         return session;

@@ -1,0 +1,56 @@
+package dev.varve.jobs.process;
+
+import dev.varve.api.report.Action;
+import dev.varve.runtime.Engine;
+import java.util.stream.IntStream;
+import dev.varve.api.Job;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.api.report.Status;
+import org.junit.jupiter.api.Test;
+import dev.varve.jobs.testing.TestSpark;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** A process that dies leaves each shard wholly in or out and each result whole, and the next run converges. */
+class KillIT extends Sandbox {
+    private void killAt(String table, String stage, int time) {
+        Result result = launch(Map.of("SPARK_LOCAL_IP", "127.0.0.1"), Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                "@" + ROOT.resolve("bin/spark.options"), "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + folder.getParent(), "-cp", System.getProperty("java.class.path"),
+                Victim.class.getName(), table, stage, String.valueOf(time));
+        assertThat(result.exit()).as(result.err()).isEqualTo(Victim.KILLED);
+    }
+
+    private void export(int firstDay, int lastDay) {
+        IntStream.rangeClosed(firstDay, lastDay).forEach(day -> write("in/e_202603" + day + ".csv", "who\nalways\nuser " + day / 3 + "\n"));
+    }
+
+    @Test
+    void killsDuringAMigrationAndARefresh() {
+        Job job = Victim.JOB.relativeTo(folder.toString());
+        String days = "SELECT count(DISTINCT shard_date), count(who) FROM app.events";
+        export(10, 21);
+        killAt("app.events", "proving", 1);
+        assertThat(engine().tables()).isEmpty();
+        killAt("app.events", "committing", 2);
+        assertThat(query(days)).containsExactly("4 8");
+        killAt("app.events", "committed", 1);
+        assertThat(query(days)).containsExactly("8 16");
+        assertThat(engine().run(job).table("app.events").reason()).isEqualTo("4 new shards");
+
+        String cells = "SELECT * FROM mart.retention ORDER BY cohort, age";
+        List<String> before = query(cells);
+        export(22, 24);
+        killAt("mart.retention", "committing", 1);
+        assertThat(query(cells)).isEqualTo(before);
+        assertThat(engine().history().filter(run -> run.status() == Status.UNFINISHED)).hasSize(4);
+        assertThat(engine().run(job).table("mart.retention").action()).isEqualTo(Action.REFRESHED);
+
+        Engine unbroken = engine().warehouse(folder.resolve("unbroken").toString());
+        unbroken.run(job);
+        for (String query : List.of(cells, "SELECT * FROM app.events ORDER BY shard_date, who")) {
+            assertThat(query(query)).isEqualTo(TestSpark.lines(unbroken.query(query)));
+        }
+    }
+}

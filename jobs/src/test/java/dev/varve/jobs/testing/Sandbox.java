@@ -1,0 +1,167 @@
+package dev.varve.jobs.testing;
+
+import org.junit.jupiter.api.BeforeEach;
+import java.time.Clock;
+import org.apache.spark.sql.Dataset;
+import dev.varve.runtime.Engine;
+import dev.varve.api.error.ErrorCode;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.time.Instant;
+import dev.varve.jobs.commands.Invocation;
+import dev.varve.api.Job;
+import dev.varve.runtime.state.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.io.PrintWriter;
+import dev.varve.jobs.commands.Root;
+import org.apache.spark.sql.Row;
+import java.nio.charset.StandardCharsets;
+import dev.varve.api.Step;
+import java.util.stream.Stream;
+import java.io.StringWriter;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.io.TempDir;
+import java.io.UncheckedIOException;
+import dev.varve.api.Varve;
+import dev.varve.api.error.VarveException;
+import java.time.ZoneOffset;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.AfterEach;
+
+/** A folder with a warehouse in it, and the ways that users work on one. Its name has what trips up paths and globs. */
+public abstract class Sandbox {
+    public static final Path ROOT = Path.of(System.getProperty("project.root"));
+    public static final Clock CLOCK = Clock.fixed(Instant.parse("2026-12-01T12:00:00Z"), ZoneOffset.UTC);
+
+    protected Path folder;
+
+    /** What a command printed, and its exit code. */
+    public record Result(int exit, String out, String err) {
+        public JsonNode json() {
+            return Json.read(out, JsonNode.class).orElseThrow();
+        }
+
+        public Result ok() {
+            assertThat(exit).as(err).isZero();
+            return this;
+        }
+    }
+
+    @BeforeEach
+    void makeFolder(@TempDir Path temporary) throws IOException {
+        folder = Files.createDirectory(temporary.resolve("my [data] 100%"));
+    }
+
+    protected Engine engine() {
+        return Engine.on(TestSpark.SPARK).warehouse(warehouse().toString()).clock(CLOCK);
+    }
+
+    protected Path warehouse() {
+        return folder.resolve("warehouse");
+    }
+
+    protected Path location(String table) {
+        return warehouse().resolve(table.replace('.', '/'));
+    }
+
+    protected Job job(String table, Step<?> step) {
+        return Varve.job().relativeTo(folder.toString()).table(table, step);
+    }
+
+    /** Runs SQL as someone other than Varve. In it, {@code app.events} in angle brackets is that table. */
+    protected Dataset<Row> sql(String statement) {
+        return TestSpark.SPARK.sql(Pattern.compile("<(\\w+\\.\\w+)>").matcher(statement).replaceAll(name -> Matcher.quoteReplacement("delta.`" + location(name.group(1)) + "`")));
+    }
+
+    protected List<String> query(String sql) {
+        return TestSpark.lines(engine().query(sql));
+    }
+
+    protected Path write(String name, String text) {
+        return write(name, text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    protected Path write(String name, byte[] bytes) {
+        try {
+            Files.createDirectories(folder.resolve(name).getParent());
+            return Files.write(folder.resolve(name), bytes);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Writes a query's rows as a folder of one part file. */
+    protected void export(String name, String format, String query) {
+        sql(query).coalesce(1).write().mode("overwrite").option("partitionOverwriteMode", "static").format(format).save(folder.resolve(name).toString());
+    }
+
+    protected void delete(Path path) {
+        assertThat(FileUtils.deleteQuietly(path.toFile())).isTrue();
+    }
+
+    protected static List<Path> files(Path root, String regex) {
+        try (Stream<Path> all = Files.walk(root)) {
+            return all.filter(file -> file.getFileName().toString().matches(regex)).sorted().toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    protected static VarveException failure(ErrorCode code, Runnable work) {
+        VarveException failure = catchThrowableOfType(VarveException.class, work::run);
+        assertThat(failure).as("a failure with %s", code).isNotNull();
+        if (failure.code() != code) {
+            throw new AssertionError("Expected " + code + ", and got " + failure.code(), failure);
+        }
+        return failure;
+    }
+
+    /** Runs a command in this process or, with {@code -Dvarve.launcher}, through {@code bin/varve}. */
+    protected Result varve(String... arguments) {
+        if (System.getProperty("varve.launcher") != null) {
+            return launch(Map.of(), ROOT.resolve("bin/varve").toString(), arguments);
+        }
+        assertThat(TestSpark.SPARK.sparkContext().isStopped()).isFalse();
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int exit = Root.execute(new Invocation(new PrintWriter(out), new PrintWriter(err), Optional.empty()),
+                Stream.concat(Stream.of(arguments), Stream.of("--warehouse", warehouse().toString())).toArray(String[]::new));
+        return new Result(exit, out.toString(), err.toString());
+    }
+
+    /** Runs a program in the folder, and waits for it. */
+    protected Result launch(Map<String, String> environment, String program, String... arguments) {
+        return start(environment, program, arguments).get();
+    }
+
+    /** Starts a program in the folder. Getting the result waits for it. */
+    protected Supplier<Result> start(Map<String, String> environment, String program, String... arguments) {
+        try {
+            Path out = Files.createTempFile(folder.getParent(), "out", "");
+            Path err = Files.createTempFile(folder.getParent(), "err", "");
+            ProcessBuilder builder = new ProcessBuilder(Stream.concat(Stream.of(program), Stream.of(arguments)).toList())
+                    .directory(folder.toFile()).redirectOutput(out.toFile()).redirectError(err.toFile());
+            builder.environment().put("VARVE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+            builder.environment().putAll(environment);
+            Process process = builder.start();
+            return () -> {
+                try {
+                    return new Result(process.waitFor(), Files.readString(out), Files.readString(err));
+                } catch (IOException | InterruptedException e) {
+                    throw new IllegalStateException(e);
+                }
+            };
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package dev.varve.jobs.testing;
+
+import org.apache.spark.sql.Dataset;
+import java.io.File;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.Row;
+import dev.varve.jobs.launch.SparkLauncher;
+import org.apache.spark.sql.SparkSession;
+import java.util.UUID;
+
+/** The one Spark session of all tests. Its settings are ones that Varve must neither depend on nor change. */
+public final class TestSpark {
+    public static final SparkSession SPARK = new SparkLauncher(Map.of(
+                    "spark.sql.shuffle.partitions", "2",
+                    "spark.sql.session.timeZone", "America/Chicago",
+                    "spark.sql.sources.partitionOverwriteMode", "dynamic",
+                    "spark.sql.ansi.enabled", "false",
+                    "spark.sql.datetime.java8API.enabled", "true",
+                    "spark.databricks.delta.allFilesInCrc.verificationMode.forceOnNonUTC.enabled", "false",
+                    "spark.sql.warehouse.dir", new File("target/catalog-" + UUID.randomUUID()).getAbsolutePath()))
+            .get();
+
+    private TestSpark() {}
+
+    /** Each row as its values with spaces between. */
+    public static List<String> lines(Dataset<Row> rows) {
+        return rows.collectAsList().stream().map(row -> row.mkString(" ")).toList();
+    }
+
+    /** Makes a temporary view of a query, and returns its name. */
+    public static String view(String query) {
+        String name = "view_" + UUID.randomUUID().toString().replace("-", "");
+        SPARK.sql(query).createOrReplaceTempView(name);
+        return name;
+    }
+}

@@ -1,0 +1,27 @@
+package dev.varve.planner;
+
+import java.time.DayOfWeek;
+import dev.varve.api.spi.Days;
+import java.time.LocalDate;
+import dev.varve.planner.lowering.Lowering;
+import java.util.Optional;
+import dev.varve.api.spi.Place;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.api.Recipe;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.lowering.Timing;
+import java.time.ZoneOffset;
+
+/** Lowers recipes over a source that is dated by {@code day}. */
+final class Plans {
+    private Plans() {}
+
+    static Plan of(Recipe<?> recipe) {
+        return Lowering.lower(recipe, Place.NOWHERE, new Timing(Optional.of(new Sql("day", Place.NOWHERE)), ZoneOffset.UTC, DayOfWeek.MONDAY));
+    }
+
+    /** A day of 2026. */
+    static int day(String monthAndDay) {
+        return Days.number(LocalDate.parse("2026-" + monthAndDay));
+    }
+}
