@@ -7,12 +7,38 @@ import dev.varve.jobs.Cli;
 public final class ShopJob {
     public static final Job JOB = job().relativeTo("examples/shop")
             .table("shop.events", migrate("shards/events_{yyyyMMdd}.csv").type("amount", "numeric(9,2)"))
-            .table("mart.events_by_country", pivot("shop.events").per(WEEK).by("country").across("name").total("total").measure("n", count("*")))
-            .table("mart.customers", cohort("shop.events").entity("user_id").measure("spent", sum("amount").where("name = 'purchase'"))
-                    .trait("buyer", some("name = 'purchase'")).trait("came_back", some("name = 'view'")).summary("avg_spent", avg("spent")))
-            .table("mart.retention", retention("shop.events").entity("user_id").per(WEEK).start("name = 'sign_up'").returns("name = 'purchase'").measure("revenue", sum("amount")))
-            .table("mart.active", trailing("shop.events").measure("dau", countDistinct("user_id")).measure("wau", countDistinct("user_id").over(days(7)))
-                    .measure("revenue_mtd", sum("amount").over(toDate(MONTH))).derive("stickiness", "round(try_divide(dau, wau), 2)").check(expect("dau <= wau")));
+            .table(
+                    "mart.events_by_country",
+                    pivot("shop.events")
+                            .per(WEEK)
+                            .by("country")
+                            .across("name")
+                            .total("total")
+                            .measure("n", count("*")))
+            .table(
+                    "mart.customers",
+                    cohort("shop.events")
+                            .entity("user_id")
+                            .measure("spent", sum("amount").where("name = 'purchase'"))
+                            .trait("buyer", some("name = 'purchase'"))
+                            .trait("came_back", some("name = 'view'"))
+                            .summary("avg_spent", avg("spent")))
+            .table(
+                    "mart.retention",
+                    retention("shop.events")
+                            .entity("user_id")
+                            .per(WEEK)
+                            .start("name = 'sign_up'")
+                            .returns("name = 'purchase'")
+                            .measure("revenue", sum("amount")))
+            .table(
+                    "mart.active",
+                    trailing("shop.events")
+                            .measure("dau", countDistinct("user_id"))
+                            .measure("wau", countDistinct("user_id").over(days(7)))
+                            .measure("revenue_mtd", sum("amount").over(toDate(MONTH)))
+                            .derive("stickiness", "round(try_divide(dau, wau), 2)")
+                            .check(expect("dau <= wau")));
 
     private ShopJob() {}
 

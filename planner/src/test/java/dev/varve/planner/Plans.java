@@ -1,23 +1,26 @@
 package dev.varve.planner;
 
-import java.time.DayOfWeek;
+import dev.varve.api.Recipe;
 import dev.varve.api.spi.Days;
-import java.time.LocalDate;
-import dev.varve.planner.lowering.Lowering;
-import java.util.Optional;
 import dev.varve.api.spi.Place;
 import dev.varve.planner.algebra.Plan;
-import dev.varve.api.Recipe;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.lowering.Lowering;
 import dev.varve.planner.lowering.Timing;
+import java.time.DayOfWeek;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.util.Optional;
 
 /** Lowers recipes over a source that is dated by {@code day}. */
 final class Plans {
     private Plans() {}
 
     static Plan of(Recipe<?> recipe) {
-        return Lowering.lower(recipe, Place.NOWHERE, new Timing(Optional.of(new Sql("day", Place.NOWHERE)), ZoneOffset.UTC, DayOfWeek.MONDAY));
+        return Lowering.lower(
+                recipe,
+                Place.NOWHERE,
+                new Timing(Optional.of(new Sql("day", Place.NOWHERE)), ZoneOffset.UTC, DayOfWeek.MONDAY));
     }
 
     /** A day of 2026. */

@@ -1,34 +1,34 @@
 package dev.varve.runtime;
 
-import java.time.Clock;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.sql.Dataset;
-import java.util.function.Function;
-import dev.varve.runtime.report.History;
-import dev.varve.api.Job;
-import java.util.List;
-import dev.varve.api.spi.Place;
-import dev.varve.api.Progress;
-import dev.varve.runtime.query.Queries;
-import dev.varve.api.Recipe;
-import dev.varve.runtime.recipe.RecipeTask;
-import org.apache.spark.sql.Row;
-import dev.varve.api.RunOptions;
-import dev.varve.runtime.report.RunRecord;
-import dev.varve.api.report.RunReport;
-import dev.varve.runtime.run.Runner;
-import dev.varve.runtime.sql.SparkErrors;
-import org.apache.spark.sql.SparkSession;
-import dev.varve.connectors.storage.Storage;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
 import com.google.common.base.Suppliers;
-import dev.varve.runtime.report.TableDescription;
-import dev.varve.api.report.TableInfo;
-import dev.varve.connectors.delta.TableVersion;
+import dev.varve.api.Job;
+import dev.varve.api.Progress;
+import dev.varve.api.Recipe;
+import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
+import dev.varve.api.report.RunReport;
+import dev.varve.api.report.TableInfo;
+import dev.varve.api.spi.Place;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.runtime.query.Queries;
+import dev.varve.runtime.recipe.RecipeTask;
+import dev.varve.runtime.report.History;
+import dev.varve.runtime.report.RunRecord;
+import dev.varve.runtime.report.TableDescription;
+import dev.varve.runtime.run.Runner;
 import dev.varve.runtime.run.Warehouse;
 import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.sql.SparkErrors;
+import java.time.Clock;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 
 /**
  * Runs jobs on Spark. An engine is immutable, and may be shared between threads.
@@ -49,7 +49,12 @@ public final class Engine {
     private final Clock clock;
     private final Progress progress;
 
-    private Engine(Supplier<SparkSession> spark, Supplier<Configuration> hadoop, String warehouse, Clock clock, Progress progress) {
+    private Engine(
+            Supplier<SparkSession> spark,
+            Supplier<Configuration> hadoop,
+            String warehouse,
+            Clock clock,
+            Progress progress) {
         this.spark = spark;
         this.hadoop = hadoop;
         this.warehouse = warehouse;
@@ -133,7 +138,8 @@ public final class Engine {
 
     /** A recipe as a plain Dataset, with a job's zone, week start and folder, and a run's as-of day and variables. */
     public Dataset<Row> dataset(Recipe<?> recipe, Job job, RunOptions options) {
-        return within(job, options, workspace -> RecipeTask.dataset(workspace, recipe, Place.NOWHERE.at(recipe.kind())));
+        return within(
+                job, options, workspace -> RecipeTask.dataset(workspace, recipe, Place.NOWHERE.at(recipe.kind())));
     }
 
     /** A Spark SQL query in UTC, in which {@code app.events} is the warehouse's table. It can only read. */
@@ -155,8 +161,12 @@ public final class Engine {
     public TableInfo table(String name) {
         return guarded(() -> {
             Warehouse tables = open();
-            return TableDescription.of(name, TableVersion.latest(tables.storage(), tables.locate(name, tables.storage().resolve(".")))
-                    .orElseThrow(() -> tables.noSuchTable(name, List.of())));
+            return TableDescription.of(
+                    name,
+                    TableVersion.latest(
+                                    tables.storage(),
+                                    tables.locate(name, tables.storage().resolve(".")))
+                            .orElseThrow(() -> tables.noSuchTable(name, List.of())));
         });
     }
 

@@ -1,11 +1,10 @@
 package dev.varve.api.report;
 
-import java.util.Optional;
 import dev.varve.api.error.VarveException;
-
 import java.time.Instant;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 
 /** What a run did, what a plan would do, or what a verification found. {@code toString()} is for people. */
 public interface RunReport {
@@ -16,12 +15,12 @@ public interface RunReport {
     Instant started();
 
     /** How it ended. */
-Status status();
+    Status status();
 
     /** The first failure, if there was one. */
-Optional<VarveException> failure();
+    Optional<VarveException> failure();
 
-/** The tables, in the order in which they ran. */
+    /** The tables, in the order in which they ran. */
     List<TableReport> tables();
 
     /** The report on one table. */

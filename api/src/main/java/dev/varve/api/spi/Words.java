@@ -34,9 +34,11 @@ public final class Words {
     }
 
     /** The first few items, and how many more there are. */
-    public static String some(Collection<?> items) { return some(items, LISTED); }
+    public static String some(Collection<?> items) {
+        return some(items, LISTED);
+    }
 
-public static String some(Collection<?> items, int most) {
+    public static String some(Collection<?> items, int most) {
         String first = items.stream().limit(most).map(String::valueOf).collect(Collectors.joining(", "));
         return items.size() <= most ? first : first + " and " + (items.size() - most) + " more";
     }

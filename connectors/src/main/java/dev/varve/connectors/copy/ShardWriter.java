@@ -1,8 +1,5 @@
 package dev.varve.connectors.copy;
 
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.ProjectingInternalRow;
-
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.formats.ShardReader;
 import dev.varve.connectors.spark.ListedFiles;
@@ -23,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
@@ -31,6 +29,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.ProjectingInternalRow;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.apache.spark.sql.execution.datasources.OutputWriter;
 import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
@@ -119,7 +118,10 @@ public final class ShardWriter implements Serializable {
     private Iterator<Written> writeRows(Iterator<InternalRow> input) throws IOException {
         List<Written> written = new ArrayList<>();
         RowHash hash = new RowHash(schema);
-ProjectingInternalRow untagged = ProjectingInternalRow.apply(schema, Scala.<Object>seq(IntStream.range(0, schema.size()).boxed().toList()).toIndexedSeq());
+        ProjectingInternalRow untagged = ProjectingInternalRow.apply(
+                schema,
+                Scala.<Object>seq(IntStream.range(0, schema.size()).boxed().toList())
+                        .toIndexedSeq());
         InternalRow row = input.hasNext() ? input.next() : null;
         while (row != null) {
             int tag = row.getInt(schema.size());
@@ -135,7 +137,7 @@ ProjectingInternalRow untagged = ProjectingInternalRow.apply(schema, Scala.<Obje
                     rows++;
                     sum += hash.of(row);
                     untagged.project(row);
-writer.write(untagged);
+                    writer.write(untagged);
                     row = input.hasNext() ? input.next() : null;
                 }
             }

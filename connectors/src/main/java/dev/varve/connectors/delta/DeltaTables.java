@@ -1,7 +1,5 @@
 package dev.varve.connectors.delta;
 
-import org.apache.spark.sql.types.StructField;
-
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.connectors.spark.Scala;
@@ -23,6 +21,7 @@ import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
 import org.apache.spark.sql.delta.catalog.DeltaTableV2;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.types.StructField;
 import scala.Option;
 
 /** Reads pinned versions of Delta tables with Spark. */
@@ -48,9 +47,11 @@ public final class DeltaTables {
     }
 
     /** A column's name in data files and partition values. Under column mapping, one dropped and added again has a new one. */
-public static String physicalName(StructField column) { return org.apache.spark.sql.delta.DeltaColumnMapping.getPhysicalName(column); }
+    public static String physicalName(StructField column) {
+        return org.apache.spark.sql.delta.DeltaColumnMapping.getPhysicalName(column);
+    }
 
-/** The table in a folder, for a Spark catalog. */
+    /** The table in a folder, for a Spark catalog. */
     public static Table forCatalog(SparkSession spark, Path location) {
         return new DeltaTableV2(
                 spark, location, Option.empty(), Option.empty(), Option.empty(), Scala.map(Map.<String, String>of()));

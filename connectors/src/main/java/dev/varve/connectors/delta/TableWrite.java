@@ -31,7 +31,7 @@ import scala.jdk.javaapi.CollectionConverters;
  * changed the table since {@code base}, or made it when there was none.
  */
 public final class TableWrite {
-    
+
     private final Path location;
     private final Snapshot base;
     private final StructType schema;
@@ -43,7 +43,7 @@ public final class TableWrite {
             Optional<TableVersion> base,
             StructType schema,
             List<String> partitionColumns) {
-        
+
         this.location = location;
         this.base = base.map(table -> DeltaTables.snapshot(spark, table))
                 .orElseGet(() -> DeltaTables.latest(spark, location));

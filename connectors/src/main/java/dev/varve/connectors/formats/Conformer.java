@@ -11,6 +11,8 @@ import static org.apache.spark.sql.functions.transform_values;
 import static org.apache.spark.sql.functions.udf;
 import static org.apache.spark.sql.functions.when;
 
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Type;
@@ -25,9 +27,14 @@ import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.FractionalType;
+import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampNTZType;
@@ -103,21 +110,26 @@ public record Conformer(TextOptions options) {
                             : functions.timestamp_add("MICROSECOND", number, lit(LocalDate.EPOCH.atStartOfDay()));
         }
         Column converted = value.cast(wanted);
-if ((from instanceof FractionalType && (wanted instanceof IntegralType || wanted instanceof DecimalType)) || (from instanceof NumericType && wanted instanceof BooleanType)) {
- // These casts round without a word.
- Column misfit = udf(new Misfit(member.name(), to), wanted).apply(value.cast(DataTypes.StringType));
- return when(converted.cast(from).notEqual(value), misfit).otherwise(converted);
-}
-return converted;
+        if ((from instanceof FractionalType && (wanted instanceof IntegralType || wanted instanceof DecimalType))
+                || (from instanceof NumericType && wanted instanceof BooleanType)) {
+            // These casts round without a word.
+            Column misfit = udf(new Misfit(member.name(), to), wanted).apply(value.cast(DataTypes.StringType));
+            return when(converted.cast(from).notEqual(value), misfit).otherwise(converted);
+        }
+        return converted;
     }
 
     private record Misfit(String column, Type type) implements org.apache.spark.sql.api.java.UDF1<String, Object> {
- @Override public Object call(String value) {
-  throw new VarveException(ErrorCode.BAD_DATA, "column " + column + " has " + value + ", which is no " + type, "give it a wider type, or round it in derive");
- }
-}
+        @Override
+        public Object call(String value) {
+            throw new VarveException(
+                    ErrorCode.BAD_DATA,
+                    "column " + column + " has " + value + ", which is no " + type,
+                    "give it a wider type, or round it in derive");
+        }
+    }
 
-/** Gives strings in typed files the same spellings of time as text files have. */
+    /** Gives strings in typed files the same spellings of time as text files have. */
     private static final class TimeReader implements org.apache.spark.sql.api.java.UDF1<String, Long> {
         private static final long serialVersionUID = 1;
 

@@ -32,11 +32,10 @@ public final class TableLister {
                 .splitToStream(namespace)
                 .map(SafeNames::quote)
                 .collect(Collectors.joining("."));
-        List<String> names =
-                spark.sql("SHOW TABLES IN " + quoted).collectAsList().stream()
-                        .filter(table -> !table.getBoolean(2))
-                        .map(table -> table.getString(1))
-                        .toList();
+        List<String> names = spark.sql("SHOW TABLES IN " + quoted).collectAsList().stream()
+                .filter(table -> !table.getBoolean(2))
+                .map(table -> table.getString(1))
+                .toList();
         return Listing.ofTables(
                 ShardPattern.of(text.substring(namespace.length())), namespace, names, name -> session -> {
                     session.catalog().refreshTable(quoted + "." + SafeNames.quote(name));

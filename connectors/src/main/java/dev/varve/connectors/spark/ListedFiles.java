@@ -47,11 +47,16 @@ public final class ListedFiles {
     }
 
     /** Parquet files, with no tag. */
-public static Dataset<Row> parquet(SparkSession spark, StructType schema, List<StoredFile> files) {
- return read(spark, new org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat(), schema, files.stream().map(file -> new Tagged(file, 0)).toList()).drop(TAG);
-}
+    public static Dataset<Row> parquet(SparkSession spark, StructType schema, List<StoredFile> files) {
+        return read(
+                        spark,
+                        new org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat(),
+                        schema,
+                        files.stream().map(file -> new Tagged(file, 0)).toList())
+                .drop(TAG);
+    }
 
-private static final class Index implements FileIndex {
+    private static final class Index implements FileIndex {
         private final List<Tagged> files;
 
         Index(List<Tagged> files) {

@@ -1,21 +1,19 @@
 package dev.varve.connectors.spark;
 
-import scala.jdk.javaapi.OptionConverters;
-import java.util.Set;
-
-import org.apache.spark.sql.types.NullType;
-import org.apache.spark.sql.types.StringType;
-
 import dev.varve.api.spi.Type;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import scala.jdk.javaapi.OptionConverters;
 
 /** Translates between Spark's types and Varve's. */
 public final class SparkTypes {
@@ -64,11 +62,12 @@ public final class SparkTypes {
     }
 
     /** Whether a Delta table can have a column of this type. */
-public static boolean isStorable(DataType type) {
- return !type.existsRecursively(part -> part instanceof NullType || (fromSpark(part) == Type.Scalar.STRING && !(part instanceof StringType)));
-}
+    public static boolean isStorable(DataType type) {
+        return !type.existsRecursively(part ->
+                part instanceof NullType || (fromSpark(part) == Type.Scalar.STRING && !(part instanceof StringType)));
+    }
 
-/** A source's schema, without its comments. */
+    /** A source's schema, without its comments. */
     public static Type.Struct fromSpark(StructType struct) {
         return new Type.Struct(Stream.of(struct.fields())
                 .map(field -> new Type.Member(field.name(), fromSpark(field.dataType())))
@@ -76,22 +75,36 @@ public static boolean isStorable(DataType type) {
     }
 
     /** A table's schema, with the original names that its columns' comments hold. */
-public static Type.Struct ofTable(StructType table) {
- return new Type.Struct(Stream.of(table.fields()).map(field -> new Type.Member(field.name(), field.dataType() instanceof StructType struct ? ofTable(struct) : fromSpark(field.dataType()),
-   OptionConverters.toJava(field.getComment()).orElse(field.name()), Set.of())).toList());
-}
+    public static Type.Struct ofTable(StructType table) {
+        return new Type.Struct(Stream.of(table.fields())
+                .map(field -> new Type.Member(
+                        field.name(),
+                        field.dataType() instanceof StructType struct ? ofTable(struct) : fromSpark(field.dataType()),
+                        OptionConverters.toJava(field.getComment()).orElse(field.name()),
+                        Set.of()))
+                .toList());
+    }
 
-/** Whether a file's type is a table's, but for fields that the file lacks or has in another order. */
-public static boolean readsAs(DataType file, DataType table) {
- if (file instanceof StructType own && table instanceof StructType all) {
-  return own.nonEmpty() && Stream.of(own.fields()).allMatch(field -> all.getFieldIndex(field.name()).isDefined() && readsAs(field.dataType(), all.apply(field.name()).dataType()));
- }
- if (file instanceof ArrayType own && table instanceof ArrayType all) { return readsAs(own.elementType(), all.elementType()); }
- if (file instanceof MapType own && table instanceof MapType all) { return own.keyType().equals(all.keyType()) && readsAs(own.valueType(), all.valueType()); }
- return file.equals(table);
-}
+    /** Whether a file's type is a table's, but for fields that the file lacks or has in another order. */
+    public static boolean readsAs(DataType file, DataType table) {
+        if (file instanceof StructType own && table instanceof StructType all) {
+            return own.nonEmpty()
+                    && Stream.of(own.fields())
+                            .allMatch(field -> all.getFieldIndex(field.name()).isDefined()
+                                    && readsAs(
+                                            field.dataType(),
+                                            all.apply(field.name()).dataType()));
+        }
+        if (file instanceof ArrayType own && table instanceof ArrayType all) {
+            return readsAs(own.elementType(), all.elementType());
+        }
+        if (file instanceof MapType own && table instanceof MapType all) {
+            return own.keyType().equals(all.keyType()) && readsAs(own.valueType(), all.valueType());
+        }
+        return file.equals(table);
+    }
 
-/** What Delta cannot hold, such as an interval or a time of day, counts as a string. */
+    /** What Delta cannot hold, such as an interval or a time of day, counts as a string. */
     public static Type fromSpark(DataType type) {
         if (type instanceof StructType struct) {
             return fromSpark(struct);

@@ -53,7 +53,7 @@ record CsvLayout(String delimiter, int titleLines) {
                     // A header over text with commas in it is no title: a table has most of its rows alike.
                     if (score > bestScore
                             && (title == 0
-                                    || score / 1000 * 2
+                                    || score / 1000 * 2L
                                             > records.stream()
                                                     .filter(record -> !isBlank(record))
                                                     .count())) {

@@ -36,7 +36,7 @@ final class JsonFile extends TextFile {
             .build();
     private static final int CACHED_SHAPES = 1000;
 
-    private final Map<Type.Struct, Map<List<String>, int[]>> places = new IdentityHashMap<>();
+    private final IdentityHashMap<Type.Struct, Map<List<String>, int[]>> places = new IdentityHashMap<>();
     private final Values values;
     private long line;
     private String record = "";

@@ -104,7 +104,7 @@ final class Moments {
         try {
             TemporalAccessor parsed = format.parse(text);
             LocalTime time = parsed.query(TemporalQueries.localTime());
-            return time != null && time.getNano() % 1000 != 0
+            return time != null && time.toNanoOfDay() % 1000 != 0
                     ? null
                     : new Moment(LocalDate.from(parsed), time, parsed.query(TemporalQueries.zone()), null, true);
         } catch (DateTimeException e) {

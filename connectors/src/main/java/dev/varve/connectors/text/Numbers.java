@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Numbers {
     static final int PLAIN_DIGITS = 15;
 
-private static final int LONGEST = 400;
+    private static final int LONGEST = 400;
     private static final Pattern WITH_POINT = grammar("\\.", ",");
     private static final Pattern WITH_COMMA = grammar(",", "\\.");
     private static final Map<String, Double> SPECIAL = Map.of(
@@ -42,7 +42,9 @@ private static final int LONGEST = 400;
     /** Whether text is a whole number just as a long prints, and short enough for a double too. */
     static boolean isPlain(String text) {
         int start = text.startsWith("-") ? 1 : 0;
-        if (text.length() == start || text.length() > PLAIN_DIGITS || (text.charAt(start) == '0' && text.length() > 1)) {
+        if (text.length() == start
+                || text.length() > PLAIN_DIGITS
+                || (text.charAt(start) == '0' && text.length() > 1)) {
             return false;
         }
         for (int i = start; i < text.length(); i++) {

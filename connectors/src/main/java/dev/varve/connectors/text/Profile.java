@@ -22,7 +22,8 @@ final class Profile {
     private final EnumSet<Reading> fits = EnumSet.allOf(Reading.class);
     private final EnumSet<Clue> clues = EnumSet.noneOf(Clue.class);
     /** Plain numbers are not measured, and have at most this many. */
-private int digits = Numbers.PLAIN_DIGITS;
+    private int digits = Numbers.PLAIN_DIGITS;
+
     private int scale;
     private boolean seen;
 
@@ -86,7 +87,7 @@ private int digits = Numbers.PLAIN_DIGITS;
         }
         if (point == null || comma == null) {
             clues.add(point == null ? Clue.DECIMAL_COMMA : Clue.DECIMAL_POINT);
-        } else if (!point.equals(comma)) {
+        } else if (point.compareTo(comma) != 0) {
             clues.add(text.contains(".") && !european ? Clue.LIKELY_POINT : Clue.EITHER_MARK);
         }
         digits = Math.max(digits, number.precision() - number.scale());
@@ -109,6 +110,10 @@ private int digits = Numbers.PLAIN_DIGITS;
         }
         return fits.isEmpty()
                 ? new Type.Text(Set.of(), Set.of(), 0, 0)
-                : new Type.Text(Set.copyOf(fits), Set.copyOf(clues), scale > USUAL_DIGITS ? digits : Math.max(digits, USUAL_DIGITS), scale);
+                : new Type.Text(
+                        Set.copyOf(fits),
+                        Set.copyOf(clues),
+                        scale > USUAL_DIGITS ? digits : Math.max(digits, USUAL_DIGITS),
+                        scale);
     }
 }

@@ -107,7 +107,7 @@ public final class Values {
     private static BigDecimal number(String text, Type.Member column, @Nullable Character mark) throws Misfit {
         BigDecimal point = Objects.equals(mark, ',') ? null : Numbers.read(text, '.');
         BigDecimal comma = Objects.equals(mark, '.') ? null : Numbers.read(text, ',');
-        if (point == null || comma == null || point.equals(comma)) {
+        if (point == null || comma == null || point.compareTo(comma) == 0) {
             return Optional.ofNullable(point == null ? comma : point).orElseThrow(NumberFormatException::new);
         }
         Set<Clue> clues = column.clues();

@@ -1,11 +1,12 @@
 package dev.varve.connectors.copy;
 
-import org.apache.spark.sql.catalyst.util.GenericArrayData;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.types.StructType;
-import org.junit.jupiter.api.Test;
-import org.apache.spark.unsafe.types.UTF8String;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.junit.jupiter.api.Test;
 
 class RowHashTest {
     private static long hash(String columns, Object... values) {
@@ -21,6 +22,11 @@ class RowHashTest {
 
     @Test
     void ledgersDependOnThisVeryNumber() {
-        assertThat(hash("a BIGINT, s STRING, l ARRAY<DOUBLE>", 1L, UTF8String.fromString("x"), new GenericArrayData(new Object[] {0.5, null}))).isEqualTo(170088054731579011L);
+        assertThat(hash(
+                        "a BIGINT, s STRING, l ARRAY<DOUBLE>",
+                        1L,
+                        UTF8String.fromString("x"),
+                        new GenericArrayData(new Object[] {0.5, null})))
+                .isEqualTo(170088054731579011L);
     }
 }

@@ -1,5 +1,7 @@
 package dev.varve.jobs.commands;
 
+import java.util.stream.Stream;
+
 import java.util.ArrayList;
 import java.time.DateTimeException;
 import java.time.format.DateTimeFormatter;

@@ -171,7 +171,12 @@ class RecipeCasesTest extends Sandbox {
         assertThat(rows(retention(source).entity("who"), "size", "retained")).containsExactly("1500000 1500000", "1500000 500000");
     }
 
-    @Test
+    @Test void fewGroupsOfManyRowsGiveTheSameAnswerWhenSparkMergesThemFirst() {
+ String source = view("SELECT CAST(id % 2 AS STRING) AS v, id AS x FROM range(0, 1000000, 1, 2)");
+ assertThat(lines(engine().dataset(pivot(source).across("v").measure("x", sum("x"))))).containsExactly("249999500000 250000000000");
+}
+
+@Test
     void anEstimateIsCloseAndTheSameHoweverTheRowsAreSplit() {
         List<String> estimates = Stream.of(1, 7)
                 .map(parts -> lines(engine().dataset(aggregate(view("SELECT id FROM range(0, 200000, 1, " + parts + ")")).measure("n", approxDistinct("id")))).get(0)).toList();

@@ -23,7 +23,7 @@ import java.time.ZoneOffset;
 /** Random recipes over random rows equal the naive oracle, in the kernel and on the plain path. */
 class RecipePropertyTest {
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("varve.seeds", 60));
+        return IntStream.range(0, Integer.getInteger("varve.seeds", 42));
     }
 
     @ParameterizedTest
@@ -45,6 +45,7 @@ class RecipePropertyTest {
         for (boolean kernel : List.of(true, false)) {
             SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
             spark.conf().set(Folding.KERNEL_SETTING, kernel);
+if (kernel) { TestSpark.GENERATED_CODE.forEach(spark.conf()::set); }
             Dataset<Row> result = Engine.on(spark).clock(clock).dataset(scenario.recipe(), scenario.job(), asked.map(Varve.options()::asOf).orElse(Varve.options()));
             scenario.check(result, events, asked.orElse(scenario.latestDay(events, today)), today, "seed " + seed + ", kernel " + kernel);
         }

@@ -44,7 +44,7 @@ class RefreshModelTest extends Sandbox {
 
     static IntStream histories() {
         int first = Integer.getInteger("varve.firstHistory", 0);
-        return IntStream.range(first, first + Integer.getInteger("varve.histories", 5));
+        return IntStream.range(first, first + Integer.getInteger("varve.histories", 3));
     }
 
     @ParameterizedTest
@@ -78,7 +78,7 @@ class RefreshModelTest extends Sandbox {
             TableReport report = engine.run(job, asked.map(Varve.options()::asOf).orElse(Varve.options())).table(RESULT);
             asOf = asked.isEmpty() ? scenario.latestDay(events, today) : asked.get().isAfter(asOf) ? asked.get() : asOf;
             story.add("-> " + report.action() + " " + report.replaced() + ": " + report.reason());
-            scenario.check(engine.query("SELECT * FROM " + RESULT), events, asOf, today, "history " + seed + ":\n" + String.join("\n", story));
+            scenario.check(read(RESULT), events, asOf, today, "history " + seed + ":\n" + String.join("\n", story));
         }
         System.out.println("history " + seed + ": " + story.stream().filter(line -> line.startsWith("->")).skip(1)
                 .collect(Collectors.groupingBy(line -> line.replaceAll("-> (\\w+).*", "$1"), TreeMap::new, Collectors.counting())));

@@ -1,5 +1,9 @@
 package dev.varve.jobs.testing;
 
+import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.delta.TableVersion;
+
 import org.junit.jupiter.api.BeforeEach;
 import java.time.Clock;
 import org.apache.spark.sql.Dataset;
@@ -82,7 +86,13 @@ public abstract class Sandbox {
         return TestSpark.SPARK.sql(Pattern.compile("<(\\w+\\.\\w+)>").matcher(statement).replaceAll(name -> Matcher.quoteReplacement("delta.`" + location(name.group(1)) + "`")));
     }
 
-    protected List<String> query(String sql) {
+    /** A table's rows, without the Spark jobs with which Delta plans a query. */
+protected Dataset<Row> read(String table) {
+ TableVersion version = TableVersion.latest(new Storage(TestSpark.SPARK.sessionState().newHadoopConf()), new org.apache.hadoop.fs.Path("file:" + location(table))).orElseThrow();
+ return DeltaTables.read(TestSpark.SPARK, version, version.files());
+}
+
+protected List<String> query(String sql) {
         return TestSpark.lines(engine().query(sql));
     }
 

@@ -13,6 +13,8 @@ import java.util.UUID;
 public final class TestSpark {
     public static final SparkSession SPARK = new SparkLauncher(Map.of(
                     "spark.sql.shuffle.partitions", "2",
+"spark.sql.codegen.factoryMode", "NO_CODEGEN",
+"spark.sql.codegen.wholeStage", "false",
                     "spark.sql.session.timeZone", "America/Chicago",
                     "spark.sql.sources.partitionOverwriteMode", "dynamic",
                     "spark.sql.ansi.enabled", "false",
@@ -21,7 +23,10 @@ public final class TestSpark {
                     "spark.sql.warehouse.dir", new File("target/catalog-" + UUID.randomUUID()).getAbsolutePath()))
             .get();
 
-    private TestSpark() {}
+    /** Over a few rows, generating code takes longer than running it, so only some tests ask for it, with these. */
+public static final Map<String, String> GENERATED_CODE = Map.of("spark.sql.codegen.factoryMode", "FALLBACK", "spark.sql.codegen.wholeStage", "true");
+
+private TestSpark() {}
 
     /** Each row as its values with spaces between. */
     public static List<String> lines(Dataset<Row> rows) {

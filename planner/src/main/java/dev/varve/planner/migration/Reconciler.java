@@ -163,8 +163,11 @@ public final class Reconciler {
 
     private Type scalar(String path, List<Witness> shapes) {
         Optional<Type.Text> text = text(shapes);
-        Set<Type> others = shapes.stream().map(Witness::type).filter(type -> !(type instanceof Type.Text)).collect(Collectors.toSet());
-Optional<Type> read = text.map(values -> Widening.of(values, others));
+        Set<Type> others = shapes.stream()
+                .map(Witness::type)
+                .filter(type -> !(type instanceof Type.Text))
+                .collect(Collectors.toSet());
+        Optional<Type> read = text.map(values -> Widening.of(values, others));
         text.flatMap(Widening::doubt)
                 .ifPresentOrElse(
                         doubt -> warnings.add(path + " stays text: " + doubt),

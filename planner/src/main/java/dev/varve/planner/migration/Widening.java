@@ -48,16 +48,23 @@ final class Widening {
     }
 
     /** The type for values in text beside typed ones: theirs if the text can be read as it, since text has none of its own. */
-static Type of(Type.Text text, Set<Type> beside) {
- Type own = of(text);
- boolean real = beside.contains(Type.Scalar.DOUBLE) || beside.contains(Type.Scalar.FLOAT);
- if (beside.contains(Type.Scalar.STRING) || own == Type.Scalar.STRING) { return Type.Scalar.STRING; }
- if (real && text.fits().contains(Type.Text.Reading.DOUBLE)) { return Type.Scalar.DOUBLE; }
- return beside.stream().anyMatch(Type.Numeric.class::isInstance) && text.fits().contains(Type.Text.Reading.DECIMAL) && text.digits() + text.scale() <= Type.Numeric.MAX_PRECISION
-   ? new Type.Numeric(text.digits() + text.scale(), text.scale()) : own;
-}
+    static Type of(Type.Text text, Set<Type> beside) {
+        Type own = of(text);
+        boolean real = beside.contains(Type.Scalar.DOUBLE) || beside.contains(Type.Scalar.FLOAT);
+        if (beside.contains(Type.Scalar.STRING) || own == Type.Scalar.STRING) {
+            return Type.Scalar.STRING;
+        }
+        if (real && text.fits().contains(Type.Text.Reading.DOUBLE)) {
+            return Type.Scalar.DOUBLE;
+        }
+        return beside.stream().anyMatch(Type.Numeric.class::isInstance)
+                        && text.fits().contains(Type.Text.Reading.DECIMAL)
+                        && text.digits() + text.scale() <= Type.Numeric.MAX_PRECISION
+                ? new Type.Numeric(text.digits() + text.scale(), text.scale())
+                : own;
+    }
 
-/** The type for values in text. What is ambiguous stays text. */
+    /** The type for values in text. What is ambiguous stays text. */
     static Type of(Type.Text text) {
         return text.fits().stream()
                 .sorted()

@@ -1,7 +1,6 @@
 package dev.varve.planner.refresh;
 
 import dev.varve.api.Grain;
-
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Trail;
@@ -37,14 +36,15 @@ public record Refresh(Days replaced, Days computed, Days pending) {
             return clip(plan, plan.affects(input), last);
         }
         // The first hour may lie anywhere in the first day.
-int intoTheDay = calendar.get().grain() == Grain.HOUR ? 1 : 0;
-Days closed = calendar.get().enclosing(crossed(before.openFrom(), now.openFrom()));
+        int intoTheDay = calendar.get().grain() == Grain.HOUR ? 1 : 0;
+        Days closed = calendar.get().enclosing(crossed(before.openFrom(), now.openFrom()));
         if (before.firstOpenPeriod(calendar.get()) == now.firstOpenPeriod(calendar.get())) {
             closed = Days.NONE;
         }
         return clip(
                 plan,
-                plan.affects(input.union(crossed(before.firstDay(), now.firstDay()).stretch(day -> day, day -> day + intoTheDay)))
+                plan.affects(input.union(crossed(before.firstDay(), now.firstDay())
+                                .stretch(day -> day, day -> day + intoTheDay)))
                         .union(closed),
                 last);
     }

@@ -35,14 +35,16 @@ public record Horizon(int firstDay, int asOf, int openFrom, int idleHours) imple
                 Math.min(last + 1, Math.min(today, provisionalFrom)));
     }
 
-    public Horizon(int firstDay, int asOf, int openFrom) { this(firstDay, asOf, openFrom, 0); }
+    public Horizon(int firstDay, int asOf, int openFrom) {
+        this(firstDay, asOf, openFrom, 0);
+    }
 
-/** This horizon for a source whose first row lies in this period. */
-public Horizon startingIn(int period, Calendar calendar) { return isEmpty() ? this : new Horizon(firstDay, asOf, openFrom, period - calendar.firstPeriodOf(firstDay)); }
+    /** This horizon for a source whose first row lies in this period. */
+    public Horizon startingIn(int period, Calendar calendar) {
+        return isEmpty() ? this : new Horizon(firstDay, asOf, openFrom, period - calendar.firstPeriodOf(firstDay));
+    }
 
-
-
-public boolean isEmpty() {
+    public boolean isEmpty() {
         return firstDay > asOf;
     }
 

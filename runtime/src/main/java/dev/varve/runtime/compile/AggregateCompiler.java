@@ -1,17 +1,18 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.planner.algebra.Aggregate;
-import java.util.ArrayList;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.varve.planner.algebra.Plan;
-import org.apache.spark.sql.Row;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.explode;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
+
+import dev.varve.planner.algebra.Aggregate;
+import dev.varve.planner.algebra.Plan;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** Compiles an aggregate whose measures are finished. Subtotals are merged from its states, not from the rows again. */
 final class AggregateCompiler {
@@ -26,7 +27,13 @@ final class AggregateCompiler {
         int keys = node.keys().size();
         int distinct = states.distinct().size();
         Column period = node.calendar().map(context::period).orElse(lit(0));
-        Folding folding = new Folding(context.stages, input, Cells.join(context.keys(input, node.keys()), states.distinct()), List.of(), period, states.states());
+        Folding folding = new Folding(
+                context.stages,
+                input,
+                Cells.join(context.keys(input, node.keys()), states.distinct()),
+                List.of(),
+                period,
+                states.states());
         Dataset<Row> cells = Cells.asDistinct(folding.merged(context.partials(node, input, folding)), keys, distinct);
 
         List<String> groups = new ArrayList<>(Cells.keys(keys));
@@ -36,9 +43,13 @@ final class AggregateCompiler {
             columns.add(context.start(calendar, col(Cells.POSITION)).as(Plan.PERIOD));
         });
         columns.addAll(Compilation.named(node.keys(), 0));
-        IntStream.range(0, finishes.size()).forEach(i -> columns.add(finishes.get(i).apply(Cells.MERGED).as(node.metrics().get(i).name())));
+        IntStream.range(0, finishes.size())
+                .forEach(i -> columns.add(finishes.get(i)
+                        .apply(Cells.MERGED)
+                        .as(node.metrics().get(i).name())));
         if (node.rollup()) {
-            cells = cells.withColumn(LEVEL, explode(lit(IntStream.rangeClosed(0, keys).toArray())));
+            cells = cells.withColumn(
+                    LEVEL, explode(lit(IntStream.rangeClosed(0, keys).toArray())));
             for (int i = 0; i < keys; i++) {
                 cells = cells.withColumn("k" + i, when(col(LEVEL).lt(keys - i), col("k" + i)));
             }

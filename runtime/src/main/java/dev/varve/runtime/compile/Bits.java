@@ -1,11 +1,12 @@
 package dev.varve.runtime.compile;
 
-import org.apache.spark.sql.Column;
-import dev.varve.runtime.kernel.Merge;
-import org.apache.spark.sql.functions;
 import static org.apache.spark.sql.functions.call_function;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
+
+import dev.varve.runtime.kernel.Merge;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.functions;
 
 /** Where a period's bit lies in an entity's bit set, which is kept as only those words that have a bit. */
 record Bits(Column period, int width) {
@@ -14,6 +15,7 @@ record Bits(Column period, int width) {
     }
 
     States.State setWhen(Column condition) {
-        return new States.State(Merge.OR, when(condition, call_function("shiftleft", lit(1L), period.bitwiseAND(width - 1))));
+        return new States.State(
+                Merge.OR, when(condition, call_function("shiftleft", lit(1L), period.bitwiseAND(width - 1))));
     }
 }

@@ -1,27 +1,28 @@
 package dev.varve.runtime.compile;
 
-import org.apache.spark.util.LongAccumulator;
+import static org.apache.spark.sql.functions.col;
 
-import java.util.function.Supplier;
 import com.google.common.base.Suppliers;
-
+import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Aggregate;
+import dev.varve.planner.algebra.Field;
+import dev.varve.planner.algebra.Identify;
+import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.time.Calendar;
+import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.Periods;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import dev.varve.planner.algebra.Field;
-import dev.varve.runtime.sql.Fragments;
-import java.util.function.Function;
-import dev.varve.planner.time.Horizon;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.varve.planner.algebra.Node;
-import dev.varve.runtime.sql.Periods;
-import dev.varve.planner.lowering.PivotColumns;
-import dev.varve.planner.algebra.Plan;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import static org.apache.spark.sql.functions.col;
+import org.apache.spark.util.LongAccumulator;
 
 /** One plan on its way to a Dataset: what its nodes need to know, and what they find out. */
 public final class Compilation {
@@ -33,7 +34,7 @@ public final class Compilation {
     final Fragments fragments;
     final Stages stages;
     final Reader source;
-private final Supplier<Dataset<Row>> columns;
+    private final Supplier<Dataset<Row>> columns;
     final Days dated;
     final Horizon horizon;
     final Days wanted;
@@ -48,7 +49,8 @@ private final Supplier<Dataset<Row>> columns;
      *
      * @param dated the days on which the source has rows
      */
-    public Compilation(Plan plan, Fragments fragments, Reader source, Days dated, Horizon horizon, Days wanted, Past past) {
+    public Compilation(
+            Plan plan, Fragments fragments, Reader source, Days dated, Horizon horizon, Days wanted, Past past) {
         this(plan, fragments, source, dated, horizon, wanted, past, false);
     }
 
@@ -57,13 +59,21 @@ private final Supplier<Dataset<Row>> columns;
         return new Compilation(plan, fragments, days -> source, Days.NONE, new Horizon(0, 0, 0), Days.ALL, past, true);
     }
 
-    private Compilation(Plan plan, Fragments fragments, Reader source, Days dated, Horizon horizon, Days wanted, Past past, boolean dry) {
+    private Compilation(
+            Plan plan,
+            Fragments fragments,
+            Reader source,
+            Days dated,
+            Horizon horizon,
+            Days wanted,
+            Past past,
+            boolean dry) {
         this.spark = fragments.session();
         this.plan = plan;
         this.fragments = fragments;
         this.stages = new Stages(spark, dry);
         this.source = source;
-this.columns = Suppliers.memoize(() -> source.apply(Days.NONE));
+        this.columns = Suppliers.memoize(() -> source.apply(Days.NONE));
         this.dated = dated;
         this.horizon = horizon;
         this.wanted = wanted;
@@ -75,14 +85,18 @@ this.columns = Suppliers.memoize(() -> source.apply(Days.NONE));
     /** The wanted days of the result. Discovering pivot values runs a job, and so may a look for a {@link WiderChange}. */
     public Dataset<Row> compile() {
         return compile(plan.root());
-}
+    }
 
-/** The rows of one of the plan's nodes. */
-public Dataset<Row> compile(Node node) { return node.accept(new Compiler(this, Days.NONE)); }
+    /** The rows of one of the plan's nodes. */
+    public Dataset<Row> compile(Node node) {
+        return node.accept(new Compiler(this, Days.NONE));
+    }
 
     /** The source days that the wanted days are computed from. */
     public static Days needed(Plan plan, Horizon horizon, Days wanted) {
-        return plan.calendar().isEmpty() ? plan.needs(wanted) : plan.needs(wanted).intersect(Days.between(Days.UNDATED + 1, horizon.asOf()));
+        return plan.calendar().isEmpty()
+                ? plan.needs(wanted)
+                : plan.needs(wanted).intersect(Days.between(Days.UNDATED + 1, horizon.asOf()));
     }
 
     public Stages stages() {
@@ -109,8 +123,12 @@ public Dataset<Row> compile(Node node) { return node.accept(new Compiler(this, D
 
     /** The fold nearest the source reads the needed days, or what is stored of them. Any other reads all its input. */
     Dataset<Row> partials(Node.Fold fold, Dataset<Row> input, Folding folding) {
+        if (fold instanceof Aggregate && plan.find(Identify.class).isEmpty()) {
+            folding.perhapsFew();
+        }
         return plan.find(Node.Fold.class).filter(fold::equals).isPresent()
-                ? past.partials(folding, days -> fold.input().accept(new Compiler(this, days)), needed(plan, horizon, wanted))
+                ? past.partials(
+                        folding, days -> fold.input().accept(new Compiler(this, days)), needed(plan, horizon, wanted))
                 : folding.partial(input);
     }
 
@@ -130,16 +148,22 @@ public Dataset<Row> compile(Node node) { return node.accept(new Compiler(this, D
 
     /** The periods of the wanted days, up to the as-of day. */
     Days wantedPeriods(Calendar calendar) {
-        return horizon.isEmpty() ? Days.NONE
-                : wanted.intersect(calendar.enclosing(Days.between(horizon.firstDay(), horizon.asOf()))).stretch(calendar::firstPeriodOf, calendar::lastPeriodOf);
+        return horizon.isEmpty()
+                ? Days.NONE
+                : wanted.intersect(calendar.enclosing(Days.between(horizon.firstDay(), horizon.asOf())))
+                        .stretch(calendar::firstPeriodOf, calendar::lastPeriodOf);
     }
 
     List<Column> keys(Dataset<Row> input, List<Field> keys) {
-        return keys.stream().map(key -> fragments.key(input, key.sql()).column()).toList();
+        return keys.stream()
+                .map(key -> fragments.key(input, key.sql()).column())
+                .toList();
     }
 
     /** The columns {@code k0}, {@code k1} and so on, from {@code first}, under the names of their fields. */
     static List<Column> named(List<Field> keys, int first) {
-        return IntStream.range(0, keys.size()).mapToObj(i -> col("k" + (first + i)).as(keys.get(i).name())).toList();
+        return IntStream.range(0, keys.size())
+                .mapToObj(i -> col("k" + (first + i)).as(keys.get(i).name()))
+                .toList();
     }
 }

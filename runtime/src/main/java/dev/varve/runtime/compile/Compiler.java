@@ -1,37 +1,39 @@
 package dev.varve.runtime.compile;
 
-import org.apache.spark.util.LongAccumulator;
+import static org.apache.spark.sql.functions.udf;
 
-import dev.varve.planner.algebra.Aggregate;
-import java.util.ArrayList;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
 import dev.varve.api.spi.Days;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Follow;
 import dev.varve.planner.algebra.Identify;
-import java.util.List;
 import dev.varve.planner.algebra.Node;
-import dev.varve.runtime.sql.Periods;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.Project;
-import org.apache.spark.sql.Row;
-import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Scan;
-import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.algebra.Spread;
 import dev.varve.planner.algebra.Top;
 import dev.varve.planner.algebra.Trail;
-import static org.apache.spark.sql.functions.udf;
+import dev.varve.runtime.sql.Periods;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.util.LongAccumulator;
 
 /** Compiles nodes to Datasets. Below a fold, it compiles them for some days of the source. */
 record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<Row>> {
     @Override
     public Dataset<Row> scan(Scan node) {
         Dataset<Row> rows = context.source.apply(days);
-        return node.time().isEmpty() || days.covers(context.dated) ? rows : rows.where(Periods.within(context.time().column(), days));
+        return node.time().isEmpty() || days.covers(context.dated)
+                ? rows
+                : rows.where(Periods.within(context.time().column(), days));
     }
 
     @Override
@@ -44,8 +46,11 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     public Dataset<Row> project(Project node) {
         Dataset<Row> rows = node.input().accept(this);
         for (Field field : node.fields()) {
-            rows = rows.withColumn(field.name(), context.fragments
-                    .value(rows, field.sql(), SparkTypes::isStorable, "a type that a table can hold", "cast it").column());
+            rows = rows.withColumn(
+                    field.name(),
+                    context.fragments
+                            .value(rows, field.sql(), SparkTypes::isStorable, "a type that a table can hold", "cast it")
+                            .column());
         }
         return rows;
     }
@@ -54,7 +59,8 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     public Dataset<Row> identify(Identify node) {
         Dataset<Row> rows = node.input().accept(this);
         Column identified = context.fragments.key(rows, node.entity()).column().isNotNull();
-        return rows.where(identified.or(udf(new CountAndDrop(context.withoutEntity), DataTypes.BooleanType).apply()));
+        return rows.where(identified.or(udf(new CountAndDrop(context.withoutEntity), DataTypes.BooleanType)
+                .apply()));
     }
 
     private record CountAndDrop(LongAccumulator count) implements org.apache.spark.sql.api.java.UDF0<Boolean> {
@@ -93,7 +99,8 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     @Override
     public Dataset<Row> top(Top node) {
         Dataset<Row> rows = node.input().accept(this);
-        List<Column> order = new ArrayList<>(node.order().map(sql -> context.fragments.order(rows, sql)).orElse(List.of()));
+        List<Column> order = new ArrayList<>(
+                node.order().map(sql -> context.fragments.order(rows, sql)).orElse(List.of()));
         node.ties().forEach(name -> order.add(Rows.column(name).asc_nulls_last()));
         Dataset<Row> sorted = order.isEmpty() ? rows : rows.orderBy(order.toArray(Column[]::new));
         return node.limit().map(sorted::limit).orElse(sorted);

@@ -1,18 +1,20 @@
 package dev.varve.runtime.compile;
 
-import java.util.function.UnaryOperator;
-
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import dev.varve.runtime.kernel.FoldKernel;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.varve.runtime.kernel.Merge;
-import org.apache.spark.sql.Row;
-import dev.varve.runtime.kernel.Shape;
-import org.apache.spark.sql.types.StructType;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.hll_sketch_agg;
+import static org.apache.spark.sql.functions.xxhash64;
+
+import dev.varve.connectors.spark.Rows;
+import dev.varve.runtime.kernel.FoldKernel;
+import dev.varve.runtime.kernel.Merge;
+import dev.varve.runtime.kernel.Shape;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * Groups rows and merges their states: in the kernel where keys and states suit it, and by Spark's own aggregate
@@ -22,28 +24,63 @@ public final class Folding {
     /** Set to false, every fold takes the plain path. */
     public static final String KERNEL_SETTING = "spark.varve.kernel";
 
+    private static final int SAMPLE_ROWS = 20_000;
+    private static final long WORTH_SAMPLING_BYTES = 16 << 20;
+
     private final Stages stages;
     private final UnaryOperator<Dataset<Row>> unroll;
-private final List<Column> columns;
+    private final List<Column> columns;
     private final Shape shape;
     private final boolean inKernel;
+    private boolean perhapsFew;
 
     /** Merged rows have columns named as {@link Cells} names them, with members as {@code m0}, {@code m1} and so on. */
-    Folding(Stages stages, Dataset<Row> input, List<Column> keys, List<Column> members, Column position, List<States.State> states) {
- this(stages, input, UnaryOperator.identity(), keys, members, position, states);
-}
+    Folding(
+            Stages stages,
+            Dataset<Row> input,
+            List<Column> keys,
+            List<Column> members,
+            Column position,
+            List<States.State> states) {
+        this(stages, input, UnaryOperator.identity(), keys, members, position, states);
+    }
 
-/** {@code unroll} is applied to the input before the columns are. */
-Folding(Stages stages, Dataset<Row> input, UnaryOperator<Dataset<Row>> unroll, List<Column> keys, List<Column> members, Column position, List<States.State> states) {
-this.unroll = unroll;
-        List<String> names = Cells.join(Cells.keys(keys.size()), Cells.numbered("m", members.size()), List.of(Cells.POSITION), Cells.states(states.size()));
-        List<Column> values = Cells.join(keys, members, List.of(position), states.stream().map(States.State::input).toList());
+    /** {@code unroll} is applied to the input before the columns are. */
+    Folding(
+            Stages stages,
+            Dataset<Row> input,
+            UnaryOperator<Dataset<Row>> unroll,
+            List<Column> keys,
+            List<Column> members,
+            Column position,
+            List<States.State> states) {
+        this.unroll = unroll;
+        List<String> names = Cells.join(
+                Cells.keys(keys.size()),
+                Cells.numbered("m", members.size()),
+                List.of(Cells.POSITION),
+                Cells.states(states.size()));
+        List<Column> values = Cells.join(
+                keys,
+                members,
+                List.of(position),
+                states.stream().map(States.State::input).toList());
         List<Merge> merges = states.stream().map(States.State::merge).toList();
         this.stages = stages;
-        this.columns = IntStream.range(0, names.size()).mapToObj(i -> values.get(i).as(names.get(i))).toList();
-        this.shape = new Shape(sketched(Cells.select(unroll.apply(input), columns), merges).schema().asNullable(), keys.size(), members.size(), merges);
-        this.inKernel = shape.suitsKernel() && Boolean.parseBoolean(input.sparkSession().conf().get(KERNEL_SETTING, "true"));
-        stages.note("Fold " + (inKernel ? "in the kernel" : "on the plain path") + ": " + shape.schema().simpleString());
+        this.columns = IntStream.range(0, names.size())
+                .mapToObj(i -> values.get(i).as(names.get(i)))
+                .toList();
+        this.shape = new Shape(
+                sketched(Cells.select(unroll.apply(input), columns), merges)
+                        .schema()
+                        .asNullable(),
+                keys.size(),
+                members.size(),
+                merges);
+        this.inKernel = shape.suitsKernel()
+                && Boolean.parseBoolean(input.sparkSession().conf().get(KERNEL_SETTING, "true"));
+        stages.note("Fold " + (inKernel ? "in the kernel" : "on the plain path") + ": "
+                + shape.schema().simpleString());
     }
 
     Shape shape() {
@@ -59,15 +96,43 @@ this.unroll = unroll;
         return inKernel ? FoldKernel.BLOCKS : shape.schema();
     }
 
-    /** The partial result of some rows of the input. It needs no shuffle. */
+    /** Says that the groups may be few, as those of a pivot by country are. Groups of entities never are. */
+    void perhapsFew() {
+        perhapsFew = true;
+    }
+
+    /** The partial result of some rows of the input. */
     public Dataset<Row> partial(Dataset<Row> input) {
         Dataset<Row> rows = Cells.select(unroll.apply(input), columns);
-        return inKernel ? stages.dataset(stages.flow(rows).through("Combine", FoldKernel.BLOCKS, new FoldKernel(shape)::combine)) : sketched(rows, shape.merges());
+        if (!inKernel) {
+            return sketched(rows, shape.merges());
+        }
+        Stages.Flow flow = stages.flow(rows, () -> perhapsFew && hasFewGroups(rows) ? regrouped(rows) : rows);
+        return stages.dataset(flow.through("Combine", FoldKernel.BLOCKS, new FoldKernel(shape)::combine));
+    }
+
+    /**
+     * While its groups fit a processor's cache, Spark's generated aggregate is faster than handing each row to the kernel.
+     * The first rows of a large input decide. A wrong guess costs time, and changes no answer.
+     */
+    private boolean hasFewGroups(Dataset<Row> rows) {
+        if (rows.queryExecution().optimizedPlan().stats().sizeInBytes().doubleValue() < WORTH_SAMPLING_BYTES) {
+            return false;
+        }
+        Column group = xxhash64(Rows.columns(List.of(rows.columns()).subList(0, shape.state(0))));
+        return rows.select(group).takeAsList(SAMPLE_ROWS).stream()
+                        .mapToLong(row -> row.getLong(0))
+                        .distinct()
+                        .count()
+                < SAMPLE_ROWS / 4;
     }
 
     /** The same partial result at its smallest, for storing. */
     public Dataset<Row> compact(Dataset<Row> partials) {
-        return inKernel ? stages.dataset(byBucket(partials).through("Compact", FoldKernel.BLOCKS, new FoldKernel(shape)::compact)) : regrouped(partials);
+        return inKernel
+                ? stages.dataset(
+                        byBucket(partials).through("Compact", FoldKernel.BLOCKS, new FoldKernel(shape)::compact))
+                : regrouped(partials);
     }
 
     /** Merged rows, in no order. */
@@ -87,7 +152,8 @@ this.unroll = unroll;
     }
 
     private Dataset<Row> regrouped(Dataset<Row> partials) {
-        return Cells.regroup(partials, List.of(shape.schema().fieldNames()).subList(0, shape.state(0)), shape.merges(), 0);
+        return Cells.regroup(
+                partials, List.of(shape.schema().fieldNames()).subList(0, shape.state(0)), shape.merges(), 0);
     }
 
     /** A sketch is the one state that a single row is not: its values must be gathered into one first. */
@@ -97,8 +163,14 @@ this.unroll = unroll;
         }
         List<String> names = List.of(rows.columns());
         int first = names.size() - merges.size();
-        return Cells.aggregate(rows, names.subList(0, first), IntStream.range(0, merges.size())
-                .mapToObj(i -> (merges.get(i) == Merge.SKETCH ? hll_sketch_agg(col("s" + i)) : Cells.merge(rows, i, merges.get(i))).as("s" + i))
-                .toList());
+        return Cells.aggregate(
+                rows,
+                names.subList(0, first),
+                IntStream.range(0, merges.size())
+                        .mapToObj(i -> (merges.get(i) == Merge.SKETCH
+                                        ? hll_sketch_agg(col("s" + i))
+                                        : Cells.merge(rows, i, merges.get(i)))
+                                .as("s" + i))
+                        .toList());
     }
 }

@@ -1,32 +1,33 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.planner.time.Calendar;
-import dev.varve.runtime.kernel.Cohorts;
-import java.util.Collections;
-import org.apache.spark.sql.Column;
-import dev.varve.api.Counting;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.types.DateType;
-import dev.varve.api.spi.Days;
-import dev.varve.api.Entry;
-import dev.varve.planner.algebra.Follow;
-import dev.varve.runtime.sql.Fragments;
-import dev.varve.planner.time.Frame;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.varve.runtime.kernel.Merge;
-import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.Presence;
-import org.apache.spark.sql.Row;
-import dev.varve.runtime.kernel.Shape;
-import org.apache.spark.sql.types.StructType;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.unix_date;
 import static org.apache.spark.sql.functions.when;
+
+import dev.varve.api.Counting;
+import dev.varve.api.Entry;
+import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Follow;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Presence;
+import dev.varve.planner.time.Calendar;
+import dev.varve.planner.time.Frame;
+import dev.varve.runtime.kernel.Cohorts;
+import dev.varve.runtime.kernel.Merge;
+import dev.varve.runtime.kernel.Shape;
+import dev.varve.runtime.sql.Fragments;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.StructType;
 
 /** Compiles cohort cells: one scan makes each entity's bit sets, and no join is needed to follow it. */
 final class FollowCompiler {
@@ -39,7 +40,9 @@ final class FollowCompiler {
         Presence presence = node.input();
         Calendar calendar = presence.calendar();
         Dataset<Row> input = context.input(presence);
-        Function<Presence.Track, Column> holds = track -> track.condition().map(sql -> context.fragments.condition(input, sql)).orElse(lit(true));
+        Function<Presence.Track, Column> holds = track -> track.condition()
+                .map(sql -> context.fragments.condition(input, sql))
+                .orElse(lit(true));
         States riders = new States(context.fragments, input, holds.apply(node.returns()));
         List<States.Finish> finishes = node.metrics().stream().map(riders::add).toList();
         int keys = node.keys().size();
@@ -52,31 +55,68 @@ final class FollowCompiler {
                 presence.tracks().stream().map(holds).map(bits::setWhen).toList(),
                 keys == 0 ? List.of() : List.of(new States.State(Merge.MIN, when(starts, ordinal(context.time())))),
                 riders.states());
-        Folding folding = new Folding(context.stages, input, List.of(context.fragments.key(input, node.start().entity()).column()),
-                Cells.join(context.keys(input, node.keys()).stream().map(key -> when(starts, key)).toList(), riders.distinct()), bits.word(), states);
+        Folding folding = new Folding(
+                context.stages,
+                input,
+                List.of(context.fragments.key(input, node.start().entity()).column()),
+                Cells.join(
+                        context.keys(input, node.keys()).stream()
+                                .map(key -> when(starts, key))
+                                .toList(),
+                        riders.distinct()),
+                bits.word(),
+                states);
 
         Shape shape = folding.shape();
         Days wanted = context.wantedPeriods(calendar);
         int maxAge = node.maxAge().orElse(Integer.MAX_VALUE);
-        Cohorts cohorts = new Cohorts(shape, keys, presence.indexOf(node.start()), presence.indexOf(node.returns()), presence.tracks().size(),
-                riders.states().size(), bits.width(), node.entry(), node.counting(), maxAge,
-                context.horizon.firstPeriod(calendar), wanted.isEmpty() ? 0 : wanted.first(), context.horizon.lastPeriod(calendar));
+        Cohorts cohorts = new Cohorts(
+                shape,
+                keys,
+                presence.indexOf(node.start()),
+                presence.indexOf(node.returns()),
+                presence.tracks().size(),
+                riders.states().size(),
+                bits.width(),
+                node.entry(),
+                node.counting(),
+                maxAge,
+                context.horizon.firstPeriod(calendar),
+                wanted.isEmpty() ? 0 : wanted.first(),
+                context.horizon.lastPeriod(calendar));
         List<String> groups = Cells.keys(keys + 1);
         List<Merge> merges = Cells.join(Collections.nCopies(COUNTERS, Merge.SUM), riders.merges());
         List<String> stateNames = Cells.states(merges.size());
         StructType followed = Cells.schema(
-                Cells.join(groups, List.of(Cells.POSITION), stateNames.subList(0, COUNTERS), Cells.distinct(distinct), stateNames.subList(COUNTERS, merges.size())),
-                Cells.join(shape.types(1, 1 + keys), List.of(DataTypes.IntegerType, DataTypes.IntegerType, DataTypes.LongType, DataTypes.LongType),
-                        shape.types(1 + keys, shape.position()), shape.types(shape.schema().size() - riders.states().size(), shape.schema().size())));
+                Cells.join(
+                        groups,
+                        List.of(Cells.POSITION),
+                        stateNames.subList(0, COUNTERS),
+                        Cells.distinct(distinct),
+                        stateNames.subList(COUNTERS, merges.size())),
+                Cells.join(
+                        shape.types(1, 1 + keys),
+                        List.of(DataTypes.IntegerType, DataTypes.IntegerType, DataTypes.LongType, DataTypes.LongType),
+                        shape.types(1 + keys, shape.position()),
+                        shape.types(
+                                shape.schema().size() - riders.states().size(),
+                                shape.schema().size())));
         Dataset<Row> cells = Cells.regroup(
-                context.stages.dataset(folding.groups(context.partials(presence, input, folding)).walk("Cohorts", followed, cohorts)),
-                Cells.join(groups, List.of(Cells.POSITION)), merges, distinct);
+                context.stages.dataset(folding.groups(context.partials(presence, input, folding))
+                        .walk("Cohorts", followed, cohorts)),
+                Cells.join(groups, List.of(Cells.POSITION)),
+                merges,
+                distinct);
 
         Windows windows = new Windows(context, calendar, groups, cells.schema());
         List<Column> columns = cellColumns(context, node, windows);
         States.Merged ownPeriod = new States.Merged(
-                state -> windows.over("s" + (COUNTERS + state), Merge.SUM, Frame.OWN_PERIOD), index -> windows.over("d" + index, Merge.SUM, Frame.OWN_PERIOD));
-        IntStream.range(0, finishes.size()).forEach(i -> columns.add(finishes.get(i).apply(ownPeriod).as(node.metrics().get(i).name())));
+                state -> windows.over("s" + (COUNTERS + state), Merge.SUM, Frame.OWN_PERIOD),
+                index -> windows.over("d" + index, Merge.SUM, Frame.OWN_PERIOD));
+        IntStream.range(0, finishes.size())
+                .forEach(i -> columns.add(finishes.get(i)
+                        .apply(ownPeriod)
+                        .as(node.metrics().get(i).name())));
         return Cells.select(windows.run(cells, maxAge), columns);
     }
 
@@ -85,12 +125,20 @@ final class FollowCompiler {
         Column cohort = col("k" + node.keys().size());
         Column period = col(Cells.POSITION);
         Column size = windows.over("s0", Merge.SUM, new Frame.AllTime());
-        Column retained = coalesce(windows.over("s1", Merge.SUM, node.counting() == Counting.EXACT ? Frame.OWN_PERIOD : new Frame.AllTime()), lit(0L));
+        Column retained = coalesce(
+                windows.over(
+                        "s1", Merge.SUM, node.counting() == Counting.EXACT ? Frame.OWN_PERIOD : new Frame.AllTime()),
+                lit(0L));
         return Cells.join(
                 List.of(context.start(calendar, cohort).as(Plan.COHORT)),
                 Compilation.named(node.keys(), 0),
-                List.of(period.minus(cohort).as(Plan.AGE), context.start(calendar, period).as(Plan.PERIOD), size.as(Plan.SIZE),
-                        retained.as(Plan.RETAINED), retained.divide(size).as(Plan.RATE), windows.isClosed().as(Plan.COMPLETE)));
+                List.of(
+                        period.minus(cohort).as(Plan.AGE),
+                        context.start(calendar, period).as(Plan.PERIOD),
+                        size.as(Plan.SIZE),
+                        retained.as(Plan.RETAINED),
+                        retained.divide(size).as(Plan.RATE),
+                        windows.isClosed().as(Plan.COMPLETE)));
     }
 
     /** A time as one word that orders like it. */

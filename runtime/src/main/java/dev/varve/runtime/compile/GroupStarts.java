@@ -1,20 +1,21 @@
 package dev.varve.runtime.compile;
 
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import java.util.List;
-import java.util.Optional;
-import dev.varve.runtime.sql.Periods;
-import dev.varve.planner.algebra.Plan;
-import org.apache.spark.sql.Row;
-import dev.varve.connectors.spark.Rows;
-import dev.varve.planner.algebra.Trail;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.min;
 import static org.apache.spark.sql.functions.not;
 import static org.apache.spark.sql.functions.when;
+
+import dev.varve.api.spi.Days;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Trail;
+import dev.varve.runtime.sql.Periods;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /**
  * A group has a row for every period from its first, even when the days that a refresh reads hold none of its rows.
@@ -29,13 +30,21 @@ record GroupStarts(Compilation context, Trail node) {
             return Optional.empty();
         }
         if (!node.followsGroups()) {
-            return Optional.of(context.spark.range(0, 1, 1, 1).select(lit(context.horizon.firstPeriod(node.calendar())).as(Cells.POSITION)));
+            return Optional.of(context.spark
+                    .range(0, 1, 1, 1)
+                    .select(lit(context.horizon.firstPeriod(node.calendar())).as(Cells.POSITION)));
         }
         return context.past.result().map(result -> {
-            Dataset<Row> firsts = firsts(result, node.keys().stream().map(key -> Rows.column(key.name())).toList(),
-                    Periods.number(node.calendar(), col(Plan.PERIOD), context.time().type()), Cells.POSITION);
+            Dataset<Row> firsts = firsts(
+                    result,
+                    node.keys().stream().map(key -> Rows.column(key.name())).toList(),
+                    Periods.number(
+                            node.calendar(), col(Plan.PERIOD), context.time().type()),
+                    Cells.POSITION);
             Column recomputed = Periods.within(context.start(node.calendar(), col(Cells.POSITION)), context.wanted);
-            if (!context.past.isBackfill() && !context.wanted.covers(context.wanted.onward().upTo(context.horizon.asOf())) && anyMoved(firsts, recomputed)) {
+            if (!context.past.isBackfill()
+                    && !context.wanted.covers(context.wanted.onward().upTo(context.horizon.asOf()))
+                    && anyMoved(firsts, recomputed)) {
                 throw new WiderChange(context.wanted.onward(), "a group's first period moved");
             }
             return firsts.where(not(recomputed));
@@ -43,17 +52,28 @@ record GroupStarts(Compilation context, Trail node) {
     }
 
     private boolean anyMoved(Dataset<Row> before, Column recomputed) {
-        Dataset<Row> rows = node.input().input().accept(new Compiler(context, context.wanted.intersect(Compilation.needed(context.plan, context.horizon, context.wanted))));
+        Dataset<Row> rows = node.input()
+                .input()
+                .accept(new Compiler(
+                        context,
+                        context.wanted.intersect(Compilation.needed(context.plan, context.horizon, context.wanted))));
         Dataset<Row> now = firsts(rows, context.keys(rows, node.keys()), context.period(node.calendar()), NOW);
         Column was = col(Cells.POSITION);
-        return !Cells.aggregate(before.unionByName(now, true), Cells.keys(node.keys().size()), List.of(min(was).as(Cells.POSITION), min(col(NOW)).as(NOW)))
-                .where(when(was.isNull(), col(NOW).isNotNull()).when(recomputed, not(was.eqNullSafe(col(NOW)))).otherwise(col(NOW).lt(was)))
+        return !Cells.aggregate(
+                        before.unionByName(now, true),
+                        Cells.keys(node.keys().size()),
+                        List.of(min(was).as(Cells.POSITION), min(col(NOW)).as(NOW)))
+                .where(when(was.isNull(), col(NOW).isNotNull())
+                        .when(recomputed, not(was.eqNullSafe(col(NOW))))
+                        .otherwise(col(NOW).lt(was)))
                 .isEmpty();
     }
 
     private static Dataset<Row> firsts(Dataset<Row> rows, List<Column> keys, Column period, String name) {
         List<String> names = Cells.keys(keys.size());
-        Dataset<Row> periods = Cells.select(rows, Cells.join(keys, List.of(period))).toDF(Cells.join(names, List.of(name)).toArray(String[]::new));
-        return Cells.aggregate(periods, names, List.of(min(col(name)).as(name))).where(col(name).isNotNull());
+        Dataset<Row> periods = Cells.select(rows, Cells.join(keys, List.of(period)))
+                .toDF(Cells.join(names, List.of(name)).toArray(String[]::new));
+        return Cells.aggregate(periods, names, List.of(min(col(name)).as(name)))
+                .where(col(name).isNotNull());
     }
 }

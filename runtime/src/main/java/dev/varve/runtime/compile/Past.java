@@ -1,11 +1,11 @@
 package dev.varve.runtime.compile;
 
-import org.apache.spark.sql.Dataset;
 import dev.varve.api.spi.Days;
-import java.util.function.Function;
+import dev.varve.planner.lowering.PivotColumns;
 import java.util.List;
 import java.util.Optional;
-import dev.varve.planner.lowering.PivotColumns;
+import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /** What earlier runs left for this one. A plan computed from nothing has {@link #NONE}. */
@@ -26,9 +26,11 @@ public interface Past {
     }
 
     /** Whether days outside the wanted ones may be left out of date. */
-default boolean isBackfill() { return false; }
+    default boolean isBackfill() {
+        return false;
+    }
 
-/** The discovered values, in the order of their columns. */
+    /** The discovered values, in the order of their columns. */
     default List<Found> values() {
         return List.of();
     }

@@ -1,42 +1,5 @@
 package dev.varve.runtime.compile;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.types.AtomicType;
-import org.apache.spark.sql.types.BinaryType;
-import dev.varve.planner.time.Calendar;
-import org.apache.spark.sql.Column;
-import dev.varve.runtime.kernel.Columns;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.runtime.sql.Fragments;
-import java.util.HashSet;
-import java.util.stream.IntStream;
-import dev.varve.api.spi.Keys;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import org.apache.spark.sql.types.Metadata;
-import org.apache.spark.sql.types.MetadataBuilder;
-import java.util.Optional;
-import dev.varve.planner.lowering.PivotColumns;
-import dev.varve.api.spi.PivotValue;
-import dev.varve.planner.algebra.Plan;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.catalyst.expressions.RowOrdering;
-import dev.varve.connectors.spark.Rows;
-import java.util.Set;
-import dev.varve.planner.algebra.Spread;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.TimestampType;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
-import org.apache.spark.sql.functions;
 import static org.apache.spark.sql.functions.array;
 import static org.apache.spark.sql.functions.call_function;
 import static org.apache.spark.sql.functions.col;
@@ -46,6 +9,44 @@ import static org.apache.spark.sql.functions.explode;
 import static org.apache.spark.sql.functions.hex;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.PivotValue;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Spread;
+import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.time.Calendar;
+import dev.varve.runtime.kernel.Columns;
+import dev.varve.runtime.sql.Fragments;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.expressions.RowOrdering;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.AtomicType;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.MetadataBuilder;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
 
 /** Compiles a pivot: it aggregates in long form, finds its values there, and makes wide rows last. */
 final class SpreadCompiler {
@@ -64,66 +65,117 @@ final class SpreadCompiler {
         this.node = node;
         this.calendar = node.input().calendar();
         this.input = context.input(node.input());
-        this.across = context.fragments.value(input, node.across().sql(), type -> type instanceof AtomicType && RowOrdering.isOrderable(type),
-                "a single value", "pick out one of its parts");
+        this.across = context.fragments.value(
+                input,
+                node.across().sql(),
+                type -> type instanceof AtomicType && RowOrdering.isOrderable(type),
+                "a single value",
+                "pick out one of its parts");
         this.groups = Cells.keys(node.keys().size() + (calendar.isPresent() ? 1 : 0));
     }
 
     Dataset<Row> compile() {
         States states = new States(context.fragments, input, lit(true));
-        List<States.Finish> finishes = node.input().metrics().stream().map(states::add).toList();
+        List<States.Finish> finishes =
+                node.input().metrics().stream().map(states::add).toList();
         List<PivotValue> declared = declared();
         Dataset<Row> cells = longForm(states, declared);
         List<PivotValue> values = node.discovers() ? discover(cells) : declared;
 
-        Dataset<Row> finished = Cells.select(cells, Cells.join(
-                List.of(Rows.columns(groups)), List.of(col(KIND), text(col(VALUE))), finishes.stream().map(finish -> finish.apply(Cells.MERGED)).toList()));
-        List<DataType> types = Stream.of(finished.schema().fields()).map(StructField::dataType).toList();
+        Dataset<Row> finished = Cells.select(
+                cells,
+                Cells.join(
+                        List.of(Rows.columns(groups)),
+                        List.of(col(KIND), text(col(VALUE))),
+                        finishes.stream()
+                                .map(finish -> finish.apply(Cells.MERGED))
+                                .toList()));
+        List<DataType> types =
+                Stream.of(finished.schema().fields()).map(StructField::dataType).toList();
         List<DataType> measures = types.subList(groups.size() + 2, types.size());
-        List<PivotColumns.Given> given = PivotColumns.name(node, values, node.discovers() ? PivotColumns.surviving(node, context.past.names()) : List.of());
+        List<PivotColumns.Given> given = PivotColumns.name(
+                node, values, node.discovers() ? PivotColumns.surviving(node, context.past.names()) : List.of());
         List<String> slots = Cells.numbered("c", given.size());
-        StructType wide = Cells.schema(Cells.join(groups, slots),
-                Cells.join(types.subList(0, groups.size()), IntStream.range(0, given.size()).mapToObj(i -> measures.get(i % measures.size())).toList()));
+        StructType wide = Cells.schema(
+                Cells.join(groups, slots),
+                Cells.join(
+                        types.subList(0, groups.size()),
+                        IntStream.range(0, given.size())
+                                .mapToObj(i -> measures.get(i % measures.size()))
+                                .toList()));
         Columns spread = new Columns(
-                finished.schema(), groups.size(), values.stream().map(value -> value.text().orElse(null)).toList(), node.others().isPresent(), node.total().isPresent(),
+                finished.schema(),
+                groups.size(),
+                values.stream().map(value -> value.text().orElse(null)).toList(),
+                node.others().isPresent(),
+                node.total().isPresent(),
                 IntStream.range(0, measures.size())
-                        .mapToObj(i -> node.input().metrics().get(i).function().startsAtZero() ? Cells.zero(measures.get(i)) : null).toList());
+                        .mapToObj(i -> node.input().metrics().get(i).function().startsAtZero()
+                                ? Cells.zero(measures.get(i))
+                                : null)
+                        .toList());
 
         List<Column> columns = new ArrayList<>();
-        calendar.ifPresent(periods -> columns.add(context.start(periods, col("k0")).as(Plan.PERIOD)));
+        calendar.ifPresent(
+                periods -> columns.add(context.start(periods, col("k0")).as(Plan.PERIOD)));
         columns.addAll(Compilation.named(node.keys(), columns.size()));
         int ofValues = values.size() * measures.size();
         for (int i = 0; i < given.size(); i++) {
-            Metadata comment = i < ofValues ? new MetadataBuilder().putString("comment", given.get(i).value().orElse("NULL")).build() : Metadata.empty();
+            Metadata comment = i < ofValues
+                    ? new MetadataBuilder()
+                            .putString("comment", given.get(i).value().orElse("NULL"))
+                            .build()
+                    : Metadata.empty();
             columns.add(col(slots.get(i)).as(given.get(i).name(), comment));
         }
         if (node.discovers()) {
-            context.names = Stream.concat(PivotColumns.surviving(node, context.past.names()).stream(), given.stream().limit(ofValues)).distinct().toList();
+            context.names = Stream.concat(
+                            PivotColumns.surviving(node, context.past.names()).stream(),
+                            given.stream().limit(ofValues))
+                    .distinct()
+                    .toList();
         }
-        return Cells.select(context.stages.dataset(context.stages.flow(finished).walk("Spread", wide, spread)), columns);
+        return Cells.select(
+                context.stages.dataset(context.stages.flow(finished).walk("Spread", wide, spread)), columns);
     }
 
     /** Rows of the groups' keys, a kind, a value and merged states, group by group. Running it twice scans once. */
     private Dataset<Row> longForm(States states, List<PivotValue> declared) {
-        List<Column> keys = Cells.join(calendar.map(context::period).stream().toList(), context.keys(input, node.keys()));
+        List<Column> keys =
+                Cells.join(calendar.map(context::period).stream().toList(), context.keys(input, node.keys()));
         Column listed = node.discovers() ? lit(true) : isListed(declared);
-        List<Column> slot = List.of(when(listed, Columns.LISTED).otherwise(Columns.UNLISTED), when(listed, across.column()));
+        List<Column> slot =
+                List.of(when(listed, Columns.LISTED).otherwise(Columns.UNLISTED), when(listed, across.column()));
         if (node.total().isEmpty() && states.distinct().isEmpty()) {
             Folding folding = new Folding(context.stages, input, keys, slot, lit(0), states.states());
             return context.stages.dataset(folding.groups(context.partials(node.input(), input, folding)));
         }
-        Folding folding = new Folding(context.stages, input, Cells.join(keys, slot, states.distinct()), List.of(), lit(0), states.states());
-        Dataset<Row> cells = Cells.asDistinct(folding.merged(context.partials(node.input(), input, folding)), keys.size() + 2, states.distinct().size());
+        Folding folding = new Folding(
+                context.stages, input, Cells.join(keys, slot, states.distinct()), List.of(), lit(0), states.states());
+        Dataset<Row> cells = Cells.asDistinct(
+                folding.merged(context.partials(node.input(), input, folding)),
+                keys.size() + 2,
+                states.distinct().size());
         Column kind = col("k" + keys.size());
         cells = cells.withColumn(KIND, node.total().isEmpty() ? kind : explode(array(kind, lit(Columns.TOTAL))))
                 .withColumn(VALUE, when(col(KIND).equalTo(Columns.LISTED), col("k" + (keys.size() + 1))));
-        cells = Cells.regroup(cells, Cells.join(groups, List.of(KIND, VALUE)), states.merges(), states.distinct().size());
+        cells = Cells.regroup(
+                cells,
+                Cells.join(groups, List.of(KIND, VALUE)),
+                states.merges(),
+                states.distinct().size());
         return context.stages.dataset(context.stages.flow(Stages.cluster(cells, groups)));
     }
 
     private Column isListed(List<PivotValue> declared) {
-        Column among = across.column().isin(declared.stream().flatMap(value -> value.text().stream()).map(this::literal).toArray());
-        return when(across.column().isNull(), declared.stream().anyMatch(value -> value.text().isEmpty())).otherwise(among);
+        Column among = across.column()
+                .isin(declared.stream()
+                        .flatMap(value -> value.text().stream())
+                        .map(this::literal)
+                        .toArray());
+        return when(across.column().isNull(), declared.stream().anyMatch(value -> value.text()
+                        .isEmpty()))
+                .otherwise(among);
     }
 
     /** The listed values, each spelled as {@link #text} spells it. */
@@ -131,8 +183,14 @@ final class SpreadCompiler {
         if (node.discovers()) {
             return List.of();
         }
-        Row spelled = Cells.select(context.spark.createDataFrame(List.of(RowFactory.create()), new StructType()),
-                node.values().stream().map(value -> value.text().map(text -> text(literal(text))).orElse(lit(null).cast(DataTypes.StringType))).toList()).first();
+        Row spelled = Cells.select(
+                        context.spark.createDataFrame(List.of(RowFactory.create()), new StructType()),
+                        node.values().stream()
+                                .map(value -> value.text()
+                                        .map(text -> text(literal(text)))
+                                        .orElse(lit(null).cast(DataTypes.StringType)))
+                                .toList())
+                .first();
         Set<Optional<String>> seen = new HashSet<>();
         List<PivotValue> values = new ArrayList<>();
         for (PivotValue value : node.values()) {
@@ -140,9 +198,17 @@ final class SpreadCompiler {
             if (text.isEmpty() != value.text().isEmpty() || !seen.add(text)) {
                 String said = value.text().orElse("null");
                 throw (text.isEmpty() != value.text().isEmpty()
-                                ? new VarveException(ErrorCode.WRONG_TYPE, "the value \"" + said + "\" is no " + across.type().sql(), "list values of the type of across")
-                                : new VarveException(ErrorCode.INVALID_JOB, "the value \"" + said + "\" is listed twice", "list it once"))
-                        .at(node.place().at(Keys.VALUES)).blaming(said);
+                                ? new VarveException(
+                                        ErrorCode.WRONG_TYPE,
+                                        "the value \"" + said + "\" is no "
+                                                + across.type().sql(),
+                                        "list values of the type of across")
+                                : new VarveException(
+                                        ErrorCode.INVALID_JOB,
+                                        "the value \"" + said + "\" is listed twice",
+                                        "list it once"))
+                        .at(node.place().at(Keys.VALUES))
+                        .blaming(said);
             }
             values.add(new PivotValue(value.name(), text));
         }
@@ -150,36 +216,53 @@ final class SpreadCompiler {
     }
 
     private Column literal(String text) {
-        return across.type() instanceof BinaryType ? call_function("try_to_binary", lit(text), lit("hex")) : lit(text).try_cast(across.type());
+        return across.type() instanceof BinaryType
+                ? call_function("try_to_binary", lit(text), lit("hex"))
+                : lit(text).try_cast(across.type());
     }
 
     /** Different values are spelled differently, also in the hour that the clocks repeat. */
     private Column text(Column value) {
-        return across.type() instanceof BinaryType ? hex(value)
-                : across.type() instanceof TimestampType ? functions.concat(value.cast(DataTypes.StringType), date_format(value, "XXX"))
-                : value.cast(DataTypes.StringType);
+        return across.type() instanceof BinaryType
+                ? hex(value)
+                : across.type() instanceof TimestampType
+                        ? functions.concat(value.cast(DataTypes.StringType), date_format(value, "XXX"))
+                        : value.cast(DataTypes.StringType);
     }
 
     private List<PivotValue> discover(Dataset<Row> cells) {
         List<Past.Found> known = context.past.values();
-        context.values = context.dry ? known : context.wanted.equals(Days.ALL) ? found(cells) : update(known, found(cells));
-        return context.values.stream().map(found -> new PivotValue(Optional.empty(), found.value())).toList();
+        context.values =
+                context.dry ? known : context.wanted.equals(Days.ALL) ? found(cells) : update(known, found(cells));
+        return context.values.stream()
+                .map(found -> new PivotValue(Optional.empty(), found.value()))
+                .toList();
     }
 
     private List<Past.Found> found(Dataset<Row> cells) {
         List<Row> rows = cells.where(col(KIND).equalTo(Columns.LISTED))
-                .select(col(VALUE), calendar.isPresent() ? col("k0") : lit(0).as("k0")).distinct()
-                .groupBy(col(VALUE)).agg(collect_list(col("k0")).as("periods"))
-                .orderBy(col(VALUE).asc_nulls_last()).limit((int) Math.min(Integer.MAX_VALUE - 1, node.maxValues() + 1L))
-                .select(text(col(VALUE)), col("periods")).collectAsList();
+                .select(col(VALUE), calendar.isPresent() ? col("k0") : lit(0).as("k0"))
+                .distinct()
+                .groupBy(col(VALUE))
+                .agg(collect_list(col("k0")).as("periods"))
+                .orderBy(col(VALUE).asc_nulls_last())
+                .limit((int) Math.min(Integer.MAX_VALUE - 1, node.maxValues() + 1L))
+                .select(text(col(VALUE)), col("periods"))
+                .collectAsList();
         if (rows.size() > node.maxValues()) {
-            throw new VarveException(ErrorCode.LIMIT_EXCEEDED, node.across().sql() + " has more than " + Words.count(node.maxValues(), "value"),
-                    "list the values that you want, or raise maxValues").at(node.across().sql().place());
+            throw new VarveException(
+                            ErrorCode.LIMIT_EXCEEDED,
+                            node.across().sql() + " has more than " + Words.count(node.maxValues(), "value"),
+                            "list the values that you want, or raise maxValues")
+                    .at(node.across().sql().place());
         }
         return rows.stream()
-                .map(row -> new Past.Found(Optional.ofNullable(row.getString(0)), calendar
-                        .map(periods -> Days.unionOf(row.<Integer>getList(1).stream().map(Days::of)).stretch(periods::firstDayOf, periods::lastDayOf))
-                        .orElse(Days.ALL)))
+                .map(row -> new Past.Found(
+                        Optional.ofNullable(row.getString(0)),
+                        calendar.map(periods -> Days.unionOf(
+                                                row.<Integer>getList(1).stream().map(Days::of))
+                                        .stretch(periods::firstDayOf, periods::lastDayOf))
+                                .orElse(Days.ALL)))
                 .toList();
     }
 
@@ -191,6 +274,8 @@ final class SpreadCompiler {
         if (days.size() != known.size() || days.containsValue(Days.NONE)) {
             throw new WiderChange(Days.ALL, "the values of " + node.across().sql() + " changed");
         }
-        return days.entrySet().stream().map(entry -> new Past.Found(entry.getKey(), entry.getValue())).toList();
+        return days.entrySet().stream()
+                .map(entry -> new Past.Found(entry.getKey(), entry.getValue()))
+                .toList();
     }
 }

@@ -1,22 +1,22 @@
 package dev.varve.runtime.compile;
 
+import com.google.common.base.Suppliers;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.runtime.kernel.Walker;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.api.java.function.FlatMapFunction;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.Iterator;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
-import java.util.List;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import dev.varve.connectors.spark.Rows;
 import org.apache.spark.sql.SparkSession;
-import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
-import java.util.function.Supplier;
-import com.google.common.base.Suppliers;
-import dev.varve.runtime.kernel.Walker;
 
 /** Chains Spark's own operators and Varve's task code. Nothing runs until the final Dataset does. */
 public final class Stages {
@@ -43,12 +43,24 @@ public final class Stages {
     }
 
     Flow flow(Dataset<Row> rows) {
+        return flow(rows, () -> rows);
+    }
+
+    /** {@code chosen} gives the same rows, or a merge of them, when they are about to be read. */
+    Flow flow(Dataset<Row> rows, Supplier<Dataset<Row>> chosen) {
         inner.add(rows);
-        return new Flow("", rows.schema().asNullable(), Suppliers.memoize(() -> Rows.of(rows)));
+        return new Flow("", rows.schema().asNullable(), Suppliers.memoize(() -> Rows.of(chosen.get())));
     }
 
     Dataset<Row> dataset(Flow flow) {
-        return Rows.dataset(spark, flow.name(), flow.schema(), dry ? () -> JavaSparkContext.fromSparkContext(spark.sparkContext()).emptyRDD() : flow.rows());
+        return Rows.dataset(
+                spark,
+                flow.name(),
+                flow.schema(),
+                dry
+                        ? () -> JavaSparkContext.fromSparkContext(spark.sparkContext())
+                                .emptyRDD()
+                        : flow.rows());
     }
 
     /** Brings the rows that agree in {@code keys} together, in the order of {@code then}. */
@@ -65,6 +77,8 @@ public final class Stages {
     /** The Spark plan of each stage, in the order in which they run. */
     public String explain(Dataset<Row> result) {
         return notes.stream().map(note -> note + "\n").collect(Collectors.joining())
-                + Stream.concat(inner.stream(), Stream.of(result)).map(rows -> rows.queryExecution().executedPlan().toString()).collect(Collectors.joining());
+                + Stream.concat(inner.stream(), Stream.of(result))
+                        .map(rows -> rows.queryExecution().executedPlan().toString())
+                        .collect(Collectors.joining());
     }
 }

@@ -1,33 +1,33 @@
 package dev.varve.runtime.compile;
 
-import java.util.function.IntFunction;
-
-import dev.varve.api.spi.Aggregation;
-import java.util.ArrayList;
-import java.math.BigDecimal;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.types.DecimalType;
-import dev.varve.runtime.sql.Fragments;
-import java.util.function.Function;
-import java.util.HashMap;
-import org.apache.spark.sql.types.IntegralType;
-import java.util.List;
-import java.util.Map;
-import dev.varve.runtime.kernel.Merge;
-import dev.varve.planner.algebra.Metric;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.types.NumericType;
-import java.math.RoundingMode;
-import org.apache.spark.sql.Row;
-import dev.varve.planner.algebra.Sql;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.udf;
 import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.xxhash64;
+
+import dev.varve.api.spi.Aggregation;
+import dev.varve.planner.algebra.Metric;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.runtime.kernel.Merge;
+import dev.varve.runtime.sql.Fragments;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.NumericType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Splits measures into partial states, and finishes them again. One row is a partial state itself, so merging is the
@@ -39,19 +39,25 @@ final class States {
 
     /** Where merged states are to be found. */
     record Merged(IntFunction<Column> states, IntFunction<Column> distinctCounts) {
- /** For measures that count nothing distinctly. */
- static Merged of(IntFunction<Column> states) { return new Merged(states, index -> { throw new IndexOutOfBoundsException(index); }); }
+        /** For measures that count nothing distinctly. */
+        static Merged of(IntFunction<Column> states) {
+            return new Merged(states, index -> {
+                throw new IndexOutOfBoundsException(index);
+            });
+        }
 
- Column state(int index) { return states.apply(index); }
+        Column state(int index) {
+            return states.apply(index);
+        }
 
- /** The number of different values of one of {@link States#distinct()}. */
- Column distinctCount(int index) { return distinctCounts.apply(index); }
-}
+        /** The number of different values of one of {@link States#distinct()}. */
+        Column distinctCount(int index) {
+            return distinctCounts.apply(index);
+        }
+    }
 
     /** Finishes one measure. */
     interface Finish extends Function<Merged, Column> {}
-
-    
 
     private final Fragments fragments;
     private final Dataset<Row> input;
@@ -95,12 +101,20 @@ final class States {
             case SUM -> total(metric, number(sql));
             case AVG -> mean(metric, number(sql));
             case MIN, MAX -> {
-                int extreme = state(metric.function() == Aggregation.MIN ? Merge.MIN : Merge.MAX, "of " + sql, metric, fragments.key(input, sql).column());
+                int extreme = state(
+                        metric.function() == Aggregation.MIN ? Merge.MIN : Merge.MAX,
+                        "of " + sql,
+                        metric,
+                        fragments.key(input, sql).column());
                 yield merged -> merged.state(extreme);
             }
             case EVERY, SOME -> {
                 boolean every = metric.function() == Aggregation.EVERY;
-                int extreme = state(every ? Merge.MIN : Merge.MAX, "truth " + sql, metric, fragments.condition(input, sql).cast(DataTypes.IntegerType));
+                int extreme = state(
+                        every ? Merge.MIN : Merge.MAX,
+                        "truth " + sql,
+                        metric,
+                        fragments.condition(input, sql).cast(DataTypes.IntegerType));
                 yield merged -> coalesce(merged.state(extreme).equalTo(1), lit(every));
             }
             case COUNT_DISTINCT -> {
@@ -111,14 +125,19 @@ final class States {
             case APPROX_DISTINCT -> {
                 Column value = fragments.key(input, sql).column();
                 int sketch = state(Merge.SKETCH, "of " + sql, metric, when(value.isNotNull(), xxhash64(value)));
-                yield merged -> udf((org.apache.spark.sql.api.java.UDF1<byte[], Long>) States::estimate, DataTypes.LongType).apply(merged.state(sketch));
+                yield merged -> udf(
+                                (org.apache.spark.sql.api.java.UDF1<byte[], Long>) States::estimate, DataTypes.LongType)
+                        .apply(merged.state(sketch));
             }
         };
     }
 
     /** Unlike the estimator that Spark uses, this one does not depend on the order in which values came. */
     private static long estimate(byte @Nullable [] sketch) {
-        return sketch == null ? 0 : Math.round(org.apache.datasketches.hll.HllSketch.heapify(sketch).getCompositeEstimate());
+        return sketch == null
+                ? 0
+                : Math.round(
+                        org.apache.datasketches.hll.HllSketch.heapify(sketch).getCompositeEstimate());
     }
 
     private Finish total(Metric metric, Fragments.Typed value) {
@@ -132,8 +151,11 @@ final class States {
         int count = counted(metric, value.column());
         if (value.type() instanceof DecimalType decimal) {
             int sum = summed(metric, value, sumType(decimal));
-            DataType type = bounded(decimal.precision() + 4, Math.min(decimal.scale() + 4, decimal.scale() + 38 - decimal.precision()));
-            return merged -> udf((org.apache.spark.sql.api.java.UDF2<BigDecimal, Long, BigDecimal>) States::divide, type).apply(merged.state(sum), merged.state(count));
+            DataType type = bounded(
+                    decimal.precision() + 4, Math.min(decimal.scale() + 4, decimal.scale() + 38 - decimal.precision()));
+            return merged -> udf(
+                            (org.apache.spark.sql.api.java.UDF2<BigDecimal, Long, BigDecimal>) States::divide, type)
+                    .apply(merged.state(sum), merged.state(count));
         }
         int sum = summed(metric, value, DataTypes.DoubleType);
         return merged -> merged.state(sum).divide(merged.state(count));
@@ -141,22 +163,36 @@ final class States {
 
     /** Spark's own division of wide decimals keeps only six places. */
     private static @Nullable BigDecimal divide(@Nullable BigDecimal sum, @Nullable Long count) {
-        return sum == null || count == null ? null : sum.divide(BigDecimal.valueOf(count), DecimalType.MAX_SCALE() + 1, RoundingMode.DOWN);
+        return sum == null || count == null
+                ? null
+                : sum.divide(BigDecimal.valueOf(count), DecimalType.MAX_SCALE() + 1, RoundingMode.DOWN);
     }
 
     private static DataType sumType(DataType type) {
-        return type instanceof DecimalType decimal ? bounded(decimal.precision() + 10, decimal.scale())
+        return type instanceof DecimalType decimal
+                ? bounded(decimal.precision() + 10, decimal.scale())
                 : type instanceof IntegralType ? DataTypes.LongType : DataTypes.DoubleType;
     }
 
-    private static DataType bounded(int precision, int scale) { return DataTypes.createDecimalType(Math.min(precision, DecimalType.MAX_PRECISION()), scale); }
+    private static DataType bounded(int precision, int scale) {
+        return DataTypes.createDecimalType(Math.min(precision, DecimalType.MAX_PRECISION()), scale);
+    }
 
-private Fragments.Typed number(Sql sql) {
-        return fragments.value(input, sql, type -> type instanceof NumericType, "a number", "cast it, or give the column a type where it is migrated");
+    private Fragments.Typed number(Sql sql) {
+        return fragments.value(
+                input,
+                sql,
+                type -> type instanceof NumericType,
+                "a number",
+                "cast it, or give the column a type where it is migrated");
     }
 
     private int summed(Metric metric, Fragments.Typed value, DataType type) {
-        return state(Merge.SUM, type + " " + metric.argument(), metric, value.column().cast(type));
+        return state(
+                Merge.SUM,
+                type + " " + metric.argument(),
+                metric,
+                value.column().cast(type));
     }
 
     private int counted(Metric metric, Column value) {
@@ -176,6 +212,8 @@ private Fragments.Typed number(Sql sql) {
     }
 
     private Column applies(Metric metric) {
-        return metric.condition().map(sql -> gate.and(fragments.condition(input, sql))).orElse(gate);
+        return metric.condition()
+                .map(sql -> gate.and(fragments.condition(input, sql)))
+                .orElse(gate);
     }
 }

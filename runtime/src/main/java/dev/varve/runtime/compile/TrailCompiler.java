@@ -1,35 +1,36 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.api.spi.Aggregation;
-import java.util.ArrayList;
-import dev.varve.planner.time.Calendar;
-import java.util.Collections;
-import org.apache.spark.sql.Column;
-import dev.varve.runtime.kernel.Cover;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import dev.varve.planner.time.Frame;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import dev.varve.runtime.kernel.Merge;
-import dev.varve.planner.algebra.Metric;
-import org.apache.spark.sql.types.NumericType;
-import java.util.Optional;
-import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.Presence;
-import org.apache.spark.sql.Row;
-import dev.varve.runtime.kernel.Shape;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.planner.algebra.Trail;
-import java.util.function.UnaryOperator;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.explode;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
+
+import dev.varve.api.spi.Aggregation;
+import dev.varve.planner.algebra.Metric;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Presence;
+import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.time.Calendar;
+import dev.varve.planner.time.Frame;
+import dev.varve.runtime.kernel.Cover;
+import dev.varve.runtime.kernel.Merge;
+import dev.varve.runtime.kernel.Shape;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructType;
 
 /** Compiles trailing windows: one scan makes a sparse cell for each group and period, and windows slide over those. */
 final class TrailCompiler {
@@ -62,15 +63,26 @@ final class TrailCompiler {
         if (!tracks.isEmpty()) {
             counter(lanes, tracks, tracks.get(0), Frame.OWN_PERIOD, true);
         }
-        node.slides().stream().filter(slide -> slide.metric().function().countsDistinct()).forEach(slide -> {
-            Presence.Track track = new Presence.Track(slide.metric().argument().orElseThrow(), slide.metric().condition());
-            counted.put(slide, new int[] {
-                counter(lanes, tracks, track, slide.mean().isPresent() ? Frame.OWN_PERIOD : slide.frame(), false),
-                counter(lanes, tracks, track, Frame.OWN_PERIOD, true)
-            });
-        });
+        node.slides().stream()
+                .filter(slide -> slide.metric().function().countsDistinct())
+                .forEach(slide -> {
+                    Presence.Track track = new Presence.Track(
+                            slide.metric().argument().orElseThrow(),
+                            slide.metric().condition());
+                    counted.put(slide, new int[] {
+                        counter(
+                                lanes,
+                                tracks,
+                                track,
+                                slide.mean().isPresent() ? Frame.OWN_PERIOD : slide.frame(),
+                                false),
+                        counter(lanes, tracks, track, Frame.OWN_PERIOD, true)
+                    });
+                });
         List<Reading> readings = node.slides().stream()
-                .map(slide -> counted.containsKey(slide) ? ofCounter(slide, counted.get(slide)[0], counted.get(slide)[1]) : ofStates(slide, riders))
+                .map(slide -> counted.containsKey(slide)
+                        ? ofCounter(slide, counted.get(slide)[0], counted.get(slide)[1])
+                        : ofStates(slide, riders))
                 .toList();
         Dataset<Row> cells = tracks.isEmpty() ? aggregated(riders) : covered(lanes, tracks, riders);
         Optional<Dataset<Row>> begun = new GroupStarts(context, node).begun();
@@ -79,37 +91,62 @@ final class TrailCompiler {
         }
 
         Windows windows = new Windows(context, calendar, keys, cells.schema());
-        List<Column> columns = Cells.join(List.of(context.start(calendar, col(Cells.POSITION)).as(Plan.PERIOD)), Compilation.named(node.keys(), 0));
+        List<Column> columns = Cells.join(
+                List.of(context.start(calendar, col(Cells.POSITION)).as(Plan.PERIOD)),
+                Compilation.named(node.keys(), 0));
         for (Reading reading : readings) {
             Trail.Slide slide = reading.slide();
-            columns.add((slide.mean().isPresent() ? windows.mean(reading.ofCell(), reading.rows(), slide) : reading.value().apply(windows)).as(slide.metric().name()));
+            columns.add((slide.mean().isPresent()
+                            ? windows.mean(reading.ofCell(), reading.rows(), slide)
+                            : reading.value().apply(windows))
+                    .as(slide.metric().name()));
             if (!node.quietRows()) {
                 windows.unlessEmpty(reading.rows(), slide.frame());
             }
         }
-        columns.add(windows.isClosed().and(col(Cells.POSITION).geq(firstWhole())).as(Plan.COMPLETE));
+        columns.add(
+                windows.isClosed().and(col(Cells.POSITION).geq(firstWhole())).as(Plan.COMPLETE));
         return Cells.select(windows.run(cells, Integer.MAX_VALUE), columns);
     }
 
     private Reading ofCounter(Trail.Slide slide, int count, int rows) {
         Frame running = slide.frame().equals(Frame.OWN_PERIOD) ? slide.frame() : new Frame.AllTime();
-        return new Reading(slide, "s" + rows, windows -> coalesce(windows.over("s" + count, Merge.SUM, running), lit(0L)), coalesce(col("s" + count), lit(0L)));
+        return new Reading(
+                slide,
+                "s" + rows,
+                windows -> coalesce(windows.over("s" + count, Merge.SUM, running), lit(0L)),
+                coalesce(col("s" + count), lit(0L)));
     }
 
     private Reading ofStates(Trail.Slide slide, States states) {
         Metric metric = slide.metric();
-        if (slide.mean().isPresent() && (metric.function() == Aggregation.MIN || metric.function() == Aggregation.MAX)) {
-            context.fragments.value(input, metric.argument().orElseThrow(), type -> type instanceof NumericType, "a number", "only numbers have a mean");
+        if (slide.mean().isPresent()
+                && (metric.function() == Aggregation.MIN || metric.function() == Aggregation.MAX)) {
+            context.fragments.value(
+                    input,
+                    metric.argument().orElseThrow(),
+                    type -> type instanceof NumericType,
+                    "a number",
+                    "only numbers have a mean");
         }
         States.Finish finish = states.add(metric);
         int offset = counters.size();
-        return new Reading(slide, "s" + (offset + states.rows(metric)),
-                windows -> finish.apply(States.Merged.of(state -> windows.over("s" + (offset + state), states.merges().get(state), slide.frame()))),
+        return new Reading(
+                slide,
+                "s" + (offset + states.rows(metric)),
+                windows -> finish.apply(States.Merged.of(state ->
+                        windows.over("s" + (offset + state), states.merges().get(state), slide.frame()))),
                 finish.apply(States.Merged.of(state -> col("s" + (offset + state)))));
     }
 
     private Dataset<Row> aggregated(States states) {
-        Folding folding = new Folding(context.stages, input, context.keys(input, node.keys()), List.of(), context.period(calendar), states.states());
+        Folding folding = new Folding(
+                context.stages,
+                input,
+                context.keys(input, node.keys()),
+                List.of(),
+                context.period(calendar),
+                states.states());
         return folding.merged(context.partials(node.input(), input, folding));
     }
 
@@ -122,23 +159,48 @@ final class TrailCompiler {
         List<States.State> states = new ArrayList<>();
         for (Presence.Track track : tracks) {
             Column inLane = lane.equalTo(lanes.indexOf(track.entity().text()));
-            if (groupKeys.size() == keys.size() + 1 + lanes.indexOf(track.entity().text())) {
-                groupKeys.add(when(inLane, context.fragments.key(input, track.entity()).column()));
+            if (groupKeys.size()
+                    == keys.size() + 1 + lanes.indexOf(track.entity().text())) {
+                groupKeys.add(when(
+                        inLane, context.fragments.key(input, track.entity()).column()));
             }
-            states.add(bits.setWhen(track.condition().map(sql -> inLane.and(context.fragments.condition(input, sql))).orElse(inLane)));
+            states.add(bits.setWhen(track.condition()
+                    .map(sql -> inLane.and(context.fragments.condition(input, sql)))
+                    .orElse(inLane)));
         }
         Column riding = lane.equalTo(lanes.size());
         riders.states().forEach(state -> states.add(new States.State(state.merge(), when(riding, state.input()))));
-        UnaryOperator<Dataset<Row>> unroll = rows -> laneCount == 1 ? rows : rows.withColumn(LANE, explode(lit(IntStream.range(0, laneCount).toArray())));
-        Folding folding = new Folding(context.stages, input, unroll, groupKeys, List.of(), when(riding, bits.period()).otherwise(bits.word()), states);
+        UnaryOperator<Dataset<Row>> unroll = rows -> laneCount == 1
+                ? rows
+                : rows.withColumn(
+                        LANE, explode(lit(IntStream.range(0, laneCount).toArray())));
+        Folding folding = new Folding(
+                context.stages,
+                input,
+                unroll,
+                groupKeys,
+                List.of(),
+                when(riding, bits.period()).otherwise(bits.word()),
+                states);
 
         Shape shape = folding.shape();
         List<Merge> merges = Cells.join(Collections.nCopies(counters.size(), Merge.SUM), riders.merges());
-        StructType cells = Cells.schema(Cells.join(keys, List.of(Cells.POSITION), Cells.states(merges.size())), Cells.join(
-                shape.types(0, keys.size()), List.of(DataTypes.IntegerType), Collections.nCopies(counters.size(), DataTypes.LongType),
-                shape.types(shape.state(tracks.size()), shape.schema().size())));
-        Cover cover = new Cover(shape, keys.size(), counters, riders.states().size(), context.horizon.firstPeriod(calendar), context.horizon.lastPeriod(calendar));
-        Stages.Flow counts = folding.groups(context.partials(node.input(), input, folding)).walk("Cover", cells, cover);
+        StructType cells = Cells.schema(
+                Cells.join(keys, List.of(Cells.POSITION), Cells.states(merges.size())),
+                Cells.join(
+                        shape.types(0, keys.size()),
+                        List.of(DataTypes.IntegerType),
+                        Collections.nCopies(counters.size(), DataTypes.LongType),
+                        shape.types(shape.state(tracks.size()), shape.schema().size())));
+        Cover cover = new Cover(
+                shape,
+                keys.size(),
+                counters,
+                riders.states().size(),
+                context.horizon.firstPeriod(calendar),
+                context.horizon.lastPeriod(calendar));
+        Stages.Flow counts =
+                folding.groups(context.partials(node.input(), input, folding)).walk("Cover", cells, cover);
         return Cells.regroup(context.stages.dataset(counts), Cells.join(keys, List.of(Cells.POSITION)), merges, 0);
     }
 
@@ -148,15 +210,23 @@ final class TrailCompiler {
             return List.of();
         }
         Presence.Track anyRow = new Presence.Track(presence.tracks().get(0).entity(), Optional.empty());
-        return Cells.join(List.of(anyRow), presence.tracks().stream().filter(track -> !track.saysTheSameAs(anyRow)).toList());
+        return Cells.join(
+                List.of(anyRow),
+                presence.tracks().stream()
+                        .filter(track -> !track.saysTheSameAs(anyRow))
+                        .toList());
     }
 
     private List<String> lanes() {
         return tracks().stream().map(track -> track.entity().text()).distinct().toList();
     }
 
-    private int counter(List<String> lanes, List<Presence.Track> tracks, Presence.Track track, Frame frame, boolean anonymous) {
-        int state = IntStream.range(0, tracks.size()).filter(i -> tracks.get(i).saysTheSameAs(track)).findFirst().orElseThrow();
+    private int counter(
+            List<String> lanes, List<Presence.Track> tracks, Presence.Track track, Frame frame, boolean anonymous) {
+        int state = IntStream.range(0, tracks.size())
+                .filter(i -> tracks.get(i).saysTheSameAs(track))
+                .findFirst()
+                .orElseThrow();
         Cover.Counter counter = new Cover.Counter(lanes.indexOf(track.entity().text()), state, frame, anonymous);
         if (!counters.contains(counter)) {
             counters.add(counter);
@@ -167,7 +237,11 @@ final class TrailCompiler {
     /** The first period of which no window, all time aside, reaches before the source's first. */
     private int firstWhole() {
         int first = context.horizon.firstPeriod(calendar);
-        return node.slides().stream().map(Trail.Slide::frame).filter(frame -> !(frame instanceof Frame.AllTime))
-                .mapToInt(frame -> frame.reach(first - 1) + 1).max().orElse(first);
+        return node.slides().stream()
+                .map(Trail.Slide::frame)
+                .filter(frame -> !(frame instanceof Frame.AllTime))
+                .mapToInt(frame -> frame.reach(first - 1) + 1)
+                .max()
+                .orElse(first);
     }
 }

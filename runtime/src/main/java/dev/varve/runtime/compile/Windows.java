@@ -1,19 +1,20 @@
 package dev.varve.runtime.compile;
 
+import static org.apache.spark.sql.functions.col;
+
+import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.time.Calendar;
+import dev.varve.planner.time.Frame;
+import dev.varve.runtime.kernel.Merge;
+import dev.varve.runtime.kernel.Series;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.varve.planner.time.Calendar;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import dev.varve.planner.time.Frame;
 import java.util.List;
-import dev.varve.runtime.kernel.Merge;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import dev.varve.runtime.kernel.Series;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
-import dev.varve.planner.algebra.Trail;
-import static org.apache.spark.sql.functions.col;
 
 /** Gathers the windows and means that a {@link Series} takes over cells, and runs it. */
 final class Windows {
@@ -40,7 +41,12 @@ final class Windows {
 
     /** The mean of a value computed from each cell. {@code rows} is NULL in a cell without rows. */
     Column mean(Column value, String rows, Trail.Slide slide) {
-        means.add(new Series.Mean(cells.size() + means.size(), cells.fieldIndex(rows), slide.metric().function().startsAtZero(), slide.frame(), slide.mean().orElseThrow()));
+        means.add(new Series.Mean(
+                cells.size() + means.size(),
+                cells.fieldIndex(rows),
+                slide.metric().function().startsAtZero(),
+                slide.frame(),
+                slide.mean().orElseThrow()));
         meanValues.add(value.cast(DataTypes.DoubleType).as("v" + meanValues.size()));
         return col("a" + (means.size() - 1));
     }
@@ -60,7 +66,8 @@ final class Windows {
 
     /** The keys, the position, and the columns that the methods above returned. */
     Dataset<Row> run(Dataset<Row> rows, int maxAge) {
-        Dataset<Row> input = Stages.cluster(Cells.select(rows, Cells.join(List.of(col("*")), meanValues)), keys, Cells.POSITION);
+        Dataset<Row> input =
+                Stages.cluster(Cells.select(rows, Cells.join(List.of(col("*")), meanValues)), keys, Cells.POSITION);
         StructType output = new StructType(Arrays.copyOf(cells.fields(), keys.size() + 1));
         for (int i = 0; i < windows.size(); i++) {
             output = output.add("w" + i, cells.fields()[windows.get(i).column()].dataType());
@@ -68,7 +75,15 @@ final class Windows {
         for (String name : Cells.numbered("a", means.size())) {
             output = output.add(name, DataTypes.DoubleType);
         }
-        Series series = new Series(input.schema(), keys.size(), windows, means, context.wantedPeriods(calendar), maxAge, context.horizon.firstPeriod(calendar), unlessEmpty);
+        Series series = new Series(
+                input.schema(),
+                keys.size(),
+                windows,
+                means,
+                context.wantedPeriods(calendar),
+                maxAge,
+                context.horizon.firstPeriod(calendar),
+                unlessEmpty);
         return context.stages.dataset(context.stages.flow(input).walk("Series", output, series));
     }
 

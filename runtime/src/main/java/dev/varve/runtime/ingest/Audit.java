@@ -1,80 +1,109 @@
 package dev.varve.runtime.ingest;
 
-import java.util.stream.Collectors;
-
-import dev.varve.api.report.Action;
-import java.util.ArrayList;
-import dev.varve.connectors.delta.DataFile;
-import dev.varve.connectors.copy.Digest;
 import dev.varve.api.error.ErrorCode;
-import java.util.stream.IntStream;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Action;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.sql.SparkErrors;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.planner.migration.Sighting;
-import dev.varve.runtime.sql.SparkErrors;
-import dev.varve.connectors.spark.SparkTypes;
-import java.util.stream.Stream;
-import dev.varve.runtime.run.Target;
 import java.util.TreeMap;
-import dev.varve.api.spi.Type;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
-import dev.varve.runtime.run.Workspace;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Repeats a table's proof: reads every row of the table and of the shards that still exist, and compares them. */
 record Audit(Workspace workspace, Target target, Standing standing, Intake intake) {
-private static final int SHOWN = 50;
+    private static final int SHOWN = 50;
 
-void run(Outcome outcome) {
+    void run(Outcome outcome) {
         Ledger ledger = standing.ledger();
         Slots slots = standing.slots();
-        List<Sighting> shards = standing.isMigration() ? standing.sync().chosen() : List.copyOf(standing.survey().shards().keySet());
+        List<Sighting> shards = standing.isMigration()
+                ? standing.sync().chosen()
+                : List.copyOf(standing.survey().shards().keySet());
         intake.open(shards);
-        Type.Struct existing = slots.without(SparkTypes.ofTable(target.table().orElseThrow().schema()));
+        Type.Struct existing =
+                slots.without(SparkTypes.ofTable(target.table().orElseThrow().schema()));
         intake.reconcile(shards, ledger, existing, standing.hasUnaccountedRows(target));
         Map<Integer, Digest> read = Digest.byTag(intake.read(shards, shard -> true));
         Map<Sighting.Slot, Digest> inShards = new TreeMap<>();
-        IntStream.range(0, shards.size()).forEach(tag -> inShards.put(shards.get(tag).slot(), read.getOrDefault(tag, Digest.EMPTY)));
+        IntStream.range(0, shards.size())
+                .forEach(tag -> inShards.put(shards.get(tag).slot(), read.getOrDefault(tag, Digest.EMPTY)));
 
-        List<Sighting.Slot> held = target.files().stream().map(slots::of).distinct().toList();
+        List<Sighting.Slot> held =
+                target.files().stream().map(slots::of).distinct().toList();
         Map<Integer, Digest> stored = readTable(held);
         Map<Sighting.Slot, Digest> inTable = new TreeMap<>();
-        IntStream.range(0, held.size()).forEach(tag -> inTable.put(held.get(tag), stored.getOrDefault(tag, Digest.EMPTY)));
+        IntStream.range(0, held.size())
+                .forEach(tag -> inTable.put(held.get(tag), stored.getOrDefault(tag, Digest.EMPTY)));
         Map<Sighting.Slot, Digest> inLedger = new TreeMap<>();
         ledger.receipts().forEach(receipt -> inLedger.put(receipt.shard().slot(), Work.digestOf(receipt)));
 
-        List<String> differences = standing.isMigration() ? compareDays(inShards, inTable, inLedger, outcome) : compareFiles(inShards, inTable, inLedger);
+        List<String> differences = standing.isMigration()
+                ? compareDays(inShards, inTable, inLedger, outcome)
+                : compareFiles(inShards, inTable, inLedger);
         if (!differences.isEmpty()) {
-            throw new VarveException(ErrorCode.VERIFICATION_FAILED, target.name() + " differs from its source:\n" + differences.stream().limit(SHOWN).collect(Collectors.joining("\n")) + (differences.size() > SHOWN ? "\nand " + (differences.size() - SHOWN) + " more" : ""),
+            throw new VarveException(
+                    ErrorCode.VERIFICATION_FAILED,
+                    target.name() + " differs from its source:\n"
+                            + differences.stream().limit(SHOWN).collect(Collectors.joining("\n"))
+                            + (differences.size() > SHOWN ? "\nand " + (differences.size() - SHOWN) + " more" : ""),
                     "if shards have changed, run the job; if the table has, run it with --rebuild while they exist");
         }
         outcome.read(standing.survey().bytes(shards) + DataFile.bytes(target.files()));
-        long gone = inLedger.keySet().stream().filter(slot -> !inShards.containsKey(slot)).count();
-        outcome.decide(Action.UNCHANGED, Words.count(stored.values().stream().mapToLong(Digest::rows).sum(), "row") + " equal to "
-                + Words.count(shards.size(), standing.isMigration() ? "shard" : "file") + (gone == 0 ? "" : ", and to the ledger for " + gone + " now gone"));
+        long gone = inLedger.keySet().stream()
+                .filter(slot -> !inShards.containsKey(slot))
+                .count();
+        outcome.decide(
+                Action.UNCHANGED,
+                Words.count(stored.values().stream().mapToLong(Digest::rows).sum(), "row") + " equal to "
+                        + Words.count(shards.size(), standing.isMigration() ? "shard" : "file")
+                        + (gone == 0 ? "" : ", and to the ledger for " + gone + " now gone"));
     }
 
     private Map<Integer, Digest> readTable(List<Sighting.Slot> held) {
         try {
             return Digest.byTag(List.of(standing.slots().tag(target.read(target.files()), held)));
         } catch (Exception e) {
-            throw new VarveException(ErrorCode.VERIFICATION_FAILED, target.name() + " cannot be read: " + SparkErrors.translate(e).problem(),
-                    "run it with --rebuild while its shards exist").causedBy(e);
+            throw new VarveException(
+                            ErrorCode.VERIFICATION_FAILED,
+                            target.name() + " cannot be read: "
+                                    + SparkErrors.translate(e).problem(),
+                            "run it with --rebuild while its shards exist")
+                    .causedBy(e);
         }
     }
 
-    private List<String> compareDays(Map<Sighting.Slot, Digest> inShards, Map<Sighting.Slot, Digest> inTable, Map<Sighting.Slot, Digest> inLedger, Outcome outcome) {
+    private List<String> compareDays(
+            Map<Sighting.Slot, Digest> inShards,
+            Map<Sighting.Slot, Digest> inTable,
+            Map<Sighting.Slot, Digest> inLedger,
+            Outcome outcome) {
         List<String> differences = new ArrayList<>();
         List<Sighting.Slot> unchecked = new ArrayList<>();
-        for (Sighting.Slot slot : Stream.of(inShards, inTable, inLedger).flatMap(side -> side.keySet().stream()).distinct().sorted().toList()) {
+        for (Sighting.Slot slot : Stream.of(inShards, inTable, inLedger)
+                .flatMap(side -> side.keySet().stream())
+                .distinct()
+                .sorted()
+                .toList()) {
             Digest expected = inShards.getOrDefault(slot, inLedger.get(slot));
             Digest actual = inTable.getOrDefault(slot, Digest.EMPTY);
             if (expected == null) {
                 unchecked.add(slot);
             } else if (!expected.equals(actual)) {
-                differences.add(slot + ": the " + (inShards.containsKey(slot) ? "shard" : "ledger") + " has " + expected + ", the table " + actual);
+                differences.add(slot + ": the " + (inShards.containsKey(slot) ? "shard" : "ledger") + " has " + expected
+                        + ", the table " + actual);
             }
         }
         if (!unchecked.isEmpty()) {
@@ -84,14 +113,18 @@ void run(Outcome outcome) {
     }
 
     /** A loaded table does not say which file a row came from, so the ledger stands between the two. */
-    private List<String> compareFiles(Map<Sighting.Slot, Digest> inFiles, Map<Sighting.Slot, Digest> inTable, Map<Sighting.Slot, Digest> inLedger) {
+    private List<String> compareFiles(
+            Map<Sighting.Slot, Digest> inFiles,
+            Map<Sighting.Slot, Digest> inTable,
+            Map<Sighting.Slot, Digest> inLedger) {
         List<String> differences = new ArrayList<>();
         Digest unproven = standing.state().map(IngestState::unproven).orElse(Digest.EMPTY);
         Map<Sighting.Slot, Digest> loaded = standing.state().isPresent() ? inLedger : inFiles;
         inFiles.forEach((file, digest) -> {
             Digest receipt = loaded.get(file);
             if (receipt == null || !(receipt.equals(digest) || (receipt.rows() == 0 && unproven.rows() > 0))) {
-                differences.add(file + ": it has " + digest + ", and " + (receipt == null ? "was not loaded" : "had " + receipt));
+                differences.add(file + ": it has " + digest + ", and "
+                        + (receipt == null ? "was not loaded" : "had " + receipt));
             }
         });
         Digest expected = loaded.values().stream().reduce(unproven, Digest::plus);

@@ -1,29 +1,30 @@
 package dev.varve.runtime.ingest;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import dev.varve.connectors.delta.DataFile;
-import org.apache.spark.sql.Dataset;
-import dev.varve.connectors.copy.Digest;
+import static org.apache.spark.sql.functions.col;
+
 import dev.varve.api.error.ErrorCode;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.stream.IntStream;
-import dev.varve.planner.migration.Ledger;
-import java.util.List;
-import dev.varve.connectors.spark.ListedFiles;
-import java.util.Map;
-import org.apache.spark.sql.Row;
-import java.util.Set;
-import dev.varve.connectors.copy.ShardWriter;
-import dev.varve.planner.migration.Sighting;
-import dev.varve.runtime.sql.SparkErrors;
-import java.util.stream.Stream;
-import dev.varve.runtime.run.Target;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.copy.ShardWriter;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Workspace;
-import static org.apache.spark.sql.functions.col;
+import dev.varve.runtime.sql.SparkErrors;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** Writes some shards into a table, proves the written files against them, and commits them together. */
 final class Batch {
@@ -45,9 +46,15 @@ final class Batch {
         this.work = work;
         this.shards = shards;
         this.slots = work.standing().slots();
-        this.tags = Stream.concat(shards.stream().map(Sighting::slot), work.carried().stream()).toList();
-        this.writer = new ShardWriter(workspace.spark(), target.location(), work.intake().stored(),
-                IntStream.range(0, tags.size()).boxed().collect(Collectors.toMap(tag -> tag, tag -> slots.partition(tags.get(tag)))));
+        this.tags = Stream.concat(shards.stream().map(Sighting::slot), work.carried().stream())
+                .toList();
+        this.writer = new ShardWriter(
+                workspace.spark(),
+                target.location(),
+                work.intake().stored(),
+                IntStream.range(0, tags.size())
+                        .boxed()
+                        .collect(Collectors.toMap(tag -> tag, tag -> slots.partition(tags.get(tag)))));
     }
 
     void write() {
@@ -56,15 +63,22 @@ final class Batch {
         List<Dataset<Row>> rewritten = new ArrayList<>(intake.read(shards, shard -> !intake.fits(shard)));
         if (!work.carried().isEmpty()) {
             Dataset<Row> old = slots.tag(target.read(filesOf(work.carried())), work.carried());
-            rewritten.add(intake.carry(old.withColumn(ListedFiles.TAG, col(ListedFiles.TAG).plus(shards.size())), tags));
+            rewritten.add(intake.carry(
+                    old.withColumn(ListedFiles.TAG, col(ListedFiles.TAG).plus(shards.size())), tags));
         }
         written.addAll(writer.rewrite(rewritten));
         written.forEach(file -> digests.merge(file.tag(), file.digest(), Digest::plus));
-        written.addAll(writer.copy(workspace.spark(), IntStream.range(0, shards.size()).boxed()
-                .filter(tag -> intake.fits(shards.get(tag)))
-                .flatMap(tag -> intake.contents(shards.get(tag)).shard().files().stream().filter(file -> file.size() > 0).map(file -> new ListedFiles.Tagged(file, tag)))
-                .toList()));
-        Digest.byTag(intake.read(shards, intake::fits)).forEach((tag, digest) -> digests.merge(tag, digest, Digest::plus));
+        written.addAll(writer.copy(
+                workspace.spark(),
+                IntStream.range(0, shards.size())
+                        .boxed()
+                        .filter(tag -> intake.fits(shards.get(tag)))
+                        .flatMap(tag -> intake.contents(shards.get(tag)).shard().files().stream()
+                                .filter(file -> file.size() > 0)
+                                .map(file -> new ListedFiles.Tagged(file, tag)))
+                        .toList()));
+        Digest.byTag(intake.read(shards, intake::fits))
+                .forEach((tag, digest) -> digests.merge(tag, digest, Digest::plus));
     }
 
     /** Reads every written row back, and throws unless each shard's are the very rows that the shard has. */
@@ -74,29 +88,45 @@ final class Batch {
         try {
             found = Digest.byTag(List.of(writer.readBack(workspace.spark(), written)));
         } catch (Exception e) {
-            throw unproven("the written files cannot be read back: " + SparkErrors.translate(e).problem()).causedBy(e);
+            throw unproven("the written files cannot be read back: "
+                            + SparkErrors.translate(e).problem())
+                    .causedBy(e);
         }
         for (int tag = 0; tag < tags.size(); tag++) {
             if (!digest(tag).equals(found.getOrDefault(tag, Digest.EMPTY))) {
-                throw unproven(tags.get(tag) + " has " + digest(tag) + ", and its written files have " + found.getOrDefault(tag, Digest.EMPTY));
+                throw unproven(tags.get(tag) + " has " + digest(tag) + ", and its written files have "
+                        + found.getOrDefault(tag, Digest.EMPTY));
             }
         }
     }
 
     /** Throws if any of the shards is not, in {@code now}, as it was when it was listed. */
-void checkListedAsBefore(Survey now) { refuseChanged(shards.stream().filter(shard -> !now.shards().containsKey(shard)).toList()); }
+    void checkListedAsBefore(Survey now) {
+        refuseChanged(shards.stream()
+                .filter(shard -> !now.shards().containsKey(shard))
+                .toList());
+    }
 
-/** Reads again the shards of which only the rows tell whether they changed. */
-void checkTablesUnchanged() {
- Map<Integer, Digest> again = Digest.byTag(work.intake().read(shards, shard -> shard.stamp().isEmpty()));
- refuseChanged(IntStream.range(0, shards.size()).filter(tag -> shards.get(tag).stamp().isEmpty() && !again.getOrDefault(tag, Digest.EMPTY).equals(digest(tag))).mapToObj(shards::get).toList());
-}
+    /** Reads again the shards of which only the rows tell whether they changed. */
+    void checkTablesUnchanged() {
+        Map<Integer, Digest> again =
+                Digest.byTag(work.intake().read(shards, shard -> shard.stamp().isEmpty()));
+        refuseChanged(IntStream.range(0, shards.size())
+                .filter(tag -> shards.get(tag).stamp().isEmpty()
+                        && !again.getOrDefault(tag, Digest.EMPTY).equals(digest(tag)))
+                .mapToObj(shards::get)
+                .toList());
+    }
 
-private static void refuseChanged(List<Sighting> changed) {
- if (!changed.isEmpty()) {
-  throw new VarveException(ErrorCode.SOURCE_CHANGED, "changed while being read: " + Words.some(changed.stream().map(Sighting::name).toList()), "run again once the export has finished");
- }
-}
+    private static void refuseChanged(List<Sighting> changed) {
+        if (!changed.isEmpty()) {
+            throw new VarveException(
+                    ErrorCode.SOURCE_CHANGED,
+                    "changed while being read: "
+                            + Words.some(changed.stream().map(Sighting::name).toList()),
+                    "run again once the export has finished");
+        }
+    }
 
     /** Refuses a shard that comes again with under half of its rows, which is more likely a broken export than the truth. */
     void checkNoneShrank(Ledger ledger) {
@@ -106,8 +136,14 @@ private static void refuseChanged(List<Sighting> changed) {
             Sighting shard = shards.get(tag);
             Ledger.Receipt receipt = receipts.get(shard.slot());
             long before = DataFile.rows(files.getOrDefault(shard.slot(), List.of()));
-            if (digest(tag).rows() * 2 < before && (receipt == null || receipt.shard().rank() <= shard.rank() || digest(tag).rows() == 0)) {
-                throw new VarveException(ErrorCode.SHARD_SHRANK, shard.name() + " has " + Words.count(digest(tag).rows(), "row") + ", and would replace " + before,
+            if (digest(tag).rows() * 2 < before
+                    && (receipt == null
+                            || receipt.shard().rank() <= shard.rank()
+                            || digest(tag).rows() == 0)) {
+                throw new VarveException(
+                        ErrorCode.SHARD_SHRANK,
+                        shard.name() + " has " + Words.count(digest(tag).rows(), "row") + ", and would replace "
+                                + before,
                         "export it again; or, if that is right, give --allow-loss " + target.name());
             }
         }
@@ -124,9 +160,11 @@ private static void refuseChanged(List<Sighting> changed) {
 
     /** The table's rows as they would be after the commit. */
     Dataset<Row> afterCommit() {
-        Dataset<Row> rows = slots.attach(writer.readBack(workspace.spark(), written), tags).drop(ListedFiles.TAG);
+        Dataset<Row> rows =
+                slots.attach(writer.readBack(workspace.spark(), written), tags).drop(ListedFiles.TAG);
         Set<DataFile> removed = new HashSet<>(removed());
-        List<DataFile> kept = target.files().stream().filter(file -> !removed.contains(file)).toList();
+        List<DataFile> kept =
+                target.files().stream().filter(file -> !removed.contains(file)).toList();
         return kept.isEmpty() ? rows : rows.unionByName(target.read(kept), true);
     }
 
@@ -144,21 +182,33 @@ private static void refuseChanged(List<Sighting> changed) {
                 // An appended file's rows cannot be told from the others', so once rewritten they are proven as one.
                 int tag = tags.indexOf(receipt.shard().slot());
                 Digest carried = tag >= 0 ? digest(tag) : Digest.EMPTY;
-                additions.add(new Ledger.Addition(receipt.shard(), before.ledger().schemaOf(receipt), standing.reading(), carried.rows(), carried.text()));
+                additions.add(new Ledger.Addition(
+                        receipt.shard(),
+                        before.ledger().schemaOf(receipt),
+                        standing.reading(),
+                        carried.rows(),
+                        carried.text()));
             }
         }
         if (!standing.isMigration() && !work.carried().isEmpty()) {
             unproven = digest(shards.size());
         }
         for (int tag = 0; tag < shards.size(); tag++) {
-            additions.add(new Ledger.Addition(shards.get(tag), work.intake().contents(shards.get(tag)).schema(), standing.reading(), digest(tag).rows(), digest(tag).text()));
+            additions.add(new Ledger.Addition(
+                    shards.get(tag),
+                    work.intake().contents(shards.get(tag)).schema(),
+                    standing.reading(),
+                    digest(tag).rows(),
+                    digest(tag).text()));
         }
         return new IngestState(before.ledger().with(additions), before.renames(), unproven);
     }
 
     private List<DataFile> filesOf(List<Sighting.Slot> owners) {
         Set<Sighting.Slot> wanted = new HashSet<>(owners);
-        return target.files().stream().filter(file -> wanted.contains(slots.of(file))).toList();
+        return target.files().stream()
+                .filter(file -> wanted.contains(slots.of(file)))
+                .toList();
     }
 
     private Digest digest(int tag) {
@@ -166,6 +216,9 @@ private static void refuseChanged(List<Sighting> changed) {
     }
 
     private static VarveException unproven(String problem) {
-        return new VarveException(ErrorCode.VERIFICATION_FAILED, "the proof failed: " + problem, "these shards were not committed; check the storage, and run again");
+        return new VarveException(
+                ErrorCode.VERIFICATION_FAILED,
+                "the proof failed: " + problem,
+                "these shards were not committed; check the storage, and run again");
     }
 }

@@ -1,43 +1,43 @@
 package dev.varve.runtime.ingest;
 
-import dev.varve.api.report.Action;
-import java.util.ArrayList;
-import dev.varve.connectors.text.BadRecord;
-import dev.varve.runtime.state.Checkpoint;
-import dev.varve.runtime.run.Checks;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import dev.varve.connectors.copy.Digest;
 import dev.varve.api.Gaps;
 import dev.varve.api.Ingest;
-import dev.varve.runtime.state.Json;
-import dev.varve.api.spi.Keys;
-import dev.varve.planner.migration.Ledger;
-import java.util.List;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
+import dev.varve.api.report.Action;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Naming;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.varve.runtime.report.Outcome;
-import org.apache.hadoop.fs.Path;
 import dev.varve.api.spi.Place;
-import dev.varve.runtime.run.Places;
-import org.apache.spark.sql.Row;
-import dev.varve.planner.migration.Schemas;
 import dev.varve.api.spi.Settings;
-import dev.varve.planner.migration.Sighting;
-import java.nio.charset.StandardCharsets;
-import dev.varve.connectors.storage.Storage;
-import java.util.stream.Stream;
-import dev.varve.planner.migration.Sync;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.TableWrite;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.text.BadRecord;
+import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.Schemas;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.Sync;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.run.Checks;
+import dev.varve.runtime.run.Places;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Task;
-import dev.varve.api.spi.Words;
 import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.state.Json;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
 
 /** The work on a table that a migration or a load makes. */
 public final class IngestTask implements Task {
@@ -66,7 +66,8 @@ public final class IngestTask implements Task {
         this.settings = step.settings();
         this.place = table.at(step.kind());
         this.checks = Checks.of(workspace, step, table);
-        Places.at(place.at(Keys.FROM), () -> Survey.listers(workspace, step)).forEach((text, lister) -> Intake.refuseOverlap(lister, text, target));
+        Places.at(place.at(Keys.FROM), () -> Survey.listers(workspace, step))
+                .forEach((text, lister) -> Intake.refuseOverlap(lister, text, target));
         if (step instanceof Load) {
             checks.refuseFresh();
         }
@@ -98,7 +99,9 @@ public final class IngestTask implements Task {
     }
 
     private boolean staysAsItIs() {
-        return step instanceof Load && settings.get(Keys.MODE) == LoadMode.IF_EMPTY && target.files().stream().anyMatch(file -> file.rows().orElse(1) > 0);
+        return step instanceof Load
+                && settings.get(Keys.MODE) == LoadMode.IF_EMPTY
+                && target.files().stream().anyMatch(file -> file.rows().orElse(1) > 0);
     }
 
     @Override
@@ -111,23 +114,34 @@ public final class IngestTask implements Task {
         now.report(settings.get(Keys.GAPS), outcome);
         checks.runFresh(Days.unionOf(now.sync().held().stream().map(Sighting::days)));
         outcome.decide(Action.UNCHANGED, UP_TO_DATE);
-        return now.state().isPresent() && now.sync().due().isEmpty() && (now.continues() || now.sync().vanished().isEmpty())
+        return now.state().isPresent()
+                && now.sync().due().isEmpty()
+                && (now.continues() || now.sync().vanished().isEmpty())
                 && now.sync().chosen().stream().noneMatch(shard -> shard.stamp().isEmpty())
-                && !workspace.options().get(Keys.REBUILD) && !(now.isMigration() && workspace.options().states(Keys.BACKFILL))
+                && !workspace.options().get(Keys.REBUILD)
+                && !(now.isMigration() && workspace.options().states(Keys.BACKFILL))
                 && isSealed();
     }
 
     /** Whether the checkpoint is of this definition, these checks and the table's present files. */
     private boolean isSealed() {
-        return target.checkpoint().filter(made -> made.kind().equals(Standing.kind(step)) && made.definition().equals(standing().reading())
-                && made.checks().equals(checks.fingerprint()) && made.describes(target.table().orElseThrow())).isPresent();
+        return target.checkpoint()
+                .filter(made -> made.kind().equals(Standing.kind(step))
+                        && made.definition().equals(standing().reading())
+                        && made.checks().equals(checks.fingerprint())
+                        && made.describes(target.table().orElseThrow()))
+                .isPresent();
     }
 
     @Override
     public Promise check(Optional<Promise> input) {
-        Dataset<Row> rows = workspace.spark().createDataFrame(List.of(), staysAsItIs() ? target.table().orElseThrow().schema() : work().schema());
+        Dataset<Row> rows = workspace
+                .spark()
+                .createDataFrame(
+                        List.of(), staysAsItIs() ? target.table().orElseThrow().schema() : work().schema());
         checks.validate(rows);
-        return new Promise(rows, staysAsItIs() ? Optional.empty() : standing().slots().dateColumn(), false);
+        return new Promise(
+                rows, staysAsItIs() ? Optional.empty() : standing().slots().dateColumn(), false);
     }
 
     @Override
@@ -141,14 +155,31 @@ public final class IngestTask implements Task {
         describe(due, outcome);
         outcome.replaced(due.days());
         outcome.read(survey.bytes(due.due()));
-        outcome.detail(Words.count(sync.chosen().size(), due.standing().isMigration() ? "shard" : "file") + " of " + Words.bytes(survey.bytes(sync.chosen()))
-                + (due.standing().isMigration() ? " for " + Days.unionOf(sync.chosen().stream().map(Sighting::days)) : "") + "; "
-                + due.due().stream().filter(due.intake()::fits).count() + " to copy, " + due.due().stream().filter(shard -> !due.intake().fits(shard)).count() + " to rewrite");
-        Schemas.eras(due.intake().schemas(sync.chosen(), due.standing().ledger()).stream()
-                        .map(shard -> new Named<>(due.standing().isMigration() ? shard.getKey().slot().toString() : shard.getKey().name(), shard.getValue())).toList(), Naming.of(settings))
+        outcome.detail(Words.count(sync.chosen().size(), due.standing().isMigration() ? "shard" : "file") + " of "
+                + Words.bytes(survey.bytes(sync.chosen()))
+                + (due.standing().isMigration()
+                        ? " for " + Days.unionOf(sync.chosen().stream().map(Sighting::days))
+                        : "")
+                + "; "
+                + due.due().stream().filter(due.intake()::fits).count() + " to copy, "
+                + due.due().stream().filter(shard -> !due.intake().fits(shard)).count() + " to rewrite");
+        Schemas.eras(
+                        due.intake().schemas(sync.chosen(), due.standing().ledger()).stream()
+                                .map(shard -> new Named<>(
+                                        due.standing().isMigration()
+                                                ? shard.getKey().slot().toString()
+                                                : shard.getKey().name(),
+                                        shard.getValue()))
+                                .toList(),
+                        Naming.of(settings))
                 .forEach(era -> outcome.detail("schema " + era));
-        outcome.detail("columns: " + Stream.of(due.schema().fields()).map(field -> field.name() + " " + field.dataType().simpleString()).collect(Collectors.joining(", ")));
-        return Optional.of(new Forecast(due.days(), survey.bytes(due.due()), Optional.empty(), Sync.provisionalFrom(sync.held()))).filter(forecast -> due.changesRows());
+        outcome.detail("columns: "
+                + Stream.of(due.schema().fields())
+                        .map(field -> field.name() + " " + field.dataType().simpleString())
+                        .collect(Collectors.joining(", ")));
+        return Optional.of(new Forecast(
+                        due.days(), survey.bytes(due.due()), Optional.empty(), Sync.provisionalFrom(sync.held())))
+                .filter(forecast -> due.changesRows());
     }
 
     private void describe(Work due, Outcome outcome) {
@@ -157,7 +188,9 @@ public final class IngestTask implements Task {
             outcome.warn("every row is rewritten, to change " + Words.some(due.retyped()));
         }
         boolean whole = !due.standing().continues() || workspace.options().get(Keys.REBUILD);
-        outcome.decide(!due.changesRows() ? Action.UNCHANGED : whole ? Action.BUILT : Action.REFRESHED, due.changesRows() ? due.reason() : UP_TO_DATE);
+        outcome.decide(
+                !due.changesRows() ? Action.UNCHANGED : whole ? Action.BUILT : Action.REFRESHED,
+                due.changesRows() ? due.reason() : UP_TO_DATE);
     }
 
     @Override
@@ -168,19 +201,25 @@ public final class IngestTask implements Task {
         Work due = work();
         describe(due, outcome);
         if (due.standing().continues()) {
-            target.foreignWrites().ifPresent(foreign -> outcome.warn(foreign + "; verify names what now differs from the shards"));
+            target.foreignWrites()
+                    .ifPresent(foreign -> outcome.warn(foreign + "; verify names what now differs from the shards"));
         }
         if (!due.changesRows() && isSealed() && due.standing().state().isPresent()) {
             return;
         }
-        Optional<IngestState> stored = due.standing().state().filter(state -> due.standing().continues());
-        IngestState state = new IngestState(stored.map(IngestState::ledger).orElse(Ledger.EMPTY), Naming.of(settings).renames(), stored.map(IngestState::unproven).orElse(Digest.EMPTY));
+        Optional<IngestState> stored =
+                due.standing().state().filter(state -> due.standing().continues());
+        IngestState state = new IngestState(
+                stored.map(IngestState::ledger).orElse(Ledger.EMPTY),
+                Naming.of(settings).renames(),
+                stored.map(IngestState::unproven).orElse(Digest.EMPTY));
         for (List<Sighting> shards : batches(due)) {
             state = commit(due, shards, state, outcome);
         }
         target.state().tidy(List.of(), List.of());
         if (!due.due().isEmpty()) {
-            outcome.detail("proven before the commit: the rows and digest of " + Words.count(due.due().size(), due.standing().isMigration() ? "shard" : "file"));
+            outcome.detail("proven before the commit: the rows and digest of "
+                    + Words.count(due.due().size(), due.standing().isMigration() ? "shard" : "file"));
         }
     }
 
@@ -204,9 +243,24 @@ public final class IngestTask implements Task {
             throw e;
         }
         IngestState state = batch.recordIn(before);
-        int unfinishedFrom = Sync.provisionalFrom(state.ledger().receipts().stream().map(Ledger.Receipt::shard).toList());
-        target.commit(write, batch.added(), batch.removed(), state, Optional.empty(), (version, files, name) -> new Checkpoint(
-                Checkpoint.FORMAT, Standing.kind(step), due.standing().reading(), checks.fingerprint(), version, files, name, unfinishedFrom, Optional.empty()));
+        int unfinishedFrom = Sync.provisionalFrom(
+                state.ledger().receipts().stream().map(Ledger.Receipt::shard).toList());
+        target.commit(
+                write,
+                batch.added(),
+                batch.removed(),
+                state,
+                Optional.empty(),
+                (version, files, name) -> new Checkpoint(
+                        Checkpoint.FORMAT,
+                        Standing.kind(step),
+                        due.standing().reading(),
+                        checks.fingerprint(),
+                        version,
+                        files,
+                        name,
+                        unfinishedFrom,
+                        Optional.empty()));
         outcome.wrote(batch.rows());
         outcome.read(due.standing().survey().bytes(shards));
         outcome.replaced(Days.unionOf(shards.stream().map(Sighting::days)));
@@ -215,9 +269,13 @@ public final class IngestTask implements Task {
 
     /** One batch where the table is only right, or only known to pass its checks, with all of the work done. */
     private List<List<Sighting>> batches(Work due) {
-        boolean whole = !due.retyped().isEmpty() || !due.carried().isEmpty() || checks.readRows() || Standing.kind(step).equals("load")
+        boolean whole = !due.retyped().isEmpty()
+                || !due.carried().isEmpty()
+                || checks.readRows()
+                || Standing.kind(step).equals("load")
                 || due.replacesTable()
-                || due.standing().ledger().receipts().stream().anyMatch(receipt -> !receipt.reading().equals(due.standing().reading()));
+                || due.standing().ledger().receipts().stream().anyMatch(receipt -> !receipt.reading()
+                        .equals(due.standing().reading()));
         int most = Integer.parseInt(workspace.spark().conf().get(BATCH_SETTING, String.valueOf(BATCH_SHARDS)));
         List<List<Sighting>> batches = new ArrayList<>(List.of(new ArrayList<>()));
         long bytes = 0;
@@ -235,8 +293,16 @@ public final class IngestTask implements Task {
     private void keepAside(List<BadRecord> records, Outcome outcome) {
         if (!records.isEmpty()) {
             Path file = target.state().path("bad-records/" + workspace.id() + ".jsonl");
-            workspace.storage().write(file, records.stream().map(record -> Json.write(record) + "\n").collect(Collectors.joining()).getBytes(StandardCharsets.UTF_8));
-            outcome.warn("bad records are kept aside in " + Storage.display(file) + "; the first is " + records.get(0).toError().problem());
+            workspace
+                    .storage()
+                    .write(
+                            file,
+                            records.stream()
+                                    .map(record -> Json.write(record) + "\n")
+                                    .collect(Collectors.joining())
+                                    .getBytes(StandardCharsets.UTF_8));
+            outcome.warn("bad records are kept aside in " + Storage.display(file) + "; the first is "
+                    + records.get(0).toError().problem());
             outcome.detail(Words.count(records.size(), "bad record") + " kept aside");
         }
     }
@@ -248,7 +314,14 @@ public final class IngestTask implements Task {
         now.report(Gaps.REPORT, outcome);
         target.reached("verifying");
         // Bad records that runs have kept aside, a few each, are not in the table and are not held against it.
-        Settings lenient = settings.get(Keys.MAX_BAD_RECORDS) > 0 ? settings.with(Keys.MAX_BAD_RECORDS, Integer.MAX_VALUE) : settings;
-        new Audit(workspace, target, now, new Intake(workspace, lenient, place, now.survey(), now.slots(), now.declared())).run(outcome);
+        Settings lenient = settings.get(Keys.MAX_BAD_RECORDS) > 0
+                ? settings.with(Keys.MAX_BAD_RECORDS, Integer.MAX_VALUE)
+                : settings;
+        new Audit(
+                        workspace,
+                        target,
+                        now,
+                        new Intake(workspace, lenient, place, now.survey(), now.slots(), now.declared()))
+                .run(outcome);
     }
 }

@@ -1,53 +1,53 @@
 package dev.varve.runtime.ingest;
 
-import java.util.ArrayList;
-import dev.varve.connectors.text.BadRecord;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.connectors.shards.FileLister;
 import dev.varve.api.Format;
-import dev.varve.runtime.sql.Fragments;
-import java.util.HashMap;
 import dev.varve.api.Ingest;
-import java.util.stream.IntStream;
-import java.util.Iterator;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
-import dev.varve.planner.migration.Ledger;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.varve.connectors.spark.ListedFiles;
-import java.util.Map;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.formats.ShardReader;
+import dev.varve.connectors.shards.FileLister;
+import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.connectors.text.BadRecord;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.Reconciler;
+import dev.varve.planner.migration.Schemas;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.sql.Fragments;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import dev.varve.api.spi.Place;
-import java.util.function.Predicate;
-import dev.varve.planner.migration.Reconciler;
-import org.apache.spark.sql.Row;
-import dev.varve.connectors.spark.Rows;
-import dev.varve.api.spi.SafeNames;
-import dev.varve.planner.migration.Schemas;
 import java.util.Set;
-import dev.varve.api.spi.Settings;
-import dev.varve.connectors.shards.ShardPattern;
-import dev.varve.connectors.formats.ShardReader;
-import dev.varve.planner.migration.Sighting;
-import dev.varve.connectors.spark.SparkTypes;
-import dev.varve.planner.algebra.Sql;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.runtime.run.Target;
 import java.util.TreeMap;
-import dev.varve.api.spi.Type;
-import dev.varve.api.Varve;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
-import dev.varve.runtime.run.Workspace;
-import java.time.ZoneOffset;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 
 /** Reads a step's shards as rows of one schema: reconciled, renamed, typed, and with the derived columns. */
 public final class Intake {
@@ -62,7 +62,13 @@ public final class Intake {
     private final List<String> warnings = new ArrayList<>();
     private Type.Struct columns = Type.Struct.EMPTY;
 
-    Intake(Workspace workspace, Settings settings, Place place, Survey survey, Slots slots, Optional<Type.Struct> declared) {
+    Intake(
+            Workspace workspace,
+            Settings settings,
+            Place place,
+            Survey survey,
+            Slots slots,
+            Optional<Type.Struct> declared) {
         this.workspace = workspace;
         this.settings = settings;
         this.place = place;
@@ -86,20 +92,31 @@ public final class Intake {
         List<Sighting> shards = List.copyOf(survey.shards().keySet());
         intake.open(shards);
         intake.reconcile(shards, Ledger.EMPTY, Type.Struct.EMPTY, false);
-        Dataset<Row> rows = intake.read(shards, shard -> true).stream().reduce(Dataset::union).orElseGet(intake::empty);
-        return new Direct(slots.attach(rows, shards.stream().map(Sighting::slot).toList()).drop(ListedFiles.TAG), slots.dateColumn(), survey.bytes(shards), intake.warnings());
+        Dataset<Row> rows = intake.read(shards, shard -> true).stream()
+                .reduce(Dataset::union)
+                .orElseGet(intake::empty);
+        return new Direct(
+                slots.attach(rows, shards.stream().map(Sighting::slot).toList()).drop(ListedFiles.TAG),
+                slots.dateColumn(),
+                survey.bytes(shards),
+                intake.warnings());
     }
 
     public static void refuseOverlap(FileLister source, String text, Target target) {
         if (source.overlaps(target.location())) {
-            throw new VarveException(ErrorCode.INVALID_JOB, target.name() + " overlaps its source, " + text, "keep the table and its source in separate folders");
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    target.name() + " overlaps its source, " + text,
+                    "keep the table and its source in separate folders");
         }
     }
 
     /** Learns what is in those of the shards that are not known yet. */
     void open(Collection<Sighting> shards) {
-        List<Sighting> unknown = shards.stream().filter(shard -> !opened.containsKey(shard)).toList();
-        Iterator<ShardReader.Opened> contents = reader.open(unknown.stream().map(survey::shard).toList()).iterator();
+        List<Sighting> unknown =
+                shards.stream().filter(shard -> !opened.containsKey(shard)).toList();
+        Iterator<ShardReader.Opened> contents =
+                reader.open(unknown.stream().map(survey::shard).toList()).iterator();
         unknown.forEach(shard -> opened.put(shard, contents.next()));
     }
 
@@ -110,50 +127,83 @@ public final class Intake {
     /** Each shard's own schema, in order of time: as just opened, else as the ledger has it. */
     List<Map.Entry<Sighting, Type.Struct>> schemas(Collection<Sighting> shards, Ledger ledger) {
         Map<Sighting.Slot, Map.Entry<Sighting, Type.Struct>> schemas = new TreeMap<>();
-        ledger.receipts().forEach(receipt -> schemas.put(receipt.shard().slot(), Map.entry(receipt.shard(), ledger.schemaOf(receipt))));
-        shards.stream().filter(opened::containsKey).forEach(shard -> schemas.put(shard.slot(), Map.entry(shard, contents(shard).schema())));
+        ledger.receipts()
+                .forEach(receipt ->
+                        schemas.put(receipt.shard().slot(), Map.entry(receipt.shard(), ledger.schemaOf(receipt))));
+        shards.stream()
+                .filter(opened::containsKey)
+                .forEach(shard -> schemas.put(
+                        shard.slot(), Map.entry(shard, contents(shard).schema())));
         return List.copyOf(schemas.values());
     }
 
     /**
- * Settles the schema that rows are read with from here on.
- *
- * @param unaccounted whether the table may have rows of shards that neither the ledger nor the listing knows, whose types must then not narrow
- */
-void reconcile(Collection<Sighting> shards, Ledger ledger, Type.Struct existing, boolean unaccounted) {
+     * Settles the schema that rows are read with from here on.
+     *
+     * @param unaccounted whether the table may have rows of shards that neither the ledger nor the listing knows, whose types must then not narrow
+     */
+    void reconcile(Collection<Sighting> shards, Ledger ledger, Type.Struct existing, boolean unaccounted) {
         Map<Type.Struct, Reconciler.Witness> witnesses = new LinkedHashMap<>();
-        schemas(shards, ledger).forEach(shard -> witnesses.putIfAbsent(shard.getValue(), new Reconciler.Witness(shard.getKey().name(), shard.getValue())));
-        Set<String> added = Stream.concat(slots.names().stream(), settings.get(Keys.DERIVE).stream().map(Named::name)).map(SafeNames::fold).collect(Collectors.toSet());
-        Type.Struct table = new Type.Struct(existing.members().stream().filter(member -> !added.contains(SafeNames.fold(member.name()))).toList());
-if (unaccounted) { witnesses.putIfAbsent(table, new Reconciler.Witness("the table", table)); }
-Reconciler.Result result = Reconciler.reconcile(settings, place, List.copyOf(witnesses.values()), declared, table);
+        schemas(shards, ledger)
+                .forEach(shard -> witnesses.putIfAbsent(
+                        shard.getValue(), new Reconciler.Witness(shard.getKey().name(), shard.getValue())));
+        Set<String> added = Stream.concat(
+                        slots.names().stream(),
+                        settings.get(Keys.DERIVE).stream().map(Named::name))
+                .map(SafeNames::fold)
+                .collect(Collectors.toSet());
+        Type.Struct table = new Type.Struct(existing.members().stream()
+                .filter(member -> !added.contains(SafeNames.fold(member.name())))
+                .toList());
+        if (unaccounted) {
+            witnesses.putIfAbsent(table, new Reconciler.Witness("the table", table));
+        }
+        Reconciler.Result result =
+                Reconciler.reconcile(settings, place, List.copyOf(witnesses.values()), declared, table);
         columns = result.schema();
         warnings.clear();
         warnings.addAll(result.warnings());
         if (columns.members().isEmpty()) {
-            throw new VarveException(ErrorCode.BAD_DATA, "the input is empty: it has no columns", "give a schema, or wait for a file with rows");
+            throw new VarveException(
+                    ErrorCode.BAD_DATA,
+                    "the input is empty: it has no columns",
+                    "give a schema, or wait for a file with rows");
         }
-        columns.names().stream().filter(name -> added.contains(SafeNames.fold(name))).findFirst().ifPresent(name -> {
-            throw new VarveException(ErrorCode.INVALID_JOB, "the input has a column \"" + name + "\", and Varve would add another", "rename it, or choose another name in dateColumn or derive")
-                    .at(place);
-        });
+        columns.names().stream()
+                .filter(name -> added.contains(SafeNames.fold(name)))
+                .findFirst()
+                .ifPresent(name -> {
+                    throw new VarveException(
+                                    ErrorCode.INVALID_JOB,
+                                    "the input has a column \"" + name + "\", and Varve would add another",
+                                    "rename it, or choose another name in dateColumn or derive")
+                            .at(place);
+                });
     }
 
     /** What reconciling and opening have found that deserves a look. */
     List<String> warnings() {
         List<String> all = new ArrayList<>(warnings);
-        List<String> remarks = opened.values().stream().flatMap(shard -> shard.parts().stream())
-                .flatMap(part -> part.remarks().stream().map(remark -> part.file().path().getName() + ": " + remark)).sorted().toList();
+        List<String> remarks = opened.values().stream()
+                .flatMap(shard -> shard.parts().stream())
+                .flatMap(part ->
+                        part.remarks().stream().map(remark -> part.file().path().getName() + ": " + remark))
+                .sorted()
+                .toList();
         if (!remarks.isEmpty()) {
             all.add(Words.some(remarks));
         }
         List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
-                .filter(leaf -> leaf.getValue() == Type.Scalar.DATETIME && declared.isEmpty()
-                        && settings.get(Keys.TYPES).stream().noneMatch(type -> type.name().equalsIgnoreCase(leaf.getKey().replace("[]", ""))))
-                .map(Map.Entry::getKey).toList();
+                .filter(leaf -> leaf.getValue() == Type.Scalar.DATETIME
+                        && declared.isEmpty()
+                        && settings.get(Keys.TYPES).stream().noneMatch(type -> type.name()
+                                .equalsIgnoreCase(leaf.getKey().replace("[]", ""))))
+                .map(Map.Entry::getKey)
+                .toList();
         if (!zoneless.isEmpty() && !workspace.zone().equals(ZoneOffset.UTC)) {
             all.add("timestamps without a zone are never shifted to " + workspace.zone() + ": " + Words.some(zoneless)
-                    + "; if they are in UTC, as BigQuery's are, say so with types: {" + zoneless.get(0).replace("[]", "") + ": timestamp}");
+                    + "; if they are in UTC, as BigQuery's are, say so with types: {"
+                    + zoneless.get(0).replace("[]", "") + ": timestamp}");
         }
         return all;
     }
@@ -161,8 +211,12 @@ Reconciler.Result result = Reconciler.reconcile(settings, place, List.copyOf(wit
     /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
     List<Dataset<Row>> read(List<Sighting> shards, Predicate<Sighting> which) {
         Map<Integer, ShardReader.Opened> tagged = new LinkedHashMap<>();
-        IntStream.range(0, shards.size()).filter(i -> which.test(shards.get(i))).forEach(i -> tagged.put(i, contents(shards.get(i))));
-        return reader.read(tagged, columns).stream().map(rows -> derived(rows, shards.stream().map(Sighting::slot).toList())).toList();
+        IntStream.range(0, shards.size())
+                .filter(i -> which.test(shards.get(i)))
+                .forEach(i -> tagged.put(i, contents(shards.get(i))));
+        return reader.read(tagged, columns).stream()
+                .map(rows -> derived(rows, shards.stream().map(Sighting::slot).toList()))
+                .toList();
     }
 
     /** Tagged rows of the table itself, brought to the schema, with the derived columns computed afresh. */
@@ -172,7 +226,12 @@ Reconciler.Result result = Reconciler.reconcile(settings, place, List.copyOf(wit
 
     /** No rows, as {@link #read} would give them. */
     Dataset<Row> empty() {
-        return derived(workspace.spark().createDataFrame(List.of(), SparkTypes.toSpark(columns).add(ListedFiles.TAG, DataTypes.IntegerType)), List.of());
+        return derived(
+                workspace
+                        .spark()
+                        .createDataFrame(
+                                List.of(), SparkTypes.toSpark(columns).add(ListedFiles.TAG, DataTypes.IntegerType)),
+                List.of());
     }
 
     /** The columns of the table's files. */
@@ -187,8 +246,13 @@ Reconciler.Result result = Reconciler.reconcile(settings, place, List.copyOf(wit
     /** Whether a shard's files can go into the table as they are. */
     boolean fits(Sighting shard) {
         ShardReader.Opened contents = contents(shard);
-        return !settings.states(Keys.DERIVE) && !settings.states(Keys.RENAME) && contents.table().isEmpty()
-                && contents.parts().stream().allMatch(part -> part.file().size() == 0 || (part.format() == Format.PARQUET && SparkTypes.readsAs(part.stored(), SparkTypes.toSpark(columns))));
+        return !settings.states(Keys.DERIVE)
+                && !settings.states(Keys.RENAME)
+                && contents.table().isEmpty()
+                && contents.parts().stream()
+                        .allMatch(part -> part.file().size() == 0
+                                || (part.format() == Format.PARQUET
+                                        && SparkTypes.readsAs(part.stored(), SparkTypes.toSpark(columns))));
     }
 
     private Dataset<Row> derived(Dataset<Row> tagged, List<Sighting.Slot> tags) {
@@ -201,9 +265,18 @@ Reconciler.Result result = Reconciler.reconcile(settings, place, List.copyOf(wit
         for (Named<String> derived : settings.get(Keys.DERIVE)) {
             Place at = place.at(Keys.DERIVE).at(derived.name());
             if (!new SafeNames(List.of(rows.columns())).claim(derived.name()).equals(derived.name())) {
-                throw new VarveException(ErrorCode.INVALID_JOB, "\"" + derived.name() + "\" cannot name a derived column", "give a new name of letters, digits and _").at(at);
+                throw new VarveException(
+                                ErrorCode.INVALID_JOB,
+                                "\"" + derived.name() + "\" cannot name a derived column",
+                                "give a new name of letters, digits and _")
+                        .at(at);
             }
-            Fragments.Typed value = fragments.value(rows, new Sql(derived.value(), at), SparkTypes::isStorable, "a type that a table can hold", "cast it");
+            Fragments.Typed value = fragments.value(
+                    rows,
+                    new Sql(derived.value(), at),
+                    SparkTypes::isStorable,
+                    "a type that a table can hold",
+                    "cast it");
             rows = rows.withColumn(derived.name(), value.column());
             names.add(derived.name());
         }

@@ -1,36 +1,43 @@
 package dev.varve.runtime.ingest;
 
-import dev.varve.runtime.state.Checkpoint;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
 import dev.varve.api.spi.Days;
-import java.util.List;
 import dev.varve.api.spi.Naming;
-import dev.varve.planner.migration.Schemas;
-import java.util.Set;
-import dev.varve.runtime.state.StateFolder;
-import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.migration.Schemas;
+import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.state.StateFolder;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Warns of the columns that a recipe uses and some of its source's shards lacked: there, they are NULL for want of data. */
 public final class MissingColumns {
     private MissingColumns() {}
 
     /** {@code used} are paths in lower case. */
-    public static void warn(Storage storage, String name, TableVersion table, Set<String> used, Consumer<String> warnings) {
-        Checkpoint.of(table).filter(made -> made.kind().equals(Checkpoint.MIGRATE))
+    public static void warn(
+            Storage storage, String name, TableVersion table, Set<String> used, Consumer<String> warnings) {
+        Checkpoint.of(table)
+                .filter(made -> made.kind().equals(Checkpoint.MIGRATE))
                 .flatMap(made -> new StateFolder(storage, table.location()).read(made.state(), IngestState.class))
                 .ifPresent(state -> {
                     List<Set<String>> paths = state.ledger().schemas().stream()
                             .map(schema -> Schemas.leaves(schema, new Naming(state.renames())).keySet().stream()
-                                    .map(path -> path.replaceAll("\\[\\w*]", "") + ".").collect(Collectors.toSet()))
+                                    .map(path -> path.replaceAll("\\[\\w*]", "") + ".")
+                                    .collect(Collectors.toSet()))
                             .toList();
                     for (String path : used) {
-                        List<Boolean> has = paths.stream().map(leaves -> leaves.stream().anyMatch(leaf -> leaf.startsWith(path + "."))).toList();
+                        List<Boolean> has = paths.stream()
+                                .map(leaves -> leaves.stream().anyMatch(leaf -> leaf.startsWith(path + ".")))
+                                .toList();
                         Days lacking = Days.unionOf(state.ledger().receipts().stream()
-                                .filter(receipt -> receipt.rows() > 0 && !has.get(receipt.schema())).map(receipt -> receipt.shard().days()));
+                                .filter(receipt -> receipt.rows() > 0 && !has.get(receipt.schema()))
+                                .map(receipt -> receipt.shard().days()));
                         if (has.contains(true) && !lacking.isEmpty()) {
-                            warnings.accept("the shards of " + name + " had no " + path + " on " + lacking + ", so it is NULL there");
+                            warnings.accept("the shards of " + name + " had no " + path + " on " + lacking
+                                    + ", so it is NULL there");
                         }
                     }
                 });

@@ -1,35 +1,35 @@
 package dev.varve.runtime.ingest;
 
-import java.util.ArrayList;
-import dev.varve.runtime.state.Checkpoint;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
-import dev.varve.api.spi.Days;
-import dev.varve.api.error.ErrorCode;
 import dev.varve.api.Gaps;
 import dev.varve.api.Ingest;
-import dev.varve.runtime.state.Json;
-import dev.varve.api.spi.Keys;
-import dev.varve.planner.migration.Ledger;
-import java.util.List;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.formats.SchemaFile;
+import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.Sync;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.run.Places;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.state.Json;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.api.spi.Place;
-import dev.varve.runtime.run.Places;
-import dev.varve.connectors.formats.SchemaFile;
 import java.util.Set;
-import dev.varve.api.spi.Settings;
-import dev.varve.planner.migration.Sighting;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.varve.planner.migration.Sync;
-import dev.varve.runtime.run.Target;
-import dev.varve.api.spi.Type;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
-import dev.varve.runtime.run.Workspace;
 
 /**
  * How a migrated or loaded table stands to its shards, from listings and its ledger alone.
@@ -38,27 +38,42 @@ import dev.varve.runtime.run.Workspace;
  * @param state the table's state, if it has rows that go on and the state is not lost
  * @param reading a fingerprint of the options that shards are read with
  */
-record Standing(Survey survey, Slots slots, Optional<Type.Struct> declared, boolean continues, Optional<IngestState> state, String reading, Sync sync, List<String> warnings) {
+record Standing(
+        Survey survey,
+        Slots slots,
+        Optional<Type.Struct> declared,
+        boolean continues,
+        Optional<IngestState> state,
+        String reading,
+        Sync sync,
+        List<String> warnings) {
     static Standing of(Workspace workspace, Target target, Ingest<?> step, Place place) {
         Settings settings = step.settings();
         String kind = kind(step);
         target.guard(kind);
         Survey survey = Places.at(place.at(Keys.FROM), () -> Survey.of(workspace, step));
         Slots slots = Slots.of(settings, survey.grain(), place);
-        Optional<Type.Struct> declared = Places.at(place.at(Keys.SCHEMA),
-                () -> settings.find(Keys.SCHEMA).map(schema -> SchemaFile.read(workspace.storage(), workspace.folder(), workspace.fill(schema))));
+        Optional<Type.Struct> declared = Places.at(place.at(Keys.SCHEMA), () -> settings.find(Keys.SCHEMA)
+                .map(schema -> SchemaFile.read(workspace.storage(), workspace.folder(), workspace.fill(schema))));
         String reading = workspace.fingerprint(
-                Stream.of(Keys.CHECKS, Keys.FROM, Keys.GAPS, Keys.MODE, Keys.JDBC, Keys.MAX_BAD_RECORDS, Keys.SCHEMA).reduce(settings, Settings::without, (one, other) -> other),
-                declared.map(Json::write), settings.states(Keys.DERIVE) || settings.states(Keys.TYPES) ? workspace.zone() : "");
+                Stream.of(Keys.CHECKS, Keys.FROM, Keys.GAPS, Keys.MODE, Keys.JDBC, Keys.MAX_BAD_RECORDS, Keys.SCHEMA)
+                        .reduce(settings, Settings::without, (one, other) -> other),
+                declared.map(Json::write),
+                settings.states(Keys.DERIVE) || settings.states(Keys.TYPES) ? workspace.zone() : "");
 
-        Optional<Checkpoint> checkpoint = target.checkpoint().filter(made -> made.kind().equals(kind) || (made.kind().equals("load") && kind.equals(Checkpoint.APPEND)));
+        Optional<Checkpoint> checkpoint = target.checkpoint()
+                .filter(made ->
+                        made.kind().equals(kind) || (made.kind().equals("load") && kind.equals(Checkpoint.APPEND)));
         if (checkpoint.isPresent() && !slots.describe(target.table().orElseThrow())) {
-            target.refuseLoss(target.name() + " is partitioned by " + target.table().orElseThrow().partitionColumns() + ", and this step would make it anew by " + slots.columns().simpleString());
+            target.refuseLoss(target.name() + " is partitioned by "
+                    + target.table().orElseThrow().partitionColumns() + ", and this step would make it anew by "
+                    + slots.columns().simpleString());
             checkpoint = Optional.empty();
         }
         Optional<IngestState> state = checkpoint.flatMap(made -> target.state().read(made.state(), IngestState.class));
         if (checkpoint.isPresent() && state.isEmpty() && kind.equals(Checkpoint.APPEND)) {
-            target.refuseLoss("the ledger of " + target.name() + " is lost, so nothing tells which files it already holds");
+            target.refuseLoss(
+                    "the ledger of " + target.name() + " is lost, so nothing tells which files it already holds");
             checkpoint = Optional.empty();
         }
         if (survey.shards().isEmpty() && checkpoint.isEmpty()) {
@@ -75,23 +90,43 @@ record Standing(Survey survey, Slots slots, Optional<Type.Struct> declared, bool
             // The rows there may be a final shard's, which a provisional one must not replace.
             listed.removeIf(shard -> shard.rank() > 0 && held.contains(shard.slot()));
         }
-        return new Standing(survey, slots, declared, checkpoint.isPresent() && !kind.equals("load"), state, reading, Sync.of(listed, ledger, reading), warnings);
+        return new Standing(
+                survey,
+                slots,
+                declared,
+                checkpoint.isPresent() && !kind.equals("load"),
+                state,
+                reading,
+                Sync.of(listed, ledger, reading),
+                warnings);
     }
 
     static String kind(Ingest<?> step) {
-        return step instanceof Load && step.settings().get(Keys.MODE) == LoadMode.APPEND ? Checkpoint.APPEND : step.kind();
+        return step instanceof Load && step.settings().get(Keys.MODE) == LoadMode.APPEND
+                ? Checkpoint.APPEND
+                : step.kind();
     }
 
     /** A file is known by its path or, if it has moved, by its name, size and time. */
     private static List<Sighting> notYetAppended(List<Sighting> listed, Ledger ledger, List<String> warnings) {
         Map<Sighting.Slot, Ledger.Receipt> held = ledger.bySlot();
         Set<Sighting.Slot> present = listed.stream().map(Sighting::slot).collect(Collectors.toSet());
-        Set<String> moved = ledger.receipts().stream().map(Ledger.Receipt::shard).filter(file -> !present.contains(file.slot())).map(Sighting::stamp).collect(Collectors.toSet());
-        List<String> changed = listed.stream().filter(file -> held.containsKey(file.slot()) && !held.get(file.slot()).shard().stamp().equals(file.stamp())).map(Sighting::name).toList();
+        Set<String> moved = ledger.receipts().stream()
+                .map(Ledger.Receipt::shard)
+                .filter(file -> !present.contains(file.slot()))
+                .map(Sighting::stamp)
+                .collect(Collectors.toSet());
+        List<String> changed = listed.stream()
+                .filter(file -> held.containsKey(file.slot())
+                        && !held.get(file.slot()).shard().stamp().equals(file.stamp()))
+                .map(Sighting::name)
+                .toList();
         if (!changed.isEmpty()) {
             warnings.add("changed since they were appended, and not appended again: " + Words.some(changed));
         }
-        return listed.stream().filter(file -> !held.containsKey(file.slot()) && !moved.contains(file.stamp())).toList();
+        return listed.stream()
+                .filter(file -> !held.containsKey(file.slot()) && !moved.contains(file.stamp()))
+                .toList();
     }
 
     Ledger ledger() {
@@ -99,12 +134,14 @@ record Standing(Survey survey, Slots slots, Optional<Type.Struct> declared, bool
     }
 
     /** Whether the table has rows that stay, of whose shards the ledger knows nothing. */
-boolean hasUnaccountedRows(Target target) {
- Set<Sighting.Slot> known = ledger().bySlot().keySet();
- return continues && isMigration() && !target.files().stream().map(slots::of).allMatch(known::contains);
-}
+    boolean hasUnaccountedRows(Target target) {
+        Set<Sighting.Slot> known = ledger().bySlot().keySet();
+        return continues
+                && isMigration()
+                && !target.files().stream().map(slots::of).allMatch(known::contains);
+    }
 
-boolean isMigration() {
+    boolean isMigration() {
         return survey.grain().isPresent();
     }
 
@@ -116,15 +153,39 @@ boolean isMigration() {
         }
         List<String> gaps = sync.gaps();
         if (!gaps.isEmpty() && onGaps == Gaps.FAIL) {
-            throw new VarveException(ErrorCode.MISSING_SHARDS, "there is no shard for " + String.join(", ", gaps), "export what is missing, or set gaps to report");
+            throw new VarveException(
+                    ErrorCode.MISSING_SHARDS,
+                    "there is no shard for " + String.join(", ", gaps),
+                    "export what is missing, or set gaps to report");
         }
         list("no shard for ", gaps, outcome::warn);
-        list("left out, as no shard: ", survey.nearMisses().stream().map(miss -> miss.name() + " (" + miss.value() + ")").toList(), outcome::warn);
-        list("passed over for an earlier pattern's rows: ", sync.passedOver().stream().map(Sighting::name).toList(), outcome::warn);
-        list("provisional until an earlier pattern's shard arrives: ", sync.held().stream().filter(shard -> shard.rank() > 0).map(Sighting::slot).toList(), outcome::warn);
-        list("the shards are gone, and their rows stay, for ", Days.unionOf(sync.vanished().stream().map(Sighting::days)).spans(), outcome::warn);
-        list("much older than their shard's first part, so likely left over from an older export, and migrated with it: ",
-                sync.chosen().stream().flatMap(shard -> survey.shard(shard).leftovers().stream()).toList(), outcome::warn);
+        list(
+                "left out, as no shard: ",
+                survey.nearMisses().stream()
+                        .map(miss -> miss.name() + " (" + miss.value() + ")")
+                        .toList(),
+                outcome::warn);
+        list(
+                "passed over for an earlier pattern's rows: ",
+                sync.passedOver().stream().map(Sighting::name).toList(),
+                outcome::warn);
+        list(
+                "provisional until an earlier pattern's shard arrives: ",
+                sync.held().stream()
+                        .filter(shard -> shard.rank() > 0)
+                        .map(Sighting::slot)
+                        .toList(),
+                outcome::warn);
+        list(
+                "the shards are gone, and their rows stay, for ",
+                Days.unionOf(sync.vanished().stream().map(Sighting::days)).spans(),
+                outcome::warn);
+        list(
+                "much older than their shard's first part, so likely left over from an older export, and migrated with it: ",
+                sync.chosen().stream()
+                        .flatMap(shard -> survey.shard(shard).leftovers().stream())
+                        .toList(),
+                outcome::warn);
     }
 
     private static void list(String heading, List<?> items, Consumer<String> warnings) {

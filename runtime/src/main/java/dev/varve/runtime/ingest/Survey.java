@@ -1,37 +1,36 @@
 package dev.varve.runtime.ingest;
 
-import java.util.Collection;
-import java.util.stream.Collectors;
-import dev.varve.api.spi.Database;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.connectors.shards.FileLister;
-import dev.varve.connectors.shards.FileNames;
 import dev.varve.api.Grain;
-import java.util.HashSet;
 import dev.varve.api.Ingest;
-import dev.varve.api.spi.Keys;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.varve.connectors.shards.Listing;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
-import java.util.Map;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Database;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
-import java.util.Objects;
-import java.util.Optional;
-import dev.varve.api.spi.Place;
-import java.util.Set;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.shards.FileLister;
+import dev.varve.connectors.shards.FileNames;
+import dev.varve.connectors.shards.Listing;
 import dev.varve.connectors.shards.Shard;
 import dev.varve.connectors.shards.ShardPattern;
-import dev.varve.planner.migration.Sighting;
-import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.shards.TableLister;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.run.Workspace;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
-import dev.varve.runtime.run.Workspace;
+import java.util.stream.Collectors;
 
 /**
  * The shards or files that a step finds, from listings alone.
@@ -41,17 +40,22 @@ import dev.varve.runtime.run.Workspace;
  */
 record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<String>> nearMisses) {
     static Survey of(Workspace workspace, Ingest<?> step) {
-return step instanceof Load ? ofFiles(workspace, step.settings()) : ofShards(workspace, step.settings());
+        return step instanceof Load ? ofFiles(workspace, step.settings()) : ofShards(workspace, step.settings());
     }
 
     /** The listers of those of a step's sources that are in storage, by their text. */
     static Map<String, FileLister> listers(Workspace workspace, Ingest<?> step) {
         Map<String, FileLister> listers = new LinkedHashMap<>();
         if (step instanceof Load) {
-            step.settings().get(Keys.FILES).forEach(text -> listers.put(text, new FileLister(workspace.storage(), workspace.folder(), workspace.fill(text))));
+            step.settings()
+                    .get(Keys.FILES)
+                    .forEach(text -> listers.put(
+                            text, new FileLister(workspace.storage(), workspace.folder(), workspace.fill(text))));
         } else {
-            step.settings().get(Keys.ORIGINS).stream().flatMap(origin -> origin.value().stream())
-                    .forEach(text -> lister(workspace, step.settings(), workspace.fill(text)).ifPresent(lister -> listers.put(text, lister)));
+            step.settings().get(Keys.ORIGINS).stream()
+                    .flatMap(origin -> origin.value().stream())
+                    .forEach(text -> lister(workspace, step.settings(), workspace.fill(text))
+                            .ifPresent(lister -> listers.put(text, lister)));
         }
         return listers;
     }
@@ -61,12 +65,16 @@ return step instanceof Load ? ofFiles(workspace, step.settings()) : ofShards(wor
         Set<String> seen = new HashSet<>();
         for (String text : load.get(Keys.FILES)) {
             List<Shard> files = new FileLister(workspace.storage(), workspace.folder(), workspace.fill(text)).files();
-files.stream()
+            files.stream()
                     .filter(file -> seen.add(file.period()))
                     .forEach(file -> shards.put(sighting(file, "", 0), file));
             boolean mayBeEmpty = load.get(Keys.MODE) == LoadMode.APPEND && text.contains("*");
             if (!mayBeEmpty && files.isEmpty()) {
-                throw new VarveException(ErrorCode.UNKNOWN_SOURCE, "there is no file at " + Storage.display(workspace.storage().resolve(workspace.folder(), workspace.fill(text))),
+                throw new VarveException(
+                        ErrorCode.UNKNOWN_SOURCE,
+                        "there is no file at "
+                                + Storage.display(
+                                        workspace.storage().resolve(workspace.folder(), workspace.fill(text))),
                         ShardPattern.isDated(text) ? "for dated shards, use migrate" : "correct the path");
             }
         }
@@ -77,7 +85,10 @@ files.stream()
         List<Named<List<String>>> origins = migration.get(Keys.ORIGINS);
         Set<String> names = origins.stream().map(Named::name).collect(Collectors.toSet());
         if (origins.isEmpty() || names.size() < origins.size() || (names.contains("") && names.size() > 1)) {
-            throw new VarveException(ErrorCode.INVALID_JOB, "from needs patterns, or origins that each have a name of their own", "give one such as \"exports/events_{yyyyMMdd}\"");
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "from needs patterns, or origins that each have a name of their own",
+                    "give one such as \"exports/events_{yyyyMMdd}\"");
         }
         Map<Sighting, Shard> shards = new LinkedHashMap<>();
         Map<String, String> misses = new TreeMap<>();
@@ -86,9 +97,16 @@ files.stream()
             for (int rank = 0; rank < origin.value().size(); rank++) {
                 String text = workspace.fill(origin.value().get(rank));
                 grains.add(ShardPattern.of(text).grain());
-                Listing listing = lister(workspace, migration, text).map(FileLister::shards)
-                        .or(() -> migration.find(Keys.JDBC).map(database -> TableLister.inDatabase(
-                                new Database(workspace.fill(database.url()), database.user().map(workspace::fill), database.passwordEnv()), text)))
+                Listing listing = lister(workspace, migration, text)
+                        .map(FileLister::shards)
+                        .or(() -> migration
+                                .find(Keys.JDBC)
+                                .map(database -> TableLister.inDatabase(
+                                        new Database(
+                                                workspace.fill(database.url()),
+                                                database.user().map(workspace::fill),
+                                                database.passwordEnv()),
+                                        text)))
                         .orElseGet(() -> TableLister.inCatalog(workspace.spark(), text));
                 for (Shard shard : listing.shards()) {
                     shards.put(sighting(shard, origin.name(), rank), shard);
@@ -97,7 +115,10 @@ files.stream()
             }
         }
         if (grains.size() > 1) {
-            throw new VarveException(ErrorCode.INVALID_JOB, "the patterns name periods of different lengths", "migrate each length into a table of its own");
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "the patterns name periods of different lengths",
+                    "migrate each length into a table of its own");
         }
         // What one pattern leaves out, another may take.
         Set<String> taken = new HashSet<>();
@@ -107,7 +128,12 @@ files.stream()
             }
         });
         misses.keySet().removeAll(taken);
-        return new Survey(shards, grains.stream().findFirst(), misses.entrySet().stream().map(miss -> new Named<>(miss.getKey(), miss.getValue())).toList());
+        return new Survey(
+                shards,
+                grains.stream().findFirst(),
+                misses.entrySet().stream()
+                        .map(miss -> new Named<>(miss.getKey(), miss.getValue()))
+                        .toList());
     }
 
     /** A name of two parts means folders in the warehouse, and one of three a catalog's tables. */
@@ -116,9 +142,11 @@ files.stream()
         if (migration.states(Keys.JDBC) || (!FileNames.isPath(text) && dots > 1)) {
             return Optional.empty();
         }
-        return Optional.of(FileNames.isPath(text) || dots == 0
-                ? new FileLister(workspace.storage(), workspace.folder(), text)
-                : new FileLister(workspace.storage(), workspace.warehouse().root(), text.replaceFirst("\\.", "/")));
+        return Optional.of(
+                FileNames.isPath(text) || dots == 0
+                        ? new FileLister(workspace.storage(), workspace.folder(), text)
+                        : new FileLister(
+                                workspace.storage(), workspace.warehouse().root(), text.replaceFirst("\\.", "/")));
     }
 
     private static Sighting sighting(Shard shard, String origin, int rank) {
@@ -134,7 +162,9 @@ files.stream()
     }
 
     VarveException nothingFound() {
-        return new VarveException(ErrorCode.UNKNOWN_SOURCE, "nothing matches" + (nearMisses.isEmpty() ? "" : "; left out were " + Words.some(nearMisses)),
+        return new VarveException(
+                ErrorCode.UNKNOWN_SOURCE,
+                "nothing matches" + (nearMisses.isEmpty() ? "" : "; left out were " + Words.some(nearMisses)),
                 "correct the pattern; a relative one starts from the job file's folder");
     }
 }

@@ -1,30 +1,30 @@
 package dev.varve.runtime.ingest;
 
-import java.util.stream.Collectors;
-import java.util.Comparator;
 import dev.varve.api.spi.Days;
-import dev.varve.connectors.copy.Digest;
-import java.util.HashSet;
-import java.util.stream.IntStream;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.Schemas;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.Sync;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import dev.varve.api.spi.Place;
-import dev.varve.planner.migration.Schemas;
 import java.util.Set;
-import dev.varve.api.spi.Settings;
-import dev.varve.planner.migration.Sighting;
-import dev.varve.connectors.spark.SparkTypes;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructType;
-import dev.varve.planner.migration.Sync;
-import dev.varve.runtime.run.Target;
-import dev.varve.api.spi.Type;
-import dev.varve.api.spi.Words;
-import dev.varve.runtime.run.Workspace;
 
 /**
  * What a run must write to a migrated or loaded table, once the shards that matter have been opened.
@@ -34,10 +34,18 @@ import dev.varve.runtime.run.Workspace;
  * @param retyped the columns whose type changes, which rewrites every row in one commit
  * @param replacesTable whether the table exists and all its rows go
  */
-record Work(Standing standing, Intake intake, List<Sighting> due, List<Sighting.Slot> carried, List<String> retyped, boolean replacesTable, String reason) {
+record Work(
+        Standing standing,
+        Intake intake,
+        List<Sighting> due,
+        List<Sighting.Slot> carried,
+        List<String> retyped,
+        boolean replacesTable,
+        String reason) {
     static Work of(Workspace workspace, Target target, Settings settings, Place place, Standing standing) {
         Sync sync = standing.sync();
-        Intake intake = new Intake(workspace, settings, place, standing.survey(), standing.slots(), standing.declared());
+        Intake intake =
+                new Intake(workspace, settings, place, standing.survey(), standing.slots(), standing.declared());
         boolean rebuild = workspace.options().get(Keys.REBUILD);
         Optional<Days> asked = workspace.options().find(Keys.BACKFILL).filter(days -> standing.isMigration());
         Set<Sighting> due = new HashSet<>(rebuild || !standing.continues() ? sync.chosen() : sync.due());
@@ -45,36 +53,65 @@ record Work(Standing standing, Intake intake, List<Sighting> due, List<Sighting.
             due.addAll(sync.chosen());
             due.removeIf(shard -> !shard.days().overlaps(days));
         });
-        List<Sighting> unsure = sync.chosen().stream().filter(shard -> shard.stamp().isEmpty() && !due.contains(shard) && asked.isEmpty()).toList();
+        List<Sighting> unsure = sync.chosen().stream()
+                .filter(shard -> shard.stamp().isEmpty() && !due.contains(shard) && asked.isEmpty())
+                .toList();
         Ledger ledger = standing.continues() ? standing.ledger() : Ledger.EMPTY;
-        Type.Struct existing = standing.continues() ? standing.slots().without(SparkTypes.ofTable(target.table().orElseThrow().schema())) : Type.Struct.EMPTY;
+        Type.Struct existing = standing.continues()
+                ? standing.slots()
+                        .without(SparkTypes.ofTable(target.table().orElseThrow().schema()))
+                : Type.Struct.EMPTY;
 
         target.reached("reading schemas");
-        intake.open(Stream.concat(due.stream(), unsure.stream()).sorted(Comparator.comparing(Sighting::slot)).toList());
+        intake.open(Stream.concat(due.stream(), unsure.stream())
+                .sorted(Comparator.comparing(Sighting::slot))
+                .toList());
         intake.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
         Map<Sighting.Slot, Ledger.Receipt> receipts = ledger.bySlot();
         Map<Integer, Digest> digests = Digest.byTag(intake.read(unsure, shard -> true));
         IntStream.range(0, unsure.size())
-                .filter(i -> !digests.getOrDefault(i, Digest.EMPTY).equals(digestOf(Objects.requireNonNull(receipts.get(unsure.get(i).slot())))))
+                .filter(i -> !digests.getOrDefault(i, Digest.EMPTY)
+                        .equals(digestOf(Objects.requireNonNull(
+                                receipts.get(unsure.get(i).slot())))))
                 .forEach(i -> due.add(unsure.get(i)));
 
         List<String> retyped = Schemas.retyped(existing, SparkTypes.fromSpark(intake.stored()));
-        boolean reread = ledger.receipts().stream().anyMatch(receipt -> !receipt.reading().equals(standing.reading()));
+        boolean reread = ledger.receipts().stream()
+                .anyMatch(receipt -> !receipt.reading().equals(standing.reading()));
         List<Sighting.Slot> carried = List.of();
         if (!retyped.isEmpty() || reread) {
             due.addAll(sync.chosen());
             intake.open(sync.chosen());
             intake.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
             Set<Sighting.Slot> sourced = due.stream().map(Sighting::slot).collect(Collectors.toSet());
-            carried = target.files().stream().map(standing.slots()::of).distinct().filter(slot -> !sourced.contains(slot)).sorted().toList();
+            carried = target.files().stream()
+                    .map(standing.slots()::of)
+                    .distinct()
+                    .filter(slot -> !sourced.contains(slot))
+                    .sorted()
+                    .toList();
         }
         List<Sighting> ordered = sync.chosen().stream().filter(due::contains).toList();
-        String reason = target.table().isEmpty() ? "the table is new"
-                : rebuild ? "a rebuild was asked for"
-                : asked.isPresent() ? "a backfill was asked for"
-                : reread ? "its definition changed"
-                : !standing.continues() ? "its files or its definition changed" : arrivals(ordered, receipts, standing.isMigration() ? "shard" : "file");
-        return new Work(standing, intake, ordered, carried, retyped, !standing.continues() && target.table().isPresent(), reason);
+        String reason = target.table().isEmpty()
+                ? "the table is new"
+                : rebuild
+                        ? "a rebuild was asked for"
+                        : asked.isPresent()
+                                ? "a backfill was asked for"
+                                : reread
+                                        ? "its definition changed"
+                                        : !standing.continues()
+                                                ? "its files or its definition changed"
+                                                : arrivals(
+                                                        ordered, receipts, standing.isMigration() ? "shard" : "file");
+        return new Work(
+                standing,
+                intake,
+                ordered,
+                carried,
+                retyped,
+                !standing.continues() && target.table().isPresent(),
+                reason);
     }
 
     static Digest digestOf(Ledger.Receipt receipt) {
@@ -82,9 +119,11 @@ record Work(Standing standing, Intake intake, List<Sighting> due, List<Sighting.
     }
 
     private static String arrivals(List<Sighting> due, Map<Sighting.Slot, Ledger.Receipt> receipts, String noun) {
-        long known = due.stream().filter(shard -> receipts.containsKey(shard.slot())).count();
+        long known =
+                due.stream().filter(shard -> receipts.containsKey(shard.slot())).count();
         return Stream.of(Words.count(due.size() - known, "new " + noun), Words.count(known, "changed " + noun))
-                .filter(part -> !part.startsWith("0")).collect(Collectors.joining(" and "));
+                .filter(part -> !part.startsWith("0"))
+                .collect(Collectors.joining(" and "));
     }
 
     boolean changesRows() {

@@ -1,23 +1,23 @@
 package dev.varve.runtime.kernel;
 
+import dev.varve.api.Counting;
+import dev.varve.api.Entry;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import dev.varve.api.Counting;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import dev.varve.api.Entry;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.Iterator;
-import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.SpecificInternalRow;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.catalyst.util.TypeUtils;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.util.TypeUtils;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows each entity from its bit sets into the cells of its cohorts.
@@ -31,8 +31,19 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
  * @param wantedFrom exact returns before this period are not counted
  */
 public record Cohorts(
-        Shape shape, int keys, int startTrack, int returnTrack, int startTime, int riders, int width, Entry entry, Counting counting,
-        int maxAge, int firstPeriod, int wantedFrom, int lastPeriod)
+        Shape shape,
+        int keys,
+        int startTrack,
+        int returnTrack,
+        int startTime,
+        int riders,
+        int width,
+        Entry entry,
+        Counting counting,
+        int maxAge,
+        int firstPeriod,
+        int wantedFrom,
+        int lastPeriod)
         implements Walker.Recipe {
     private static final int SIZE = 0;
     private static final int RETAINED = 1;
@@ -48,7 +59,9 @@ public record Cohorts(
         long starts;
         long returns;
         long startTime;
-        @Nullable UnsafeRow keys;
+
+        @Nullable
+        UnsafeRow keys;
     }
 
     private static final class Walk extends Walker {
@@ -58,7 +71,8 @@ public record Cohorts(
         private final UnsafeProjection keysOf;
         private final UnsafeProjection cohortOf;
         private final Comparator<InternalRow> leastKeys;
-        private final SpecificInternalRow cohortColumn = new SpecificInternalRow(new StructType().add("cohort", DataTypes.IntegerType));
+        private final SpecificInternalRow cohortColumn =
+                new SpecificInternalRow(new StructType().add("cohort", DataTypes.IntegerType));
         private final JoinedRow keysAndCohort = new JoinedRow();
         private final Tally tally;
         /** The first {@code used} are this entity's; the objects are reused. */
@@ -80,11 +94,12 @@ public record Cohorts(
         }
 
         private static Comparator<InternalRow> nullsLast(StructType keys) {
-            Comparator<InternalRow> order = (one, other) -> 0;
+            Comparator<InternalRow> order = Comparator.comparingInt(InternalRow::numFields);
             for (int i = 0; i < keys.size(); i++) {
                 int column = i;
                 DataType type = keys.fields()[i].dataType();
-                order = order.thenComparing(row -> row.get(column, type), Comparator.nullsLast(TypeUtils.getInterpretedOrdering(type)));
+                order = order.thenComparing(
+                        row -> row.get(column, type), Comparator.nullsLast(TypeUtils.getInterpretedOrdering(type)));
             }
             return order;
         }
@@ -97,7 +112,9 @@ public record Cohorts(
             if (starts != 0 && plan.keys > 0) {
                 UnsafeRow keys = keysOf.apply(row);
                 long time = row.getLong(shape.state(plan.startTime));
-                if (word.keys == null || time < word.startTime || (time == word.startTime && leastKeys.compare(keys, word.keys) < 0)) {
+                if (word.keys == null
+                        || time < word.startTime
+                        || (time == word.startTime && leastKeys.compare(keys, word.keys) < 0)) {
                     word.keys = keys.copy();
                     word.startTime = time;
                 }
@@ -178,7 +195,9 @@ public record Cohorts(
             for (int i = startWord; i < used && words.get(i).base <= to; i++) {
                 Word word = words.get(i);
                 int skipped = Math.max(0, from - word.base);
-                for (long rest = skipped >= Long.SIZE ? 0 : word.returns & -1L << skipped; rest != 0; rest &= rest - 1) {
+                for (long rest = skipped >= Long.SIZE ? 0 : word.returns & -1L << skipped;
+                        rest != 0;
+                        rest &= rest - 1) {
                     int period = word.base + Long.numberOfTrailingZeros(rest);
                     if (period <= to) {
                         line.add(period, RETAINED, 1);

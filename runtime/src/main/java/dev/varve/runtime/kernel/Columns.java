@@ -1,18 +1,18 @@
 package dev.varve.runtime.kernel;
 
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import java.util.HashMap;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.Iterator;
-import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns each group's rows of a pivot's long form into one wide row.
@@ -23,7 +23,13 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
  * @param values the listed values as text; null is NULL
  * @param empty each measure's value over no rows
  */
-public record Columns(StructType schema, int keys, List<@Nullable String> values, boolean others, boolean total, List<@Nullable Object> empty)
+public record Columns(
+        StructType schema,
+        int keys,
+        List<@Nullable String> values,
+        boolean others,
+        boolean total,
+        List<@Nullable Object> empty)
         implements Walker.Recipe {
     public static final int LISTED = 0;
     public static final int UNLISTED = 1;
@@ -32,7 +38,10 @@ public record Columns(StructType schema, int keys, List<@Nullable String> values
     @Override
     public Walker walk(Iterator<InternalRow> rows) {
         int slots = values.size() + (others ? 1 : 0) + (total ? 1 : 0);
-        @Nullable Object[] blank = IntStream.range(0, slots * empty.size()).mapToObj(i -> empty.get(i % empty.size())).toArray();
+        @Nullable
+        Object[] blank = IntStream.range(0, slots * empty.size())
+                .mapToObj(i -> empty.get(i % empty.size()))
+                .toArray();
         Map<@Nullable UTF8String, Integer> slotOf = new HashMap<>();
         values.forEach(value -> slotOf.put(UTF8String.fromString(value), slotOf.size()));
         return new Walker(rows, schema, keys) {
@@ -44,9 +53,13 @@ public record Columns(StructType schema, int keys, List<@Nullable String> values
                 if (kind == UNLISTED && !others) {
                     return;
                 }
-                int slot = kind == TOTAL ? slots - 1
-                        : kind == UNLISTED ? values.size()
-                        : Objects.requireNonNull(slotOf.get(row.isNullAt(keys + 1) ? null : row.getUTF8String(keys + 1)), "a pivot value appeared after discovery");
+                int slot = kind == TOTAL
+                        ? slots - 1
+                        : kind == UNLISTED
+                                ? values.size()
+                                : Objects.requireNonNull(
+                                        slotOf.get(row.isNullAt(keys + 1) ? null : row.getUTF8String(keys + 1)),
+                                        "a pivot value appeared after discovery");
                 for (int i = 0; i < empty.size(); i++) {
                     cells[slot * empty.size() + i] = copy(row, keys + 2 + i, schema.fields()[keys + 2 + i].dataType());
                 }

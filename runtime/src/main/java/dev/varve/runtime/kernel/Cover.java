@@ -1,17 +1,17 @@
 package dev.varve.runtime.kernel;
 
-import java.util.Arrays;
 import dev.varve.planner.time.Frame;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.Iterator;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts the entities in each window from their bit sets. An entity covers the periods whose windows hold one of its
@@ -22,7 +22,8 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
  *
  * @param riders the states after the bit sets
  */
-public record Cover(Shape shape, int groupKeys, List<Counter> counters, int riders, int firstPeriod, int lastPeriod) implements Walker.Recipe {
+public record Cover(Shape shape, int groupKeys, List<Counter> counters, int riders, int firstPeriod, int lastPeriod)
+        implements Walker.Recipe {
     /**
      * Over its own period a counter counts entities. Over any other frame it holds the change in that count.
      *
@@ -60,7 +61,11 @@ public record Cover(Shape shape, int groupKeys, List<Counter> counters, int ride
             reaches = new int[counters.length][];
             for (int i = 0; i < counters.length; i++) {
                 Frame frame = counters[i].frame;
-                reaches[i] = frame.equals(Frame.OWN_PERIOD) ? null : IntStream.rangeClosed(cover.firstPeriod, cover.lastPeriod).map(frame::reach).toArray();
+                reaches[i] = frame.equals(Frame.OWN_PERIOD)
+                        ? null
+                        : IntStream.rangeClosed(cover.firstPeriod, cover.lastPeriod)
+                                .map(frame::reach)
+                                .toArray();
             }
             coveredUntil = new int[counters.length];
             Arrays.fill(coveredUntil, NEVER);
@@ -78,7 +83,9 @@ public record Cover(Shape shape, int groupKeys, List<Counter> counters, int ride
             int base = row.getInt(shape.position()) * Long.SIZE;
             for (int i = 0; i < counters.length; i++) {
                 int track = shape.state(counters[i].track);
-                if (counters[i].lane == lane && !row.isNullAt(track) && (counters[i].anonymous || !key.isNullAt(entity))) {
+                if (counters[i].lane == lane
+                        && !row.isNullAt(track)
+                        && (counters[i].anonymous || !key.isNullAt(entity))) {
                     count(line, i, base, row.getLong(track));
                 }
             }

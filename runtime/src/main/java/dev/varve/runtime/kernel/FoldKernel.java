@@ -1,22 +1,22 @@
 package dev.varve.runtime.kernel;
 
-import java.util.Collections;
-import org.apache.spark.sql.types.DataTypes;
-import java.util.function.Function;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.Iterator;
 import com.google.common.collect.Iterators;
-import java.util.NoSuchElementException;
-import java.io.Serializable;
-import org.apache.spark.sql.types.StructType;
-import java.util.function.Supplier;
-
 import com.google.common.collect.PeekingIterator;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 
 /** Groups and merges partial states with primitive hash tables, shuffling packed blocks in place of rows. */
 public record FoldKernel(Shape shape) implements Serializable {
     public static final String BUCKET = "bucket";
-    public static final StructType BLOCKS = new StructType().add(BUCKET, DataTypes.IntegerType).add("block", DataTypes.BinaryType);
+    public static final StructType BLOCKS =
+            new StructType().add(BUCKET, DataTypes.IntegerType).add("block", DataTypes.BinaryType);
 
     /** A task passes on what it has at 60 MB, just short of where its array would double. */
     private static final int BUDGET_WORDS = 7_800_000;
@@ -43,7 +43,8 @@ public record FoldKernel(Shape shape) implements Serializable {
         return byBucket(blocks, table -> table.drain().iterator());
     }
 
-    private Iterator<InternalRow> byBucket(Iterator<InternalRow> input, Function<StateTable, Iterator<InternalRow>> output) {
+    private Iterator<InternalRow> byBucket(
+            Iterator<InternalRow> input, Function<StateTable, Iterator<InternalRow>> output) {
         StateTable table = new StateTable(shape);
         PeekingIterator<InternalRow> blocks = Iterators.peekingIterator(input);
         return batches(blocks, () -> {

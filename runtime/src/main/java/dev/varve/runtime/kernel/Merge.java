@@ -1,7 +1,8 @@
 package dev.varve.runtime.kernel;
 
-import java.util.function.BinaryOperator;
 import java.util.Comparator;
+import java.util.function.BinaryOperator;
+import org.apache.spark.sql.catalyst.util.TypeUtils;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.Decimal;
@@ -11,7 +12,6 @@ import org.apache.spark.sql.types.IntegerType;
 import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.TimestampNTZType;
 import org.apache.spark.sql.types.TimestampType;
-import org.apache.spark.sql.catalyst.util.TypeUtils;
 
 /** How two partial states become one. NULL is the state of no rows, and the order of merging does not matter. */
 public enum Merge {
@@ -25,8 +25,12 @@ public enum Merge {
 
     /** Whether states of this type are one machine word, which the kernel can merge. */
     public boolean suitsKernel(DataType type) {
-        return type instanceof DoubleType ? this == SUM
-                : type instanceof LongType || type instanceof TimestampType || type instanceof TimestampNTZType || isNarrow(type);
+        return type instanceof DoubleType
+                ? this == SUM
+                : type instanceof LongType
+                        || type instanceof TimestampType
+                        || type instanceof TimestampNTZType
+                        || isNarrow(type);
     }
 
     static boolean isNarrow(DataType type) {
@@ -40,8 +44,13 @@ public enum Merge {
             return this == MIN ? BinaryOperator.minBy(order) : BinaryOperator.maxBy(order);
         }
         if (type instanceof DecimalType decimal) {
-            return (one, other) -> Decimal.apply(((Decimal) one).toJavaBigDecimal().add(((Decimal) other).toJavaBigDecimal()), decimal.precision(), decimal.scale());
+            return (one, other) -> Decimal.apply(
+                    ((Decimal) one).toJavaBigDecimal().add(((Decimal) other).toJavaBigDecimal()),
+                    decimal.precision(),
+                    decimal.scale());
         }
-        return type instanceof DoubleType ? (one, other) -> (Double) one + (Double) other : (one, other) -> Math.addExact((Long) one, (Long) other);
+        return type instanceof DoubleType
+                ? (one, other) -> (Double) one + (Double) other
+                : (one, other) -> Math.addExact((Long) one, (Long) other);
     }
 }

@@ -1,11 +1,10 @@
 package dev.varve.runtime.kernel;
 
 import java.util.Arrays;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.Iterator;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-
 import org.apache.spark.unsafe.Platform;
 
 /** The entries of a {@link StateTable} as rows: group by group, and by position within each. The row is reused. */
@@ -29,7 +28,8 @@ final class MergedRows implements Iterator<InternalRow> {
         keys = new UnsafeRow(shape.keys());
         members = new UnsafeRow(shape.members());
         int columns = 1 + shape.merges().size();
-        states = UnsafeRow.createFromByteArray(UnsafeRow.calculateBitSetWidthInBytes(columns) + columns * Long.BYTES, columns);
+        states = UnsafeRow.createFromByteArray(
+                UnsafeRow.calculateBitSetWidthInBytes(columns) + columns * Long.BYTES, columns);
         row = new JoinedRow(shape.members() == 0 ? keys : new JoinedRow(keys, members), states);
     }
 

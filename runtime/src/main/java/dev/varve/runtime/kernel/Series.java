@@ -1,21 +1,21 @@
 package dev.varve.runtime.kernel;
 
-import java.util.ArrayList;
-import java.util.function.BinaryOperator;
 import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Trail;
 import dev.varve.planner.time.Frame;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.Iterator;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.io.Serializable;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.planner.algebra.Trail;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns each group's sparse cells into a row for every period from its first, with windows over the cells.
@@ -28,7 +28,14 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
  * @param unlessEmpty if there are any, a row is left out when all these windows are NULL
  */
 public record Series(
-        StructType schema, int keys, List<Window> windows, List<Mean> means, Days wanted, int maxAge, int firstPeriod, List<Integer> unlessEmpty)
+        StructType schema,
+        int keys,
+        List<Window> windows,
+        List<Mean> means,
+        Days wanted,
+        int maxAge,
+        int firstPeriod,
+        List<Integer> unlessEmpty)
         implements Walker.Recipe {
     /** The merge of one column over a frame. */
     public record Window(int column, Merge merge, Frame frame) implements Serializable {}
@@ -39,7 +46,8 @@ public record Series(
      * @param rows a column that is NULL in the periods that have no rows
      * @param startsAtZero whether the value of such a period is 0, rather than NULL, where it is the row's own
      */
-    public record Mean(int column, int rows, boolean startsAtZero, Frame frame, Trail.Mean how) implements Serializable {}
+    public record Mean(int column, int rows, boolean startsAtZero, Frame frame, Trail.Mean how)
+            implements Serializable {}
 
     @Override
     public Walker walk(Iterator<InternalRow> rows) {
@@ -54,7 +62,9 @@ public record Series(
         Walk(Iterator<InternalRow> rows, Series series) {
             super(rows, series.schema, series.keys);
             this.series = series;
-            merges = series.windows.stream().map(window -> window.merge.on(series.schema.fields()[window.column].dataType())).toList();
+            merges = series.windows.stream()
+                    .map(window -> window.merge.on(series.schema.fields()[window.column].dataType()))
+                    .toList();
         }
 
         @Override
@@ -68,12 +78,15 @@ public record Series(
 
         @Override
         void endGroup(UnsafeRow key) {
-            int[] periods = cells.stream().mapToInt(cell -> (Integer) Objects.requireNonNull(cell[series.keys])).toArray();
+            int[] periods = cells.stream()
+                    .mapToInt(cell -> (Integer) Objects.requireNonNull(cell[series.keys]))
+                    .toArray();
             List<Sliding> windows = IntStream.range(0, merges.size())
                     .mapToObj(i -> new Sliding(periods, column(series.windows.get(i).column), merges.get(i)))
                     .toList();
             List<SlidingMean> means = series.means.stream()
-                    .map(mean -> new SlidingMean(mean, periods, column(mean.column), column(mean.rows), series.firstPeriod))
+                    .map(mean ->
+                            new SlidingMean(mean, periods, column(mean.column), column(mean.rows), series.firstPeriod))
                     .toList();
             cells.clear();
             UnsafeRow kept = key.copy();
@@ -94,7 +107,8 @@ public record Series(
             for (int i = 0; i < means.size(); i++) {
                 row[1 + windows.size() + i] = means.get(i).at(period);
             }
-            if (series.unlessEmpty.isEmpty() || series.unlessEmpty.stream().anyMatch(window -> row[1 + window] != null)) {
+            if (series.unlessEmpty.isEmpty()
+                    || series.unlessEmpty.stream().anyMatch(window -> row[1 + window] != null)) {
                 emit(new JoinedRow(key, new GenericInternalRow(row)));
             }
         }

@@ -1,20 +1,21 @@
 package dev.varve.runtime.kernel;
 
+import dev.varve.connectors.spark.Scala;
+import java.io.Serializable;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.BooleanType;
-import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DatetimeType;
 import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.types.IntegralType;
-import java.util.List;
-import dev.varve.connectors.spark.Scala;
-import java.io.Serializable;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 
 /**
  * The columns of rows of partial states: keys, then members, then a position, then states. Rows that agree in all but
@@ -33,23 +34,32 @@ public record Shape(StructType schema, int keys, int members, List<Merge> merges
         return schema.fields()[column].dataType();
     }
 
-    public List<DataType> types(int from, int to) { return IntStream.range(from, to).mapToObj(this::type).toList(); }
+    public List<DataType> types(int from, int to) {
+        return IntStream.range(from, to).mapToObj(this::type).toList();
+    }
 
-/** Whether keys are equal just when their bytes are, and every state is one word. */
+    /** Whether keys are equal just when their bytes are, and every state is one word. */
     public boolean suitsKernel() {
         return merges.size() <= Long.SIZE
+                && position() <= Long.SIZE
+                && ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN)
                 && IntStream.range(0, position()).mapToObj(this::type).allMatch(Shape::equalByBytes)
                 && IntStream.range(0, merges.size()).allMatch(i -> merges.get(i).suitsKernel(type(state(i))));
     }
 
     private static boolean equalByBytes(DataType type) {
-        return type.equals(DataTypes.StringType) || type instanceof BinaryType || type instanceof BooleanType
-                || type instanceof IntegralType || type instanceof DecimalType || type instanceof DatetimeType;
+        return type.equals(DataTypes.StringType)
+                || type instanceof BinaryType
+                || type instanceof BooleanType
+                || type instanceof IntegralType
+                || type instanceof DecimalType
+                || type instanceof DatetimeType;
     }
 
     /** Copies a run of columns to a row of bytes, which the next call overwrites. */
     static UnsafeProjection projection(StructType schema, int from, int to) {
-        return UnsafeProjection.create(Scala.<Expression>seq(
-                IntStream.range(from, to).mapToObj(i -> new BoundReference(i, schema.fields()[i].dataType(), true)).toList()));
+        return UnsafeProjection.create(Scala.<Expression>seq(IntStream.range(from, to)
+                .mapToObj(i -> new BoundReference(i, schema.fields()[i].dataType(), true))
+                .toList()));
     }
 }

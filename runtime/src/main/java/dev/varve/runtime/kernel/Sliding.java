@@ -27,7 +27,8 @@ final class Sliding {
     }
 
     /** The merge of the cells from one period to another, both included. Neither may be less than in the call before. */
-    @Nullable Object over(int from, int to) {
+    @Nullable
+    Object over(int from, int to) {
         while (first < periods.length && periods[first] < from) {
             first++;
         }

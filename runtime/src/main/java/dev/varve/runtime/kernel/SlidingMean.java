@@ -1,15 +1,15 @@
 package dev.varve.runtime.kernel;
 
-import java.util.function.BinaryOperator;
-import org.apache.spark.sql.types.DataTypes;
+import dev.varve.api.Missing;
 import dev.varve.planner.time.Frame;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import dev.varve.api.Missing;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
 
 /** The mean, perhaps weighted, of one group's values in the periods of a window. Periods are asked for in order. */
 final class SlidingMean {
@@ -27,18 +27,25 @@ final class SlidingMean {
     SlidingMean(Series.Mean mean, int[] periods, @Nullable Object[] values, @Nullable Object[] rows, int firstPeriod) {
         this.mean = mean;
         this.firstPeriod = firstPeriod;
-        int[] cells = IntStream.range(0, periods.length).filter(i -> rows[i] != null).toArray();
+        int[] cells =
+                IntStream.range(0, periods.length).filter(i -> rows[i] != null).toArray();
         int[] at = IntStream.of(cells).map(i -> periods[i]).toArray();
         IntStream.of(cells).forEach(i -> present.put(periods[i], Optional.ofNullable((Double) values[i])));
         total = new Sliding(at, IntStream.of(cells).mapToObj(i -> values[i]).toArray(), SUM);
-        valued = new Sliding(at, IntStream.of(cells).mapToObj(i -> values[i] == null ? 0.0 : 1.0).toArray(), SUM);
+        valued = new Sliding(
+                at,
+                IntStream.of(cells).mapToObj(i -> values[i] == null ? 0.0 : 1.0).toArray(),
+                SUM);
         withRows = new Sliding(at, IntStream.of(cells).mapToObj(i -> 1.0).toArray(), SUM);
     }
 
-    @Nullable Double at(int period) {
+    @Nullable
+    Double at(int period) {
         Missing missing = mean.how().missing();
         int start = mean.frame().start(period);
-        start = missing == Missing.CURRENT && !(mean.frame() instanceof Frame.AllTime) ? start : Math.max(start, firstPeriod);
+        start = missing == Missing.CURRENT && !(mean.frame() instanceof Frame.AllTime)
+                ? start
+                : Math.max(start, firstPeriod);
         double sum = 0;
         double weight = 0;
         double absent = 0;
@@ -57,11 +64,13 @@ final class SlidingMean {
                 weight += weights.get(back);
             }
         }
-        Optional<Double> standIn = switch (missing) {
-            case ZERO -> Optional.of(0.0);
-            case SKIP -> Optional.empty();
-            case CURRENT -> present.getOrDefault(period, Optional.of(0.0).filter(zero -> mean.startsAtZero()));
-        };
+        Optional<Double> standIn =
+                switch (missing) {
+                    case ZERO -> Optional.of(0.0);
+                    case SKIP -> Optional.empty();
+                    case CURRENT ->
+                        present.getOrDefault(period, Optional.of(0.0).filter(zero -> mean.startsAtZero()));
+                };
         if (standIn.isPresent() && absent > 0) {
             sum += absent * standIn.get();
             weight += absent;

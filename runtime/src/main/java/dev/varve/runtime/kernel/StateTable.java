@@ -1,14 +1,14 @@
 package dev.varve.runtime.kernel;
 
 import java.util.Arrays;
-import org.apache.spark.sql.types.DoubleType;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.unsafe.Platform;
 
 /**
@@ -28,8 +28,8 @@ final class StateTable {
     private final Merge[] merges;
     private final boolean[] real;
     private final boolean[] narrow;
-    private final UnsafeProjection keys;
-    private final UnsafeProjection members;
+    private final UnsafeProjection toBytes;
+    private final long[] masks;
     private final WordTable table;
     private long[] key = new long[16];
     private int readAt;
@@ -43,8 +43,10 @@ final class StateTable {
             real[i] = shape.type(shape.state(i)) instanceof DoubleType;
             narrow[i] = Merge.isNarrow(shape.type(shape.state(i)));
         }
-        keys = Shape.projection(shape.schema(), 0, shape.keys());
-        members = Shape.projection(shape.schema(), shape.keys(), shape.position());
+        toBytes = UnsafeProjection.create(shape.schema());
+        masks = shape.types(0, shape.position()).stream()
+                .mapToLong(StateTable::mask)
+                .toArray();
         table = new WordTable(1 + merges.length);
     }
 
@@ -60,29 +62,68 @@ final class StateTable {
         return (int) header;
     }
 
-    void add(InternalRow row) {
-        int length = append(keys.apply(row), 1);
+    void add(InternalRow input) {
+        UnsafeRow row = input instanceof UnsafeRow bytes ? bytes : toBytes.apply(input);
+        int length = append(row, 0, shape.keys(), 1);
         key[0] = (long) row.getInt(shape.position()) << 32 | (length - 1);
-        length = shape.members() == 0 ? length : append(members.apply(row), length);
+        length = append(row, shape.keys(), shape.position(), length);
         int value = table.valueOf(key, 0, length);
         for (int i = 0, column = shape.state(0); i < merges.length; i++, column++) {
             if (!row.isNullAt(column)) {
-                merge(value, i, real[i] ? Double.doubleToRawLongBits(row.getDouble(column)) : narrow[i] ? row.getInt(column) : row.getLong(column));
+                merge(
+                        value,
+                        i,
+                        real[i]
+                                ? Double.doubleToRawLongBits(row.getDouble(column))
+                                : narrow[i] ? row.getInt(column) : row.getLong(column));
             }
         }
     }
 
-    private int append(UnsafeRow bytes, int at) {
-        int words = bytes.getSizeInBytes() / Long.BYTES;
-        reserve(at + words);
-        for (int i = 0; i < words; i++) {
-            key[at + i] = Platform.getLong(bytes.getBaseObject(), bytes.getBaseOffset() + (long) i * Long.BYTES);
+    /** Lays out some columns as a row of their own, as a projection would, but straight into the key. */
+    private int append(UnsafeRow row, int from, int to, int at) {
+        if (from == to) {
+            return at;
         }
-        return at + words;
+        Object base = row.getBaseObject();
+        int end = at + 1 + to - from;
+        reserve(end);
+        long nulls = 0;
+        for (int column = from, slot = at + 1; column < to; column++, slot++) {
+            if (row.isNullAt(column)) {
+                nulls |= 1L << (column - from);
+                key[slot] = 0;
+            } else if (masks[column] != 0) {
+                key[slot] = row.getLong(column) & masks[column];
+            } else {
+                long offsetAndSize = row.getLong(column);
+                long source = row.getBaseOffset() + (offsetAndSize >> 32);
+                int size = (int) offsetAndSize;
+                key[slot] = ((long) (end - at) * Long.BYTES) << 32 | size;
+                reserve(end + size / Long.BYTES + 1);
+                for (int done = 0; done < size; done += Long.BYTES) {
+                    long word = Platform.getLong(base, source + done);
+                    key[end++] = size - done >= Long.BYTES ? word : word & lowBytes(size - done);
+                }
+            }
+        }
+        key[at] = nulls;
+        return end;
     }
 
+    /** The bits of its word that a value of this type uses, or none if it lies after the row's words. */
+    private static long mask(DataType type) {
+        return !UnsafeRow.isFixedLength(type)
+                ? 0
+                : type.defaultSize() >= Long.BYTES ? -1L : lowBytes(type.defaultSize());
+}
+
+private static long lowBytes(int count) { return (1L << (count * Byte.SIZE)) - 1; }
+
     private void reserve(int words) {
-        key = words > key.length ? Arrays.copyOf(key, words * 2) : key;
+        if (words > key.length) {
+            key = Arrays.copyOf(key, words * 2);
+        }
     }
 
     private void merge(int value, int state, long added) {
@@ -133,7 +174,8 @@ final class StateTable {
         table.clear();
         return IntStream.range(0, BUCKETS)
                 .filter(bucket -> lengths[bucket] > 0)
-                .<InternalRow>mapToObj(bucket -> new GenericInternalRow(new Object[] {bucket, Arrays.copyOf(blocks[bucket], lengths[bucket])}))
+                .<InternalRow>mapToObj(bucket ->
+                        new GenericInternalRow(new Object[] {bucket, Arrays.copyOf(blocks[bucket], lengths[bucket])}))
                 .toList();
     }
 

@@ -1,13 +1,13 @@
 package dev.varve.runtime.kernel;
 
-import java.util.function.Consumer;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import java.util.HashMap;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counters by key and period, so that a task passes on cells and not entities. Pages of periods are made when first

@@ -1,21 +1,21 @@
 package dev.varve.runtime.kernel;
 
 import com.google.common.collect.AbstractIterator;
-import java.util.ArrayDeque;
-import org.apache.spark.sql.catalyst.expressions.BaseOrdering;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.Iterator;
-import org.jspecify.annotations.Nullable;
-import java.util.Queue;
-import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import dev.varve.connectors.spark.Scala;
 import java.io.Serializable;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+import java.util.Queue;
 import java.util.stream.Stream;
-import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.BaseOrdering;
+import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** Goes through rows that come group by group, where a group is the rows that agree in their first columns. */
 public abstract class Walker extends AbstractIterator<InternalRow> {
@@ -34,7 +34,10 @@ public abstract class Walker extends AbstractIterator<InternalRow> {
     Walker(Iterator<InternalRow> rows, StructType schema, int keys) {
         this.rows = rows;
         this.keyOf = Shape.projection(schema, 0, keys);
-        this.sameKey = RowOrdering.createNaturalAscendingOrdering(Scala.seq(Stream.of(schema.fields()).limit(keys).map(StructField::dataType).toList()));
+        this.sameKey = RowOrdering.createNaturalAscendingOrdering(Scala.seq(Stream.of(schema.fields())
+                .limit(keys)
+                .map(StructField::dataType)
+                .toList()));
     }
 
     /** Takes the group's next row, which is overwritten afterwards. */

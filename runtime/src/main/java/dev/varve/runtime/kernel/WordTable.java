@@ -25,10 +25,11 @@ final class WordTable {
     static int hash(long[] words, int from, int to) {
         long hash = 0;
         for (int i = from; i < to; i++) {
-            hash = (hash ^ words[i]) * 0x9E3779B97F4A7C15L;
-            hash ^= hash >>> 29;
+            // Each word is mixed by itself, so the multiplications need not wait for each other.
+            long mixed = words[i] * 0x9E3779B97F4A7C15L;
+            hash = Long.rotateLeft(hash, 23) + (mixed ^ mixed >>> 32);
         }
-        return (int) ((hash * 0xBF58476D1CE4E5B9L) >>> 32);
+        return (int) (((hash ^ hash >>> 29) * 0xBF58476D1CE4E5B9L) >>> 32);
     }
 
     /** The offset of the value under {@code key[from, to)}. A new value is all zeros. */

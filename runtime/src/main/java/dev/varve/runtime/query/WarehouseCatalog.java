@@ -1,14 +1,15 @@
 package dev.varve.runtime.query;
 
-import java.util.stream.Collectors;
+import java.util.Objects;
+
 import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.runtime.run.Warehouse;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
-import dev.varve.connectors.storage.Storage;
-import java.util.stream.Stream;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.runtime.run.Warehouse;
-
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -25,7 +26,7 @@ public final class WarehouseCatalog implements TableCatalog {
 
     @Override
     public void initialize(String name, CaseInsensitiveStringMap options) {
-        root = options.get(ROOT);
+        root = Objects.requireNonNull(options.get(ROOT));
     }
 
     @Override
@@ -36,8 +37,10 @@ public final class WarehouseCatalog implements TableCatalog {
     @Override
     public Table loadTable(Identifier identifier) throws NoSuchTableException {
         Warehouse warehouse = warehouse();
-        String name = Stream.concat(Stream.of(identifier.namespace()), Stream.of(identifier.name())).collect(Collectors.joining("."));
-        if (!Warehouse.isName(name) || !TableVersion.existsAt(warehouse.storage(), warehouse.locate(name, warehouse.root()))) {
+        String name = Stream.concat(Stream.of(identifier.namespace()), Stream.of(identifier.name()))
+                .collect(Collectors.joining("."));
+        if (!Warehouse.isName(name)
+                || !TableVersion.existsAt(warehouse.storage(), warehouse.locate(name, warehouse.root()))) {
             throw new NoSuchTableException(identifier);
         }
         return DeltaTables.forCatalog(SparkSession.active(), warehouse.locate(name, warehouse.root()));
@@ -46,7 +49,10 @@ public final class WarehouseCatalog implements TableCatalog {
     @Override
     public Identifier[] listTables(String[] namespace) {
         String prefix = String.join(".", namespace) + ".";
-        return warehouse().tables().stream().filter(name -> name.startsWith(prefix)).map(name -> Identifier.of(namespace, name.substring(prefix.length()))).toArray(Identifier[]::new);
+        return warehouse().tables().stream()
+                .filter(name -> name.startsWith(prefix))
+                .map(name -> Identifier.of(namespace, name.substring(prefix.length())))
+                .toArray(Identifier[]::new);
     }
 
     @Override

@@ -1,17 +1,17 @@
 package dev.varve.runtime.recipe;
 
-import dev.varve.connectors.delta.Changes;
-import dev.varve.runtime.state.Checkpoint;
-import dev.varve.runtime.state.CommitNote;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
+import dev.varve.connectors.delta.Changes;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.state.CommitNote;
 import java.util.List;
 import java.util.Optional;
-import dev.varve.planner.algebra.Plan;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.runtime.run.Target;
 import org.apache.spark.sql.types.TimestampType;
-import dev.varve.runtime.run.Workspace;
 
 /**
  * How a result stands to its source. Whatever is not known widens the work, and the reason says why.
@@ -30,16 +30,26 @@ record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
             return rebuild(cause.get(), recipe);
         }
         Source source = recipe.source;
-        long since = checkpoint.flatMap(Checkpoint::result).flatMap(Checkpoint.Result::source).orElseThrow().version();
-        Optional<Changes> changes = Changes.since(workspace.spark(), source.table().orElseThrow(), since);
+        long since = checkpoint
+                .flatMap(Checkpoint::result)
+                .flatMap(Checkpoint.Result::source)
+                .orElseThrow()
+                .version();
+        Optional<Changes> changes =
+                Changes.since(workspace.spark(), source.table().orElseThrow(), since);
         if (changes.isEmpty()) {
-            return rebuild("the log of " + source.name() + " no longer has every change since version " + since, recipe);
+            return rebuild(
+                    "the log of " + source.name() + " no longer has every change since version " + since, recipe);
         }
         DayIndex index = recipe.index(memory.orElseThrow().index());
         Days byFiles = index.changedSince(memory.get().index(), changes.get());
         Days changed = declared(recipe, changes.get()).map(byFiles::intersect).orElse(byFiles);
-        boolean restored = changes.get().commits().stream().anyMatch(commit -> commit.operation().equals("RESTORE"));
-        String reason = changed.isEmpty() ? "" : source.name() + (restored ? " was restored, and" : "") + " changed" + (recipe.time.isPresent() ? " on " + changed : "");
+        boolean restored = changes.get().commits().stream()
+                .anyMatch(commit -> commit.operation().equals("RESTORE"));
+        String reason = changed.isEmpty()
+                ? ""
+                : source.name() + (restored ? " was restored, and" : "") + " changed"
+                        + (recipe.time.isPresent() ? " on " + changed : "");
         return new Diagnosis(false, reason, memory.get().after(changed, index), changed);
     }
 
@@ -62,8 +72,12 @@ record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
         } else if (now.isEmpty()) {
             return Optional.of(source + " has no log of its changes");
         } else if (was.isEmpty()) {
-            return Optional.of(recipe.fragments.callsUdf() ? "it calls a UDF, and has no revision" : source + " is now a Delta table");
-        } else if (!was.get().id().equals(now.get().id()) || was.get().version() > now.get().version()) {
+            return Optional.of(
+                    recipe.fragments.callsUdf()
+                            ? "it calls a UDF, and has no revision"
+                            : source + " is now a Delta table");
+        } else if (!was.get().id().equals(now.get().id())
+                || was.get().version() > now.get().version()) {
             return Optional.of(source + " was dropped and made again");
         } else if (!result.get().inputs().equals(recipe.inputs())) {
             return Optional.of("columns that it uses changed in " + source);
@@ -73,12 +87,19 @@ record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
 
     /** The days that the source's own runs say they replaced, if the recipe goes by the same days. */
     private static Optional<Days> declared(BoundRecipe recipe, Changes changes) {
-        List<Optional<Days>> notes = changes.commits().stream().map(CommitNote::replacedBy).toList();
-        if (notes.contains(Optional.<Days>empty()) || recipe.plan.scan().time().filter(sql -> sql.toString().equals(Plan.PERIOD)).isEmpty()) {
+        List<Optional<Days>> notes =
+                changes.commits().stream().map(CommitNote::replacedBy).toList();
+        if (notes.contains(Optional.<Days>empty())
+                || recipe.plan
+                        .scan()
+                        .time()
+                        .filter(sql -> sql.toString().equals(Plan.PERIOD))
+                        .isEmpty()) {
             return Optional.empty();
         }
         // Hours may have been cut into days in another zone, which is at most 26 hours away.
         int slack = recipe.time.orElseThrow().type() instanceof TimestampType ? 2 : 0;
-        return Optional.of(Days.unionOf(notes.stream().flatMap(Optional::stream)).stretch(day -> day - slack, day -> day + slack));
+        return Optional.of(
+                Days.unionOf(notes.stream().flatMap(Optional::stream)).stretch(day -> day - slack, day -> day + slack));
     }
 }

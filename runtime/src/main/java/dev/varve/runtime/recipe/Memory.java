@@ -1,13 +1,12 @@
 package dev.varve.runtime.recipe;
 
-import java.util.Optional;
-import dev.varve.runtime.run.Target;
-
 import dev.varve.api.spi.Days;
+import dev.varve.planner.refresh.Segments;
+import dev.varve.runtime.compile.Past;
+import dev.varve.runtime.run.Target;
 import java.util.List;
 import java.util.Map;
-import dev.varve.runtime.compile.Past;
-import dev.varve.planner.refresh.Segments;
+import java.util.Optional;
 
 /**
  * A result's state file.
@@ -17,15 +16,30 @@ import dev.varve.planner.refresh.Segments;
  * @param segmentBytes the size of each segment's files, by folder, so that a damaged one is noticed
  * @param segmentFormat how the partial states are laid out
  */
-record Memory(DayIndex index, List<Past.Found> values, List<Segments.Segment> segments, Map<String, Long> segmentBytes, String segmentFormat) {
+record Memory(
+        DayIndex index,
+        List<Past.Found> values,
+        List<Segments.Segment> segments,
+        Map<String, Long> segmentBytes,
+        String segmentFormat) {
     static final Memory EMPTY = new Memory(DayIndex.EMPTY, List.of(), List.of(), Map.of(), "");
 
     /** Nothing, if the table is no result, or the file is lost or damaged. */
-static Optional<Memory> of(Target target) { return target.checkpoint().filter(made -> made.result().isPresent()).flatMap(made -> target.state().read(made.state(), Memory.class)); }
+    static Optional<Memory> of(Target target) {
+        return target.checkpoint().filter(made -> made.result().isPresent()).flatMap(made -> target.state()
+                .read(made.state(), Memory.class));
+    }
 
-/** This memory after the source changed on some days, and now has these files. */
+    /** This memory after the source changed on some days, and now has these files. */
     Memory after(Days changed, DayIndex now) {
-        return new Memory(now, values, segments.stream().filter(segment -> !segment.days().overlaps(changed)).toList(), segmentBytes, segmentFormat);
+        return new Memory(
+                now,
+                values,
+                segments.stream()
+                        .filter(segment -> !segment.days().overlaps(changed))
+                        .toList(),
+                segmentBytes,
+                segmentFormat);
     }
 
     Memory withValues(List<Past.Found> found) {

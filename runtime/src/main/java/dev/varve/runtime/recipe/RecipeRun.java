@@ -1,34 +1,35 @@
 package dev.varve.runtime.recipe;
 
-import dev.varve.api.report.Action;
-import dev.varve.runtime.state.Checkpoint;
-import dev.varve.runtime.run.Checks;
-import dev.varve.runtime.compile.Compilation;
-import dev.varve.connectors.delta.DataFile;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import java.util.HashSet;
-import dev.varve.planner.time.Horizon;
-import dev.varve.api.spi.Keys;
-import java.util.List;
-import dev.varve.connectors.spark.ListedFiles;
-import java.util.Optional;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.sql.Periods;
-import dev.varve.planner.lowering.PivotColumns;
-import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.refresh.Refresh;
-import org.apache.spark.sql.Row;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.connectors.delta.TableWrite;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.compile.WiderChange;
-import dev.varve.api.spi.Words;
-import dev.varve.runtime.run.Workspace;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.not;
+
+import dev.varve.api.report.Action;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.TableWrite;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.refresh.Refresh;
+import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.compile.Compilation;
+import dev.varve.runtime.compile.WiderChange;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.run.Checks;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.sql.Periods;
+import dev.varve.runtime.state.Checkpoint;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
 
 /** Brings one result up to date: decides which days are out of date, computes them, and replaces them in one commit. */
 final class RecipeRun {
@@ -42,7 +43,13 @@ final class RecipeRun {
     private Refresh refresh;
     private String reason;
 
-    RecipeRun(Workspace workspace, Target target, BoundRecipe recipe, Diagnosis diagnosis, Horizon horizon, Outcome outcome) {
+    RecipeRun(
+            Workspace workspace,
+            Target target,
+            BoundRecipe recipe,
+            Diagnosis diagnosis,
+            Horizon horizon,
+            Outcome outcome) {
         this.workspace = workspace;
         this.target = target;
         this.recipe = recipe;
@@ -50,15 +57,23 @@ final class RecipeRun {
         this.horizon = horizon;
         this.outcome = outcome;
         this.before = target.checkpoint().flatMap(Checkpoint::horizon);
-        Days pending = target.checkpoint().flatMap(Checkpoint::result).map(Checkpoint.Result::pending).orElse(Days.NONE);
-        Days stale = diagnosis.rebuild() ? Days.ALL : Refresh.stale(recipe.plan, diagnosis.changed(), before.orElse(horizon), horizon).union(pending);
-        Optional<Days> asked = workspace.options().find(Keys.BACKFILL).filter(days -> recipe.plan.isReplaceableByPeriod());
+        Days pending = target.checkpoint()
+                .flatMap(Checkpoint::result)
+                .map(Checkpoint.Result::pending)
+                .orElse(Days.NONE);
+        Days stale = diagnosis.rebuild()
+                ? Days.ALL
+                : Refresh.stale(recipe.plan, diagnosis.changed(), before.orElse(horizon), horizon)
+                        .union(pending);
+        Optional<Days> asked =
+                workspace.options().find(Keys.BACKFILL).filter(days -> recipe.plan.isReplaceableByPeriod());
         if (asked.isPresent() && diagnosis.rebuild() && target.table().isPresent()) {
             // Its other days could neither stay, being of another definition or source, nor be left empty.
             outcome.warn("all of it is rebuilt, not only the days asked for: " + diagnosis.reason());
             asked = Optional.empty();
         }
-        this.refresh = asked.map(days -> Refresh.backfill(recipe.plan, days, stale)).orElseGet(() -> Refresh.of(stale));
+        this.refresh =
+                asked.map(days -> Refresh.backfill(recipe.plan, days, stale)).orElseGet(() -> Refresh.of(stale));
         this.reason = asked.isPresent() ? "a backfill was asked for" : explain(pending);
     }
 
@@ -78,13 +93,17 @@ final class RecipeRun {
         return !refresh.replaced().isEmpty();
     }
 
-    Days computedDays() { return refresh.computed(); }
+    Days computedDays() {
+        return refresh.computed();
+    }
 
-/** The replaced days that have, or had, rows. */
+    /** The replaced days that have, or had, rows. */
     Days replacedDays() {
-        return recipe.plan.calendar()
-                .map(calendar -> refresh.replaced().intersect(calendar.enclosing(
-                        Days.unionOf(Stream.concat(before.stream(), Stream.of(horizon)).map(span -> Days.between(span.firstDay(), span.asOf()))))))
+        return recipe.plan
+                .calendar()
+                .map(calendar -> refresh.replaced()
+                        .intersect(calendar.enclosing(Days.unionOf(Stream.concat(before.stream(), Stream.of(horizon))
+                                .map(span -> Days.between(span.firstDay(), span.asOf()))))))
                 .orElse(Days.NONE);
     }
 
@@ -99,7 +118,12 @@ final class RecipeRun {
         Compilation compilation = recipe.compilation(memory.index(), horizon, wanted, past);
         try {
             Dataset<Row> rows = compilation.compile();
-            return new Computed(compilation, past, wanted.equals(refresh.replaced()) ? rows : rows.where(Periods.within(col(Plan.PERIOD), refresh.replaced())));
+            return new Computed(
+                    compilation,
+                    past,
+                    wanted.equals(refresh.replaced())
+                            ? rows
+                            : rows.where(Periods.within(col(Plan.PERIOD), refresh.replaced())));
         } catch (WiderChange wider) {
             refresh = Refresh.of(wider.days());
             reason += ", and " + wider.reason();
@@ -109,7 +133,9 @@ final class RecipeRun {
 
     /** Reports what is, or would be, done. */
     void report() {
-        outcome.decide(!changesRows() ? Action.UNCHANGED : diagnosis.rebuild() ? Action.BUILT : Action.REFRESHED, changesRows() ? reason : RecipeTask.UP_TO_DATE);
+        outcome.decide(
+                !changesRows() ? Action.UNCHANGED : diagnosis.rebuild() ? Action.BUILT : Action.REFRESHED,
+                changesRows() ? reason : RecipeTask.UP_TO_DATE);
         outcome.replaced(replacedDays());
         if (!refresh.pending().isEmpty()) {
             outcome.warn("the next ordinary run has still to do " + refresh.pending());
@@ -137,7 +163,8 @@ final class RecipeRun {
             carried = kept.count();
             rows = rows.unionByName(kept);
         }
-        TableWrite write = target.begin(whole ? rows.schema() : target.table().orElseThrow().schema(), List.of());
+        TableWrite write = target.begin(
+                whole ? rows.schema() : target.table().orElseThrow().schema(), List.of());
         List<DataFile> added = write.stage(ResultFiles.arranged(rows, recipe.plan));
         try {
             target.reached("checking rows");
@@ -146,15 +173,23 @@ final class RecipeRun {
             target.discard(added);
             throw e;
         }
-        Memory memory = computed.past().memory().withValues(computed.compilation().values());
+        Memory memory =
+                computed.past().memory().withValues(computed.compilation().values());
         List<String> superseded = Memory.of(target).map(Memory::folders).orElse(List.of());
-        target.commit(write, added, removed, memory, Optional.of(whole ? Days.ALL : refresh.replaced()), sealer.with(refresh.pending(), computed.compilation().names()));
+        target.commit(
+                write,
+                added,
+                removed,
+                memory,
+                Optional.of(whole ? Days.ALL : refresh.replaced()),
+                sealer.with(refresh.pending(), computed.compilation().names()));
         target.state().tidy(superseded, memory.folders());
         report();
         outcome.wrote(DataFile.rows(added) - carried);
         outcome.read(recipe.bytesOpened());
         if (computed.compilation().rowsWithoutEntity() > 0) {
-            outcome.warn("left out " + Words.count(computed.compilation().rowsWithoutEntity(), "row") + " with a NULL entity, of those read in this run");
+            outcome.warn("left out " + Words.count(computed.compilation().rowsWithoutEntity(), "row")
+                    + " with a NULL entity, of those read in this run");
         }
     }
 
@@ -165,16 +200,24 @@ final class RecipeRun {
             checks.run(() -> target.read(target.files()));
         }
         TableWrite write = target.begin(target.table().orElseThrow().schema(), List.of());
-        target.commit(write, List.of(), List.of(), diagnosis.memory(), Optional.of(Days.NONE), sealer.with(Days.NONE, RecipeTask.names(target)));
+        target.commit(
+                write,
+                List.of(),
+                List.of(),
+                diagnosis.memory(),
+                Optional.of(Days.NONE),
+                sealer.with(Days.NONE, RecipeTask.names(target)));
         report();
     }
 
-    
-
     private Dataset<Row> afterCommit(StructType schema, List<DataFile> added, List<DataFile> removed) {
-        Dataset<Row> staged = ListedFiles.parquet(workspace.spark(), schema, added.stream().map(file -> file.in(target.location())).toList());
+        Dataset<Row> staged = ListedFiles.parquet(
+                workspace.spark(),
+                schema,
+                added.stream().map(file -> file.in(target.location())).toList());
         Set<DataFile> gone = new HashSet<>(removed);
-        List<DataFile> kept = target.files().stream().filter(file -> !gone.contains(file)).toList();
+        List<DataFile> kept =
+                target.files().stream().filter(file -> !gone.contains(file)).toList();
         return kept.isEmpty() ? staged : staged.unionByName(target.read(kept));
     }
 }

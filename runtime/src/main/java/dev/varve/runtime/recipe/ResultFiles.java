@@ -1,18 +1,18 @@
 package dev.varve.runtime.recipe;
 
-import org.apache.spark.sql.Column;
-import dev.varve.connectors.delta.DataFile;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import dev.varve.runtime.state.Json;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Optional;
-import dev.varve.planner.algebra.Plan;
-import org.apache.spark.sql.Row;
+import dev.varve.api.spi.Days;
+import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Top;
+import dev.varve.runtime.state.Json;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** Replaces some periods of an unpartitioned result, by rewriting the files that hold them. */
 final class ResultFiles {
@@ -25,13 +25,19 @@ final class ResultFiles {
 
     /** The files to remove. Their rows on other days must be written again. */
     static List<DataFile> touchedBy(List<DataFile> files, Days replaced) {
-        return files.stream().filter(file -> file.size() < SMALL || days(file).overlaps(replaced)).toList();
+        return files.stream()
+                .filter(file -> file.size() < SMALL || days(file).overlaps(replaced))
+                .toList();
     }
 
     private static Days days(DataFile file) {
         Optional<JsonNode> stats = Json.read(file.stats(), JsonNode.class);
-        String least = stats.map(json -> json.path("minValues").path(Plan.PERIOD).asText("")).orElse("");
-        String greatest = stats.map(json -> json.path("maxValues").path(Plan.PERIOD).asText("")).orElse("");
+        String least = stats.map(
+                        json -> json.path("minValues").path(Plan.PERIOD).asText(""))
+                .orElse("");
+        String greatest = stats.map(
+                        json -> json.path("maxValues").path(Plan.PERIOD).asText(""))
+                .orElse("");
         if (!least.matches("\\d{4}-.*") || !greatest.matches("\\d{4}-.*")) {
             return Days.ALL;
         }
@@ -52,6 +58,9 @@ final class ResultFiles {
         }
         // Sorting samples its input first, which would compute it twice but for this shuffle.
         Dataset<Row> computed = rows.hint("rebalance");
-        return plan.calendar().isPresent() ? Rows.dataset(rows.sparkSession(), "result", rows.schema(), () -> Rows.of(computed)).orderBy(identity) : computed.sortWithinPartitions(identity);
+        return plan.calendar().isPresent()
+                ? Rows.dataset(rows.sparkSession(), "result", rows.schema(), () -> Rows.of(computed))
+                        .orderBy(identity)
+                : computed.sortWithinPartitions(identity);
     }
 }

@@ -1,28 +1,27 @@
 package dev.varve.runtime.recipe;
 
-import dev.varve.runtime.state.Checkpoint;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.Dataset;
 import dev.varve.api.spi.Days;
-import dev.varve.runtime.compile.Folding;
-import java.util.function.Function;
-import dev.varve.planner.time.Horizon;
 import dev.varve.api.spi.Keys;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.refresh.Segments;
+import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.compile.Folding;
+import dev.varve.runtime.compile.Past;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.state.StateFolder;
 import java.util.LinkedHashMap;
 import java.util.List;
-import dev.varve.connectors.spark.ListedFiles;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import dev.varve.runtime.compile.Past;
-import dev.varve.planner.lowering.PivotColumns;
-import org.apache.spark.sql.Row;
-import dev.varve.planner.refresh.Segments;
-import dev.varve.runtime.state.StateFolder;
-import dev.varve.connectors.storage.StoredFile;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.run.Workspace;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** Gives a compilation the result as it stands and its stored partial states, and stores the states that have settled. */
 final class StoredPast implements Past {
@@ -32,11 +31,18 @@ final class StoredPast implements Past {
     private final Horizon horizon;
     private final boolean writes;
     private final boolean keepsRows;
-private Memory memory;
+    private Memory memory;
 
     /** With {@code writes} off, nothing is stored. With {@code keepsRows} off, the result as it stands is not relied on. */
-    StoredPast(Workspace workspace, Target target, BoundRecipe recipe, Memory memory, Horizon horizon, boolean writes, boolean keepsRows) {
-this.keepsRows = keepsRows;
+    StoredPast(
+            Workspace workspace,
+            Target target,
+            BoundRecipe recipe,
+            Memory memory,
+            Horizon horizon,
+            boolean writes,
+            boolean keepsRows) {
+        this.keepsRows = keepsRows;
         this.workspace = workspace;
         this.target = target;
         this.recipe = recipe;
@@ -50,42 +56,67 @@ this.keepsRows = keepsRows;
         return memory;
     }
 
-    
-
     @Override
     public Dataset<Row> partials(Folding folding, Function<Days, Dataset<Row>> rows, Days needed) {
         if (!recipe.storesPartials()) {
             return folding.partial(rows.apply(needed));
         }
         Map<Segments.Segment, List<StoredFile>> intact = new LinkedHashMap<>();
-        memory.segments().stream().filter(segment -> memory.segmentFormat().equals(folding.format())).forEach(segment -> intact.put(segment, files(segment)));
-        intact.entrySet().removeIf(entry -> !Objects.equals(bytes(entry.getValue()), memory.segmentBytes().get(entry.getKey().folder())));
-        Segments plan = Segments.plan(List.copyOf(intact.keySet()), needed, memory.index().days(), horizon.asOf());
-        
+        memory.segments().stream()
+                .filter(segment -> memory.segmentFormat().equals(folding.format()))
+                .forEach(segment -> intact.put(segment, files(segment)));
+        intact.entrySet()
+                .removeIf(entry -> !Objects.equals(
+                        bytes(entry.getValue()),
+                        memory.segmentBytes().get(entry.getKey().folder())));
+        Segments plan = Segments.plan(
+                List.copyOf(intact.keySet()), needed, memory.index().days(), horizon.asOf());
+
         if (!writes) {
-            return stored(folding, Stream.concat(plan.kept().stream(), plan.absorbed().stream()).map(intact::get)).unionAll(folding.partial(rows.apply(plan.read())));
+            return stored(
+                            folding,
+                            Stream.concat(plan.kept().stream(), plan.absorbed().stream())
+                                    .map(intact::get))
+                    .unionAll(folding.partial(rows.apply(plan.read())));
         }
         if (!plan.sealed().isEmpty()) {
             Segments.Segment sealed = new Segments.Segment(plan.written(), StateFolder.newPartials());
             target.reached("storing partial states");
-            folding.compact(stored(folding, plan.absorbed().stream().map(intact::get)).unionAll(folding.partial(rows.apply(plan.sealed()))))
-                    .write().option("parquet.enable.dictionary", false).parquet(target.state().path(sealed.folder()).toString());
+            folding.compact(stored(folding, plan.absorbed().stream().map(intact::get))
+                            .unionAll(folding.partial(rows.apply(plan.sealed()))))
+                    .write()
+                    .option("parquet.enable.dictionary", false)
+                    .parquet(target.state().path(sealed.folder()).toString());
             intact.keySet().removeIf(segment -> segment.days().overlaps(sealed.days()));
             intact.put(sealed, files(sealed));
         }
-        memory = new Memory(memory.index(), memory.values(), List.copyOf(intact.keySet()),
-                intact.entrySet().stream().collect(Collectors.toMap(entry -> entry.getKey().folder(), entry -> bytes(entry.getValue()))), folding.format());
-        return stored(folding, intact.keySet().stream().filter(segment -> needed.covers(segment.days())).map(intact::get))
+        memory = new Memory(
+                memory.index(),
+                memory.values(),
+                List.copyOf(intact.keySet()),
+                intact.entrySet().stream()
+                        .collect(Collectors.toMap(entry -> entry.getKey().folder(), entry -> bytes(entry.getValue()))),
+                folding.format());
+        return stored(
+                        folding,
+                        intact.keySet().stream()
+                                .filter(segment -> needed.covers(segment.days()))
+                                .map(intact::get))
                 .unionAll(folding.partial(rows.apply(plan.recent())));
     }
 
     private Dataset<Row> stored(Folding folding, Stream<List<StoredFile>> segments) {
-        return ListedFiles.parquet(workspace.spark(), folding.partialSchema(), segments.flatMap(List::stream).toList());
+        return ListedFiles.parquet(
+                workspace.spark(),
+                folding.partialSchema(),
+                segments.flatMap(List::stream).toList());
     }
 
     private List<StoredFile> files(Segments.Segment segment) {
         return workspace.storage().list(target.state().path(segment.folder())).stream()
-                .filter(file -> file.getPath().getName().endsWith(".parquet")).map(StoredFile::of).toList();
+                .filter(file -> file.getPath().getName().endsWith(".parquet"))
+                .map(StoredFile::of)
+                .toList();
     }
 
     private static long bytes(List<StoredFile> files) {

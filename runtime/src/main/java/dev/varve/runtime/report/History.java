@@ -1,23 +1,24 @@
 package dev.varve.runtime.report;
 
-import java.time.format.DateTimeFormatter;
-import java.time.Instant;
-import dev.varve.runtime.state.Json;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
-import java.util.Locale;
-import org.apache.hadoop.fs.Path;
 import dev.varve.api.report.RunReport;
-import java.nio.charset.StandardCharsets;
-import dev.varve.runtime.state.StateFolder;
 import dev.varve.connectors.storage.Storage;
-import java.util.stream.Stream;
-import java.util.UUID;
+import dev.varve.runtime.state.Json;
+import dev.varve.runtime.state.StateFolder;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
 
 /** The records of a warehouse's runs: a JSON file for each, written when it starts and again when it ends. */
 public record History(Storage storage, Path warehouse) {
-    private static final DateTimeFormatter STAMP = DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmssSSS", Locale.ROOT).withZone(ZoneOffset.UTC);
+    private static final DateTimeFormatter STAMP =
+            DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmssSSS", Locale.ROOT).withZone(ZoneOffset.UTC);
 
     /** Ids sort by time. */
     public static String newId(Instant started) {
@@ -31,7 +32,9 @@ public record History(Storage storage, Path warehouse) {
     /** Newest first. Each is read only when the stream gets to it, and one that is half written is passed over. */
     public Stream<RunReport> runs() {
         return Lists.reverse(storage.list(folder())).stream()
-                .flatMap(file -> Json.read(new String(storage.read(file.getPath()), StandardCharsets.UTF_8), JsonNode.class).stream())
+                .flatMap(file ->
+                        Json.read(new String(storage.read(file.getPath()), StandardCharsets.UTF_8), JsonNode.class)
+                                .stream())
                 .filter(json -> json.has("started"))
                 .map(RunRecord::of);
     }

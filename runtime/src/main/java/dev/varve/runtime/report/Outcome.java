@@ -1,9 +1,9 @@
 package dev.varve.runtime.report;
 
 import dev.varve.api.report.Action;
-import java.util.ArrayList;
 import dev.varve.api.report.DayRange;
 import dev.varve.api.spi.Days;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -59,8 +59,17 @@ public final class Outcome {
     }
 
     public TableRecord record() {
-        return new TableRecord(table, action, reason,
-                replaced.spans().stream().map(span -> new DayRange(Days.date(span.first()), Days.date(span.last()))).toList(),
-                rowsWritten, bytesRead, nanos / 1_000_000, List.copyOf(warnings), List.copyOf(details));
+        return new TableRecord(
+                table,
+                action,
+                reason,
+                replaced.spans().stream()
+                        .map(span -> new DayRange(Days.date(span.first()), Days.date(span.last())))
+                        .toList(),
+                rowsWritten,
+                bytesRead,
+                nanos / 1_000_000,
+                List.copyOf(warnings),
+                List.copyOf(details));
     }
 }

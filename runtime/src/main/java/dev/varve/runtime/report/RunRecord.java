@@ -1,57 +1,90 @@
 package dev.varve.runtime.report;
 
-import dev.varve.api.report.Action;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import dev.varve.api.error.ErrorCode;
-import java.time.Instant;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
-import java.util.Locale;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Optional;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.Status;
+import dev.varve.api.report.TableReport;
+import dev.varve.api.spi.Words;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
-import dev.varve.api.report.TableReport;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
 
 /** The finished report of a run, a plan or a verification. */
-public record RunRecord(String id, Instant started, Command command, Status status, List<TableReport> tables, Optional<VarveException> failure) implements RunReport {
+public record RunRecord(
+        String id,
+        Instant started,
+        Command command,
+        Status status,
+        List<TableReport> tables,
+        Optional<VarveException> failure)
+        implements RunReport {
     /** What was asked for. */
-    public enum Command { RUN, PLAN, VERIFY }
+    public enum Command {
+        RUN,
+        PLAN,
+        VERIFY
+    }
 
     @Override
     public String json() {
-        ObjectNode json = JsonNodeFactory.instance.objectNode().put("id", id).put("status", Words.of(status)).put("started", started.toString());
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("id", id)
+                .put("status", Words.of(status))
+                .put("started", started.toString());
         ArrayNode array = json.putArray("tables");
         tables.forEach(table -> array.add(((TableRecord) table).json()));
-        failure.ifPresent(error -> json.putObject("error").put("code", error.code().name()).put("message", error.problem()).put("fix", error.fix()));
+        failure.ifPresent(error -> json.putObject("error")
+                .put("code", error.code().name())
+                .put("message", error.problem())
+                .put("fix", error.fix()));
         return json.toString();
     }
 
     static RunRecord of(JsonNode json) {
         JsonNode error = json.path("error");
         return new RunRecord(
-                json.path("id").asText(), Instant.parse(json.path("started").asText()), Command.RUN, Status.valueOf(json.path("status").asText().toUpperCase(Locale.ROOT)),
-                json.path("tables").valueStream().<TableReport>map(TableRecord::of).toList(),
+                json.path("id").asText(),
+                Instant.parse(json.path("started").asText()),
+                Command.RUN,
+                Status.valueOf(json.path("status").asText().toUpperCase(Locale.ROOT)),
+                json.path("tables")
+                        .valueStream()
+                        .<TableReport>map(TableRecord::of)
+                        .toList(),
                 error.isObject()
-                        ? Optional.of(new VarveException(ErrorCode.valueOf(error.path("code").asText()), error.path("message").asText(), error.path("fix").asText()))
+                        ? Optional.of(new VarveException(
+                                ErrorCode.valueOf(error.path("code").asText()),
+                                error.path("message").asText(),
+                                error.path("fix").asText()))
                         : Optional.empty());
     }
 
     /** Warnings are left out: they belong on another stream. */
     @Override
     public String toString() {
-        int width = tables.stream().mapToInt(table -> table.table().length()).max().orElse(0);
+        int width =
+                tables.stream().mapToInt(table -> table.table().length()).max().orElse(0);
         StringBuilder text = new StringBuilder();
         for (TableReport table : tables) {
             String indent = " ".repeat(width + 2);
-            text.append(StringUtils.rightPad(table.table(), width + 2)).append(verb(table.action())).append(": ")
-                    .append(table.reason().lines().findFirst().orElse("")).append('\n');
-            Stream.concat(figures(table).stream(), table.details().stream()).flatMap(String::lines).forEach(line -> text.append(indent).append(line).append('\n'));
+            text.append(StringUtils.rightPad(table.table(), width + 2))
+                    .append(verb(table.action()))
+                    .append(": ")
+                    .append(table.reason().lines().findFirst().orElse(""))
+                    .append('\n');
+            Stream.concat(figures(table).stream(), table.details().stream())
+                    .flatMap(String::lines)
+                    .forEach(line -> text.append(indent).append(line).append('\n'));
         }
         return text.toString();
     }
@@ -71,9 +104,16 @@ public record RunRecord(String id, Instant started, Command command, Status stat
             return Optional.empty();
         }
         String days = table.replaced().isEmpty() ? "" : Words.some(table.replaced());
-        return Optional.of(command == Command.PLAN
-                ? "replaces " + (days.isEmpty() ? "all rows" : days) + "; reads " + Words.bytes(table.bytesRead())
-                : String.format(Locale.ROOT, "%s%s, from %s in %.1f s", Words.count(table.rowsWritten(), "row"), days.isEmpty() ? "" : " for " + days,
-                        Words.bytes(table.bytesRead()), table.millis() / 1000.0));
+        return Optional.of(
+                command == Command.PLAN
+                        ? "replaces " + (days.isEmpty() ? "all rows" : days) + "; reads "
+                                + Words.bytes(table.bytesRead())
+                        : String.format(
+                                Locale.ROOT,
+                                "%s%s, from %s in %.1f s",
+                                Words.count(table.rowsWritten(), "row"),
+                                days.isEmpty() ? "" : " for " + days,
+                                Words.bytes(table.bytesRead()),
+                                table.millis() / 1000.0));
     }
 }

@@ -1,21 +1,29 @@
 package dev.varve.runtime.report;
 
-import dev.varve.runtime.state.Checkpoint;
-import dev.varve.connectors.delta.DataFile;
+import dev.varve.api.report.TableInfo;
 import dev.varve.api.spi.Days;
-import java.util.List;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.runtime.state.Checkpoint;
 import java.time.LocalDate;
-import scala.jdk.javaapi.OptionConverters;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
-import dev.varve.api.report.TableInfo;
-import dev.varve.connectors.delta.TableVersion;
+import scala.jdk.javaapi.OptionConverters;
 
 /** A table as its log describes it. */
 public record TableDescription(
-        String name, String location, Optional<String> kind, long version, OptionalLong rows, long files, long bytes,
-        Optional<LocalDate> asOf, List<String> partitionColumns, List<ColumnInfo> columns)
+        String name,
+        String location,
+        Optional<String> kind,
+        long version,
+        OptionalLong rows,
+        long files,
+        long bytes,
+        Optional<LocalDate> asOf,
+        List<String> partitionColumns,
+        List<ColumnInfo> columns)
         implements TableInfo {
     private record Described(String name, String type, Optional<String> comment) implements ColumnInfo {}
 
@@ -23,11 +31,22 @@ public record TableDescription(
         Optional<Checkpoint> checkpoint = Checkpoint.of(table);
         List<DataFile> files = table.files();
         return new TableDescription(
-                name, table.location().toString(), checkpoint.map(Checkpoint::kind).map(kind -> kind.equals(Checkpoint.APPEND) ? "load" : kind), table.version(),
-                files.stream().allMatch(file -> file.rows().isPresent()) ? OptionalLong.of(DataFile.rows(files)) : OptionalLong.empty(),
-                files.size(), DataFile.bytes(files), checkpoint.flatMap(Checkpoint::horizon).map(horizon -> Days.date(horizon.asOf())), table.partitionColumns(),
+                name,
+                table.location().toString(),
+                checkpoint.map(Checkpoint::kind).map(kind -> kind.equals(Checkpoint.APPEND) ? "load" : kind),
+                table.version(),
+                files.stream().allMatch(file -> file.rows().isPresent())
+                        ? OptionalLong.of(DataFile.rows(files))
+                        : OptionalLong.empty(),
+                files.size(),
+                DataFile.bytes(files),
+                checkpoint.flatMap(Checkpoint::horizon).map(horizon -> Days.date(horizon.asOf())),
+                table.partitionColumns(),
                 Stream.of(table.schema().fields())
-                        .<ColumnInfo>map(field -> new Described(field.name(), field.dataType().catalogString(), OptionConverters.toJava(field.getComment())))
+                        .<ColumnInfo>map(field -> new Described(
+                                field.name(),
+                                field.dataType().catalogString(),
+                                OptionConverters.toJava(field.getComment())))
                         .toList());
     }
 }

@@ -1,26 +1,39 @@
 package dev.varve.runtime.report;
 
-import dev.varve.api.report.Action;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import dev.varve.api.report.DayRange;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Locale;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.DayRange;
 import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Words;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Locale;
 
 /** A table's finished report. */
 public record TableRecord(
-        String table, Action action, String reason, List<DayRange> replaced, long rowsWritten, long bytesRead, long millis,
-        List<String> warnings, List<String> details)
+        String table,
+        Action action,
+        String reason,
+        List<DayRange> replaced,
+        long rowsWritten,
+        long bytesRead,
+        long millis,
+        List<String> warnings,
+        List<String> details)
         implements TableReport {
     ObjectNode json() {
-        ObjectNode json = JsonNodeFactory.instance.objectNode().put("table", table).put("action", Words.of(action)).put("reason", reason);
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("table", table)
+                .put("action", Words.of(action))
+                .put("reason", reason);
         ArrayNode ranges = json.putArray("replaced");
-        replaced.forEach(range -> ranges.addObject().put("start", range.start().toString()).put("end", range.end().toString()));
+        replaced.forEach(range -> ranges.addObject()
+                .put("start", range.start().toString())
+                .put("end", range.end().toString()));
         json.put("rowsWritten", rowsWritten).put("bytesRead", bytesRead).put("millis", millis);
         warnings.forEach(json.putArray("warnings")::add);
         details.forEach(json.putArray("details")::add);
@@ -29,9 +42,19 @@ public record TableRecord(
 
     static TableRecord of(JsonNode json) {
         return new TableRecord(
-                json.path("table").asText(), Action.valueOf(json.path("action").asText().toUpperCase(Locale.ROOT)), json.path("reason").asText(),
-                json.path("replaced").valueStream().map(range -> new DayRange(LocalDate.parse(range.path("start").asText()), LocalDate.parse(range.path("end").asText()))).toList(),
-                json.path("rowsWritten").asLong(), json.path("bytesRead").asLong(), json.path("millis").asLong(),
-                json.path("warnings").valueStream().map(JsonNode::asText).toList(), json.path("details").valueStream().map(JsonNode::asText).toList());
+                json.path("table").asText(),
+                Action.valueOf(json.path("action").asText().toUpperCase(Locale.ROOT)),
+                json.path("reason").asText(),
+                json.path("replaced")
+                        .valueStream()
+                        .map(range -> new DayRange(
+                                LocalDate.parse(range.path("start").asText()),
+                                LocalDate.parse(range.path("end").asText())))
+                        .toList(),
+                json.path("rowsWritten").asLong(),
+                json.path("bytesRead").asLong(),
+                json.path("millis").asLong(),
+                json.path("warnings").valueStream().map(JsonNode::asText).toList(),
+                json.path("details").valueStream().map(JsonNode::asText).toList());
     }
 }

@@ -1,29 +1,29 @@
 package dev.varve.runtime.run;
 
-import java.util.stream.Stream;
-
-import dev.varve.api.spi.Assertion;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.runtime.sql.Fragments;
-import java.util.stream.IntStream;
-import dev.varve.api.spi.Keys;
-import java.util.List;
-import dev.varve.api.spi.Named;
-import java.util.Optional;
-import dev.varve.api.spi.Place;
-import org.apache.spark.sql.Row;
-import dev.varve.connectors.spark.Rows;
-import dev.varve.planner.algebra.Sql;
-import dev.varve.api.Step;
-import java.util.function.Supplier;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.not;
+
+import dev.varve.api.Step;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Assertion;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.runtime.sql.Fragments;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** A table's checks, run on its rows as they would be after a commit. */
 public record Checks(Workspace workspace, List<Assertion> assertions, Place place) {
@@ -35,10 +35,14 @@ public record Checks(Workspace workspace, List<Assertion> assertions, Place plac
     }
 
     public Checks and(List<String> conditions) {
- return new Checks(workspace, Stream.concat(assertions.stream(), conditions.stream().map(Assertion.Expect::new)).toList(), place);
-}
+        return new Checks(
+                workspace,
+                Stream.concat(assertions.stream(), conditions.stream().map(Assertion.Expect::new))
+                        .toList(),
+                place);
+    }
 
-public String fingerprint() {
+    public String fingerprint() {
         return workspace.fingerprint(assertions);
     }
 
@@ -59,11 +63,18 @@ public String fingerprint() {
             Place at = place.at(String.valueOf(i));
             Dataset<Row> rows = table.get();
             if (assertions.get(i) instanceof Assertion.MinRows least && rows.count() < least.rows()) {
-                throw failed("minRows is " + least.rows() + ", and the table would have " + Words.count(rows.count(), "row"), at);
+                throw failed(
+                        "minRows is " + least.rows() + ", and the table would have " + Words.count(rows.count(), "row"),
+                        at);
             }
-            offenders(assertions.get(i), rows, at).filter(found -> !found.value().isEmpty()).ifPresent(found -> {
-                throw failed(found.name() + " fails for " + Words.count(found.value().count(), "row") + "\n" + sample(found.value()), at);
-            });
+            offenders(assertions.get(i), rows, at)
+                    .filter(found -> !found.value().isEmpty())
+                    .ifPresent(found -> {
+                        throw failed(
+                                found.name() + " fails for "
+                                        + Words.count(found.value().count(), "row") + "\n" + sample(found.value()),
+                                at);
+                    });
         }
     }
 
@@ -72,42 +83,70 @@ public String fingerprint() {
         int reference = workspace.options().find(Keys.AS_OF).orElse(workspace.today());
         Days past = dated.minus(Days.of(Days.UNDATED)).upTo(reference);
         for (int i = 0; i < assertions.size(); i++) {
-            if (assertions.get(i) instanceof Assertion.Fresh fresh && (past.isEmpty() || past.last() < reference - fresh.days())) {
-                throw failed("the source has no row from " + Words.count(fresh.days(), "day") + " before " + Days.date(reference) + " on"
-                        + (past.isEmpty() ? "" : "; its latest is of " + Days.date(past.last())), place.at(String.valueOf(i)));
+            if (assertions.get(i) instanceof Assertion.Fresh fresh
+                    && (past.isEmpty() || past.last() < reference - fresh.days())) {
+                throw failed(
+                        "the source has no row from " + Words.count(fresh.days(), "day") + " before "
+                                + Days.date(reference) + " on"
+                                + (past.isEmpty() ? "" : "; its latest is of " + Days.date(past.last())),
+                        place.at(String.valueOf(i)));
             }
         }
     }
 
     /** Refuses the check on age for a table whose source has no dates. */
     public void refuseFresh() {
-        IntStream.range(0, assertions.size()).filter(i -> assertions.get(i) instanceof Assertion.Fresh).findFirst().ifPresent(i -> {
-            throw new VarveException(ErrorCode.INVALID_JOB, "fresh needs a source with dates", "use it on a migration, or on a recipe with a time").at(place.at(String.valueOf(i)));
-        });
+        IntStream.range(0, assertions.size())
+                .filter(i -> assertions.get(i) instanceof Assertion.Fresh)
+                .findFirst()
+                .ifPresent(i -> {
+                    throw new VarveException(
+                                    ErrorCode.INVALID_JOB,
+                                    "fresh needs a source with dates",
+                                    "use it on a migration, or on a recipe with a time")
+                            .at(place.at(String.valueOf(i)));
+                });
     }
 
     /** The first rows of a Dataset as a small table, for a message. */
     public static String sample(Dataset<Row> rows) {
-        return ((org.apache.spark.sql.classic.Dataset<Row>) rows).limit(SHOWN).showString(SHOWN, SHOWN_WIDTH, false).stripTrailing();
+        return ((org.apache.spark.sql.classic.Dataset<Row>) rows)
+                .limit(SHOWN)
+                .showString(SHOWN, SHOWN_WIDTH, false)
+                .stripTrailing();
     }
 
     private Optional<Named<Dataset<Row>>> offenders(Assertion assertion, Dataset<Row> rows, Place at) {
         Fragments fragments = workspace.fragments("the table");
         if (assertion instanceof Assertion.NotNull check) {
-            Column anyNull = check.columns().stream().map(name -> fragments.value(rows, new Sql(name, at)).column().isNull()).reduce(Column::or).orElseThrow();
+            Column anyNull = check.columns().stream()
+                    .map(name ->
+                            fragments.value(rows, new Sql(name, at)).column().isNull())
+                    .reduce(Column::or)
+                    .orElseThrow();
             return Optional.of(new Named<>("notNull " + check.columns(), rows.where(anyNull)));
         }
         if (assertion instanceof Assertion.Unique check) {
-            Column[] keys = check.columns().stream().map(name -> fragments.key(rows, new Sql(name, at)).column()).toArray(Column[]::new);
-            return Optional.of(new Named<>("unique " + check.columns(), rows.groupBy(keys).agg(count(lit(1)).as("(times)")).where(Rows.column("(times)").gt(1))));
+            Column[] keys = check.columns().stream()
+                    .map(name -> fragments.key(rows, new Sql(name, at)).column())
+                    .toArray(Column[]::new);
+            return Optional.of(new Named<>(
+                    "unique " + check.columns(),
+                    rows.groupBy(keys)
+                            .agg(count(lit(1)).as("(times)"))
+                            .where(Rows.column("(times)").gt(1))));
         }
         if (assertion instanceof Assertion.Expect check) {
-            return Optional.of(new Named<>("expect " + check.condition(), rows.where(not(fragments.condition(rows, new Sql(check.condition(), at))))));
+            return Optional.of(new Named<>(
+                    "expect " + check.condition(),
+                    rows.where(not(fragments.condition(rows, new Sql(check.condition(), at))))));
         }
         return Optional.empty();
     }
 
     private static VarveException failed(String problem, Place at) {
-        return new VarveException(ErrorCode.CHECK_FAILED, problem, "the table stays as it was; correct the data or the check").at(at);
+        return new VarveException(
+                        ErrorCode.CHECK_FAILED, problem, "the table stays as it was; correct the data or the check")
+                .at(at);
     }
 }

@@ -1,8 +1,8 @@
 package dev.varve.runtime.run;
 
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Place;
 import java.util.function.Supplier;
-import dev.varve.api.error.VarveException;
 
 /** Gives failures a place in the job. */
 public final class Places {

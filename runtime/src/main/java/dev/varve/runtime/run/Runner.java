@@ -1,34 +1,33 @@
 package dev.varve.runtime.run;
 
+import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
-import java.util.ArrayList;
-import java.time.Duration;
-import java.util.HashMap;
-import dev.varve.runtime.report.History;
+import dev.varve.api.report.RunReport;
+import dev.varve.api.report.Status;
+import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.TableLock;
+import dev.varve.runtime.report.History;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.report.RunRecord;
+import dev.varve.runtime.report.TableRecord;
+import dev.varve.runtime.sql.SparkErrors;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import org.apache.logging.log4j.LogManager;
-import org.apache.logging.log4j.Logger;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.api.spi.Place;
-import dev.varve.runtime.report.RunRecord;
-import dev.varve.api.report.RunReport;
 import java.util.Set;
-import dev.varve.runtime.sql.SparkErrors;
-import java.nio.charset.StandardCharsets;
-import dev.varve.api.report.Status;
-import dev.varve.connectors.storage.TableLock;
-import dev.varve.runtime.report.TableRecord;
-import dev.varve.api.report.TableReport;
-import java.io.UncheckedIOException;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
-
 import org.apache.logging.log4j.CloseableThreadContext;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
 
 /** Takes a job's tables through a run, a plan or a verification. A table that fails skips those that read it. */
 public final class Runner {
@@ -55,7 +54,9 @@ public final class Runner {
 
     private RunReport execute() {
         try {
-            Tasks.of(workspace).forEach(task -> outcomes.put(task, new Outcome(task.target().name())));
+            Tasks.of(workspace)
+                    .forEach(
+                            task -> outcomes.put(task, new Outcome(task.target().name())));
             record(Status.UNFINISHED);
             switch (command) {
                 case RUN -> run();
@@ -64,7 +65,9 @@ public final class Runner {
             }
         } catch (Exception e) {
             failures.add(0, SparkErrors.translate(e));
-            outcomes.values().stream().filter(outcome -> outcome.action() != Action.FAILED).forEach(outcome -> outcome.decide(Action.SKIPPED, "the job was refused"));
+            outcomes.values().stream()
+                    .filter(outcome -> outcome.action() != Action.FAILED)
+                    .forEach(outcome -> outcome.decide(Action.SKIPPED, "the job was refused"));
         }
         Status status = failures.isEmpty() ? Status.SUCCEEDED : Status.FAILED;
         try {
@@ -88,9 +91,12 @@ public final class Runner {
                     promises.put(task, task.check(input));
                 }
             });
-            failures.stream().filter(failure -> failure.code().exitCode() == 2).findFirst().ifPresent(failure -> {
-                throw failure;
-            });
+            failures.stream()
+                    .filter(failure -> failure.code().exitCode() == 2)
+                    .findFirst()
+                    .ifPresent(failure -> {
+                        throw failure;
+                    });
         });
     }
 
@@ -103,7 +109,12 @@ public final class Runner {
             TableRecord table = outcome.record();
             try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("table", table.table())) {
                 table.warnings().forEach(LOG::warn);
-                LOG.info("{}: {}; {} rows written in {} ms", Words.of(table.action()), table.reason(), table.rowsWritten(), table.millis());
+                LOG.info(
+                        "{}: {}; {} rows written in {} ms",
+                        Words.of(table.action()),
+                        table.reason(),
+                        table.rowsWritten(),
+                        table.millis());
             }
         });
     }
@@ -112,7 +123,9 @@ public final class Runner {
         Target target = task.target();
         try (TableLock lock = TableLock.take(target.location(), target.name(), LOCK_PATIENCE)) {
             // The folder marks the place as Varve's, whatever a killed first run leaves in it.
-            workspace.storage().at(target.location(), files -> files.mkdirs(target.state().path(".")));
+            workspace
+                    .storage()
+                    .at(target.location(), files -> files.mkdirs(target.state().path(".")));
             workspace.unpin(target.location());
             task.run(outcome);
         }
@@ -123,24 +136,34 @@ public final class Runner {
         Map<Task, Task.Forecast> forecasts = new HashMap<>();
         outcomes.forEach((task, outcome) -> {
             if (promises.containsKey(task)) {
-                attemptUnlessBlocked(task, () -> task.plan(inputOf(task).map(forecasts::get), outcome).ifPresent(forecast -> forecasts.put(task, forecast)));
+                attemptUnlessBlocked(task, () -> task.plan(inputOf(task).map(forecasts::get), outcome)
+                        .ifPresent(forecast -> forecasts.put(task, forecast)));
             }
         });
     }
 
     private void attemptUnlessBlocked(Task task, Runnable work) {
-        inputOf(task).filter(input -> Set.of(Action.FAILED, Action.SKIPPED).contains(outcome(input).action()))
-                .ifPresentOrElse(input -> outcome(task).decide(Action.SKIPPED, "it reads " + input.target().name() + ", which is not up to date"), () -> attempt(task, work));
+        inputOf(task)
+                .filter(input -> Set.of(Action.FAILED, Action.SKIPPED)
+                        .contains(outcome(input).action()))
+                .ifPresentOrElse(
+                        input -> outcome(task)
+                                .decide(
+                                        Action.SKIPPED,
+                                        "it reads " + input.target().name() + ", which is not up to date"),
+                        () -> attempt(task, work));
     }
 
     private void attempt(Task task, Runnable work) {
         long start = System.nanoTime();
-        try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("table", task.target().name())) {
+        try (CloseableThreadContext.Instance logged =
+                CloseableThreadContext.put("table", task.target().name())) {
             try {
                 work.run();
             } catch (Exception e) {
                 // Scala throws checked exceptions without declaring them.
-                VarveException failure = SparkErrors.translate(e).at(Place.table(task.target().name()));
+                VarveException failure =
+                        SparkErrors.translate(e).at(Place.table(task.target().name()));
                 LOG.error(failure.getMessage(), e);
                 failures.add(failure);
                 outcome(task).decide(Action.FAILED, failure.problem());
@@ -159,9 +182,18 @@ public final class Runner {
     }
 
     private RunRecord report(Status status) {
-        
-        return new RunRecord(workspace.id(), workspace.started(), command, status,
-                status == Status.UNFINISHED ? List.of() : outcomes.values().stream().<TableReport>map(Outcome::record).toList(), failures.stream().findFirst());
+
+        return new RunRecord(
+                workspace.id(),
+                workspace.started(),
+                command,
+                status,
+                status == Status.UNFINISHED
+                        ? List.of()
+                        : outcomes.values().stream()
+                                .<TableReport>map(Outcome::record)
+                                .toList(),
+                failures.stream().findFirst());
     }
 
     private void record(Status status) {
@@ -169,7 +201,8 @@ public final class Runner {
         if (command == RunRecord.Command.RUN) {
             new History(workspace.storage(), workspace.warehouse().root()).record(report);
         }
-        workspace.options().find(Keys.RESULT)
-                .ifPresent(uri -> workspace.storage().write(workspace.storage().resolve(uri), (report.json() + "\n").getBytes(StandardCharsets.UTF_8)));
+        workspace.options().find(Keys.RESULT).ifPresent(uri -> workspace
+                .storage()
+                .write(workspace.storage().resolve(uri), (report.json() + "\n").getBytes(StandardCharsets.UTF_8)));
     }
 }

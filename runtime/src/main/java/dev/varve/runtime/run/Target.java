@@ -1,29 +1,29 @@
 package dev.varve.runtime.run;
 
-import dev.varve.connectors.delta.Changes;
-import dev.varve.runtime.state.Checkpoint;
-import java.util.stream.Collectors;
-import dev.varve.runtime.state.CommitNote;
-import dev.varve.connectors.delta.DataFile;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.api.error.ErrorCode;
-import java.util.HashSet;
-import dev.varve.runtime.state.Json;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
+import dev.varve.connectors.delta.Changes;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.delta.TableWrite;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.state.CommitNote;
+import dev.varve.runtime.state.Json;
+import dev.varve.runtime.state.StateFolder;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.Row;
 import java.util.Set;
-import dev.varve.runtime.state.StateFolder;
-import dev.varve.connectors.storage.Storage;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.connectors.delta.TableWrite;
-import dev.varve.api.error.VarveException;
 
 /** The table that a step writes, at the version that the run has pinned. */
 public final class Target {
@@ -74,32 +74,49 @@ public final class Target {
     }
 
     /** The checkpoint, for work that needs the table to have been made. */
-public Checkpoint made() {
- return checkpoint().orElseThrow(() -> new VarveException(ErrorCode.UNKNOWN_SOURCE, "Varve has not made " + name + " yet", "run the job first"));
-}
+    public Checkpoint made() {
+        return checkpoint()
+                .orElseThrow(() -> new VarveException(
+                        ErrorCode.UNKNOWN_SOURCE, "Varve has not made " + name + " yet", "run the job first"));
+    }
 
-/** The table's own CHECK constraints, which Delta does not apply to files that it did not write. */
-public List<String> constraints() {
- return table().stream().flatMap(table -> table.properties().entrySet().stream()).filter(property -> property.getKey().startsWith("delta.constraints.")).map(Map.Entry::getValue).toList();
-}
+    /** The table's own CHECK constraints, which Delta does not apply to files that it did not write. */
+    public List<String> constraints() {
+        return table().stream()
+                .flatMap(table -> table.properties().entrySet().stream())
+                .filter(property -> property.getKey().startsWith("delta.constraints."))
+                .map(Map.Entry::getValue)
+                .toList();
+    }
 
-/** Refuses to overwrite rows that cannot be recomputed, unless the user has allowed it. */
+    /** Refuses to overwrite rows that cannot be recomputed, unless the user has allowed it. */
     public void guard(String kind) {
         Optional<Checkpoint> checkpoint = checkpoint();
         if (table().isPresent() && checkpoint.isEmpty()) {
             refuseLoss(name + " is a table that Varve did not make");
         }
-        if (checkpoint.filter(made -> made.isPrimary() && !made.kind().equals(kind)).isPresent()) {
-            refuseLoss(name + " holds " + (checkpoint.get().kind().equals(Checkpoint.MIGRATE) ? "migrated" : "appended") + " rows, which may be the only copy");
+        if (checkpoint
+                .filter(made -> made.isPrimary() && !made.kind().equals(kind))
+                .isPresent()) {
+            refuseLoss(name + " holds " + (checkpoint.get().kind().equals(Checkpoint.MIGRATE) ? "migrated" : "appended")
+                    + " rows, which may be the only copy");
         }
-        if (table().isEmpty() && workspace.storage().status(state().path(".")).isEmpty() && !workspace.storage().list(location).isEmpty()) {
-            throw new VarveException(ErrorCode.WOULD_LOSE_DATA, Storage.display(location) + " has files, and is no Delta table", "choose another name, or move them away");
+        if (table().isEmpty()
+                && workspace.storage().status(state().path(".")).isEmpty()
+                && !workspace.storage().list(location).isEmpty()) {
+            throw new VarveException(
+                    ErrorCode.WOULD_LOSE_DATA,
+                    Storage.display(location) + " has files, and is no Delta table",
+                    "choose another name, or move them away");
         }
     }
 
     public void refuseLoss(String problem) {
         if (!allowsLoss()) {
-            throw new VarveException(ErrorCode.WOULD_LOSE_DATA, problem, "choose another name; or, to overwrite it, give --allow-loss " + name);
+            throw new VarveException(
+                    ErrorCode.WOULD_LOSE_DATA,
+                    problem,
+                    "choose another name; or, to overwrite it, give --allow-loss " + name);
         }
     }
 
@@ -109,10 +126,18 @@ public List<String> constraints() {
         if (checkpoint.isEmpty() || checkpoint.get().describes(table().orElseThrow())) {
             return Optional.empty();
         }
-        String operations = Changes.since(workspace.spark(), table().orElseThrow(), checkpoint.get().version())
-                .map(changes -> changes.commits().stream().map(Changes.Change::operation).distinct().collect(Collectors.joining(", ")))
+        String operations = Changes.since(
+                        workspace.spark(),
+                        table().orElseThrow(),
+                        checkpoint.get().version())
+                .map(changes -> changes.commits().stream()
+                        .map(Changes.Change::operation)
+                        .distinct()
+                        .collect(Collectors.joining(", ")))
                 .orElse("the log no longer says how");
-        return operations.isEmpty() ? Optional.empty() : Optional.of("someone else wrote to " + name + " (" + operations + ")");
+        return operations.isEmpty()
+                ? Optional.empty()
+                : Optional.of("someone else wrote to " + name + " (" + operations + ")");
     }
 
     public TableWrite begin(StructType schema, List<String> partitionColumns) {
@@ -125,13 +150,24 @@ public List<String> constraints() {
     }
 
     /** Commits rows and checkpoint together. */
-    public void commit(TableWrite write, List<DataFile> added, List<DataFile> removed, Object state, Optional<Days> replaced, Sealer sealer) {
+    public void commit(
+            TableWrite write,
+            List<DataFile> added,
+            List<DataFile> removed,
+            Object state,
+            Optional<Days> replaced,
+            Sealer sealer) {
         Set<DataFile> live = new HashSet<>(files());
         removed.forEach(live::remove);
         live.addAll(added);
-        Checkpoint checkpoint = sealer.seal(write.nextVersion(), DataFile.fingerprint(live), state().write(write.nextVersion(), state));
+        Checkpoint checkpoint =
+                sealer.seal(write.nextVersion(), DataFile.fingerprint(live), state().write(write.nextVersion(), state));
         reached("committing");
-        write.commit(added, removed, Map.of(Checkpoint.PROPERTY, Json.write(checkpoint)), Json.write(new CommitNote(workspace.id(), replaced)));
+        write.commit(
+                added,
+                removed,
+                Map.of(Checkpoint.PROPERTY, Json.write(checkpoint)),
+                Json.write(new CommitNote(workspace.id(), replaced)));
         workspace.unpin(location);
         reached("committed");
     }

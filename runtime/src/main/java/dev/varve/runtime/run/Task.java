@@ -1,10 +1,10 @@
 package dev.varve.runtime.run;
 
-import org.apache.spark.sql.Dataset;
 import dev.varve.api.spi.Days;
-import java.util.Optional;
 import dev.varve.runtime.report.Outcome;
+import java.util.Optional;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /** The work on one table of a job. */

@@ -1,18 +1,17 @@
 package dev.varve.runtime.run;
 
-import java.util.Collection;
 import dev.varve.api.error.ErrorCode;
-import dev.varve.connectors.shards.FileNames;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.List;
-import org.apache.hadoop.fs.Path;
-import java.util.regex.Pattern;
-import com.google.common.base.Splitter;
-import dev.varve.connectors.storage.Storage;
-import java.util.stream.Stream;
-import dev.varve.connectors.delta.TableVersion;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.shards.FileNames;
+import dev.varve.connectors.storage.Storage;
+import java.util.Collection;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 
 /** Where named tables live: {@code app.events} is the folder {@code app/events}. No name can lead outside it. */
 public record Warehouse(Storage storage, Path root) {
@@ -24,28 +23,42 @@ public record Warehouse(Storage storage, Path root) {
             return storage.resolve(base, name);
         }
         if (!isName(name)) {
-            throw new VarveException(ErrorCode.INVALID_JOB, "\"" + name + "\" is no table name",
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "\"" + name + "\" is no table name",
                     "give two parts of letters, digits and _, such as app.events; or a path with a /");
         }
         return new Path(root, name.replace('.', '/'));
-}
+    }
 
-public static boolean isName(String name) { return name.matches(PART + "\\." + PART); }
+    public static boolean isName(String name) {
+        return name.matches(PART + "\\." + PART);
+    }
 
     /** The names of its tables, in order. */
     public List<String> tables() {
-        return folders(root).flatMap(dataset -> folders(dataset).filter(table -> TableVersion.existsAt(storage, table))
-                .map(table -> dataset.getName() + "." + table.getName())).toList();
+        return folders(root)
+                .flatMap(dataset -> folders(dataset)
+                        .filter(table -> TableVersion.existsAt(storage, table))
+                        .map(table -> dataset.getName() + "." + table.getName()))
+                .toList();
     }
 
     private Stream<Path> folders(Path parent) {
-        return storage.list(parent).stream().filter(FileStatus::isDirectory).map(FileStatus::getPath).filter(path -> PART.matcher(path.getName()).matches());
+        return storage.list(parent).stream()
+                .filter(FileStatus::isDirectory)
+                .map(FileStatus::getPath)
+                .filter(path -> PART.matcher(path.getName()).matches());
     }
 
     /** {@code others} are names that might also have been meant. */
     public VarveException noSuchTable(String name, Collection<String> others) {
-        List<String> known = Stream.concat(others.stream(), tables().stream()).distinct().toList();
-        return new VarveException(ErrorCode.UNKNOWN_SOURCE, "there is no table " + name + (FileNames.isPath(name) ? "" : " in " + Storage.display(root)),
-                known.isEmpty() ? "build it first, or give another --warehouse" : Words.suggest(name, known)).blaming(name);
+        List<String> known =
+                Stream.concat(others.stream(), tables().stream()).distinct().toList();
+        return new VarveException(
+                        ErrorCode.UNKNOWN_SOURCE,
+                        "there is no table " + name + (FileNames.isPath(name) ? "" : " in " + Storage.display(root)),
+                        known.isEmpty() ? "build it first, or give another --warehouse" : Words.suggest(name, known))
+                .blaming(name);
     }
 }

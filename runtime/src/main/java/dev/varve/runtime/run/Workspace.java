@@ -1,37 +1,36 @@
 package dev.varve.runtime.run;
 
-import java.util.Arrays;
-import java.time.Clock;
-import dev.varve.api.spi.Days;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.connectors.storage.Fingerprint;
-import dev.varve.runtime.sql.Fragments;
-import java.util.HashMap;
-import dev.varve.runtime.report.History;
-import java.time.Instant;
 import dev.varve.api.Job;
-import dev.varve.api.spi.Keys;
-import java.time.LocalDate;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import scala.Option;
-import scala.jdk.javaapi.OptionConverters;
-import java.util.Optional;
-import org.apache.hadoop.fs.Path;
-import java.util.regex.Pattern;
 import dev.varve.api.Progress;
 import dev.varve.api.RunOptions;
-import dev.varve.runtime.sql.Sessions;
-import dev.varve.api.spi.Settings;
-import org.apache.spark.sql.SparkSession;
-import dev.varve.connectors.storage.Storage;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import dev.varve.connectors.delta.TableVersion;
-import java.util.TreeMap;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Fingerprint;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.runtime.report.History;
+import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.Sessions;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.LocalDate;
 import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import scala.jdk.javaapi.OptionConverters;
 
 /** What all the tables of one run share. Spark is started, and a source's version pinned, when first asked for. */
 public final class Workspace implements AutoCloseable {
@@ -49,7 +48,13 @@ public final class Workspace implements AutoCloseable {
     private Optional<SparkSession> activeBefore = Optional.empty();
     private @Nullable SparkSession session;
 
-    public Workspace(Supplier<SparkSession> caller, Warehouse warehouse, Job job, RunOptions options, Clock clock, Progress progress) {
+    public Workspace(
+            Supplier<SparkSession> caller,
+            Warehouse warehouse,
+            Job job,
+            RunOptions options,
+            Clock clock,
+            Progress progress) {
         this.caller = caller;
         this.warehouse = warehouse;
         this.job = job.settings();
@@ -57,15 +62,17 @@ public final class Workspace implements AutoCloseable {
         this.progress = progress;
         this.started = clock.instant();
         this.id = History.newId(started);
-        
+
         this.options.get(Keys.VARIABLES).forEach(variable -> variables.put(variable.name(), variable.value()));
     }
 
     /** Varve's own session. It is the active one until the workspace closes, since Delta reads with that. */
     public SparkSession spark() {
-        if (session == null) { SparkSession parent = caller.get();
- activeBefore = OptionConverters.toJava(SparkSession.getActiveSession());
- session = Sessions.derive(parent, zone()); }
+        if (session == null) {
+            SparkSession parent = caller.get();
+            activeBefore = OptionConverters.toJava(SparkSession.getActiveSession());
+            session = Sessions.derive(parent, zone());
+        }
         SparkSession.setActiveSession(session);
         return session;
     }
@@ -107,24 +114,33 @@ public final class Workspace implements AutoCloseable {
         return storage().resolve(job.get(Keys.FOLDER));
     }
 
-    public Map<String, Object> variables() { return Map.copyOf(variables); }
+    public Map<String, Object> variables() {
+        return Map.copyOf(variables);
+    }
 
-public Fragments fragments(String source) {
+    public Fragments fragments(String source) {
         return new Fragments(spark(), variables, source);
     }
 
     /** A name or path with its variables filled in. */
     public String fill(String text) {
-        return VARIABLE.matcher(text).replaceAll(variable -> Matcher.quoteReplacement(Optional.ofNullable(variables.get(variable.group(1)))
-                .orElseThrow(() -> new VarveException(ErrorCode.INVALID_JOB, variable.group() + " has no value", "give --var " + variable.group(1) + "=VALUE")
-                        .blaming(variable.group()))));
+        return VARIABLE.matcher(text)
+                .replaceAll(variable -> Matcher.quoteReplacement(
+                        Optional.ofNullable(variables.get(variable.group(1))).orElseThrow(() -> new VarveException(
+                                        ErrorCode.INVALID_JOB,
+                                        variable.group() + " has no value",
+                                        "give --var " + variable.group(1) + "=VALUE")
+                                .blaming(variable.group()))));
     }
 
     /** A fingerprint of settings, with the values of the variables that they mention. */
     public String fingerprint(Object... definition) {
         String text = Arrays.toString(definition);
-        return Fingerprint.of(Stream.concat(Stream.of(text),
-                variables.entrySet().stream().filter(variable -> text.contains(":" + variable.getKey()) || text.contains("${" + variable.getKey() + "}"))));
+        return Fingerprint.of(Stream.concat(
+                Stream.of(text),
+                variables.entrySet().stream()
+                        .filter(variable -> text.contains(":" + variable.getKey())
+                                || text.contains("${" + variable.getKey() + "}"))));
     }
 
     /** The one version of a table that this run reads, whatever others commit meanwhile. */

@@ -1,43 +1,42 @@
 package dev.varve.runtime.sql;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.catalyst.expressions.AttributeReference;
-import org.apache.spark.sql.types.BooleanType;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.catalyst.expressions.CurrentTimeZone;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
 import dev.varve.api.error.ErrorCode;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.classic.ExpressionUtils;
-import org.apache.spark.sql.catalyst.expressions.GetArrayStructFields;
-import org.apache.spark.sql.catalyst.expressions.GetStructField;
-import java.util.HashMap;
-import java.util.List;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import java.util.Map;
-import org.apache.spark.sql.types.NullType;
-import java.util.Optional;
-import java.util.function.Predicate;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.RowOrdering;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.spark.Scala;
-import java.util.Set;
-import org.apache.spark.sql.catalyst.expressions.SortOrder;
-import org.apache.spark.sql.SparkSession;
 import dev.varve.planner.algebra.Sql;
-import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
-import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
-import dev.varve.api.error.VarveException;
-
+import java.util.function.Predicate;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NamedParameter;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.CurrentTimeZone;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetArrayStructFields;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.RowOrdering;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NullType;
 
 /**
  * Checks users' SQL against its input, and turns it into columns. It refuses whatever looks beyond one row or differs
@@ -61,25 +60,41 @@ public final class Fragments {
         this.inputName = source;
     }
 
-    public SparkSession session() { return spark; }
+    public SparkSession session() {
+        return spark;
+    }
 
-public Typed value(Dataset<Row> input, Sql sql) {
-        return checked.computeIfAbsent(sql, unused -> check(input, sql, parse(sql, () -> spark.sessionState().sqlParser().parseExpression(sql.text()))));
+    public Typed value(Dataset<Row> input, Sql sql) {
+        return checked.computeIfAbsent(
+                sql,
+                unused -> check(input, sql, parse(sql, () -> spark.sessionState()
+                        .sqlParser()
+                        .parseExpression(sql.text()))));
     }
 
     public Column condition(Dataset<Row> input, Sql sql) {
-        return value(input, sql, type -> type instanceof BooleanType, "a condition", "compare it with something").column();
+        return value(input, sql, type -> type instanceof BooleanType, "a condition", "compare it with something")
+                .column();
     }
 
     /** A value that rows can be grouped and ordered by. */
     public Typed key(Dataset<Row> input, Sql sql) {
-        return value(input, sql, type -> RowOrdering.isOrderable(type) && !(type instanceof NullType), "a value that can be compared", "pick out one of its parts, or cast it");
+        return value(
+                input,
+                sql,
+                type -> RowOrdering.isOrderable(type) && !(type instanceof NullType),
+                "a value that can be compared",
+                "pick out one of its parts, or cast it");
     }
 
     public Typed value(Dataset<Row> input, Sql sql, Predicate<DataType> suits, String needed, String fix) {
         Typed typed = value(input, sql);
         if (!suits.test(typed.type())) {
-            throw new VarveException(ErrorCode.WRONG_TYPE, "\"" + sql + "\" is " + typed.type().sql() + ", and " + needed + " is needed here", fix).at(sql.place());
+            throw new VarveException(
+                            ErrorCode.WRONG_TYPE,
+                            "\"" + sql + "\" is " + typed.type().sql() + ", and " + needed + " is needed here",
+                            fix)
+                    .at(sql.place());
         }
         return typed;
     }
@@ -87,7 +102,8 @@ public Typed value(Dataset<Row> input, Sql sql) {
     /** The terms of an ORDER BY. */
     public List<Column> order(Dataset<Row> input, Sql sql) {
         // Spark's parser has no entry point for a list of sort terms. Only the terms are taken from this statement.
-        LogicalPlan parsed = parse(sql, () -> spark.sessionState().sqlParser().parsePlan("SELECT 1 ORDER BY " + sql.text()));
+        LogicalPlan parsed =
+                parse(sql, () -> spark.sessionState().sqlParser().parsePlan("SELECT 1 ORDER BY " + sql.text()));
         if (!(parsed instanceof Sort sort) || !(sort.child() instanceof Project)) {
             throw invalid(sql, "is more than a list of sort terms", "write it like: total desc, name");
         }
@@ -99,8 +115,10 @@ public Typed value(Dataset<Row> input, Sql sql) {
             }
             boolean nullsFirst = term.nullOrdering().sql().equals("NULLS FIRST");
             Column value = typed.column();
-            terms.add(term.isAscending() ? (nullsFirst ? value.asc_nulls_first() : value.asc_nulls_last())
-                    : (nullsFirst ? value.desc_nulls_first() : value.desc_nulls_last()));
+            terms.add(
+                    term.isAscending()
+                            ? (nullsFirst ? value.asc_nulls_first() : value.asc_nulls_last())
+                            : (nullsFirst ? value.desc_nulls_first() : value.desc_nulls_last()));
         }
         return terms;
     }
@@ -122,7 +140,10 @@ public Typed value(Dataset<Row> input, Sql sql) {
         try {
             return parser.parse();
         } catch (ParseException e) {
-            throw invalid(sql, "does not parse: " + SparkErrors.summary(e), "correct the SQL; text goes in 'single quotes', and odd names in `backticks`");
+            throw invalid(
+                    sql,
+                    "does not parse: " + SparkErrors.summary(e),
+                    "correct the SQL; text goes in 'single quotes', and odd names in `backticks`");
         }
     }
 
@@ -137,14 +158,25 @@ public Typed value(Dataset<Row> input, Sql sql) {
         } catch (Exception e) {
             throw SparkErrors.inFragment(e, sql, inputName, input.schema());
         }
-        if (!(analyzed instanceof Project project) || project.projectList().size() != 1 || !project.child().outputSet().equals(input.queryExecution().analyzed().outputSet())) {
-            throw invalid(sql, "does not make one value of one row", "aggregates belong in measures and windows in trailing; generators and * have no place here");
+        if (!(analyzed instanceof Project project)
+                || project.projectList().size() != 1
+                || !project.child()
+                        .outputSet()
+                        .equals(input.queryExecution().analyzed().outputSet())) {
+            throw invalid(
+                    sql,
+                    "does not make one value of one row",
+                    "aggregates belong in measures and windows in trailing; generators and * have no place here");
         }
         Expression resolved = (Expression) project.projectList().head();
         if (!resolved.deterministic() || resolved.exists(Fragments::readsTheClock)) {
-            throw invalid(sql, "reads the clock or is not deterministic, so a refresh would differ from a rebuild", "pass the value in as a variable, and write :name");
+            throw invalid(
+                    sql,
+                    "reads the clock or is not deterministic, so a refresh would differ from a rebuild",
+                    "pass the value in as a variable, and write :name");
         }
-        callsUdf |= resolved.exists(part -> part instanceof UserDefinedExpression || part.nodeName().contains("SQLFunction"));
+        callsUdf |= resolved.exists(
+                part -> part instanceof UserDefinedExpression || part.nodeName().contains("SQLFunction"));
         noteFields(resolved);
         return new Typed(column, resolved.dataType());
     }
@@ -155,17 +187,24 @@ public Typed value(Dataset<Row> input, Sql sql) {
         }
         String value = variables.get(parameter.name());
         if (value == null) {
-            throw invalid(sql, "uses :" + parameter.name() + ", which has no value", "give --var " + parameter.name() + "=VALUE").blaming(":" + parameter.name());
+            throw invalid(
+                            sql,
+                            "uses :" + parameter.name() + ", which has no value",
+                            "give --var " + parameter.name() + "=VALUE")
+                    .blaming(":" + parameter.name());
         }
         return Literal.create(value, DataTypes.StringType);
     }
 
     private static boolean readsTheClock(Expression expression) {
-        return expression.nodePatterns().contains(org.apache.spark.sql.catalyst.trees.TreePattern.CURRENT_LIKE()) && !(expression instanceof CurrentTimeZone);
+        return expression.nodePatterns().contains(org.apache.spark.sql.catalyst.trees.TreePattern.CURRENT_LIKE())
+                && !(expression instanceof CurrentTimeZone);
     }
 
     private void noteFields(Expression expression) {
-        path(expression).ifPresentOrElse(path -> usedFields.add(SafeNames.fold(path)), () -> Scala.list(expression.children()).forEach(this::noteFields));
+        path(expression)
+                .ifPresentOrElse(path -> usedFields.add(SafeNames.fold(path)), () -> Scala.list(expression.children())
+                        .forEach(this::noteFields));
     }
 
     private static Optional<String> path(Expression expression) {
@@ -173,7 +212,8 @@ public Typed value(Dataset<Row> input, Sql sql) {
             return path(field.child()).map(parent -> parent + "." + field.extractFieldName());
         }
         if (expression instanceof GetArrayStructFields fields) {
-            return path(fields.child()).map(parent -> parent + "." + fields.field().name());
+            return path(fields.child())
+                    .map(parent -> parent + "." + fields.field().name());
         }
         return expression instanceof AttributeReference column ? Optional.of(column.name()) : Optional.empty();
     }

@@ -1,9 +1,9 @@
 package dev.varve.runtime.sql;
 
 import dev.varve.connectors.delta.DeltaTables;
+import java.time.ZoneId;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
-import java.time.ZoneId;
 
 /** Varve works in a session of its own, so that results do not depend on the caller's settings, and leave them alone. */
 public final class Sessions {
@@ -28,10 +28,10 @@ public final class Sessions {
         FIXED.forEach(session.conf()::set);
         session.conf().set("spark.sql.session.timeZone", zone.getId());
         if (session.sessionState().conf().datetimeJava8ApiEnabled()) {
- // Under that setting, Delta fails when it answers min or max of a date from its log.
- session.conf().set("spark.databricks.delta.optimizeMetadataQuery.enabled", false);
-}
-if (session.conf().get("spark.sql.catalog.spark_catalog").equals("builtin")) {
+            // Under that setting, Delta fails when it answers min or max of a date from its log.
+            session.conf().set("spark.databricks.delta.optimizeMetadataQuery.enabled", false);
+        }
+        if (session.conf().get("spark.sql.catalog.spark_catalog").equals("builtin")) {
             session.conf().set("spark.sql.catalog.spark_catalog", DeltaTables.CATALOG);
         }
         return session;

@@ -1,20 +1,20 @@
 package dev.varve.runtime.sql;
 
-import org.apache.spark.sql.AnalysisException;
-import dev.varve.api.error.ErrorCode;
-import org.apache.spark.sql.catalyst.FunctionIdentifier;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Objects;
-import dev.varve.connectors.spark.Scala;
-import org.apache.spark.SparkThrowable;
 import com.google.common.base.Splitter;
-import dev.varve.planner.algebra.Sql;
-import org.apache.spark.sql.types.StructType;
 import com.google.common.base.Throwables;
-import java.io.UncheckedIOException;
+import com.google.common.collect.Lists;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.spark.Scala;
+import dev.varve.planner.algebra.Sql;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Objects;
+import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.types.StructType;
 
 /** Puts Spark's failures in Varve's terms: a code, one sentence and no stack. */
 public final class SparkErrors {
@@ -30,15 +30,28 @@ public final class SparkErrors {
         }
         for (Throwable cause : chain) {
             // SQL states of class 22 are data exceptions: a failed cast, an overflow, a division by zero.
-            if (cause instanceof SparkThrowable spark && String.valueOf(spark.getSqlState()).startsWith("22")) {
-                return new VarveException(ErrorCode.BAD_DATA, summary(cause), "correct the data, or allow for it with a function such as try_cast or try_divide").causedBy(failure);
+            if (cause instanceof SparkThrowable spark
+                    && String.valueOf(spark.getSqlState()).startsWith("22")) {
+                return new VarveException(
+                                ErrorCode.BAD_DATA,
+                                summary(cause),
+                                "correct the data, or allow for it with a function such as try_cast or try_divide")
+                        .causedBy(failure);
             }
             if (cause instanceof ArithmeticException) {
-                return new VarveException(ErrorCode.BAD_DATA, "a sum is too great for its type: " + cause.getMessage(), "cast its argument to a wider type").causedBy(failure);
+                return new VarveException(
+                                ErrorCode.BAD_DATA,
+                                "a sum is too great for its type: " + cause.getMessage(),
+                                "cast its argument to a wider type")
+                        .causedBy(failure);
             }
         }
-        Throwable telling = chain.stream().filter(UncheckedIOException.class::isInstance).findFirst().orElse(chain.get(0));
-        return new VarveException(ErrorCode.RUN_FAILED, summary(telling), "a retry is safe; --verbose shows more").causedBy(failure);
+        Throwable telling = chain.stream()
+                .filter(UncheckedIOException.class::isInstance)
+                .findFirst()
+                .orElse(chain.get(0));
+        return new VarveException(ErrorCode.RUN_FAILED, summary(telling), "a retry is safe; --verbose shows more")
+                .causedBy(failure);
     }
 
     /** A failure to analyse a whole query. */
@@ -47,7 +60,8 @@ public final class SparkErrors {
             return translate(failure);
         }
         String condition = String.valueOf(analysis.getCondition());
-        ErrorCode code = condition.startsWith("UNRESOLVED_COLUMN") ? ErrorCode.UNKNOWN_COLUMN
+        ErrorCode code = condition.startsWith("UNRESOLVED_COLUMN")
+                ? ErrorCode.UNKNOWN_COLUMN
                 : condition.equals("TABLE_OR_VIEW_NOT_FOUND") ? ErrorCode.UNKNOWN_SOURCE : ErrorCode.INVALID_SQL;
         return code == ErrorCode.UNKNOWN_SOURCE
                 ? new VarveException(code, summary(failure), "").blaming(unquoted(analysis, "relationName"))
@@ -62,25 +76,53 @@ public final class SparkErrors {
         if (condition.startsWith("UNRESOLVED_COLUMN") || condition.equals("FIELD_NOT_FOUND")) {
             boolean nested = condition.equals("FIELD_NOT_FOUND");
             String name = unquoted(analysis, nested ? "fieldName" : "objectName");
-            List<String> known = nested ? Splitter.on(", ").splitToList(unquoted(analysis, "fields")) : List.of(input.fieldNames());
-            boolean ofResult = sql.place().path().stream().skip(3).limit(2).anyMatch(List.of("derive", "orderBy", "having", "summary")::contains)
-                    || sql.place().path().contains("checks") || sql.place().path().contains("value");
-            return new VarveException(ErrorCode.UNKNOWN_COLUMN,
-                            (ofResult ? "the row that this SQL sees" : source) + " has no " + (nested ? "field" : "column") + " \"" + name + "\"", Words.suggest(name, known))
-                    .at(sql.place()).blaming(name);
+            List<String> known =
+                    nested ? Splitter.on(", ").splitToList(unquoted(analysis, "fields")) : List.of(input.fieldNames());
+            boolean ofResult = sql.place().path().stream()
+                            .skip(3)
+                            .limit(2)
+                            .anyMatch(List.of("derive", "orderBy", "having", "summary")::contains)
+                    || sql.place().path().contains("checks")
+                    || sql.place().path().contains("value");
+            return new VarveException(
+                            ErrorCode.UNKNOWN_COLUMN,
+                            (ofResult ? "the row that this SQL sees" : source) + " has no "
+                                    + (nested ? "field" : "column") + " \"" + name + "\"",
+                            Words.suggest(name, known))
+                    .at(sql.place())
+                    .blaming(name);
         }
         if (condition.equals("UNRESOLVED_ROUTINE")) {
             String name = unquoted(analysis, "routineName");
-            List<String> functions = Scala.list(org.apache.spark.sql.catalyst.analysis.FunctionRegistry$.MODULE$.builtin().listFunction()).stream().map(FunctionIdentifier::funcName).sorted().toList();
-            return new VarveException(ErrorCode.INVALID_SQL, "there is no function \"" + name + "\"",
-                    Words.nearest(name, functions).map(near -> "did you mean \"" + near + "\"?").orElse("use one of Spark SQL's, or register it as a UDF"))
-                    .at(sql.place()).blaming(name);
+            List<String> functions = Scala.list(org.apache.spark.sql.catalyst.analysis.FunctionRegistry$.MODULE$
+                            .builtin()
+                            .listFunction())
+                    .stream()
+                    .map(FunctionIdentifier::funcName)
+                    .sorted()
+                    .toList();
+            return new VarveException(
+                            ErrorCode.INVALID_SQL,
+                            "there is no function \"" + name + "\"",
+                            Words.nearest(name, functions)
+                                    .map(near -> "did you mean \"" + near + "\"?")
+                                    .orElse("use one of Spark SQL's, or register it as a UDF"))
+                    .at(sql.place())
+                    .blaming(name);
         }
-        return new VarveException(condition.startsWith("DATATYPE_MISMATCH") ? ErrorCode.WRONG_TYPE : ErrorCode.INVALID_SQL, summary(failure), "").at(sql.place());
+        return new VarveException(
+                        condition.startsWith("DATATYPE_MISMATCH") ? ErrorCode.WRONG_TYPE : ErrorCode.INVALID_SQL,
+                        summary(failure),
+                        "")
+                .at(sql.place());
     }
 
     static String summary(Throwable failure) {
-        return Objects.requireNonNullElse(failure.getMessage(), failure.toString()).strip().lines().findFirst().orElse("")
+        return Objects.requireNonNullElse(failure.getMessage(), failure.toString())
+                .strip()
+                .lines()
+                .findFirst()
+                .orElse("")
                 .replaceFirst("^\\[[A-Z_.0-9]+] ", "")
                 .replaceFirst("\\.? ?(SQLSTATE: |Use `try_|If necessary set ).*", "");
     }

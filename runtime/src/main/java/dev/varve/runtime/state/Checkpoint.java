@@ -1,16 +1,16 @@
 package dev.varve.runtime.state;
 
-import dev.varve.connectors.delta.DataFile;
-import dev.varve.api.spi.Days;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.planner.time.Horizon;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.time.Horizon;
 import java.util.List;
 import java.util.Optional;
-import dev.varve.planner.lowering.PivotColumns;
-import dev.varve.connectors.storage.Storage;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.api.error.VarveException;
 
 /**
  * What a table's rows were made from. It is a table property, committed with the rows, so it rolls back with them.
@@ -24,7 +24,15 @@ import dev.varve.api.error.VarveException;
  * @param unfinishedFrom the first day on which the table's rows are provisional or open
  */
 public record Checkpoint(
-        int format, String kind, String definition, String checks, long version, String files, String state, int unfinishedFrom, Optional<Result> result) {
+        int format,
+        String kind,
+        String definition,
+        String checks,
+        long version,
+        String files,
+        String state,
+        int unfinishedFrom,
+        Optional<Result> result) {
     public static final String PROPERTY = "varve.checkpoint";
     public static final int FORMAT = 1;
     public static final String MIGRATE = "migrate";
@@ -37,7 +45,12 @@ public record Checkpoint(
      * @param inputs a fingerprint of the types of the source columns that it uses, and of its time
      * @param pending days that a backfill left out of date
      */
-    public record Result(Optional<Pin> source, String inputs, Optional<Horizon> horizon, Days pending, List<PivotColumns.Given> names) {}
+    public record Result(
+            Optional<Pin> source,
+            String inputs,
+            Optional<Horizon> horizon,
+            Days pending,
+            List<PivotColumns.Given> names) {}
 
     /** One version of one table. */
     public record Pin(String id, long version) {
@@ -49,10 +62,15 @@ public record Checkpoint(
     /** The checkpoint of a table that Varve made. One of a later format is refused, not misread. */
     public static Optional<Checkpoint> of(TableVersion table) {
         String text = table.properties().getOrDefault(PROPERTY, "");
-        int format = Json.read(text, JsonNode.class).map(json -> json.path("format").asInt()).orElse(0);
+        int format = Json.read(text, JsonNode.class)
+                .map(json -> json.path("format").asInt())
+                .orElse(0);
         if (format > FORMAT) {
-            throw new VarveException(ErrorCode.UNSUPPORTED_VERSION,
-                    Storage.display(table.location()) + " was written by a later Varve, in format " + format + "; this one reads up to " + FORMAT, "upgrade Varve");
+            throw new VarveException(
+                    ErrorCode.UNSUPPORTED_VERSION,
+                    Storage.display(table.location()) + " was written by a later Varve, in format " + format
+                            + "; this one reads up to " + FORMAT,
+                    "upgrade Varve");
         }
         return format < 1 ? Optional.empty() : Json.read(text, Checkpoint.class);
     }

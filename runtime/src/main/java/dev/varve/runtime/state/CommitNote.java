@@ -1,7 +1,7 @@
 package dev.varve.runtime.state;
 
-import dev.varve.connectors.delta.Changes;
 import dev.varve.api.spi.Days;
+import dev.varve.connectors.delta.Changes;
 import java.util.Optional;
 
 /**

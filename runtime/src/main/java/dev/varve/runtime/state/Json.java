@@ -1,14 +1,13 @@
 package dev.varve.runtime.state;
 
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.MapperFeature;
-import java.util.Optional;
-import dev.varve.api.spi.Type;
-
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
+import dev.varve.api.spi.Type;
+import java.util.Optional;
 
 /** The JSON of what Varve stores. The names of the stored records' components are part of the format. */
 public final class Json {

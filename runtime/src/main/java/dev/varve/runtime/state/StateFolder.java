@@ -1,26 +1,26 @@
 package dev.varve.runtime.state;
 
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
-import java.util.Collection;
-import java.util.Comparator;
-import java.time.Duration;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.Optional;
 import java.io.OutputStream;
-import org.apache.hadoop.fs.Path;
-import java.util.regex.Pattern;
-import java.nio.charset.StandardCharsets;
-import dev.varve.connectors.storage.Storage;
-import dev.varve.connectors.delta.TableVersion;
-import java.util.UUID;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 
 /**
  * A table's {@code _varve} folder. Its files never change: each is written first and then named by a checkpoint, so one
@@ -86,14 +86,23 @@ public final class StateFolder {
         List<FileStatus> entries = storage.list(new Path(table, NAME));
         long earliest = TableVersion.earliest(storage, table);
         // A failed run may have left a state file for a version that someone else then committed, so keep one more.
-        List<Long> before = entries.stream().map(StateFolder::version).filter(version -> version >= 0 && version <= earliest).distinct()
-                .sorted(Comparator.reverseOrder()).limit(2).toList();
+        List<Long> before = entries.stream()
+                .map(StateFolder::version)
+                .filter(version -> version >= 0 && version <= earliest)
+                .distinct()
+                .sorted(Comparator.reverseOrder())
+                .limit(2)
+                .toList();
         long oldestNamed = before.size() < 2 ? 0 : before.get(1);
         boolean locked = "file".equals(table.toUri().getScheme());
         for (FileStatus entry : entries) {
             String name = entry.getPath().getName();
-            boolean abandoned = locked || superseded.contains(name) || entry.getModificationTime() < System.currentTimeMillis() - GRACE.toMillis();
-            if (name.startsWith(PARTIALS) ? !named.contains(name) && abandoned : version(entry) >= 0 && version(entry) < oldestNamed) {
+            boolean abandoned = locked
+                    || superseded.contains(name)
+                    || entry.getModificationTime() < System.currentTimeMillis() - GRACE.toMillis();
+            if (name.startsWith(PARTIALS)
+                    ? !named.contains(name) && abandoned
+                    : version(entry) >= 0 && version(entry) < oldestNamed) {
                 storage.delete(entry.getPath());
             }
         }
