@@ -96,8 +96,7 @@ public final class TableVersion {
 
     /** The key of a partition column in {@link DataFile#partition()}, which column mapping changes. */
     public String partitionKey(String column) {
-        Object physical = snapshot.getSchema().get(column).getMetadata().get("delta.columnMapping.physicalName");
-        return physical == null ? column : physical.toString();
+        return DeltaTables.physicalName(schema().apply(column));
     }
 
     public List<DataFile> files() {

@@ -336,7 +336,25 @@ class MigrationCasesTest extends Sandbox {
         assertThat(failure(ErrorCode.VERIFICATION_FAILED, () -> verify(EVENTS))).hasMessageContaining("2026-03-02").hasMessageNotContaining("2026-03-01");
     }
 
-    @Test
+    @Test void aColumnThatIsOnlyInFolderNamesIsNotDroppedSilently() {
+ write("in/country=IT/part.csv", "a\n1\n");
+ assertThat(run(load("in/")).warnings()).singleElement().asString().contains("country=");
+}
+
+@Test void aRunStopsWhenAnotherGetsInBetweenItsBatches() {
+ csv("0301", "a\n1\n");
+ run(EVENTS);
+ csv("0302", "a\n2\n");
+ csv("0303", "a\n3\n");
+ SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
+ spark.conf().set(IngestTask.BATCH_SETTING, 1);
+ failure(ErrorCode.TABLE_BUSY, () -> Engine.on(spark).warehouse(warehouse().toString()).progress((table, stage) -> {
+  if (stage.equals("committed")) { sql("RESTORE TABLE <app.events> TO VERSION AS OF 0"); }
+ }).run(job(TABLE, EVENTS)));
+ assertThat(run(EVENTS).reason()).isEqualTo("2 new shards");
+}
+
+@Test
     void aSurveyShowsErasAndWritesNothing() {
         csv("0301", "a\n1\n");
         csv("0302", "a\n2\n");

@@ -242,7 +242,17 @@ class RefreshCasesTest extends Sandbox {
         assertThat(query("SELECT period, s FROM mart.r")).containsExactly("2026-03-02 1");
     }
 
-    @Test
+    @Test void aCatalogsDeltaTableIsRefreshedByChangeToo() {
+ sql("CREATE TABLE default.in_catalog USING delta AS SELECT DATE'2026-03-01' AS period, 1 AS x");
+ AggregateRecipe daily = aggregate("spark_catalog.default.in_catalog").per(DAY).measure("x", sum("x"));
+ run(daily);
+ assertThat(run(daily).action()).isEqualTo(Action.UNCHANGED);
+ assertThat(engine().table(RESULT).version()).isZero();
+ sql("INSERT INTO default.in_catalog VALUES (DATE'2026-03-02', 2)");
+ assertReplaced(run(daily), "03-02", "03-02");
+}
+
+@Test
     void aUdfIsRecomputedUnlessItHasARevision() {
         createSource(1);
         SPARK.udf().register("twice", (org.apache.spark.sql.api.java.UDF1<Integer, Integer>) x -> 2 * x, DataTypes.IntegerType);

@@ -51,7 +51,9 @@ import org.apache.spark.sql.types.StructType;
 
 /** Reads a step's shards as rows of one schema: reconciled, renamed, typed, and with the derived columns. */
 public final class Intake {
-    private final Workspace workspace;
+    private static final Pattern FOLDER_KEY = Pattern.compile("/(\\w+)=");
+
+private final Workspace workspace;
     private final Settings settings;
     private final Place place;
     private final Survey survey;
@@ -193,7 +195,8 @@ public final class Intake {
         if (!remarks.isEmpty()) {
             all.add(Words.some(remarks));
         }
-        List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
+        folderColumns().forEach(name -> all.add("folders are named " + name + "=..., and no such column is read from their names; migrate with a pattern, or make each an origin"));
+List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
                 .filter(leaf -> leaf.getValue() == Type.Scalar.DATETIME
                         && declared.isEmpty()
                         && settings.get(Keys.TYPES).stream().noneMatch(type -> type.name()
@@ -208,7 +211,16 @@ public final class Intake {
         return all;
     }
 
-    /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
+    /** The keys of folders like {@code country=IT} that files lie in, and that neither a column nor the source's own name has. */
+private List<String> folderColumns() {
+ String said = settings.toString() + workspace.folder();
+ return opened.values().stream().flatMap(shard -> shard.parts().stream())
+  .map(part -> part.file().path().getParent().toString()).distinct()
+  .flatMap(folder -> FOLDER_KEY.matcher(folder).results().map(key -> key.group(1))).distinct()
+  .filter(name -> columns.find(name).isEmpty() && !said.contains(name + "=")).sorted().toList();
+}
+
+/** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
     List<Dataset<Row>> read(List<Sighting> shards, Predicate<Sighting> which) {
         Map<Integer, ShardReader.Opened> tagged = new LinkedHashMap<>();
         IntStream.range(0, shards.size())

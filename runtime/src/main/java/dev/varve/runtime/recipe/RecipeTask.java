@@ -108,12 +108,14 @@ public final class RecipeTask implements Task {
     }
 
     @Override
-    public boolean isCurrent(Outcome outcome) {
+    public boolean isCurrent(Outcome outcome) { return isCurrent(input.flatMap(workspace::pin), outcome); }
+
+private boolean isCurrent(Optional<TableVersion> source, Outcome outcome) {
         Optional<Checkpoint> checkpoint = target.checkpoint()
                 .filter(made -> made.definition().equals(definition)
                         && made.checks().equals(checks.fingerprint())
                         && made.describes(target.table().orElseThrow()));
-        Optional<TableVersion> source = input.flatMap(workspace::pin);
+        
         Optional<Memory> memory = checkpoint
                 .filter(made -> made.result()
                         .filter(result -> result.pending().isEmpty()
@@ -193,11 +195,10 @@ public final class RecipeTask implements Task {
 
     @Override
     public void run(Outcome outcome) {
-        if (isCurrent(outcome)) {
-            return;
-        }
-        target.guard(recipe.kind());
-        BoundRecipe bound = bind(source());
+        Source source = source();
+if (isCurrent(source.table(), outcome)) { return; }
+target.guard(recipe.kind());
+BoundRecipe bound = bind(source);
         target.reached("finding changes");
         Diagnosis diagnosis = Diagnosis.of(workspace, target, bound, definition);
         try {
