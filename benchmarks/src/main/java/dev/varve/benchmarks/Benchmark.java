@@ -1,12 +1,11 @@
 package dev.varve.benchmarks;
 
-import java.nio.file.Files;
-import java.io.IOException;
 import dev.varve.jobs.launch.Logging;
-import java.util.Map;
-import java.nio.file.Path;
 import dev.varve.jobs.launch.SparkLauncher;
-
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
 import org.apache.logging.log4j.Level;
 
 /** Runs one suite and prints its figures as a Markdown table. Varve and its baselines share a session and its settings. */

@@ -1,8 +1,8 @@
 package dev.varve.benchmarks;
 
 import java.util.Arrays;
-import java.util.stream.Collectors;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The seconds that some work took: its first run apart, and the median of the three after it. */

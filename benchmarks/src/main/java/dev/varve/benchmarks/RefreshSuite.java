@@ -1,36 +1,38 @@
 package dev.varve.benchmarks;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Collections;
+import static dev.varve.api.Varve.*;
+
+import dev.varve.api.Job;
+import dev.varve.api.report.RunReport;
+import dev.varve.api.spi.Words;
 import dev.varve.runtime.Engine;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
-import dev.varve.api.Job;
-import java.util.List;
-import java.nio.file.Path;
-import dev.varve.api.report.RunReport;
-import java.io.UncheckedIOException;
-import dev.varve.api.spi.Words;
-
-import static dev.varve.api.Varve.*;
 
 /** A night's run of three results after one new day, against a rebuild of them. The new day's migration is not timed. */
 record RefreshSuite(Workload workload) {
     private static final int WINDOW = 28;
-    private static final Job RESULTS = job()
-            .table("mart.pivot", RecipeSuite.pivotBy("country").per(DAY))
+    private static final Job RESULTS = job().table(
+                    "mart.pivot", RecipeSuite.pivotBy("country").per(DAY))
             .table("mart.retention", RecipeSuite.RETENTION)
             .table("mart.active", RecipeSuite.ACTIVE);
 
     void run() throws IOException {
-        Measurement.header("Days", "Night", "Rebuild", "Ratio", "Days of source read at night: pivot, retention, active");
+        Measurement.header(
+                "Days", "Night", "Rebuild", "Ratio", "Days of source read at night: pivot, retention, active");
         for (int days : List.of(Workload.USUAL_DAYS, Workload.LARGE_DAYS)) {
             Path all = workload.shards(days);
             Path arrived = Files.createDirectories(workload.fresh("arrived"));
-            Engine engine = Engine.on(workload.spark()).warehouse(workload.fresh("refresh").toString());
+            Engine engine = Engine.on(workload.spark())
+                    .warehouse(workload.fresh("refresh").toString());
             AtomicInteger present = new AtomicInteger();
             IntConsumer arrive = count -> {
                 IntStream.range(0, count).forEach(unused -> link(all, arrived, present.getAndIncrement()));
@@ -41,10 +43,15 @@ record RefreshSuite(Workload workload) {
             List<RunReport> nights = new ArrayList<>();
             Measurement night = Measurement.of(() -> arrive.accept(1), () -> nights.add(engine.run(RESULTS)));
             engine.verify(RESULTS);
-            Measurement rebuild = new Measurement(firstBuild, Measurement.warm(() -> {}, () -> engine.run(RESULTS, options().rebuild())));
+            Measurement rebuild = new Measurement(
+                    firstBuild,
+                    Measurement.warm(
+                            () -> {}, () -> engine.run(RESULTS, options().rebuild())));
 
             double bytesPerDay = Files.size(all.resolve(Workload.shardName(days - 1, ".parquet")));
-            List<Long> read = nights.get(nights.size() - 1).tables().stream().map(table -> Math.round(table.bytesRead() / bytesPerDay)).toList();
+            List<Long> read = nights.get(nights.size() - 1).tables().stream()
+                    .map(table -> Math.round(table.bytesRead() / bytesPerDay))
+                    .toList();
             Workload.requireEqual("the most days read", (long) WINDOW, Collections.max(read));
             Measurement.row(days, night, rebuild, night.against(rebuild), Words.some(read));
             System.err.print(nights.get(nights.size() - 1));

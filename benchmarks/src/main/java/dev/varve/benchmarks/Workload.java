@@ -1,19 +1,18 @@
 package dev.varve.benchmarks;
 
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import java.time.format.DateTimeFormatter;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.LocalDate;
-import java.nio.file.Path;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
-import java.util.stream.Stream;
-
 import static org.apache.spark.sql.functions.*;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 
 /** Seeded events in daily Parquet shards. New users are the most active, and a few names and countries the most common. */
 record Workload(SparkSession spark, Path data) {
@@ -36,8 +35,15 @@ record Workload(SparkSession spark, Path data) {
             Path parts = fresh("generating");
             events(days).write().parquet(parts.toString());
             try (Stream<Path> files = Files.list(parts)) {
-                for (Path part : files.filter(file -> file.getFileName().toString().startsWith("part-")).toList()) {
-                    Files.move(part, parts.resolve(shardName(Integer.parseInt(part.getFileName().toString().substring(5, 10)), ".parquet")));
+                for (Path part : files.filter(
+                                file -> file.getFileName().toString().startsWith("part-"))
+                        .toList()) {
+                    Files.move(
+                            part,
+                            parts.resolve(shardName(
+                                    Integer.parseInt(
+                                            part.getFileName().toString().substring(5, 10)),
+                                    ".parquet")));
                 }
             }
             Files.move(parts, folder);
@@ -50,13 +56,26 @@ record Workload(SparkSession spark, Path data) {
         spark.conf().set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS");
         Column day = floor(col("id").divide(ROWS_PER_DAY));
         Column users = day.plus(30).multiply(5000);
-        return spark.range(0, days * ROWS_PER_DAY, 1, days).select(
-                timestamp_micros(day.plus(FIRST_DAY.toEpochDay()).multiply(MICROS_PER_DAY).plus(floor(uniform01(1).multiply(MICROS_PER_DAY)))).as("ts"),
-                users.minus(floor(pow(uniform01(2), 4).multiply(users))).as("user_id"),
-                rint(pow(uniform01(3), 2).multiply(40)).cast("int").cast("string").as("event_name"),
-                rint(pow(uniform01(4), 3).multiply(50)).cast("int").cast("string").as("country"),
-                floor(uniform01(5).multiply(10_000)).as("cents"),
-                concat(lit("https://shop.example/p/"), floor(uniform01(6).multiply(50_000)).cast("string")).as("page"));
+        return spark.range(0, days * ROWS_PER_DAY, 1, days)
+                .select(
+                        timestamp_micros(day.plus(FIRST_DAY.toEpochDay())
+                                        .multiply(MICROS_PER_DAY)
+                                        .plus(floor(uniform01(1).multiply(MICROS_PER_DAY))))
+                                .as("ts"),
+                        users.minus(floor(pow(uniform01(2), 4).multiply(users))).as("user_id"),
+                        rint(pow(uniform01(3), 2).multiply(40))
+                                .cast("int")
+                                .cast("string")
+                                .as("event_name"),
+                        rint(pow(uniform01(4), 3).multiply(50))
+                                .cast("int")
+                                .cast("string")
+                                .as("country"),
+                        floor(uniform01(5).multiply(10_000)).as("cents"),
+                        concat(
+                                        lit("https://shop.example/p/"),
+                                        floor(uniform01(6).multiply(50_000)).cast("string"))
+                                .as("page"));
     }
 
     private static Column uniform01(int stream) {
@@ -71,7 +90,9 @@ record Workload(SparkSession spark, Path data) {
 
     /** The number of rows and the sum of their hashes, for comparing answers. */
     static Row digest(Dataset<Row> rows) {
-        return rows.select(xxhash64(col("*")).as("hash")).agg(count("hash"), bit_xor(col("hash")), sum(shiftright(col("hash"), 32))).first();
+        return rows.select(xxhash64(col("*")).as("hash"))
+                .agg(count("hash"), bit_xor(col("hash")), sum(shiftright(col("hash"), 32)))
+                .first();
     }
 
     static void requireEqual(String work, Object baseline, Object varve) {

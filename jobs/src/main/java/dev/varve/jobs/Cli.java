@@ -1,11 +1,11 @@
 package dev.varve.jobs;
 
-import dev.varve.jobs.commands.Invocation;
 import dev.varve.api.Job;
-import java.util.Optional;
-import java.io.PrintWriter;
+import dev.varve.jobs.commands.Invocation;
 import dev.varve.jobs.commands.Root;
+import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.Optional;
 
 /**
  * The command line. A program that hands it a job gets the same commands, flags and exit codes as a job file has:
@@ -43,7 +43,12 @@ public final class Cli {
     }
 
     private static int execute(Optional<Job> job, String... arguments) {
-        return Root.execute(new Invocation(new PrintWriter(System.out, false, StandardCharsets.UTF_8), new PrintWriter(System.err, true, StandardCharsets.UTF_8), job), arguments);
+        return Root.execute(
+                new Invocation(
+                        new PrintWriter(System.out, false, StandardCharsets.UTF_8),
+                        new PrintWriter(System.err, true, StandardCharsets.UTF_8),
+                        job),
+                arguments);
     }
 
     /** A cluster manager takes an explicit exit, even with 0, for a driver that ended early. */

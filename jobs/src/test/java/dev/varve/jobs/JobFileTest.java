@@ -1,35 +1,33 @@
 package dev.varve.jobs;
 
-import java.net.URL;
-
-import dev.varve.api.Compression;
-import dev.varve.api.Counting;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.DayOfWeek;
-import dev.varve.api.Entry;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.jobs.output.ErrorText;
-import java.nio.file.Files;
-import dev.varve.api.Format;
-import dev.varve.api.Gaps;
-import dev.varve.api.Job;
-import dev.varve.jobs.yaml.JobFile;
-import dev.varve.api.LoadMode;
-import dev.varve.api.Missing;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.varve.jobs.testing.Sandbox;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.net.URLClassLoader;
-import dev.varve.api.error.VarveException;
-import java.time.ZoneId;
+import static dev.varve.api.Varve.*;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import static dev.varve.api.Varve.*;
-
+import dev.varve.api.Compression;
+import dev.varve.api.Counting;
+import dev.varve.api.Entry;
+import dev.varve.api.Format;
+import dev.varve.api.Gaps;
+import dev.varve.api.Job;
+import dev.varve.api.LoadMode;
+import dev.varve.api.Missing;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.jobs.output.ErrorText;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.jobs.yaml.JobFile;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.DayOfWeek;
+import java.time.ZoneId;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A job file builds the very value that the DSL does. */
 class JobFileTest {
@@ -40,8 +38,18 @@ class JobFileTest {
     @Test
     void theShopExampleEqualsItsJavaTwin(@TempDir Path classes) throws Exception {
         Path shop = Sandbox.ROOT.resolve("examples/shop");
-        assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", "-d", classes.toString(), shop.resolve("ShopJob.java").toString())).isZero();
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {classes.toUri().toURL()}, getClass().getClassLoader())) {
+        assertThat(ToolProvider.getSystemJavaCompiler()
+                        .run(
+                                null,
+                                null,
+                                null,
+                                "-proc:none",
+                                "-d",
+                                classes.toString(),
+                                shop.resolve("ShopJob.java").toString()))
+                .isZero();
+        try (URLClassLoader loader = new URLClassLoader(
+                new URL[] {classes.toUri().toURL()}, getClass().getClassLoader())) {
             Job twin = (Job) loader.loadClass("ShopJob").getField("JOB").get(null);
             assertThat(read(Files.readString(shop.resolve("job.yaml")))).isEqualTo(twin.relativeTo("."));
         }
@@ -49,7 +57,9 @@ class JobFileTest {
 
     @Test
     void everyKeyHasItsWordInTheDsl() {
-        assertThat(read("""
+        assertThat(
+                        read(
+                                """
                 version: 1
                 zone: Europe/Rome
                 weekStart: sunday
@@ -93,25 +103,93 @@ class JobFileTest {
                         b: {sum: x, meanOver: 1 week}
                         c: {avg: x, weights: [1, 0.5], missing: current}
                 """))
-                .isEqualTo(job().zone(ZoneId.of("Europe/Rome")).weekStart(DayOfWeek.SUNDAY)
-                        .table("a.m", migrate().origin("web", "w_{yyyyMMdd}", "i_{yyyyMMdd}").format(Format.CSV).schema("s.json").dateColumn("d")
-                                .rename("A", "b").type("zip", "string").derive("c", "b + 1").gaps(Gaps.FAIL).jdbc(jdbc("jdbc:x").user("u").passwordEnv("P"))
-                                .delimiter(";").encoding("ISO-8859-1").compression(Compression.GZIP).withoutHeader().skipRows(2).nullMarker("NULL")
-                                .dateFormat("dd/MM/yyyy").timestampFormat("dd/MM/yyyy HH").decimalMark(',').maxBadRecords(3))
+                .isEqualTo(job().zone(ZoneId.of("Europe/Rome"))
+                        .weekStart(DayOfWeek.SUNDAY)
+                        .table(
+                                "a.m",
+                                migrate()
+                                        .origin("web", "w_{yyyyMMdd}", "i_{yyyyMMdd}")
+                                        .format(Format.CSV)
+                                        .schema("s.json")
+                                        .dateColumn("d")
+                                        .rename("A", "b")
+                                        .type("zip", "string")
+                                        .derive("c", "b + 1")
+                                        .gaps(Gaps.FAIL)
+                                        .jdbc(jdbc("jdbc:x").user("u").passwordEnv("P"))
+                                        .delimiter(";")
+                                        .encoding("ISO-8859-1")
+                                        .compression(Compression.GZIP)
+                                        .withoutHeader()
+                                        .skipRows(2)
+                                        .nullMarker("NULL")
+                                        .dateFormat("dd/MM/yyyy")
+                                        .timestampFormat("dd/MM/yyyy HH")
+                                        .decimalMark(',')
+                                        .maxBadRecords(3))
                         .table("a.l", load("f.csv").mode(LoadMode.IF_EMPTY))
-                        .table("a.a", aggregate("a.m").where("x").time("t").per(HOUR).byExpression("k", "a + b").rollup().orderBy("k desc").limit(3)
-                                .measure("n", approxDistinct("u")).revision(2)
-                                .check(notNull("k")).check(unique("k")).check(expect("n > 0")).check(minRows(1)).check(fresh(days(2))))
-                        .table("a.p", pivot("a.m").across("c").values("NO", 1.5, null).others("o").total("t").measure("n", min("x")))
-                        .table("a.q", pivot("a.m").across("c").value("one", 1).maxValues(5).measure("n", max("x")))
-                        .table("a.c", cohort("a.m").entity("u").trait("e", every("x")).trait("v", value("n")).having("e"))
-                        .table("a.r", retention("a.m").entity("u").entry(Entry.RECURRING).counting(Counting.UNBOUNDED).maxAge(4).by("geo.country"))
-                        .table("a.t", trailing("a.m").withoutQuietRows().measure("a", count("x").over(allTime())).measure("b", sum("x").meanOver(weeks(1)))
-                                .measure("c", avg("x").weights(1, 0.5).missing(Missing.CURRENT))));
+                        .table(
+                                "a.a",
+                                aggregate("a.m")
+                                        .where("x")
+                                        .time("t")
+                                        .per(HOUR)
+                                        .byExpression("k", "a + b")
+                                        .rollup()
+                                        .orderBy("k desc")
+                                        .limit(3)
+                                        .measure("n", approxDistinct("u"))
+                                        .revision(2)
+                                        .check(notNull("k"))
+                                        .check(unique("k"))
+                                        .check(expect("n > 0"))
+                                        .check(minRows(1))
+                                        .check(fresh(days(2))))
+                        .table(
+                                "a.p",
+                                pivot("a.m")
+                                        .across("c")
+                                        .values("NO", 1.5, null)
+                                        .others("o")
+                                        .total("t")
+                                        .measure("n", min("x")))
+                        .table(
+                                "a.q",
+                                pivot("a.m")
+                                        .across("c")
+                                        .value("one", 1)
+                                        .maxValues(5)
+                                        .measure("n", max("x")))
+                        .table(
+                                "a.c",
+                                cohort("a.m")
+                                        .entity("u")
+                                        .trait("e", every("x"))
+                                        .trait("v", value("n"))
+                                        .having("e"))
+                        .table(
+                                "a.r",
+                                retention("a.m")
+                                        .entity("u")
+                                        .entry(Entry.RECURRING)
+                                        .counting(Counting.UNBOUNDED)
+                                        .maxAge(4)
+                                        .by("geo.country"))
+                        .table(
+                                "a.t",
+                                trailing("a.m")
+                                        .withoutQuietRows()
+                                        .measure("a", count("x").over(allTime()))
+                                        .measure("b", sum("x").meanOver(weeks(1)))
+                                        .measure("c", avg("x").weights(1, 0.5).missing(Missing.CURRENT))));
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '\'', textBlock = """
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '\'',
+            textBlock =
+                    """
             trailng: {from: a.b}                                      | UNKNOWN_KEY | did you mean "trailing"?
             trailing: {form: a.b}                                     | UNKNOWN_KEY | did you mean "from"?
             cohort: {from: a.b, per: day}                             | UNKNOWN_KEY | cohort has no key "per"

@@ -1,30 +1,29 @@
 package dev.varve.jobs.commands;
 
-import dev.varve.api.report.Action;
-import java.util.concurrent.Callable;
-import dev.varve.runtime.Engine;
-import dev.varve.jobs.output.ErrorText;
-import java.util.function.Function;
-import dev.varve.api.Job;
-import dev.varve.jobs.yaml.JobFile;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import dev.varve.jobs.launch.Logging;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Objects;
-import java.util.Optional;
-import java.io.PrintWriter;
-import dev.varve.jobs.output.ProgressBar;
+import dev.varve.api.Job;
 import dev.varve.api.RunOptions;
-import dev.varve.api.report.RunReport;
-import dev.varve.runtime.sql.SparkErrors;
-import dev.varve.jobs.launch.SparkLauncher;
-import dev.varve.jobs.output.Terminal;
 import dev.varve.api.Varve;
 import dev.varve.api.error.VarveException;
-
+import dev.varve.api.report.Action;
+import dev.varve.api.report.RunReport;
+import dev.varve.jobs.launch.Logging;
+import dev.varve.jobs.launch.SparkLauncher;
+import dev.varve.jobs.output.ErrorText;
+import dev.varve.jobs.output.ProgressBar;
+import dev.varve.jobs.output.Terminal;
+import dev.varve.jobs.yaml.JobFile;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.sql.SparkErrors;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
 import org.apache.logging.log4j.Level;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ParentCommand;
 
 /** What every command does around its own work: sets up the engine, and turns a failure into a message and an exit code. */
@@ -49,7 +48,10 @@ abstract class BaseCommand implements Callable<Integer> {
             if (root.json && failure.report().isEmpty()) {
                 ObjectNode json = JsonNodeFactory.instance.objectNode().put("status", "failed");
                 json.putArray("tables");
-                json.putObject("error").put("code", failure.code().name()).put("message", failure.problem()).put("fix", failure.fix());
+                json.putObject("error")
+                        .put("code", failure.code().name())
+                        .put("message", failure.problem())
+                        .put("fix", failure.fix());
                 out().println(json);
             }
             out().flush();
@@ -106,11 +108,16 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     private void print(RunReport report) {
-        report.tables().forEach(table -> table.warnings().forEach(warning -> err().println(Terminal.line("warning: " + table.table() + ": " + warning))));
+        report.tables().forEach(table -> table.warnings()
+                .forEach(warning -> err().println(Terminal.line("warning: " + table.table() + ": " + warning))));
         if (root.json) {
             out().println(report.json());
-        } else if (report.tables().stream().anyMatch(table -> table.action() != Action.FAILED && table.action() != Action.SKIPPED)
-                || report.tables().stream().filter(table -> table.action() == Action.FAILED).count() > 1) {
+        } else if (report.tables().stream()
+                        .anyMatch(table -> table.action() != Action.FAILED && table.action() != Action.SKIPPED)
+                || report.tables().stream()
+                                .filter(table -> table.action() == Action.FAILED)
+                                .count()
+                        > 1) {
             out().println(Terminal.lines(report.toString()));
         }
     }

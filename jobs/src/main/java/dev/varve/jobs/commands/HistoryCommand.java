@@ -1,50 +1,73 @@
 package dev.varve.jobs.commands;
 
-import java.util.stream.Collectors;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.RunReport;
+import dev.varve.api.report.TableReport;
+import dev.varve.api.spi.Words;
+import dev.varve.jobs.output.TextTable;
 import dev.varve.runtime.Engine;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import dev.varve.api.report.RunReport;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.varve.api.report.TableReport;
-import dev.varve.jobs.output.TextTable;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
-
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "history", description = "List past runs, newest first, failures too.", footer = {"  varve history", "  varve history mart.active --limit 5 --json"})
+@Command(
+        name = "history",
+        description = "List past runs, newest first, failures too.",
+        footer = {"  varve history", "  varve history mart.active --limit 5 --json"})
 final class HistoryCommand extends BaseCommand {
     @Parameters(arity = "0..1", paramLabel = "TABLE", description = "Only the runs that had this table.")
-    @Nullable String table;
+    @Nullable
+    String table;
 
     @Option(names = "--limit", paramLabel = "N", description = "How many runs to list. Default: 20.")
     int limit = 20;
 
     @Override
     void execute(Engine engine) {
-        List<RunReport> runs = engine.history().filter(run -> table == null || tables(run).findAny().isPresent()).limit(Math.max(0, limit)).toList();
+        List<RunReport> runs = engine.history()
+                .filter(run -> table == null || tables(run).findAny().isPresent())
+                .limit(Math.max(0, limit))
+                .toList();
         if (root.json) {
             out().println(runs.stream().map(RunReport::json).collect(Collectors.joining(",", "{\"runs\":[", "]}")));
         } else if (runs.isEmpty()) {
             err().println("There are no runs" + (table == null ? "" : " of " + table) + " in " + root.warehouse);
         } else {
-            out().println(TextTable.of(List.of("run", "status", "table", "action", "rows", "time", "reason"), runs.stream().flatMap(this::rows).toList()));
+            out().println(TextTable.of(
+                    List.of("run", "status", "table", "action", "rows", "time", "reason"),
+                    runs.stream().flatMap(this::rows).toList()));
         }
     }
 
     private Stream<TableReport> tables(RunReport run) {
-        return run.tables().stream().filter(report -> table == null || report.table().equals(table));
+        return run.tables().stream()
+                .filter(report -> table == null || report.table().equals(table));
     }
 
     private Stream<List<String>> rows(RunReport run) {
         if (run.tables().isEmpty()) {
-            return Stream.of(List.of(run.id(), Words.of(run.status()), "", "", "", "", run.failure().map(VarveException::problem).orElse("")));
+            return Stream.of(List.of(
+                    run.id(),
+                    Words.of(run.status()),
+                    "",
+                    "",
+                    "",
+                    "",
+                    run.failure().map(VarveException::problem).orElse("")));
         }
-        return tables(run).map(report -> List.of(run.id(), Words.of(run.status()), report.table(), Words.of(report.action()), String.valueOf(report.rowsWritten()),
-                String.format(Locale.ROOT, "%.1f s", report.millis() / 1000.0), report.reason().lines().findFirst().orElse("")));
+        return tables(run)
+                .map(report -> List.of(
+                        run.id(),
+                        Words.of(run.status()),
+                        report.table(),
+                        Words.of(report.action()),
+                        String.valueOf(report.rowsWritten()),
+                        String.format(Locale.ROOT, "%.1f s", report.millis() / 1000.0),
+                        report.reason().lines().findFirst().orElse("")));
     }
 }

@@ -1,17 +1,16 @@
 package dev.varve.jobs.commands;
 
-import java.util.ArrayList;
-import dev.varve.runtime.Engine;
-import dev.varve.api.error.ErrorCode;
 import dev.varve.api.Job;
+import dev.varve.api.RunOptions;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.runtime.Engine;
+import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.time.LocalDate;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.varve.api.RunOptions;
-import dev.varve.api.error.VarveException;
-
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -21,18 +20,31 @@ final class JobCommands {
     private JobCommands() {}
 
     abstract static class OnJob extends BaseCommand {
-        @Parameters(arity = "0..1", paramLabel = "JOB", description = "The job file, as a path or URI. A program that brings its own job needs none.")
-        @Nullable String location;
+        @Parameters(
+                arity = "0..1",
+                paramLabel = "JOB",
+                description = "The job file, as a path or URI. A program that brings its own job needs none.")
+        @Nullable
+        String location;
 
         @Option(names = "--select", paramLabel = "TABLE", split = ",", description = "Work only on this table.")
         List<String> selected = new ArrayList<>();
 
-        @Option(names = "--var", paramLabel = "NAME=VALUE", description = "Fill $${NAME} in names and paths, and bind :NAME in SQL.")
+        @Option(
+                names = "--var",
+                paramLabel = "NAME=VALUE",
+                description = "Fill $${NAME} in names and paths, and bind :NAME in SQL.")
         Map<String, String> variables = new LinkedHashMap<>();
 
         Job job() {
-            return location != null ? read(location)
-                    : root.invocation.job().orElseThrow(() -> new VarveException(ErrorCode.INVALID_JOB, "no job file is given", "name one, as in: varve run job.yaml"));
+            return location != null
+                    ? read(location)
+                    : root.invocation
+                            .job()
+                            .orElseThrow(() -> new VarveException(
+                                    ErrorCode.INVALID_JOB,
+                                    "no job file is given",
+                                    "name one, as in: varve run job.yaml"));
         }
 
         RunOptions options() {
@@ -45,14 +57,23 @@ final class JobCommands {
     }
 
     abstract static class OnRun extends OnJob {
-        @Option(names = "--as-of", paramLabel = "DAY", description = "The last day that recipes cover. Default: each source's latest, up to today.")
-        @Nullable LocalDate asOf;
+        @Option(
+                names = "--as-of",
+                paramLabel = "DAY",
+                description = "The last day that recipes cover. Default: each source's latest, up to today.")
+        @Nullable
+        LocalDate asOf;
 
-        @Option(names = "--start", paramLabel = "DAY", description = "With --end: redo just these days, and leave other changes pending.")
-        @Nullable LocalDate start;
+        @Option(
+                names = "--start",
+                paramLabel = "DAY",
+                description = "With --end: redo just these days, and leave other changes pending.")
+        @Nullable
+        LocalDate start;
 
         @Option(names = "--end", paramLabel = "DAY", description = "The last day of a backfill.")
-        @Nullable LocalDate end;
+        @Nullable
+        LocalDate end;
 
         @Option(names = "--rebuild", description = "Redo everything. Migrated tables keep rows whose shard is gone.")
         boolean rebuild;
@@ -60,7 +81,8 @@ final class JobCommands {
         @Override
         RunOptions options() {
             if ((start == null) != (end == null)) {
-                throw new VarveException(ErrorCode.INVALID_JOB, "a backfill needs both --start and --end", "give the other too");
+                throw new VarveException(
+                        ErrorCode.INVALID_JOB, "a backfill needs both --start and --end", "give the other too");
             }
             RunOptions options = rebuild ? super.options().rebuild() : super.options();
             options = asOf == null ? options : options.asOf(asOf);
@@ -68,11 +90,21 @@ final class JobCommands {
         }
     }
 
-    @Command(name = "run", description = "Bring every table of a job up to date, redoing only what changed.",
-            footer = {"  varve run job.yaml", "  varve run job.yaml --select mart.active --as-of 2026-03-01", "  varve run job.yaml --start 2026-01-01 --end 2026-01-31"})
+    @Command(
+            name = "run",
+            description = "Bring every table of a job up to date, redoing only what changed.",
+            footer = {
+                "  varve run job.yaml",
+                "  varve run job.yaml --select mart.active --as-of 2026-03-01",
+                "  varve run job.yaml --start 2026-01-01 --end 2026-01-31"
+            })
     static final class Run extends OnRun {
-        @Option(names = "--result", paramLabel = "URI", description = "Also write the run's JSON here, whether it succeeds or fails.")
-        @Nullable String result;
+        @Option(
+                names = "--result",
+                paramLabel = "URI",
+                description = "Also write the run's JSON here, whether it succeeds or fails.")
+        @Nullable
+        String result;
 
         @Override
         void execute(Engine engine) {
@@ -82,7 +114,9 @@ final class JobCommands {
         }
     }
 
-    @Command(name = "plan", description = "Check a job, and say what a run would read and replace, and why. Writes nothing.",
+    @Command(
+            name = "plan",
+            description = "Check a job, and say what a run would read and replace, and why. Writes nothing.",
             footer = {"  varve plan job.yaml", "  varve plan job.yaml --select mart.active --explain"})
     static final class Plan extends OnRun {
         @Option(names = "--explain", description = "Add the logical and the Spark plans.")
@@ -95,7 +129,9 @@ final class JobCommands {
         }
     }
 
-    @Command(name = "verify", description = "Compare migrated tables with their shards, and results with a rebuild.",
+    @Command(
+            name = "verify",
+            description = "Compare migrated tables with their shards, and results with a rebuild.",
             footer = {"  varve verify job.yaml", "  varve verify job.yaml --select app.events"})
     static final class Verify extends OnJob {
         @Override

@@ -1,20 +1,18 @@
 package dev.varve.jobs.commands;
 
-import java.util.stream.Stream;
-
-import java.util.ArrayList;
-import java.time.DateTimeException;
-import java.time.format.DateTimeFormatter;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.spi.Words;
+import dev.varve.jobs.output.Terminal;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
+import java.time.format.ResolverStyle;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.time.LocalDate;
 import java.util.Map;
 import java.util.Objects;
-import java.time.format.ResolverStyle;
-import dev.varve.jobs.output.Terminal;
-import dev.varve.api.spi.Words;
-
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -29,7 +27,8 @@ import picocli.CommandLine.ScopeType;
         sortOptions = false,
         abbreviateSynopsis = true,
         usageHelpWidth = 100,
-        description = "Migrates date-sharded tables to Delta Lake, and keeps pivots, cohorts, retention and trailing windows over them up to date.",
+        description =
+                "Migrates date-sharded tables to Delta Lake, and keeps pivots, cohorts, retention and trailing windows over them up to date.",
         footerHeading = "%nExamples:%n",
         footer = {
             "  varve migrate 'exports/events_{yyyyMMdd}' app.events",
@@ -45,11 +44,22 @@ import picocli.CommandLine.ScopeType;
             "4:Another run holds the table, or won the commit"
         },
         subcommands = {
-            JobCommands.Run.class, JobCommands.Plan.class, JobCommands.Verify.class, IngestCommands.Migrate.class, IngestCommands.LoadFiles.class,
-            QueryCommand.class, TableCommands.ListTables.class, TableCommands.Show.class, HistoryCommand.class
+            JobCommands.Run.class,
+            JobCommands.Plan.class,
+            JobCommands.Verify.class,
+            IngestCommands.Migrate.class,
+            IngestCommands.LoadFiles.class,
+            QueryCommand.class,
+            TableCommands.ListTables.class,
+            TableCommands.Show.class,
+            HistoryCommand.class
         })
 public final class Root {
-    @Option(names = "--warehouse", paramLabel = "DIR", scope = ScopeType.INHERIT, defaultValue = "${env:VARVE_WAREHOUSE:-warehouse}",
+    @Option(
+            names = "--warehouse",
+            paramLabel = "DIR",
+            scope = ScopeType.INHERIT,
+            defaultValue = "${env:VARVE_WAREHOUSE:-warehouse}",
             description = "The folder or URI of named tables. Default: VARVE_WAREHOUSE, else ./warehouse.")
     String warehouse;
 
@@ -59,10 +69,17 @@ public final class Root {
     @Option(names = "--conf", paramLabel = "KEY=VALUE", scope = ScopeType.INHERIT, description = "A Spark setting.")
     Map<String, String> conf = new LinkedHashMap<>();
 
-    @Option(names = "--allow-loss", paramLabel = "TABLE", scope = ScopeType.INHERIT, description = "Allow overwriting rows of this table that cannot be recomputed.")
+    @Option(
+            names = "--allow-loss",
+            paramLabel = "TABLE",
+            scope = ScopeType.INHERIT,
+            description = "Allow overwriting rows of this table that cannot be recomputed.")
     List<String> allowLoss = new ArrayList<>();
 
-    @Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Show Varve's log, Spark's warnings and stack traces.")
+    @Option(
+            names = "--verbose",
+            scope = ScopeType.INHERIT,
+            description = "Show Varve's log, Spark's warnings and stack traces.")
     boolean verbose;
 
     final Invocation invocation;
@@ -74,20 +91,34 @@ public final class Root {
     /** Returns the exit code. */
     public static int execute(Invocation invocation, String... arguments) {
         CommandLine line = new CommandLine(new Root(invocation))
-                .setOut(invocation.out()).setErr(invocation.err())
-                .setExpandAtFiles(false).setInterpolateVariables(true).setCaseInsensitiveEnumValuesAllowed(true)
+                .setOut(invocation.out())
+                .setErr(invocation.err())
+                .setExpandAtFiles(false)
+                .setInterpolateVariables(true)
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(LocalDate.class, Root::day)
                 .setParameterExceptionHandler((failure, unused) -> {
                     CommandLine command = failure.getCommandLine();
                     if (arguments.length == 0) {
                         command.usage(invocation.err());
                     } else {
-                        invocation.err().println("error[" + ErrorCode.INVALID_JOB + "]: " + Terminal.lines(String.valueOf(failure.getMessage())));
-                        if (failure instanceof CommandLine.UnmatchedArgumentException unmatched && !unmatched.getUnmatched().isEmpty()) {
- Words.nearest(unmatched.getUnmatched().get(0), Stream.concat(command.getSubcommands().keySet().stream(), command.getCommandSpec().optionsMap().keySet().stream()).toList())
-   .ifPresent(near -> invocation.err().println("  did you mean \"" + near + "\"?"));
-}
-                        invocation.err().println("  see " + command.getCommandSpec().qualifiedName() + " --help");
+                        invocation
+                                .err()
+                                .println("error[" + ErrorCode.INVALID_JOB + "]: "
+                                        + Terminal.lines(String.valueOf(failure.getMessage())));
+                        if (failure instanceof CommandLine.UnmatchedArgumentException unmatched
+                                && !unmatched.getUnmatched().isEmpty()) {
+                            Words.nearest(
+                                            unmatched.getUnmatched().get(0),
+                                            Stream.concat(
+                                                            command.getSubcommands().keySet().stream(),
+                                                            command.getCommandSpec().optionsMap().keySet().stream())
+                                                    .toList())
+                                    .ifPresent(near -> invocation.err().println("  did you mean \"" + near + "\"?"));
+                        }
+                        invocation
+                                .err()
+                                .println("  see " + command.getCommandSpec().qualifiedName() + " --help");
                     }
                     return ErrorCode.INVALID_JOB.exitCode();
                 });
@@ -101,7 +132,11 @@ public final class Root {
 
     private static LocalDate day(String text) {
         try {
-            return LocalDate.parse(text, text.length() == 8 ? DateTimeFormatter.BASIC_ISO_DATE : DateTimeFormatter.ofPattern("uuuu-MM-dd").withResolverStyle(ResolverStyle.STRICT));
+            return LocalDate.parse(
+                    text,
+                    text.length() == 8
+                            ? DateTimeFormatter.BASIC_ISO_DATE
+                            : DateTimeFormatter.ofPattern("uuuu-MM-dd").withResolverStyle(ResolverStyle.STRICT));
         } catch (DateTimeException e) {
             throw new CommandLine.TypeConversionException(Words.quote(text) + " is no day; write it like 2026-03-01");
         }
@@ -110,7 +145,11 @@ public final class Root {
     static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
-            return new String[] {"Varve " + Objects.requireNonNullElse(Root.class.getPackage().getImplementationVersion(), "(development)")};
+            return new String[] {
+                "Varve "
+                        + Objects.requireNonNullElse(
+                                Root.class.getPackage().getImplementationVersion(), "(development)")
+            };
         }
     }
 }

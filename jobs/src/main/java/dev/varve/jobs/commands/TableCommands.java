@@ -1,16 +1,15 @@
 package dev.varve.jobs.commands;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import dev.varve.runtime.Engine;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Locale;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.api.report.TableInfo;
-import dev.varve.jobs.output.TextTable;
 import dev.varve.api.spi.Words;
-
+import dev.varve.jobs.output.TextTable;
+import dev.varve.runtime.Engine;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -18,14 +17,18 @@ import picocli.CommandLine.Parameters;
 final class TableCommands {
     private TableCommands() {}
 
-    @Command(name = "ls", description = "List the warehouse's tables.", footer = "  varve ls --warehouse s3a://lake/warehouse")
+    @Command(
+            name = "ls",
+            description = "List the warehouse's tables.",
+            footer = "  varve ls --warehouse s3a://lake/warehouse")
     static final class ListTables extends BaseCommand {
         @Override
         void execute(Engine engine) {
             List<TableInfo> tables = engine.tables();
             if (root.json) {
                 ObjectNode json = JsonNodeFactory.instance.objectNode();
-                json.putArray("tables").addAll(tables.stream().map(TableCommands::json).toList());
+                json.putArray("tables")
+                        .addAll(tables.stream().map(TableCommands::json).toList());
                 out().println(json);
             } else if (tables.isEmpty()) {
                 err().println("There are no tables in " + root.warehouse);
@@ -35,7 +38,10 @@ final class TableCommands {
         }
     }
 
-    @Command(name = "show", description = "Show a table's columns, partitioning and size.", footer = "  varve show app.events")
+    @Command(
+            name = "show",
+            description = "Show a table's columns, partitioning and size.",
+            footer = "  varve show app.events")
     static final class Show extends BaseCommand {
         @Parameters(paramLabel = "TABLE", description = "A name in the warehouse, or the path of a Delta table.")
         String name;
@@ -46,29 +52,57 @@ final class TableCommands {
             if (root.json) {
                 ObjectNode json = json(table);
                 ArrayNode columns = json.putArray("columns");
-                table.columns().forEach(column -> columns.addObject().put("name", column.name()).put("type", column.type()).put("comment", column.comment().orElse(null)));
+                table.columns().forEach(column -> columns.addObject()
+                        .put("name", column.name())
+                        .put("type", column.type())
+                        .put("comment", column.comment().orElse(null)));
                 out().println(json);
             } else {
                 out().println(summary(List.of(table)) + "\n");
-                out().println(TextTable.of(List.of("column", "type", "comment"),
-                        table.columns().stream().map(column -> List.of(column.name(), column.type(), column.comment().orElse(""))).toList()));
+                out().println(TextTable.of(
+                        List.of("column", "type", "comment"),
+                        table.columns().stream()
+                                .map(column -> List.of(
+                                        column.name(),
+                                        column.type(),
+                                        column.comment().orElse("")))
+                                .toList()));
             }
         }
     }
 
     private static String summary(List<TableInfo> tables) {
-        return TextTable.of(List.of("table", "made by", "rows", "size", "files", "version", "partitioned by", "as of"), tables.stream()
-                .map(table -> List.of(table.name(), table.kind().orElse(""),
-                        table.rows().isPresent() ? String.format(Locale.ROOT, "%,d", table.rows().getAsLong()) : "",
-                        Words.bytes(table.bytes()), String.valueOf(table.files()), String.valueOf(table.version()),
-                        String.join(", ", table.partitionColumns()), table.asOf().map(LocalDate::toString).orElse("")))
-                .toList());
+        return TextTable.of(
+                List.of("table", "made by", "rows", "size", "files", "version", "partitioned by", "as of"),
+                tables.stream()
+                        .map(table -> List.of(
+                                table.name(),
+                                table.kind().orElse(""),
+                                table.rows().isPresent()
+                                        ? String.format(
+                                                Locale.ROOT, "%,d", table.rows().getAsLong())
+                                        : "",
+                                Words.bytes(table.bytes()),
+                                String.valueOf(table.files()),
+                                String.valueOf(table.version()),
+                                String.join(", ", table.partitionColumns()),
+                                table.asOf().map(LocalDate::toString).orElse("")))
+                        .toList());
     }
 
     private static ObjectNode json(TableInfo table) {
-        ObjectNode json = JsonNodeFactory.instance.objectNode().put("table", table.name()).put("location", table.location()).put("kind", table.kind().orElse(null))
-                .put("version", table.version()).put("rows", table.rows().isPresent() ? Long.valueOf(table.rows().getAsLong()) : null)
-                .put("files", table.files()).put("bytes", table.bytes()).put("asOf", table.asOf().map(LocalDate::toString).orElse(null));
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("table", table.name())
+                .put("location", table.location())
+                .put("kind", table.kind().orElse(null))
+                .put("version", table.version())
+                .put(
+                        "rows",
+                        table.rows().isPresent() ? Long.valueOf(table.rows().getAsLong()) : null)
+                .put("files", table.files())
+                .put("bytes", table.bytes())
+                .put("asOf", table.asOf().map(LocalDate::toString).orElse(null));
         table.partitionColumns().forEach(json.putArray("partitionColumns")::add);
         return json;
     }

@@ -1,16 +1,15 @@
 package dev.varve.jobs.launch;
 
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.DelegateToFileSystem;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FsConstants;
-import java.io.IOException;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
-import java.net.URI;
-import java.net.URISyntaxException;
-
 import org.apache.hadoop.fs.permission.FsPermission;
 
 /**

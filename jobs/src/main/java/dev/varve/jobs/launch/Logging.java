@@ -1,8 +1,7 @@
 package dev.varve.jobs.launch;
 
-import org.apache.logging.log4j.LogManager;
-
 import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.core.LoggerContext;
 import org.apache.logging.log4j.core.config.ConfigurationSource;
 import org.apache.logging.log4j.core.config.Configurator;
@@ -19,12 +18,15 @@ public final class Logging {
             return;
         }
         ConfigurationSource source = context.getConfiguration().getConfigurationSource();
-        if (source != null && source.getLocation() != null && !source.getLocation().contains("org/apache/spark/log4j2-")) {
+        if (source != null
+                && source.getLocation() != null
+                && !source.getLocation().contains("org/apache/spark/log4j2-")) {
             return;
         }
         var builder = ConfigurationBuilderFactory.newConfigurationBuilder();
-        Configurator.reconfigure(builder
-                .add(builder.newAppender("stderr", "Console").addAttribute("target", "SYSTEM_ERR").add(builder.newLayout("PatternLayout").addAttribute("pattern", PATTERN)))
+        Configurator.reconfigure(builder.add(builder.newAppender("stderr", "Console")
+                        .addAttribute("target", "SYSTEM_ERR")
+                        .add(builder.newLayout("PatternLayout").addAttribute("pattern", PATTERN)))
                 .add(builder.newRootLogger(others).add(builder.newAppenderRef("stderr")))
                 .add(builder.newLogger("dev.varve", varve))
                 .build(false));

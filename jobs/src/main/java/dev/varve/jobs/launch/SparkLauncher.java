@@ -1,12 +1,12 @@
 package dev.varve.jobs.launch;
 
-import org.apache.hadoop.conf.Configuration;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import org.apache.spark.sql.SparkSession;
 import java.util.function.Supplier;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gets a Spark session when one is first needed: the process's own if it has one, else a new one with Delta set up.
@@ -24,11 +24,14 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
     /** {@code stated} wins over spark-submit's settings, and both over Varve's. */
     public SparkLauncher(Map<String, String> stated) {
         this.stated = stated;
-        System.getProperties().stringPropertyNames().stream().filter(name -> name.startsWith("spark.")).forEach(name -> settings.put(name, System.getProperty(name)));
+        System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith("spark."))
+                .forEach(name -> settings.put(name, System.getProperty(name)));
         settings.putAll(stated);
         settings.putIfAbsent("spark.app.name", "varve");
         settings.putIfAbsent("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
-        settings.merge(EXTENSIONS, DELTA_EXTENSION, (given, delta) -> given.contains(delta) ? given : given + "," + delta);
+        settings.merge(
+                EXTENSIONS, DELTA_EXTENSION, (given, delta) -> given.contains(delta) ? given : given + "," + delta);
         if (!settings.containsKey("spark.master")) {
             embedded().forEach(settings::putIfAbsent);
         }
@@ -41,7 +44,9 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
                 Map.entry("spark.driver.host", "127.0.0.1"),
                 Map.entry("spark.driver.bindAddress", "127.0.0.1"),
                 Map.entry("spark.ui.enabled", "false"),
-                Map.entry("spark.sql.shuffle.partitions", String.valueOf(2 * Runtime.getRuntime().availableProcessors())),
+                Map.entry(
+                        "spark.sql.shuffle.partitions",
+                        String.valueOf(2 * Runtime.getRuntime().availableProcessors())),
                 Map.entry("spark.databricks.delta.snapshotPartitions", "1"),
                 // With it, each derived session would compile all generated code again.
                 Map.entry("spark.sql.artifact.isolation.enabled", "false"),
@@ -65,11 +70,15 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
     @Override
     public SparkSession get() {
         if (SparkSession.getDefaultSession().isDefined()) {
-            SparkSession session = ((org.apache.spark.sql.classic.SparkSession) SparkSession.getDefaultSession().get()).cloneSession();
+            SparkSession session = ((org.apache.spark.sql.classic.SparkSession)
+                            SparkSession.getDefaultSession().get())
+                    .cloneSession();
             stated.forEach(session.conf()::set);
             return session;
         }
-        SparkSession session = SparkSession.builder().config(new HashMap<String, Object>(settings)).getOrCreate();
+        SparkSession session = SparkSession.builder()
+                .config(new HashMap<String, Object>(settings))
+                .getOrCreate();
         started = session;
         return session;
     }

@@ -1,18 +1,18 @@
 package dev.varve.jobs.output;
 
-import java.util.stream.IntStream;
-import java.util.List;
-import scala.jdk.javaapi.OptionConverters;
-import java.util.Optional;
-import java.io.PrintWriter;
 import dev.varve.api.Progress;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.SparkStageInfo;
-import org.apache.spark.SparkStatusTracker;
-import org.apache.commons.lang3.StringUtils;
-import java.util.function.Supplier;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Optional;
 import java.util.Timer;
 import java.util.TimerTask;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.spark.SparkStageInfo;
+import org.apache.spark.SparkStatusTracker;
+import org.apache.spark.sql.SparkSession;
+import scala.jdk.javaapi.OptionConverters;
 
 /** One line on a terminal: the table, its stage, and how far Spark's running stages have got. */
 public final class ProgressBar implements Progress, AutoCloseable {
@@ -27,12 +27,15 @@ public final class ProgressBar implements Progress, AutoCloseable {
 
     public ProgressBar(PrintWriter terminal, Supplier<Optional<SparkSession>> spark) {
         this.terminal = terminal;
-        timer.schedule(new TimerTask() {
-            @Override
-            public void run() {
-                draw(spark.get().map(ProgressBar::share).orElse(0.0));
-            }
-        }, PERIOD_MILLIS, PERIOD_MILLIS);
+        timer.schedule(
+                new TimerTask() {
+                    @Override
+                    public void run() {
+                        draw(spark.get().map(ProgressBar::share).orElse(0.0));
+                    }
+                },
+                PERIOD_MILLIS,
+                PERIOD_MILLIS);
     }
 
     @Override
@@ -42,8 +45,12 @@ public final class ProgressBar implements Progress, AutoCloseable {
 
     private static double share(SparkSession spark) {
         SparkStatusTracker tracker = spark.sparkContext().statusTracker();
-        List<SparkStageInfo> stages = IntStream.of(tracker.getActiveStageIds()).boxed().flatMap(id -> OptionConverters.toJava(tracker.getStageInfo(id)).stream()).toList();
-        return stages.stream().mapToDouble(SparkStageInfo::numCompletedTasks).sum() / Math.max(1, stages.stream().mapToInt(SparkStageInfo::numTasks).sum());
+        List<SparkStageInfo> stages = IntStream.of(tracker.getActiveStageIds())
+                .boxed()
+                .flatMap(id -> OptionConverters.toJava(tracker.getStageInfo(id)).stream())
+                .toList();
+        return stages.stream().mapToDouble(SparkStageInfo::numCompletedTasks).sum()
+                / Math.max(1, stages.stream().mapToInt(SparkStageInfo::numTasks).sum());
     }
 
     private synchronized void draw(double share) {

@@ -1,27 +1,24 @@
 package dev.varve.jobs.output;
 
-import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.types.BinaryType;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import java.util.stream.IntStream;
+import dev.varve.api.spi.Words;
+import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
-import org.apache.spark.sql.types.MapType;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.io.PrintWriter;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import dev.varve.api.spi.Words;
-import org.apache.spark.sql.functions;
-
-import org.apache.commons.csv.CSVFormat;
-import org.apache.commons.csv.QuoteMode;
+import org.jspecify.annotations.Nullable;
 
 /** The forms in which a query's rows are printed. CSV and JSON stream, so they take results of any size. */
 public enum QueryOutput {
@@ -35,18 +32,37 @@ public enum QueryOutput {
     public void print(Dataset<Row> rows, PrintWriter out, PrintWriter err) {
         List<String> names = List.of(rows.columns());
         if (this == JSON) {
-            rows.select(functions.to_json(functions.struct(functions.col("*")), Map.of("ignoreNullFields", "false",
-                            "timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", "timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSS")))
-                    .toLocalIterator().forEachRemaining(row -> out.println(row.getString(0)));
+            rows.select(functions.to_json(
+                            functions.struct(functions.col("*")),
+                            Map.of(
+                                    "ignoreNullFields",
+                                    "false",
+                                    "timestampFormat",
+                                    "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+                                    "timestampNTZFormat",
+                                    "yyyy-MM-dd'T'HH:mm:ss.SSSSSS")))
+                    .toLocalIterator()
+                    .forEachRemaining(row -> out.println(row.getString(0)));
         } else if (this == CSV) {
             out.println(csv(names));
-            asText(rows).toLocalIterator().forEachRemaining(row -> out.println(csv(IntStream.range(0, row.size()).mapToObj(row::getString).toList())));
+            asText(rows)
+                    .toLocalIterator()
+                    .forEachRemaining(row -> out.println(csv(IntStream.range(0, row.size())
+                            .mapToObj(row::getString)
+                            .toList())));
         } else {
             List<Row> first = asText(rows.limit(TABLE_ROWS + 1)).collectAsList();
-            out.println(TextTable.of(names, first.stream().limit(TABLE_ROWS)
-                    .map(row -> IntStream.range(0, row.size()).mapToObj(i -> Objects.toString(row.get(i), "NULL")).toList()).toList()));
+            out.println(TextTable.of(
+                    names,
+                    first.stream()
+                            .limit(TABLE_ROWS)
+                            .map(row -> IntStream.range(0, row.size())
+                                    .mapToObj(i -> Objects.toString(row.get(i), "NULL"))
+                                    .toList())
+                            .toList()));
             if (first.size() > TABLE_ROWS) {
-                err.println("warning: only the first " + Words.count(TABLE_ROWS, "row") + " are shown; --format csv prints them all");
+                err.println("warning: only the first " + Words.count(TABLE_ROWS, "row")
+                        + " are shown; --format csv prints them all");
             }
         }
     }
@@ -54,19 +70,27 @@ public enum QueryOutput {
     /** NULL is an empty field, and empty text a pair of quotes. */
     private static String csv(List<? extends @Nullable String> values) {
         return values.stream()
-                .map(value -> value == null ? "" : value.isEmpty() ? "\"\"" : org.apache.commons.text.StringEscapeUtils.escapeCsv(value))
+                .map(value -> value == null
+                        ? ""
+                        : value.isEmpty() ? "\"\"" : org.apache.commons.text.StringEscapeUtils.escapeCsv(value))
                 .collect(Collectors.joining(","));
     }
 
     private static Dataset<Row> asText(Dataset<Row> rows) {
         StructField[] fields = rows.schema().fields();
         // A query may give two columns one name.
-        return rows.toDF(IntStream.range(0, fields.length).mapToObj(i -> "c" + i).toArray(String[]::new))
-                .select(IntStream.range(0, fields.length).mapToObj(i -> text(functions.col("c" + i), fields[i].dataType())).toArray(Column[]::new));
+        return rows.toDF(
+                        IntStream.range(0, fields.length).mapToObj(i -> "c" + i).toArray(String[]::new))
+                .select(IntStream.range(0, fields.length)
+                        .mapToObj(i -> text(functions.col("c" + i), fields[i].dataType()))
+                        .toArray(Column[]::new));
     }
 
     private static Column text(Column value, DataType type) {
-        return type instanceof BinaryType ? functions.base64(value)
-                : type instanceof StructType || type instanceof ArrayType || type instanceof MapType ? functions.to_json(value) : value.cast(DataTypes.StringType);
+        return type instanceof BinaryType
+                ? functions.base64(value)
+                : type instanceof StructType || type instanceof ArrayType || type instanceof MapType
+                        ? functions.to_json(value)
+                        : value.cast(DataTypes.StringType);
     }
 }

@@ -1,12 +1,11 @@
 package dev.varve.jobs.output;
 
-import java.util.stream.Collectors;
+import com.ibm.icu.lang.UCharacter;
+import com.ibm.icu.lang.UProperty;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-
-import com.ibm.icu.lang.UCharacter;
-import com.ibm.icu.lang.UProperty;
+import java.util.stream.Collectors;
 
 /** Makes users' text safe to print, and measures it. */
 public final class Terminal {
@@ -16,12 +15,16 @@ public final class Terminal {
 
     /** One line in which control characters are spelled out, so that data cannot move the cursor. */
     public static String line(String text) {
-        return CONTROLS.matcher(text).replaceAll(control -> Matcher.quoteReplacement(switch (control.group()) {
-            case "\n" -> "\\n";
-            case "\t" -> "\\t";
-            case "\r" -> "\\r";
-            default -> String.format(Locale.ROOT, "\\u%04x", (int) control.group().charAt(0));
-        }));
+        return CONTROLS.matcher(text)
+                .replaceAll(control -> Matcher.quoteReplacement(
+                        switch (control.group()) {
+                            case "\n" -> "\\n";
+                            case "\t" -> "\\t";
+                            case "\r" -> "\\r";
+                            default ->
+                                String.format(Locale.ROOT, "\\u%04x", (int)
+                                        control.group().charAt(0));
+                        }));
     }
 
     /** As {@link #line}, but line breaks stay. */
@@ -39,7 +42,9 @@ public final class Terminal {
             return 1;
         }
         int width = UCharacter.getIntPropertyValue(character, UProperty.EAST_ASIAN_WIDTH);
-        return Character.getType(character) == Character.NON_SPACING_MARK || Character.getType(character) == Character.FORMAT ? 0
+        return Character.getType(character) == Character.NON_SPACING_MARK
+                        || Character.getType(character) == Character.FORMAT
+                ? 0
                 : width == UCharacter.EastAsianWidth.WIDE || width == UCharacter.EastAsianWidth.FULLWIDTH ? 2 : 1;
     }
 }

@@ -1,18 +1,18 @@
 package dev.varve.jobs.yaml;
 
-import java.util.function.BiFunction;
-import java.util.Collection;
 import dev.varve.api.error.ErrorCode;
-import java.util.function.Function;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Words;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.TreeSet;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** The keys that one map of a job file may have, each with the call of the DSL that it stands for. */
 final class Grammar<T> {
@@ -55,25 +55,36 @@ final class Grammar<T> {
     T read(Yaml map, Supplier<T> start) {
         map.entries().forEach((key, yaml) -> {
             if (!keys.containsKey(key)) {
-                throw new VarveException(ErrorCode.UNKNOWN_KEY, subject + " has no key \"" + key + "\"",
-                        yaml.isNull() && !key.matches("\\w+") ? "inside braces, SQL with a comma needs quotes" : Words.suggest(key, keys.keySet()))
-                        .at(yaml.place()).blaming(key);
+                throw new VarveException(
+                                ErrorCode.UNKNOWN_KEY,
+                                subject + " has no key \"" + key + "\"",
+                                yaml.isNull() && !key.matches("\\w+")
+                                        ? "inside braces, SQL with a comma needs quotes"
+                                        : Words.suggest(key, keys.keySet()))
+                        .at(yaml.place())
+                        .blaming(key);
             }
         });
-        return map.fold(start.get(), (value, key, yaml) -> Objects.requireNonNull(keys.get(key)).apply(value, yaml));
+        return map.fold(start.get(), (value, key, yaml) -> Objects.requireNonNull(keys.get(key))
+                .apply(value, yaml));
     }
 
     Yaml required(Yaml map, String key) {
         return Optional.ofNullable(map.entries().get(key))
-                .orElseThrow(() -> new VarveException(ErrorCode.INVALID_JOB, subject + " lacks " + key, "add it").at(map.place()));
+                .orElseThrow(() ->
+                        new VarveException(ErrorCode.INVALID_JOB, subject + " lacks " + key, "add it").at(map.place()));
     }
 
     /** Reads the one key of a map that says what kind of thing it is. */
     <V> V oneOf(Yaml map, Map<String, Function<Yaml, V>> kinds) {
-        List<String> found = map.entries().keySet().stream().filter(kinds::containsKey).toList();
+        List<String> found =
+                map.entries().keySet().stream().filter(kinds::containsKey).toList();
         if (found.size() != 1) {
-            throw new VarveException(ErrorCode.INVALID_JOB, subject + " has " + (found.isEmpty() ? "no kind" : "both " + String.join(" and ", found)),
-                    "give one of " + String.join(", ", new TreeSet<>(kinds.keySet()))).at(map.place());
+            throw new VarveException(
+                            ErrorCode.INVALID_JOB,
+                            subject + " has " + (found.isEmpty() ? "no kind" : "both " + String.join(" and ", found)),
+                            "give one of " + String.join(", ", new TreeSet<>(kinds.keySet())))
+                    .at(map.place());
         }
         Yaml value = required(map, found.get(0));
         try {

@@ -5,11 +5,11 @@ import dev.varve.api.Format;
 import dev.varve.api.Gaps;
 import dev.varve.api.Ingest;
 import dev.varve.api.Jdbc;
-import java.util.List;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
 import dev.varve.api.Migration;
 import dev.varve.api.Varve;
+import java.util.List;
 
 /** The keys of migrations and loads. */
 final class IngestGrammar {
@@ -24,7 +24,11 @@ final class IngestGrammar {
                 .key("jdbc", (migration, database) -> migration.jdbc(jdbc(database)));
         return grammar.read(yaml, () -> {
             Yaml from = grammar.required(yaml, FROM);
-            return from.isMap() ? from.fold(Varve.migrate(), (migration, origin, patterns) -> migration.origin(origin, patterns.texts())) : Varve.migrate(from.texts());
+            return from.isMap()
+                    ? from.fold(
+                            Varve.migrate(),
+                            (migration, origin, patterns) -> migration.origin(origin, patterns.texts()))
+                    : Varve.migrate(from.texts());
         });
     }
 
@@ -34,12 +38,16 @@ final class IngestGrammar {
     }
 
     private static Jdbc jdbc(Yaml yaml) {
-        Grammar<Jdbc> grammar = new Grammar<Jdbc>("jdbc").allow(List.of("url")).text("user", Jdbc::user).text("passwordEnv", Jdbc::passwordEnv);
+        Grammar<Jdbc> grammar = new Grammar<Jdbc>("jdbc")
+                .allow(List.of("url"))
+                .text("user", Jdbc::user)
+                .text("passwordEnv", Jdbc::passwordEnv);
         return grammar.read(yaml, () -> Varve.jdbc(grammar.required(yaml, "url").text()));
     }
 
     private static <I extends Ingest<I>> Grammar<I> shared(String kind) {
-        return new Grammar<I>(kind).allow(List.of(FROM))
+        return new Grammar<I>(kind)
+                .allow(List.of(FROM))
                 .choice("format", Format.class, (step, format) -> step.format(format))
                 .text("schema", (step, schema) -> step.schema(schema))
                 .each("rename", (step, column, name) -> step.rename(column, name.text()))

@@ -1,23 +1,22 @@
 package dev.varve.jobs.yaml;
 
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import org.apache.hadoop.conf.Configuration;
+import com.google.common.collect.Lists;
+import dev.varve.api.Job;
 import dev.varve.api.error.ErrorCode;
-import org.apache.hadoop.fs.FileSystem;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Place;
 import java.io.IOException;
 import java.io.InputStream;
-import dev.varve.api.Job;
-import com.google.common.collect.Lists;
-import java.util.regex.Matcher;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import java.util.Optional;
-import org.apache.hadoop.fs.Path;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.varve.api.spi.Place;
-import java.nio.charset.StandardCharsets;
-import dev.varve.api.error.VarveException;
-
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.Mark;
@@ -58,28 +57,54 @@ public final class JobFile {
             try (InputStream in = files.open(path)) {
                 byte[] bytes = in.readNBytes(MAX_BYTES + 1);
                 if (bytes.length > MAX_BYTES) {
-                    throw new VarveException(ErrorCode.INVALID_JOB, location + " is over " + (MAX_BYTES >> 20) + " MiB, the limit for a job file", "is it the right file?");
+                    throw new VarveException(
+                            ErrorCode.INVALID_JOB,
+                            location + " is over " + (MAX_BYTES >> 20) + " MiB, the limit for a job file",
+                            "is it the right file?");
                 }
-                return new JobFile(location, files.makeQualified(path).getParent().toString(), StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString());
+                return new JobFile(
+                        location,
+                        files.makeQualified(path).getParent().toString(),
+                        StandardCharsets.UTF_8
+                                .newDecoder()
+                                .decode(ByteBuffer.wrap(bytes))
+                                .toString());
             }
         } catch (CharacterCodingException e) {
             throw new VarveException(ErrorCode.INVALID_JOB, location + " is not UTF-8 text", "save it as UTF-8");
         } catch (IOException | IllegalArgumentException e) {
-            throw new VarveException(ErrorCode.INVALID_JOB, "cannot read the job file " + location + ": " + e.getMessage(), "correct the path");
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "cannot read the job file " + location + ": " + e.getMessage(),
+                    "correct the path");
         }
     }
 
     public Job job() {
         try {
-            root = new Compose(LoadSettings.builder().setSchema(new CoreSchema()).setMaxAliasesForCollections(MAX_ALIASES).build()).composeString(text);
+            root = new Compose(LoadSettings.builder()
+                            .setSchema(new CoreSchema())
+                            .setMaxAliasesForCollections(MAX_ALIASES)
+                            .build())
+                    .composeString(text);
         } catch (MarkedYamlEngineException e) {
             syntaxError = e.getProblemMark();
-            throw new VarveException(ErrorCode.INVALID_JOB, name + " is no valid YAML: " + e.getProblem().lines().findFirst().orElse(""),
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    name + " is no valid YAML: "
+                            + e.getProblem().lines().findFirst().orElse(""),
                     "indent with spaces, and put quotes around * and around text with braces, commas or colons");
         } catch (YamlEngineException | StackOverflowError e) {
-            throw new VarveException(ErrorCode.INVALID_JOB, name + " is no valid YAML: " + Objects.toString(e.getMessage(), "it is nested too deeply"), "is it the right file?");
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    name + " is no valid YAML: " + Objects.toString(e.getMessage(), "it is nested too deeply"),
+                    "is it the right file?");
         }
-        return JobGrammar.job(new Yaml(root.orElseThrow(() -> new VarveException(ErrorCode.INVALID_JOB, name + " is empty", "give it tables")), Place.NOWHERE)).relativeTo(folder);
+        return JobGrammar.job(new Yaml(
+                        root.orElseThrow(
+                                () -> new VarveException(ErrorCode.INVALID_JOB, name + " is empty", "give it tables")),
+                        Place.NOWHERE))
+                .relativeTo(folder);
     }
 
     /** Where the file says what a failure is about: the word at fault, else the nearest key that is there. */
@@ -103,9 +128,14 @@ public final class JobFile {
 
     private static Optional<NodeTuple> child(Node parent, String word) {
         if (parent instanceof MappingNode map) {
-            return Lists.reverse(map.getValue()).stream().filter(entry -> entry.getKeyNode() instanceof ScalarNode key && key.getValue().equals(word)).findFirst();
+            return Lists.reverse(map.getValue()).stream()
+                    .filter(entry -> entry.getKeyNode() instanceof ScalarNode key
+                            && key.getValue().equals(word))
+                    .findFirst();
         }
-        if (parent instanceof SequenceNode list && word.matches("\\d{1,6}") && Integer.parseInt(word) < list.getValue().size()) {
+        if (parent instanceof SequenceNode list
+                && word.matches("\\d{1,6}")
+                && Integer.parseInt(word) < list.getValue().size()) {
             Node item = list.getValue().get(Integer.parseInt(word));
             return Optional.of(new NodeTuple(item, item));
         }
@@ -113,23 +143,39 @@ public final class JobFile {
     }
 
     private Spot narrow(Node key, Node value, VarveException failure) {
-        boolean inValue = failure.code() != ErrorCode.UNKNOWN_KEY && value instanceof ScalarNode scalar && !scalar.getValue().isEmpty();
+        boolean inValue = failure.code() != ErrorCode.UNKNOWN_KEY
+                && value instanceof ScalarNode scalar
+                && !scalar.getValue().isEmpty();
         Node node = inValue ? value : key;
         Mark start = node.getStartMark().orElseThrow();
         Pattern culprit = Pattern.compile("(?<!\\w)" + Pattern.quote(failure.culprit()) + "(?!\\w)");
-        for (int line = start.getLine(); !failure.culprit().isEmpty() && line <= value.getEndMark().orElseThrow().getLine(); line++) {
+        for (int line = start.getLine();
+                !failure.culprit().isEmpty()
+                        && line <= value.getEndMark().orElseThrow().getLine();
+                line++) {
             Matcher word = culprit.matcher(line(line));
-            if (word.find(line == start.getLine() ? Math.min(start.getColumn(), line(line).length()) : 0)) {
+            if (word.find(
+                    line == start.getLine()
+                            ? Math.min(start.getColumn(), line(line).length())
+                            : 0)) {
                 return spot(line, word.start(), word.end() - word.start());
             }
         }
         Mark end = node.getEndMark().orElseThrow();
-        return spot(start.getLine(), start.getColumn(), (end.getLine() == start.getLine() ? end.getColumn() : line(start.getLine()).length()) - start.getColumn());
+        return spot(
+                start.getLine(),
+                start.getColumn(),
+                (end.getLine() == start.getLine()
+                                ? end.getColumn()
+                                : line(start.getLine()).length())
+                        - start.getColumn());
     }
 
     private Spot spot(int line, int column, int length) {
         // A database's URL may hold a password, so such a line is not repeated.
-        return line(line).matches("(?i).*(jdbc:|password).*") ? new Spot(name, line + 1, "", 0, 0) : new Spot(name, line + 1, line(line), column, Math.max(1, length));
+        return line(line).matches("(?i).*(jdbc:|password).*")
+                ? new Spot(name, line + 1, "", 0, 0)
+                : new Spot(name, line + 1, line(line), column, Math.max(1, length));
     }
 
     private String line(int index) {

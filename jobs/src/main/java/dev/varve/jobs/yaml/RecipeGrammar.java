@@ -4,11 +4,8 @@ import dev.varve.api.AggregateRecipe;
 import dev.varve.api.CohortRecipe;
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
-import java.util.function.Function;
 import dev.varve.api.Grain;
 import dev.varve.api.GroupingRecipe;
-import java.util.List;
-import java.util.Map;
 import dev.varve.api.Measure;
 import dev.varve.api.Missing;
 import dev.varve.api.PivotRecipe;
@@ -17,6 +14,9 @@ import dev.varve.api.RetentionRecipe;
 import dev.varve.api.TrailingRecipe;
 import dev.varve.api.Trait;
 import dev.varve.api.Varve;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /** The keys of recipes. */
 final class RecipeGrammar {
@@ -25,46 +25,68 @@ final class RecipeGrammar {
     private RecipeGrammar() {}
 
     static AggregateRecipe aggregate(Yaml yaml) {
-        return read(yaml, Varve::aggregate, RecipeGrammar.<AggregateRecipe>grouping("aggregate")
-                .key("rollup", (recipe, value) -> value.truth() ? recipe.rollup() : recipe)
-                .key("orderBy", (recipe, value) -> recipe.orderBy(String.join(", ", value.texts())))
-                .integer("limit", AggregateRecipe::limit));
+        return read(
+                yaml,
+                Varve::aggregate,
+                RecipeGrammar.<AggregateRecipe>grouping("aggregate")
+                        .key("rollup", (recipe, value) -> value.truth() ? recipe.rollup() : recipe)
+                        .key("orderBy", (recipe, value) -> recipe.orderBy(String.join(", ", value.texts())))
+                        .integer("limit", AggregateRecipe::limit));
     }
 
     static PivotRecipe pivot(Yaml yaml) {
-        return read(yaml, Varve::pivot, RecipeGrammar.<PivotRecipe>grouping("pivot")
-                .text("across", PivotRecipe::across)
-                .key("values", (recipe, values) -> values.isMap()
-                        ? values.fold(recipe, (listed, name, value) -> listed.value(name, value.isNull() ? null : value.text()))
-                        : recipe.values(values.items().stream().map(value -> value.isNull() ? null : value.text()).toArray()))
-                .integer("maxValues", PivotRecipe::maxValues)
-                .text("others", PivotRecipe::others)
-                .text("total", PivotRecipe::total)
-                .key("orderBy", (recipe, value) -> recipe.orderBy(String.join(", ", value.texts())))
-                .integer("limit", PivotRecipe::limit));
+        return read(
+                yaml,
+                Varve::pivot,
+                RecipeGrammar.<PivotRecipe>grouping("pivot")
+                        .text("across", PivotRecipe::across)
+                        .key(
+                                "values",
+                                (recipe, values) -> values.isMap()
+                                        ? values.fold(
+                                                recipe,
+                                                (listed, name, value) ->
+                                                        listed.value(name, value.isNull() ? null : value.text()))
+                                        : recipe.values(values.items().stream()
+                                                .map(value -> value.isNull() ? null : value.text())
+                                                .toArray()))
+                        .integer("maxValues", PivotRecipe::maxValues)
+                        .text("others", PivotRecipe::others)
+                        .text("total", PivotRecipe::total)
+                        .key("orderBy", (recipe, value) -> recipe.orderBy(String.join(", ", value.texts())))
+                        .integer("limit", PivotRecipe::limit));
     }
 
     static CohortRecipe cohort(Yaml yaml) {
-        return read(yaml, Varve::cohort, RecipeGrammar.<CohortRecipe>shared("cohort")
-                .text("entity", CohortRecipe::entity)
-                .each("traits", (recipe, name, trait) -> recipe.trait(name, trait(trait)))
-                .text("having", CohortRecipe::having)
-                .each("summary", (recipe, name, measure) -> recipe.summary(name, measure(measure))));
+        return read(
+                yaml,
+                Varve::cohort,
+                RecipeGrammar.<CohortRecipe>shared("cohort")
+                        .text("entity", CohortRecipe::entity)
+                        .each("traits", (recipe, name, trait) -> recipe.trait(name, trait(trait)))
+                        .text("having", CohortRecipe::having)
+                        .each("summary", (recipe, name, measure) -> recipe.summary(name, measure(measure))));
     }
 
     static RetentionRecipe retention(Yaml yaml) {
-        return read(yaml, Varve::retention, RecipeGrammar.<RetentionRecipe>grouping("retention")
-                .text("entity", RetentionRecipe::entity)
-                .text("start", RetentionRecipe::start)
-                .text("returns", RetentionRecipe::returns)
-                .choice("entry", Entry.class, RetentionRecipe::entry)
-                .choice("counting", Counting.class, RetentionRecipe::counting)
-                .integer("maxAge", RetentionRecipe::maxAge));
+        return read(
+                yaml,
+                Varve::retention,
+                RecipeGrammar.<RetentionRecipe>grouping("retention")
+                        .text("entity", RetentionRecipe::entity)
+                        .text("start", RetentionRecipe::start)
+                        .text("returns", RetentionRecipe::returns)
+                        .choice("entry", Entry.class, RetentionRecipe::entry)
+                        .choice("counting", Counting.class, RetentionRecipe::counting)
+                        .integer("maxAge", RetentionRecipe::maxAge));
     }
 
     static TrailingRecipe trailing(Yaml yaml) {
-        return read(yaml, Varve::trailing, RecipeGrammar.<TrailingRecipe>grouping("trailing")
-                .key("quietRows", (recipe, value) -> value.truth() ? recipe : recipe.withoutQuietRows()));
+        return read(
+                yaml,
+                Varve::trailing,
+                RecipeGrammar.<TrailingRecipe>grouping("trailing")
+                        .key("quietRows", (recipe, value) -> value.truth() ? recipe : recipe.withoutQuietRows()));
     }
 
     private static <R> R read(Yaml yaml, Function<String, R> start, Grammar<R> grammar) {
@@ -72,7 +94,8 @@ final class RecipeGrammar {
     }
 
     private static <R extends Recipe<R>> Grammar<R> shared(String kind) {
-        return new Grammar<R>(kind).allow(List.of(FROM))
+        return new Grammar<R>(kind)
+                .allow(List.of(FROM))
                 .text("where", (recipe, sql) -> recipe.where(sql))
                 .text("time", (recipe, sql) -> recipe.time(sql))
                 .each("measures", (recipe, name, measure) -> recipe.measure(name, measure(measure)))
@@ -82,7 +105,11 @@ final class RecipeGrammar {
     private static <R extends GroupingRecipe<R>> Grammar<R> grouping(String kind) {
         return RecipeGrammar.<R>shared(kind)
                 .choice("per", Grain.class, (recipe, grain) -> recipe.per(grain))
-                .key("by", (recipe, by) -> by.isMap() ? by.fold(recipe, (keyed, name, sql) -> keyed.byExpression(name, sql.text())) : recipe.by(by.texts()));
+                .key(
+                        "by",
+                        (recipe, by) -> by.isMap()
+                                ? by.fold(recipe, (keyed, name, sql) -> keyed.byExpression(name, sql.text()))
+                                : recipe.by(by.texts()));
     }
 
     private static Measure measure(Yaml yaml) {
@@ -90,15 +117,34 @@ final class RecipeGrammar {
                 .text("where", Measure::where)
                 .text("over", (measure, window) -> measure.over(Spellings.window(window)))
                 .text("meanOver", (measure, window) -> measure.meanOver(Spellings.window(window)))
-                .key("weights", (measure, weights) -> measure.weights(weights.items().stream().mapToDouble(weight -> weight.parsed("numbers", Double::parseDouble)).toArray()))
+                .key(
+                        "weights",
+                        (measure, weights) -> measure.weights(weights.items().stream()
+                                .mapToDouble(weight -> weight.parsed("numbers", Double::parseDouble))
+                                .toArray()))
                 .choice("missing", Missing.class, Measure::missing)
-                .read(yaml, Map.of(
-                        "count", of(Varve::count), "sum", of(Varve::sum), "avg", of(Varve::avg), "min", of(Varve::min), "max", of(Varve::max),
-                        "countDistinct", of(Varve::countDistinct), "approxDistinct", of(Varve::approxDistinct)));
+                .read(
+                        yaml,
+                        Map.of(
+                                "count",
+                                of(Varve::count),
+                                "sum",
+                                of(Varve::sum),
+                                "avg",
+                                of(Varve::avg),
+                                "min",
+                                of(Varve::min),
+                                "max",
+                                of(Varve::max),
+                                "countDistinct",
+                                of(Varve::countDistinct),
+                                "approxDistinct",
+                                of(Varve::approxDistinct)));
     }
 
     private static Trait trait(Yaml yaml) {
-        return new Grammar<Trait>("a trait").read(yaml, Map.of("every", of(Varve::every), "some", of(Varve::some), "value", of(Varve::value)));
+        return new Grammar<Trait>("a trait")
+                .read(yaml, Map.of("every", of(Varve::every), "some", of(Varve::some), "value", of(Varve::value)));
     }
 
     private static <T> Function<Yaml, T> of(Function<String, T> word) {

@@ -1,19 +1,16 @@
 package dev.varve.jobs.yaml;
 
-import java.time.DateTimeException;
+import com.google.common.collect.Lists;
 import dev.varve.api.error.ErrorCode;
-import java.util.function.Function;
-import java.util.stream.IntStream;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Words;
+import java.time.DateTimeException;
 import java.util.LinkedHashMap;
 import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import dev.varve.api.spi.Place;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Words;
-
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
@@ -35,7 +32,11 @@ record Yaml(Node node, Place place) {
         if (node instanceof ScalarNode scalar && !isNull()) {
             return scalar.getValue();
         }
-        throw wrong("one value", isNull() ? "give one, or leave the key out" : "if it is text with braces, brackets or a colon, put it in quotes");
+        throw wrong(
+                "one value",
+                isNull()
+                        ? "give one, or leave the key out"
+                        : "if it is text with braces, brackets or a colon, put it in quotes");
     }
 
     /** The text, also where YAML would take it for null. */
@@ -48,15 +49,15 @@ record Yaml(Node node, Place place) {
     }
 
     boolean truth() {
-        if (!text().matches("(?i)true|false")) { throw wrong("true or false", ""); }
-return Boolean.parseBoolean(text());
+        if (!text().matches("(?i)true|false")) {
+            throw wrong("true or false", "");
+        }
+        return Boolean.parseBoolean(text());
     }
 
     <E extends Enum<E>> E choice(Class<E> type) {
         return Spellings.constant(type, text());
     }
-
-    
 
     <T> T parsed(String kind, Function<String, T> parser) {
         try {
@@ -74,7 +75,9 @@ return Boolean.parseBoolean(text());
         if (list.getValue().isEmpty()) {
             throw wrong("one item or more", "give one, or leave the key out");
         }
-        return IntStream.range(0, list.getValue().size()).mapToObj(i -> new Yaml(list.getValue().get(i), place.at(String.valueOf(i)))).toList();
+        return IntStream.range(0, list.getValue().size())
+                .mapToObj(i -> new Yaml(list.getValue().get(i), place.at(String.valueOf(i))))
+                .toList();
     }
 
     String[] texts() {
@@ -89,7 +92,9 @@ return Boolean.parseBoolean(text());
         for (NodeTuple entry : map.getValue()) {
             String key = new Yaml(entry.getKeyNode(), place).literal();
             if (entries.put(key, new Yaml(entry.getValueNode(), place.at(key))) != null) {
-                throw new VarveException(ErrorCode.INVALID_JOB, "the key \"" + key + "\" is given twice", "keep one").at(place.at(key)).blaming(key);
+                throw new VarveException(ErrorCode.INVALID_JOB, "the key \"" + key + "\" is given twice", "keep one")
+                        .at(place.at(key))
+                        .blaming(key);
             }
         }
         return entries;
@@ -113,8 +118,16 @@ return Boolean.parseBoolean(text());
     }
 
     VarveException wrong(String expected, String fix) {
-        String key = Lists.reverse(place.path()).stream().filter(word -> !word.matches("\\d+")).findFirst().orElse("the job file");
-        String found = isNull() ? "nothing" : node instanceof ScalarNode scalar ? Words.quote(scalar.getValue()) : isMap() ? "keys with values" : "a list";
-        return new VarveException(ErrorCode.INVALID_JOB, key + " takes " + expected + ", and has " + found, fix).at(place);
+        String key = Lists.reverse(place.path()).stream()
+                .filter(word -> !word.matches("\\d+"))
+                .findFirst()
+                .orElse("the job file");
+        String found = isNull()
+                ? "nothing"
+                : node instanceof ScalarNode scalar
+                        ? Words.quote(scalar.getValue())
+                        : isMap() ? "keys with values" : "a list";
+        return new VarveException(ErrorCode.INVALID_JOB, key + " takes " + expected + ", and has " + found, fix)
+                .at(place);
     }
 }

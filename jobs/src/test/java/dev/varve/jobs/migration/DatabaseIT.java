@@ -1,21 +1,20 @@
 package dev.varve.jobs.migration;
 
-import java.net.URL;
-
-import dev.varve.api.report.Action;
-import java.sql.Connection;
-import java.sql.DriverManager;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.Job;
-import dev.varve.api.report.RunReport;
-import java.sql.SQLException;
-import dev.varve.jobs.testing.Sandbox;
-import java.sql.Statement;
-import org.junit.jupiter.api.Test;
+import static dev.varve.api.Varve.*;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import static dev.varve.api.Varve.*;
+import dev.varve.api.Job;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.RunReport;
+import dev.varve.jobs.testing.Sandbox;
+import java.net.URL;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.junit.jupiter.api.Test;
 
 /** Shards in PostgreSQL. It runs where TEST_POSTGRES_URL names a database whose user varve has TEST_POSTGRES_PASSWORD. */
 class DatabaseIT extends Sandbox {
@@ -32,14 +31,17 @@ class DatabaseIT extends Sandbox {
     @Test
     void tablesAreShardsWhoseRowsTellWhenTheyChange() throws SQLException {
         assumeTrue(URL != null, "no PostgreSQL is given");
-        execute("""
+        execute(
+                """
                 DROP SCHEMA IF EXISTS "Old Logs" CASCADE;
                 CREATE SCHEMA "Old Logs";
                 CREATE TABLE "Old Logs".log_20260301 AS SELECT 1::int AS id, 1.5::numeric(5,1) AS amount, '2026-03-01 10:00Z'::timestamptz AS at;
                 CREATE TABLE "Old Logs".log_20260302 AS SELECT 2::bigint AS id, 2.25::numeric(5,2) AS amount, ARRAY['x'] AS tags, '2026-03-02 10:00'::timestamp AS wall;
                 CREATE TABLE "Old Logs".log_20260302_old AS SELECT 3 AS id;
                 """);
-        Job job = job("app.log", migrate("Old Logs.log_{yyyyMMdd}").jdbc(jdbc(URL).user("varve").passwordEnv(PASSWORD)));
+        Job job = job(
+                "app.log",
+                migrate("Old Logs.log_{yyyyMMdd}").jdbc(jdbc(URL).user("varve").passwordEnv(PASSWORD)));
         RunReport first = engine().run(job);
         assertThat(first.table("app.log").warnings()).singleElement().asString().contains("log_20260302_old");
         assertThat(query("SELECT id, amount, at, tags[0], wall FROM app.log ORDER BY id"))
@@ -51,8 +53,12 @@ class DatabaseIT extends Sandbox {
         failure(ErrorCode.VERIFICATION_FAILED, () -> engine().verify(job));
         assertThat(engine().run(job).table("app.log").replaced()).hasToString("[2026-03-01]");
         engine().verify(job);
-        assertThat(files(warehouse(), ".*\\.json")).allSatisfy(file -> assertThat(file).content().doesNotContain(System.getenv(PASSWORD)));
-        assertThat(failure(ErrorCode.RUN_FAILED, () -> engine().run(job("app.log", migrate("log_{yyyyMMdd}").jdbc(jdbc(URL + "?password=hunter2").user("varve"))))))
+        assertThat(files(warehouse(), ".*\\.json"))
+                .allSatisfy(file -> assertThat(file).content().doesNotContain(System.getenv(PASSWORD)));
+        assertThat(failure(ErrorCode.RUN_FAILED, () -> engine().run(job(
+                        "app.log",
+                        migrate("log_{yyyyMMdd}")
+                                .jdbc(jdbc(URL + "?password=hunter2").user("varve"))))))
                 .hasMessageNotContaining("hunter2");
     }
 }

@@ -1,37 +1,40 @@
 package dev.varve.jobs.migration;
 
-import dev.varve.api.report.Action;
-import java.io.ByteArrayOutputStream;
-import org.apache.spark.sql.Dataset;
-import java.time.Duration;
-import dev.varve.api.error.ErrorCode;
-import java.nio.file.attribute.FileTime;
-import java.nio.file.Files;
-import java.util.zip.GZIPOutputStream;
+import static dev.varve.api.Varve.*;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.Gaps;
-import java.io.IOException;
 import dev.varve.api.Ingest;
-import java.time.Instant;
 import dev.varve.api.Job;
-import java.util.List;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
 import dev.varve.api.Migration;
-import java.io.OutputStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.spark.sql.Row;
 import dev.varve.api.RunOptions;
-import dev.varve.jobs.testing.Sandbox;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.report.Action;
 import dev.varve.api.report.TableReport;
-import org.junit.jupiter.api.Test;
+import dev.varve.jobs.testing.Sandbox;
 import dev.varve.jobs.testing.TestSpark;
-import org.junit.jupiter.params.provider.ValueSource;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.ingest.IngestTask;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.varve.api.Varve.*;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Shards as they really come: drifting, late, repeated, broken and gone. */
 class MigrationCasesTest extends Sandbox {
@@ -63,7 +66,9 @@ class MigrationCasesTest extends Sandbox {
     }
 
     private List<String> types() {
-        return engine().table(TABLE).columns().stream().map(column -> column.name() + " " + column.type()).toList();
+        return engine().table(TABLE).columns().stream()
+                .map(column -> column.name() + " " + column.type())
+                .toList();
     }
 
     @ParameterizedTest
@@ -78,17 +83,24 @@ class MigrationCasesTest extends Sandbox {
         exports.get(olderFirst ? 1 : 0).run();
         run(EVENTS);
         assertThat(rows("items[0].id, items[0].params[0]")).containsExactly("a null", "b p");
-        assertThat(engine().query("SELECT * FROM app.events").inputFiles()).hasSize(2).contains(first);
+        assertThat(engine().query("SELECT * FROM app.events").inputFiles())
+                .hasSize(2)
+                .contains(first);
         verify(EVENTS);
-        assertThat(engine().run(job("mart.r", aggregate(TABLE).measure("n", count("items.params")))).table("mart.r").warnings())
-                .singleElement().asString().contains("no items.params on 2026-03-01");
+        assertThat(engine().run(job("mart.r", aggregate(TABLE).measure("n", count("items.params"))))
+                        .table("mart.r")
+                        .warnings())
+                .singleElement()
+                .asString()
+                .contains("no items.params on 2026-03-01");
     }
 
     @Test
     void s2AConflictStopsBeforeAnyWrite() {
         parquet("0301", "SELECT array(named_struct('url', 'a')) AS page");
         parquet("0302", "SELECT named_struct('url', 'b') AS page");
-        assertThat(failure(ErrorCode.SCHEMA_CONFLICT, () -> run(EVENTS))).hasMessageContainingAll("page is ARRAY", "events_20260301", "events_20260302", "{page: json}");
+        assertThat(failure(ErrorCode.SCHEMA_CONFLICT, () -> run(EVENTS)))
+                .hasMessageContainingAll("page is ARRAY", "events_20260301", "events_20260302", "{page: json}");
         assertThat(location(TABLE)).doesNotExist();
         run(EVENTS.type("page", "json"));
         assertThat(rows("page")).containsExactly("[{\"url\":\"a\"}]", "{\"url\":\"b\"}");
@@ -96,9 +108,15 @@ class MigrationCasesTest extends Sandbox {
 
     @Test
     void s3NearMissesAreListedWithReasons() {
-        Stream.of("20260301", "fresh_20260302", "20260230", "20260301_bak").forEach(name -> write("in/events_" + name, "a\n1\n"));
-        assertThat(run(EVENTS).warnings()).singleElement().asString()
-                .contains("events_fresh_20260302 (it does not have the form events_{yyyyMMdd})", "events_20260230 (there is no such date)", "events_20260301_bak (it goes on with \"_bak\"");
+        Stream.of("20260301", "fresh_20260302", "20260230", "20260301_bak")
+                .forEach(name -> write("in/events_" + name, "a\n1\n"));
+        assertThat(run(EVENTS).warnings())
+                .singleElement()
+                .asString()
+                .contains(
+                        "events_fresh_20260302 (it does not have the form events_{yyyyMMdd})",
+                        "events_20260230 (there is no such date)",
+                        "events_20260301_bak (it goes on with \"_bak\"");
         assertThat(rows("*")).containsExactly("1 2026-03-01");
     }
 
@@ -108,7 +126,8 @@ class MigrationCasesTest extends Sandbox {
         run(EVENTS);
         assertThat(rows("a")).containsExactly("r", "r", "s");
         csv("0301", "a\nr\ns\ns\n");
-        assertThat(failure(ErrorCode.VERIFICATION_FAILED, () -> verify(EVENTS))).hasMessageContaining("2026-03-01: the shard has 3 rows");
+        assertThat(failure(ErrorCode.VERIFICATION_FAILED, () -> verify(EVENTS)))
+                .hasMessageContaining("2026-03-01: the shard has 3 rows");
     }
 
     @Test
@@ -132,7 +151,8 @@ class MigrationCasesTest extends Sandbox {
     void s6AGapIsReportedAndThenFilled() {
         csv("0301", "a\n1\n");
         csv("0303", "a\n3\n");
-        assertThat(failure(ErrorCode.MISSING_SHARDS, () -> run(EVENTS.gaps(Gaps.FAIL)))).hasMessageContaining("2026-03-02");
+        assertThat(failure(ErrorCode.MISSING_SHARDS, () -> run(EVENTS.gaps(Gaps.FAIL))))
+                .hasMessageContaining("2026-03-02");
         assertThat(run(EVENTS).warnings()).containsExactly("no shard for 2026-03-02");
         csv("0302", "a\n2\n");
         assertThat(run(EVENTS).warnings()).isEmpty();
@@ -165,7 +185,10 @@ class MigrationCasesTest extends Sandbox {
         csv("0302", "a\n2\n");
         run(EVENTS);
         delete(folder.resolve("in/events_20260301.csv"));
-        assertThat(run(EVENTS, options().rebuild()).warnings()).singleElement().asString().contains("their rows stay, for 2026-03-01");
+        assertThat(run(EVENTS, options().rebuild()).warnings())
+                .singleElement()
+                .asString()
+                .contains("their rows stay, for 2026-03-01");
         assertThat(rows("a")).containsExactly("1", "2");
         csv("0303", "a\n2.5\n");
         assertThat(run(EVENTS).warnings()).anyMatch(warning -> warning.contains("a from BIGINT to DOUBLE"));
@@ -183,7 +206,8 @@ class MigrationCasesTest extends Sandbox {
         csv("0301", "a\n" + "1\n".repeat(100));
         run(EVENTS);
         csv("0301", "");
-        assertThat(failure(ErrorCode.SHARD_SHRANK, () -> run(EVENTS)).code().exitCode()).isEqualTo(3);
+        assertThat(failure(ErrorCode.SHARD_SHRANK, () -> run(EVENTS)).code().exitCode())
+                .isEqualTo(3);
         assertThat(rows("a")).hasSize(100);
         run(EVENTS, options().allowLoss(TABLE));
         assertThat(rows("a")).isEmpty();
@@ -206,20 +230,33 @@ class MigrationCasesTest extends Sandbox {
         write("in/events_20260301/000000000000", "a\n1\n");
         write("in/events_20260301/000000000002", "");
         write("in/events_20260301/_SUCCESS", "done");
-        Files.setLastModifiedTime(write("in/events_20260301/000000000001", "a\n2\n"), FileTime.from(Instant.now().minus(Duration.ofDays(7))));
-        assertThat(run(EVENTS).warnings()).singleElement().asString().contains("left over", "000000000001").doesNotContain("000000000002");
+        Files.setLastModifiedTime(
+                write("in/events_20260301/000000000001", "a\n2\n"),
+                FileTime.from(Instant.now().minus(Duration.ofDays(7))));
+        assertThat(run(EVENTS).warnings())
+                .singleElement()
+                .asString()
+                .contains("left over", "000000000001")
+                .doesNotContain("000000000002");
         assertThat(rows("a")).containsExactly("1", "2");
     }
 
     @Test
     void aProvisionalDayIsOpenUntilItsShardComesAndNeverReturns() {
-        Job job = job(TABLE, migrate("in/events_{yyyyMMdd}", "in/events_intraday_{yyyyMMdd}")).table("mart.r", trailing(TABLE).measure("a", sum("a")));
+        Job job = job(TABLE, migrate("in/events_{yyyyMMdd}", "in/events_intraday_{yyyyMMdd}"))
+                .table("mart.r", trailing(TABLE).measure("a", sum("a")));
         csv("0301", "a\n1\n");
         write("in/events_intraday_20260302.csv", "a\n2\n");
-        assertThat(engine().run(job).table(TABLE).warnings()).singleElement().asString().contains("provisional", "2026-03-02");
+        assertThat(engine().run(job).table(TABLE).warnings())
+                .singleElement()
+                .asString()
+                .contains("provisional", "2026-03-02");
         assertThat(query("SELECT a, complete FROM mart.r ORDER BY period")).containsExactly("1 true", "2 false");
         csv("0302", "a\n5\n");
-        assertThat(engine().run(job).table(TABLE).warnings()).singleElement().asString().contains("passed over", "events_intraday_20260302");
+        assertThat(engine().run(job).table(TABLE).warnings())
+                .singleElement()
+                .asString()
+                .contains("passed over", "events_intraday_20260302");
         delete(folder.resolve("in/events_20260302.csv"));
         engine().run(job, options().rebuild());
         assertThat(query("SELECT a, complete FROM mart.r ORDER BY period")).containsExactly("1 true", "5 true");
@@ -229,8 +266,15 @@ class MigrationCasesTest extends Sandbox {
     void everyFormatIsKnownByItsContentAndWidensWithoutLoss() throws IOException {
         List<String> formats = List.of("parquet", "orc", "org.apache.spark.sql.avro.AvroFileFormat", "json");
         for (int i = 0; i < formats.size(); i++) {
-            export("scratch", formats.get(i), "SELECT CAST(" + i + " AS " + (i == 0 ? "INT" : "BIGINT") + ") AS " + (i == 1 ? "N" : "n") + ", named_struct('b', 'x') AS s");
-            write("in/events_2026030" + (i + 1) + "/000000000000", Files.readAllBytes(files(folder.resolve("scratch"), "part-.*").get(0)));
+            export(
+                    "scratch",
+                    formats.get(i),
+                    "SELECT CAST(" + i + " AS " + (i == 0 ? "INT" : "BIGINT") + ") AS " + (i == 1 ? "N" : "n")
+                            + ", named_struct('b', 'x') AS s");
+            write(
+                    "in/events_2026030" + (i + 1) + "/000000000000",
+                    Files.readAllBytes(
+                            files(folder.resolve("scratch"), "part-.*").get(0)));
         }
         ByteArrayOutputStream zipped = new ByteArrayOutputStream();
         try (OutputStream out = new GZIPOutputStream(zipped)) {
@@ -253,17 +297,23 @@ class MigrationCasesTest extends Sandbox {
         assertThat(run(hourly).warnings()).containsExactly("no shard for 2026-03-01T06:00 to 2026-03-01T07:00");
         write("logs/01-03-2026/08/a.json", "{\"a\": 40}");
         run(hourly);
-        assertThat(query("SELECT a, shard_time FROM app.events ORDER BY a")).containsExactly("1 2026-03-01T05:00:00Z", "2 2026-03-01T05:00:00Z", "40 2026-03-01T08:00:00Z");
+        assertThat(query("SELECT a, shard_time FROM app.events ORDER BY a"))
+                .containsExactly("1 2026-03-01T05:00:00Z", "2 2026-03-01T05:00:00Z", "40 2026-03-01T08:00:00Z");
         verify(hourly);
         write("m_02.2026.csv", "a\n1\n");
-        assertThat(engine().run(job("app.monthly", migrate("./m_{MM.yyyy}.csv"))).table("app.monthly").replaced()).hasToString("[2026-02-01 to 2026-02-28]");
+        assertThat(engine().run(job("app.monthly", migrate("./m_{MM.yyyy}.csv")))
+                        .table("app.monthly")
+                        .replaced())
+                .hasToString("[2026-02-01 to 2026-02-28]");
     }
 
     @Test
     void tablesInTheWarehouseAndInACatalogAreShards() {
         sql("CREATE TABLE <old.events_20260301> USING delta AS SELECT 1 AS a");
         sql("CREATE TABLE default.log_20260302 USING parquet AS SELECT 2 AS a");
-        Migration tables = migrate().origin("folder", "old.events_{yyyyMMdd}").origin("catalog", "spark_catalog.default.log_{yyyyMMdd}");
+        Migration tables = migrate()
+                .origin("folder", "old.events_{yyyyMMdd}")
+                .origin("catalog", "spark_catalog.default.log_{yyyyMMdd}");
         run(tables);
         assertThat(run(tables).action()).isEqualTo(Action.UNCHANGED);
         sql("INSERT INTO default.log_20260302 VALUES (3)");
@@ -275,26 +325,40 @@ class MigrationCasesTest extends Sandbox {
     void renameTypesAndDeriveApplyInThatOrder() {
         parquet("0301", "SELECT TIMESTAMP_NTZ'2026-03-01 23:30:00' AS `Seen At`, '20260301' AS d");
         Job rome = job(TABLE, EVENTS).zone(ZoneId.of("Europe/Rome"));
-        assertThat(engine().plan(rome).table(TABLE).warnings()).singleElement().asString().contains("types: {seen_at: timestamp}");
-        Migration typed = EVENTS.rename("Seen At", "ts").type("ts", "timestamp").type("d", "date").derive("late", "datediff(ts, shard_date)");
-        assertThat(engine().run(job(TABLE, typed).zone(ZoneId.of("Europe/Rome"))).table(TABLE).warnings()).isEmpty();
+        assertThat(engine().plan(rome).table(TABLE).warnings())
+                .singleElement()
+                .asString()
+                .contains("types: {seen_at: timestamp}");
+        Migration typed = EVENTS.rename("Seen At", "ts")
+                .type("ts", "timestamp")
+                .type("d", "date")
+                .derive("late", "datediff(ts, shard_date)");
+        assertThat(engine().run(job(TABLE, typed).zone(ZoneId.of("Europe/Rome")))
+                        .table(TABLE)
+                        .warnings())
+                .isEmpty();
         assertThat(rows("*")).containsExactly("2026-03-01T23:30:00Z 2026-03-01 1 2026-03-01");
         failure(ErrorCode.UNKNOWN_COLUMN, () -> run(typed.type("dd", "date")));
     }
 
-    @Test void aStatedTypeNeverRounds() {
- parquet("0301", "SELECT 2.5D AS a");
- assertThat(failure(ErrorCode.BAD_DATA, () -> run(EVENTS.type("a", "int64")))).hasMessageContaining("column a has 2.5");
-}
+    @Test
+    void aStatedTypeNeverRounds() {
+        parquet("0301", "SELECT 2.5D AS a");
+        assertThat(failure(ErrorCode.BAD_DATA, () -> run(EVENTS.type("a", "int64"))))
+                .hasMessageContaining("column a has 2.5");
+    }
 
-@Test
+    @Test
     void aCopiedShardKeepsItsBytesAndGetsStatisticsThatPruneRightly() throws IOException {
-        String row = "SELECT %d AS n, '%s' AS s, TIMESTAMP_NTZ'2026-03-0%d 10:00:00.000999' AS t, DATE'2026-03-0%3$d' AS d";
+        String row =
+                "SELECT %d AS n, '%s' AS s, TIMESTAMP_NTZ'2026-03-0%d 10:00:00.000999' AS t, DATE'2026-03-0%3$d' AS d";
         parquet("0301", row.formatted(-1, "a", 1));
         parquet("0302", row.formatted(2, "日本", 2));
         run(EVENTS);
-        assertThat(files(location(TABLE), "part-.*").get(0)).hasSameBinaryContentAs(files(folder.resolve("in"), "part-.*").get(0));
-        for (String filter : List.of("n > 0", "s = '日本'", "t >= TIMESTAMP_NTZ'2026-03-02 10:00:00.000999'", "d = '2026-03-02'")) {
+        assertThat(files(location(TABLE), "part-.*").get(0))
+                .hasSameBinaryContentAs(files(folder.resolve("in"), "part-.*").get(0));
+        for (String filter :
+                List.of("n > 0", "s = '日本'", "t >= TIMESTAMP_NTZ'2026-03-02 10:00:00.000999'", "d = '2026-03-02'")) {
             Dataset<Row> rows = engine().query("SELECT n FROM app.events WHERE " + filter);
             assertThat(rows.inputFiles()).as(filter).hasSize(1);
             assertThat(TestSpark.lines(rows)).as(filter).containsExactly("2");
@@ -306,12 +370,19 @@ class MigrationCasesTest extends Sandbox {
     void aDamagedWrittenFileFailsTheProof(boolean stillParquet) throws IOException {
         parquet("0301", "SELECT 1 AS a");
         export("other", "parquet", "SELECT 2 AS a");
-        byte[] other = Files.readAllBytes(files(folder.resolve("other"), "part-.*").get(0));
+        byte[] other =
+                Files.readAllBytes(files(folder.resolve("other"), "part-.*").get(0));
         assertThat(failure(ErrorCode.VERIFICATION_FAILED, () -> engine().progress((table, stage) -> {
-            if (stage.equals("proving")) {
-                write(folder.relativize(files(location(TABLE), "part-.*").get(0)).toString(), stillParquet ? other : new byte[other.length]);
-            }
-        }).run(job(TABLE, EVENTS)))).hasMessageContaining(stillParquet ? "its written files have 1 row" : "cannot be read back");
+                            if (stage.equals("proving")) {
+                                write(
+                                        folder.relativize(files(location(TABLE), "part-.*")
+                                                        .get(0))
+                                                .toString(),
+                                        stillParquet ? other : new byte[other.length]);
+                            }
+                        })
+                        .run(job(TABLE, EVENTS))))
+                .hasMessageContaining(stillParquet ? "its written files have 1 row" : "cannot be read back");
         assertThat(engine().tables()).isEmpty();
     }
 
@@ -319,10 +390,11 @@ class MigrationCasesTest extends Sandbox {
     void aShardThatChangesWhileItIsReadIsNotCommitted() {
         csv("0301", "a\n1\n");
         failure(ErrorCode.SOURCE_CHANGED, () -> engine().progress((table, stage) -> {
-            if (stage.equals("proving")) {
-                csv("0301", "a\n1\n2\n");
-            }
-        }).run(job(TABLE, EVENTS)));
+                    if (stage.equals("proving")) {
+                        csv("0301", "a\n1\n2\n");
+                    }
+                })
+                .run(job(TABLE, EVENTS)));
         assertThat(engine().tables()).isEmpty();
     }
 
@@ -333,34 +405,45 @@ class MigrationCasesTest extends Sandbox {
         run(EVENTS);
         sql("UPDATE <app.events> SET a = 9 WHERE a = 2");
         assertThat(run(EVENTS).warnings()).singleElement().asString().contains("someone else wrote");
-        assertThat(failure(ErrorCode.VERIFICATION_FAILED, () -> verify(EVENTS))).hasMessageContaining("2026-03-02").hasMessageNotContaining("2026-03-01");
+        assertThat(failure(ErrorCode.VERIFICATION_FAILED, () -> verify(EVENTS)))
+                .hasMessageContaining("2026-03-02")
+                .hasMessageNotContaining("2026-03-01");
     }
 
-    @Test void aColumnThatIsOnlyInFolderNamesIsNotDroppedSilently() {
- write("in/country=IT/part.csv", "a\n1\n");
- assertThat(run(load("in/")).warnings()).singleElement().asString().contains("country=");
-}
+    @Test
+    void aColumnThatIsOnlyInFolderNamesIsNotDroppedSilently() {
+        write("in/country=IT/part.csv", "a\n1\n");
+        assertThat(run(load("in/")).warnings()).singleElement().asString().contains("country=");
+    }
 
-@Test void aRunStopsWhenAnotherGetsInBetweenItsBatches() {
- csv("0301", "a\n1\n");
- run(EVENTS);
- csv("0302", "a\n2\n");
- csv("0303", "a\n3\n");
- SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
- spark.conf().set(IngestTask.BATCH_SETTING, 1);
- failure(ErrorCode.TABLE_BUSY, () -> Engine.on(spark).warehouse(warehouse().toString()).progress((table, stage) -> {
-  if (stage.equals("committed")) { sql("RESTORE TABLE <app.events> TO VERSION AS OF 0"); }
- }).run(job(TABLE, EVENTS)));
- assertThat(run(EVENTS).reason()).isEqualTo("2 new shards");
-}
+    @Test
+    void aRunStopsWhenAnotherGetsInBetweenItsBatches() {
+        csv("0301", "a\n1\n");
+        run(EVENTS);
+        csv("0302", "a\n2\n");
+        csv("0303", "a\n3\n");
+        SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
+        spark.conf().set(IngestTask.BATCH_SETTING, 1);
+        failure(ErrorCode.TABLE_BUSY, () -> Engine.on(spark)
+                .warehouse(warehouse().toString())
+                .progress((table, stage) -> {
+                    if (stage.equals("committed")) {
+                        sql("RESTORE TABLE <app.events> TO VERSION AS OF 0");
+                    }
+                })
+                .run(job(TABLE, EVENTS)));
+        assertThat(run(EVENTS).reason()).isEqualTo("2 new shards");
+    }
 
-@Test
+    @Test
     void aSurveyShowsErasAndWritesNothing() {
         csv("0301", "a\n1\n");
         csv("0302", "a\n2\n");
         csv("0303", "a,b\n2.5,x\n");
         assertThat(engine().plan(job(TABLE, EVENTS)).table(TABLE).details())
-                .contains("schema 2026-03-01 to 2026-03-02: 1 field", "schema 2026-03-03: added b; changed a from BIGINT to DOUBLE");
+                .contains(
+                        "schema 2026-03-01 to 2026-03-02: 1 field",
+                        "schema 2026-03-03: added b; changed a from BIGINT to DOUBLE");
         assertThat(warehouse()).doesNotExist();
     }
 

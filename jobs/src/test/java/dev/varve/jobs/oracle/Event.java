@@ -1,21 +1,31 @@
 package dev.varve.jobs.oracle;
 
+import dev.varve.jobs.testing.TestSpark;
 import java.math.BigDecimal;
-import org.apache.spark.sql.Dataset;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Random;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
-import dev.varve.jobs.testing.TestSpark;
-import java.time.ZoneOffset;
 
 /** A row of the random data. Its {@code day} is near its {@code ts}, and often not the same. */
-public record Event(int id, LocalDate day, Instant ts, String user, Long account, String country, String name, Long amount, Double price, BigDecimal fee) {
+public record Event(
+        int id,
+        LocalDate day,
+        Instant ts,
+        String user,
+        Long account,
+        String country,
+        String name,
+        Long amount,
+        Double price,
+        BigDecimal fee) {
     public static final String COLUMNS =
             "id INT, day DATE, ts TIMESTAMP, wall TIMESTAMP_NTZ, who STRING, account BIGINT, country STRING, name STRING, amount BIGINT, price DOUBLE, fee DECIMAL(9,2)";
 
@@ -23,11 +33,20 @@ public record Event(int id, LocalDate day, Instant ts, String user, Long account
     public static Event random(Random random, int id, LocalDate first, int days) {
         int offset = random.nextInt(days);
         LocalDate day = first.plusDays(offset % 11 > 7 ? offset - 3 : offset);
-        return new Event(id, orNull(random, day),
-                orNull(random, day.atStartOfDay(ZoneOffset.UTC).toInstant().plus(Duration.ofMinutes(45L * random.nextInt(-20, 50)))),
-                orNull(random, "user-with-a-long-id-" + random.nextInt(9)), orNull(random, random.nextLong(-3, 4) << 40),
-                orNull(random, pick(random, "IT", "IT", "DE", "NO")), pick(random, "view", "view", "view", "buy", "join"),
-                random.nextInt(4) == 0 ? null : random.nextLong(-5, 50), random.nextInt(4) == 0 ? null : random.nextInt(400) / 10.0,
+        return new Event(
+                id,
+                orNull(random, day),
+                orNull(
+                        random,
+                        day.atStartOfDay(ZoneOffset.UTC)
+                                .toInstant()
+                                .plus(Duration.ofMinutes(45L * random.nextInt(-20, 50)))),
+                orNull(random, "user-with-a-long-id-" + random.nextInt(9)),
+                orNull(random, random.nextLong(-3, 4) << 40),
+                orNull(random, pick(random, "IT", "IT", "DE", "NO")),
+                pick(random, "view", "view", "view", "buy", "join"),
+                random.nextInt(4) == 0 ? null : random.nextLong(-5, 50),
+                random.nextInt(4) == 0 ? null : random.nextInt(400) / 10.0,
                 orNull(random, BigDecimal.valueOf(random.nextInt(5000), 2)));
     }
 
@@ -50,7 +69,11 @@ public record Event(int id, LocalDate day, Instant ts, String user, Long account
 
     public static Dataset<Row> dataset(List<Event> events) {
         return TestSpark.SPARK.createDataFrame(
-                events.stream().map(e -> RowFactory.create(e.id, e.day, e.ts, e.wall(), e.user, e.account, e.country, e.name, e.amount, e.price, e.fee)).toList(),
+                events.stream()
+                        .map(e -> RowFactory.create(
+                                e.id, e.day, e.ts, e.wall(), e.user, e.account, e.country, e.name, e.amount, e.price,
+                                e.fee))
+                        .toList(),
                 StructType.fromDDL(COLUMNS));
     }
 }

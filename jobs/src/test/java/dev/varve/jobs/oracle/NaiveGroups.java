@@ -1,21 +1,21 @@
 package dev.varve.jobs.oracle;
 
+import static dev.varve.jobs.oracle.Scenario.measure;
+import static dev.varve.jobs.oracle.Scenario.row;
+
 import dev.varve.api.AggregateRecipe;
+import dev.varve.api.CohortRecipe;
+import dev.varve.api.PivotRecipe;
+import dev.varve.api.Varve;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.varve.api.CohortRecipe;
 import java.util.Collections;
-import java.util.stream.Collectors;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import dev.varve.api.PivotRecipe;
 import java.util.Random;
-import dev.varve.api.Varve;
-
-import static dev.varve.jobs.oracle.Scenario.measure;
-import static dev.varve.jobs.oracle.Scenario.row;
+import java.util.stream.Collectors;
 
 /** Random aggregates, pivots and cohorts, each with its oracle. */
 final class NaiveGroups {
@@ -50,16 +50,34 @@ final class NaiveGroups {
         Term across = listed ? Term.COUNTRY : Event.pick(random, Term.COUNTRY, Term.ACCOUNT, Term.WHO, Term.TENS);
         List<Object> declared = Arrays.asList("NO", null, "FR", "IT");
         List<NaiveMeasure> measures = NaiveMeasure.some(random, 1);
-        PivotRecipe recipe = scenario.grouped(Varve.pivot(source), periodic, measures).across(across.sql());
+        PivotRecipe recipe =
+                scenario.grouped(Varve.pivot(source), periodic, measures).across(across.sql());
         recipe = listed ? recipe.values(declared.toArray()) : recipe;
         recipe = others ? recipe.others("rest") : recipe;
         return new Scenario.Twin(total ? recipe.total("all") : recipe, periodic, input -> {
-            List<Object> values = listed ? declared : input.rows().stream().map(across::of).distinct().sorted(Term.ORDER).toList();
+            List<Object> values = listed
+                    ? declared
+                    : input.rows().stream()
+                            .map(across::of)
+                            .distinct()
+                            .sorted(Term.ORDER)
+                            .toList();
             List<List<Object>> rows = new ArrayList<>();
             groups(scenario, periodic, scenario.keys, input.rows()).forEach((key, events) -> {
                 List<Object> row = new ArrayList<>(key);
-                values.forEach(value -> row.addAll(measure(measures, events.stream().filter(event -> Objects.equals(across.of(event), value)).toList())));
-                row.addAll(others ? measure(measures, events.stream().filter(event -> !values.contains(across.of(event))).toList()) : List.of());
+                values.forEach(value -> row.addAll(measure(
+                        measures,
+                        events.stream()
+                                .filter(event -> Objects.equals(across.of(event), value))
+                                .toList())));
+                row.addAll(
+                        others
+                                ? measure(
+                                        measures,
+                                        events.stream()
+                                                .filter(event -> !values.contains(across.of(event)))
+                                                .toList())
+                                : List.of());
                 row.addAll(total ? measure(measures, events) : List.of());
                 rows.add(row);
             });
@@ -72,27 +90,51 @@ final class NaiveGroups {
         Term condition = Event.pick(scenario.random, Term.BIG, Term.ABROAD, Term.BUYS);
         boolean having = scenario.random.nextBoolean();
         NaiveMeasure measure = NaiveMeasure.random(scenario.random, true);
-        CohortRecipe recipe = scenario.shared(Varve.cohort(source), List.of(measure)).entity(entity.sql()).measure("n", Varve.count("*"))
-                .trait("always", Varve.every(condition.sql())).trait("ever", Varve.some(condition.sql())).trait("odd", Varve.value("n % 2"))
-                .summary("greatest", Varve.max("m0")).summary("events", Varve.sum("n"));
+        CohortRecipe recipe = scenario.shared(Varve.cohort(source), List.of(measure))
+                .entity(entity.sql())
+                .measure("n", Varve.count("*"))
+                .trait("always", Varve.every(condition.sql()))
+                .trait("ever", Varve.some(condition.sql()))
+                .trait("odd", Varve.value("n % 2"))
+                .summary("greatest", Varve.max("m0"))
+                .summary("events", Varve.sum("n"));
         return new Scenario.Twin(having ? recipe.having("ever or n > 2") : recipe, false, input -> {
             Map<List<Object>, List<List<Event>>> cohorts = new HashMap<>();
-            input.rows().stream().filter(event -> entity.of(event) != null).collect(Collectors.groupingBy(entity::of)).values().forEach(events -> {
-                List<Object> truths = events.stream().map(condition::of).toList();
-                if (!having || truths.contains(true) || events.size() > 2) {
-                    cohorts.computeIfAbsent(List.of(!truths.contains(false), truths.contains(true), events.size() % 2), unused -> new ArrayList<>()).add(events);
-                }
-            });
+            input.rows().stream()
+                    .filter(event -> entity.of(event) != null)
+                    .collect(Collectors.groupingBy(entity::of))
+                    .values()
+                    .forEach(events -> {
+                        List<Object> truths = events.stream().map(condition::of).toList();
+                        if (!having || truths.contains(true) || events.size() > 2) {
+                            cohorts.computeIfAbsent(
+                                            List.of(!truths.contains(false), truths.contains(true), events.size() % 2),
+                                            unused -> new ArrayList<>())
+                                    .add(events);
+                        }
+                    });
             return cohorts.entrySet().stream()
-                    .map(cohort -> row(cohort.getKey(), Arrays.asList(cohort.getValue().size(),
-                            cohort.getValue().stream().map(measure::over).filter(Objects::nonNull).max(Term.ORDER).orElse(null),
-                            cohort.getValue().stream().mapToInt(List::size).sum())))
+                    .map(cohort -> row(
+                            cohort.getKey(),
+                            Arrays.asList(
+                                    cohort.getValue().size(),
+                                    cohort.getValue().stream()
+                                            .map(measure::over)
+                                            .filter(Objects::nonNull)
+                                            .max(Term.ORDER)
+                                            .orElse(null),
+                                    cohort.getValue().stream()
+                                            .mapToInt(List::size)
+                                            .sum())))
                     .toList();
         });
     }
 
-    private static Map<List<Object>, List<Event>> groups(Scenario scenario, boolean periodic, List<Term> keys, List<Event> rows) {
-        return rows.stream().collect(Collectors.groupingBy(
-                event -> row(periodic ? List.of(scenario.time.shown(scenario.time.period(event))) : List.of(), Term.values(keys, event))));
+    private static Map<List<Object>, List<Event>> groups(
+            Scenario scenario, boolean periodic, List<Term> keys, List<Event> rows) {
+        return rows.stream()
+                .collect(Collectors.groupingBy(event -> row(
+                        periodic ? List.of(scenario.time.shown(scenario.time.period(event))) : List.of(),
+                        Term.values(keys, event))));
     }
 }

@@ -1,42 +1,58 @@
 package dev.varve.jobs.oracle;
 
+import dev.varve.api.Measure;
+import dev.varve.api.Varve;
 import java.util.HashSet;
 import java.util.List;
-import dev.varve.api.Measure;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Stream;
-import dev.varve.api.Varve;
 
 /** A measure, computed from its rows in the plainest way. */
 record NaiveMeasure(String function, Term argument, Optional<Term> condition) {
     static NaiveMeasure random(Random random, boolean numeric) {
-        String function = Event.pick(random, "rows", "count", "sum", "sum", "avg", "min", "max", "distinct", "distinct", "distinct", "approx");
+        String function = Event.pick(
+                random,
+                "rows",
+                "count",
+                "sum",
+                "sum",
+                "avg",
+                "min",
+                "max",
+                "distinct",
+                "distinct",
+                "distinct",
+                "approx");
         Term number = Event.pick(random, Term.AMOUNT, Term.AMOUNT, Term.PRICE, Term.FEE);
-        Term argument = switch (function) {
-            case "distinct", "approx", "count" -> Event.pick(random, Term.WHO, Term.WHO, Term.ACCOUNT);
-            case "min", "max" -> numeric || random.nextBoolean() ? number : Term.WHO;
-            default -> number;
-        };
+        Term argument =
+                switch (function) {
+                    case "distinct", "approx", "count" -> Event.pick(random, Term.WHO, Term.WHO, Term.ACCOUNT);
+                    case "min", "max" -> numeric || random.nextBoolean() ? number : Term.WHO;
+                    default -> number;
+                };
         return new NaiveMeasure(function, argument, Term.condition(random));
     }
 
     static List<NaiveMeasure> some(Random random, int least) {
-        return Stream.generate(() -> random(random, false)).limit(random.nextInt(least, 3)).toList();
+        return Stream.generate(() -> random(random, false))
+                .limit(random.nextInt(least, 3))
+                .toList();
     }
 
     Measure dsl() {
-        Measure measure = switch (function) {
-            case "rows" -> Varve.count("*");
-            case "count" -> Varve.count(argument.sql());
-            case "sum" -> Varve.sum(argument.sql());
-            case "avg" -> Varve.avg(argument.sql());
-            case "min" -> Varve.min(argument.sql());
-            case "max" -> Varve.max(argument.sql());
-            case "distinct" -> Varve.countDistinct(argument.sql());
-            default -> Varve.approxDistinct(argument.sql());
-        };
+        Measure measure =
+                switch (function) {
+                    case "rows" -> Varve.count("*");
+                    case "count" -> Varve.count(argument.sql());
+                    case "sum" -> Varve.sum(argument.sql());
+                    case "avg" -> Varve.avg(argument.sql());
+                    case "min" -> Varve.min(argument.sql());
+                    case "max" -> Varve.max(argument.sql());
+                    case "distinct" -> Varve.countDistinct(argument.sql());
+                    default -> Varve.approxDistinct(argument.sql());
+                };
         return condition.map(term -> measure.where(term.sql())).orElse(measure);
     }
 
@@ -47,7 +63,8 @@ record NaiveMeasure(String function, Term argument, Optional<Term> condition) {
     /** With so few values, an estimate is exact. */
     Object over(List<Event> events) {
         List<Event> rows = Term.where(condition, events);
-        List<Object> values = rows.stream().map(argument::of).filter(Objects::nonNull).toList();
+        List<Object> values =
+                rows.stream().map(argument::of).filter(Objects::nonNull).toList();
         return switch (function) {
             case "rows" -> rows.size();
             case "count" -> values.size();
@@ -60,6 +77,8 @@ record NaiveMeasure(String function, Term argument, Optional<Term> condition) {
     }
 
     private static double total(List<Object> values) {
-        return values.stream().mapToDouble(value -> ((Number) value).doubleValue()).sum();
+        return values.stream()
+                .mapToDouble(value -> ((Number) value).doubleValue())
+                .sum();
     }
 }

@@ -1,30 +1,30 @@
 package dev.varve.jobs.oracle;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import java.util.Comparator;
+import static dev.varve.jobs.oracle.Scenario.measure;
+import static dev.varve.jobs.oracle.Scenario.row;
+
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
 import dev.varve.api.Grain;
-import java.util.HashMap;
-import java.util.function.IntFunction;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import dev.varve.api.Measure;
 import dev.varve.api.Missing;
-import java.util.Optional;
-import java.util.Random;
 import dev.varve.api.RetentionRecipe;
-import java.util.stream.Stream;
 import dev.varve.api.TrailingRecipe;
 import dev.varve.api.Varve;
 import dev.varve.api.Window;
 import java.time.ZonedDateTime;
-
-import static dev.varve.jobs.oracle.Scenario.measure;
-import static dev.varve.jobs.oracle.Scenario.row;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Random retentions and trailing windows, each with its oracle. */
 final class NaiveSeries {
@@ -40,33 +40,64 @@ final class NaiveSeries {
         Counting counting = Event.pick(random, Counting.values());
         int maxAge = Event.pick(random, 0, 3, 70, Integer.MAX_VALUE);
         List<NaiveMeasure> measures = random.nextBoolean() ? List.of() : NaiveMeasure.some(random, 1);
-        RetentionRecipe recipe = scenario.grouped(Varve.retention(source), true, measures).entity(entity.sql()).entry(entry).counting(counting);
+        RetentionRecipe recipe = scenario.grouped(Varve.retention(source), true, measures)
+                .entity(entity.sql())
+                .entry(entry)
+                .counting(counting);
         recipe = start.isPresent() ? recipe.start(start.get().sql()) : recipe;
         recipe = returns.isPresent() ? recipe.returns(returns.get().sql()) : recipe;
-        Comparator<Event> earliest = Comparator.comparing(event -> time.of(event).orElseThrow().toInstant());
+        Comparator<Event> earliest =
+                Comparator.comparing(event -> time.of(event).orElseThrow().toInstant());
         for (Term key : scenario.keys) {
             earliest = earliest.thenComparing(key::of, Term.ORDER);
         }
         Comparator<Event> order = earliest;
         return new Scenario.Twin(maxAge == Integer.MAX_VALUE ? recipe : recipe.maxAge(maxAge), true, input -> {
             Map<Map.Entry<ZonedDateTime, List<Object>>, List<List<Event>>> cohorts = new HashMap<>();
-            input.rows().stream().filter(event -> entity.of(event) != null).collect(Collectors.groupingBy(entity::of)).values().forEach(events -> {
-                Map<ZonedDateTime, Event> starts = new LinkedHashMap<>();
-                Term.where(start, events).stream().sorted(order).forEach(event -> starts.putIfAbsent(time.period(event), event));
-                starts.values().stream().limit(entry == Entry.FIRST ? 1 : starts.size()).forEach(first -> cohorts
-                        .computeIfAbsent(Map.entry(time.period(first), Term.values(scenario.keys, first)), unused -> new ArrayList<>()).add(Term.where(returns, events)));
-            });
+            input.rows().stream()
+                    .filter(event -> entity.of(event) != null)
+                    .collect(Collectors.groupingBy(entity::of))
+                    .values()
+                    .forEach(events -> {
+                        Map<ZonedDateTime, Event> starts = new LinkedHashMap<>();
+                        Term.where(start, events).stream()
+                                .sorted(order)
+                                .forEach(event -> starts.putIfAbsent(time.period(event), event));
+                        starts.values().stream()
+                                .limit(entry == Entry.FIRST ? 1 : starts.size())
+                                .forEach(first -> cohorts.computeIfAbsent(
+                                                Map.entry(time.period(first), Term.values(scenario.keys, first)),
+                                                unused -> new ArrayList<>())
+                                        .add(Term.where(returns, events)));
+                    });
             List<List<Object>> rows = new ArrayList<>();
             cohorts.forEach((cohort, members) -> {
-                List<Map<ZonedDateTime, List<Event>>> returned = members.stream().map(events -> events.stream().collect(Collectors.groupingBy(time::period))).toList();
+                List<Map<ZonedDateTime, List<Event>>> returned = members.stream()
+                        .map(events -> events.stream().collect(Collectors.groupingBy(time::period)))
+                        .toList();
                 List<ZonedDateTime> periods = time.through(cohort.getKey(), input.asOf());
                 for (int age = 0; age < periods.size() && age <= maxAge; age++) {
                     ZonedDateTime period = periods.get(age);
                     long retained = returned.stream()
-                            .filter(member -> counting == Counting.EXACT ? member.containsKey(period) : member.keySet().stream().anyMatch(at -> !at.isBefore(period))).count();
-                    rows.add(row(List.of(time.shown(cohort.getKey())), cohort.getValue(),
-                            List.of(age, time.shown(period), members.size(), retained, (double) retained / members.size(), time.isClosed(period, input.asOf(), input.today())),
-                            measure(measures, returned.stream().flatMap(member -> member.getOrDefault(period, List.of()).stream()).toList())));
+                            .filter(member -> counting == Counting.EXACT
+                                    ? member.containsKey(period)
+                                    : member.keySet().stream().anyMatch(at -> !at.isBefore(period)))
+                            .count();
+                    rows.add(row(
+                            List.of(time.shown(cohort.getKey())),
+                            cohort.getValue(),
+                            List.of(
+                                    age,
+                                    time.shown(period),
+                                    members.size(),
+                                    retained,
+                                    (double) retained / members.size(),
+                                    time.isClosed(period, input.asOf(), input.today())),
+                            measure(
+                                    measures,
+                                    returned.stream()
+                                            .flatMap(member -> member.getOrDefault(period, List.of()).stream())
+                                            .toList())));
                 }
             });
             return rows;
@@ -74,13 +105,21 @@ final class NaiveSeries {
     }
 
     /** A measure over a window. A length of 0 is to date, or all time if there is no unit. */
-    private record Slide(NaiveMeasure measure, int length, Grain unit, boolean mean, double[] weights, Missing missing) {
+    private record Slide(
+            NaiveMeasure measure, int length, Grain unit, boolean mean, List<Double> weights, Missing missing) {
         static Slide random(Random random, Grain grain) {
             boolean mean = random.nextInt(3) == 0;
             boolean weighted = mean && random.nextBoolean();
             int length = weighted ? 3 : Event.pick(random, 0, 0, 1, 2, 7, 7, 70);
-            Grain unit = grain == Grain.WEEK || random.nextInt(3) == 0 ? null : Grain.values()[random.nextInt(Math.max(1, grain.ordinal()), 6)];
-            return new Slide(NaiveMeasure.random(random, mean), length, length == 0 ? unit : null, mean, weighted ? new double[] {1, 0.5, 0.25} : null,
+            Grain unit = grain == Grain.WEEK || random.nextInt(3) == 0
+                    ? null
+                    : NaiveTime.GRAINS.get(random.nextInt(Math.max(1, NaiveTime.GRAINS.indexOf(grain)), 6));
+            return new Slide(
+                    NaiveMeasure.random(random, mean),
+                    length,
+                    length == 0 ? unit : null,
+                    mean,
+                    weighted ? List.of(1.0, 0.5, 0.25) : null,
                     mean ? Event.pick(random, null, Missing.ZERO, Missing.SKIP, Missing.CURRENT) : null);
         }
 
@@ -89,16 +128,28 @@ final class NaiveSeries {
         }
 
         Measure dsl(Grain grain) {
-            List<IntFunction<Window>> units = List.of(Varve::hours, Varve::days, Varve::weeks, Varve::months, Varve::quarters, Varve::years);
-            Window window = isAllTime() ? Varve.allTime() : length == 0 ? Varve.toDate(unit) : units.get(grain.ordinal()).apply(length);
-            Measure sliding = weights != null ? measure.dsl().weights(weights) : mean ? measure.dsl().meanOver(window) : measure.dsl().over(window);
+            List<IntFunction<Window>> units =
+                    List.of(Varve::hours, Varve::days, Varve::weeks, Varve::months, Varve::quarters, Varve::years);
+            Window window = isAllTime()
+                    ? Varve.allTime()
+                    : length == 0
+                            ? Varve.toDate(unit)
+                            : units.get(NaiveTime.GRAINS.indexOf(grain)).apply(length);
+            Measure sliding = weights != null
+                    ? measure.dsl()
+                            .weights(weights.stream()
+                                    .mapToDouble(Double::doubleValue)
+                                    .toArray())
+                    : mean ? measure.dsl().meanOver(window) : measure.dsl().over(window);
             return missing == null ? sliding : sliding.missing(missing);
         }
 
         /** Newest first. */
         List<ZonedDateTime> window(NaiveTime time, ZonedDateTime period, ZonedDateTime first) {
-            ZonedDateTime start = isAllTime() ? first : length == 0 ? time.start(period, unit) : time.plus(period, 1 - length);
-            return Stream.iterate(period, at -> !at.isBefore(start), at -> time.plus(at, -1)).toList();
+            ZonedDateTime start =
+                    isAllTime() ? first : length == 0 ? time.start(period, unit) : time.plus(period, 1 - length);
+            return Stream.iterate(period, at -> !at.isBefore(start), at -> time.plus(at, -1))
+                    .toList();
         }
 
         Object mean(List<ZonedDateTime> window, Map<ZonedDateTime, List<Event>> rows, ZonedDateTime first) {
@@ -107,12 +158,14 @@ final class NaiveSeries {
             double weight = 0;
             for (int i = 0; i < window.size(); i++) {
                 List<Event> own = Term.where(measure.condition(), rows.getOrDefault(window.get(i), List.of()));
-                Object value = !own.isEmpty() ? measure.over(own)
-                        : rule == Missing.CURRENT ? measure.over(rows.getOrDefault(window.get(0), List.of()))
-                        : rule == Missing.ZERO && !window.get(i).isBefore(first) ? (Object) 0 : null;
+                Object value = !own.isEmpty()
+                        ? measure.over(own)
+                        : rule == Missing.CURRENT
+                                ? measure.over(rows.getOrDefault(window.get(0), List.of()))
+                                : rule == Missing.ZERO && !window.get(i).isBefore(first) ? (Object) 0 : null;
                 if (value != null) {
-                    sum += ((Number) value).doubleValue() * (weights == null ? 1 : weights[i]);
-                    weight += weights == null ? 1 : weights[i];
+                    sum += ((Number) value).doubleValue() * (weights == null ? 1 : weights.get(i));
+                    weight += weights == null ? 1 : weights.get(i);
                 }
             }
             return weight == 0 ? null : sum / weight;
@@ -123,8 +176,11 @@ final class NaiveSeries {
         NaiveTime time = scenario.time;
         // An hourly window to the date of a year or a quarter would make the oracle slow.
         List<Slide> slides = Stream.generate(() -> Slide.random(scenario.random, time.grain()))
-                .filter(slide -> time.grain() != Grain.HOUR || slide.unit() == null || slide.unit().compareTo(Grain.WEEK) <= 0)
-                .limit(scenario.random.nextInt(1, 5)).toList();
+                .filter(slide -> time.grain() != Grain.HOUR
+                        || slide.unit() == null
+                        || slide.unit().compareTo(Grain.WEEK) <= 0)
+                .limit(scenario.random.nextInt(1, 5))
+                .toList();
         boolean quiet = scenario.random.nextInt(4) > 0;
         TrailingRecipe recipe = scenario.grouped(Varve.trailing(source), true, List.of());
         for (int i = 0; i < slides.size(); i++) {
@@ -132,24 +188,36 @@ final class NaiveSeries {
         }
         return new Scenario.Twin(quiet ? recipe : recipe.withoutQuietRows(), true, input -> {
             List<List<Object>> rows = new ArrayList<>();
-            input.rows().stream().collect(Collectors.groupingBy(event -> Term.values(scenario.keys, event), Collectors.groupingBy(time::period))).forEach((key, byPeriod) -> {
-                ZonedDateTime first = input.source().stream().map(time::period).min(Comparator.naturalOrder()).orElseThrow();
-                for (ZonedDateTime period : time.through(Collections.min(byPeriod.keySet()), input.asOf())) {
-                    List<Object> values = new ArrayList<>();
-                    boolean complete = time.isClosed(period, input.asOf(), input.today());
-                    boolean empty = true;
-                    for (Slide slide : slides) {
-                        List<ZonedDateTime> window = slide.window(time, period, first);
-                        List<Event> events = window.stream().flatMap(at -> byPeriod.getOrDefault(at, List.of()).stream()).toList();
-                        values.add(slide.mean() ? slide.mean(window, byPeriod, first) : slide.measure().over(events));
-                        complete &= !window.get(window.size() - 1).isBefore(first);
-                        empty &= Term.where(slide.measure().condition(), events).isEmpty();
-                    }
-                    if (quiet || !empty) {
-                        rows.add(row(List.of(time.shown(period)), key, values, List.of(complete)));
-                    }
-                }
-            });
+            input.rows().stream()
+                    .collect(Collectors.groupingBy(
+                            event -> Term.values(scenario.keys, event), Collectors.groupingBy(time::period)))
+                    .forEach((key, byPeriod) -> {
+                        ZonedDateTime first = input.source().stream()
+                                .map(time::period)
+                                .min(Comparator.naturalOrder())
+                                .orElseThrow();
+                        for (ZonedDateTime period : time.through(Collections.min(byPeriod.keySet()), input.asOf())) {
+                            List<Object> values = new ArrayList<>();
+                            boolean complete = time.isClosed(period, input.asOf(), input.today());
+                            boolean empty = true;
+                            for (Slide slide : slides) {
+                                List<ZonedDateTime> window = slide.window(time, period, first);
+                                List<Event> events = window.stream()
+                                        .flatMap(at -> byPeriod.getOrDefault(at, List.of()).stream())
+                                        .toList();
+                                values.add(
+                                        slide.mean()
+                                                ? slide.mean(window, byPeriod, first)
+                                                : slide.measure().over(events));
+                                complete &= !window.get(window.size() - 1).isBefore(first);
+                                empty &= Term.where(slide.measure().condition(), events)
+                                        .isEmpty();
+                            }
+                            if (quiet || !empty) {
+                                rows.add(row(List.of(time.shown(period)), key, values, List.of(complete)));
+                            }
+                        }
+                    });
             return rows;
         });
     }

@@ -1,26 +1,31 @@
 package dev.varve.jobs.oracle;
 
-import java.time.temporal.ChronoUnit;
-import java.time.DayOfWeek;
 import dev.varve.api.Grain;
-import java.time.temporal.IsoFields;
-import java.util.List;
+import java.time.DayOfWeek;
 import java.time.LocalDate;
-import java.util.Optional;
-import java.util.stream.Stream;
-import java.time.temporal.TemporalAdjusters;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.IsoFields;
+import java.time.temporal.TemporalAdjusters;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Periods by java.time alone. A period is the moment at which it starts. */
 record NaiveTime(String column, Grain grain, ZoneId jobZone, DayOfWeek weekStart) {
+    static final List<Grain> GRAINS =
+            List.of(Grain.HOUR, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR);
+
     private ZoneId zone() {
         return column.equals("ts") ? jobZone : ZoneOffset.UTC;
     }
 
     Optional<ZonedDateTime> of(Event event) {
-        return column.equals("day") ? Optional.ofNullable(event.day()).map(day -> day.atStartOfDay(zone())) : Optional.ofNullable(event.ts()).map(ts -> ts.atZone(zone()));
+        return column.equals("day")
+                ? Optional.ofNullable(event.day()).map(day -> day.atStartOfDay(zone()))
+                : Optional.ofNullable(event.ts()).map(ts -> ts.atZone(zone()));
     }
 
     ZonedDateTime period(Event event) {
@@ -52,7 +57,8 @@ record NaiveTime(String column, Grain grain, ZoneId jobZone, DayOfWeek weekStart
 
     /** The periods from {@code first} that begin by the end of a day. */
     List<ZonedDateTime> through(ZonedDateTime first, LocalDate day) {
-        return Stream.iterate(first, period -> !period.toLocalDate().isAfter(day), period -> plus(period, 1)).toList();
+        return Stream.iterate(first, period -> !period.toLocalDate().isAfter(day), period -> plus(period, 1))
+                .toList();
     }
 
     boolean isClosed(ZonedDateTime period, LocalDate asOf, LocalDate today) {
@@ -61,6 +67,8 @@ record NaiveTime(String column, Grain grain, ZoneId jobZone, DayOfWeek weekStart
     }
 
     Object shown(ZonedDateTime period) {
-        return grain != Grain.HOUR ? period.toLocalDate() : column.equals("ts") ? period.toInstant() : period.toLocalDateTime();
+        return grain != Grain.HOUR
+                ? period.toLocalDate()
+                : column.equals("ts") ? period.toInstant() : period.toLocalDateTime();
     }
 }

@@ -1,26 +1,26 @@
 package dev.varve.jobs.oracle;
 
-import java.time.Clock;
-import java.util.Comparator;
-import org.apache.spark.sql.Dataset;
-import java.time.DayOfWeek;
-import java.util.function.Function;
 import dev.varve.api.Grain;
 import dev.varve.api.GroupingRecipe;
-import java.util.stream.IntStream;
 import dev.varve.api.Job;
-import java.util.List;
+import dev.varve.api.Recipe;
+import dev.varve.api.Varve;
+import java.time.Clock;
+import java.time.DayOfWeek;
 import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
-import dev.varve.api.Recipe;
-import org.apache.spark.sql.Row;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import dev.varve.api.Varve;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** A random recipe, with a naive computation of its rows that shares no code with Varve. */
 public final class Scenario {
@@ -40,8 +40,13 @@ public final class Scenario {
 
     public Scenario(Random random, String kind, String source, Grain grain) {
         this.random = random;
-        time = new NaiveTime(grain == Grain.HOUR ? Event.pick(random, "ts", "ts", "wall") : Event.pick(random, "day", "day", "ts", "ts", "wall"), grain,
-                ZoneId.of(Event.pick(random, "UTC", "Europe/Rome", "America/New_York", "Asia/Kolkata")), Event.pick(random, DayOfWeek.values()));
+        time = new NaiveTime(
+                grain == Grain.HOUR
+                        ? Event.pick(random, "ts", "ts", "wall")
+                        : Event.pick(random, "day", "day", "ts", "ts", "wall"),
+                grain,
+                ZoneId.of(Event.pick(random, "UTC", "Europe/Rome", "America/New_York", "Asia/Kolkata")),
+                Event.pick(random, DayOfWeek.values()));
         where = Term.condition(random);
         keys = Term.keys(random);
         twin = switch (kind) {
@@ -63,7 +68,12 @@ public final class Scenario {
 
     /** The as-of day that a run has when none is asked for. */
     public LocalDate latestDay(List<Event> events, LocalDate today) {
-        return events.stream().flatMap(event -> time.of(event).stream()).map(ZonedDateTime::toLocalDate).filter(day -> !day.isAfter(today)).max(Comparator.naturalOrder()).orElse(today);
+        return events.stream()
+                .flatMap(event -> time.of(event).stream())
+                .map(ZonedDateTime::toLocalDate)
+                .filter(day -> !day.isAfter(today))
+                .max(Comparator.naturalOrder())
+                .orElse(today);
     }
 
     public LocalDate today(Clock clock) {
@@ -72,22 +82,33 @@ public final class Scenario {
 
     /** Asserts that a result has the oracle's rows, in any order. */
     public void check(Dataset<Row> result, List<Event> events, LocalDate asOf, LocalDate today, String context) {
-        List<Event> source = events.stream().filter(event -> !twin.periodic() || time.of(event).filter(at -> !at.toLocalDate().isAfter(asOf)).isPresent()).toList();
-        List<List<Object>> expected = sorted(twin.oracle().apply(new Input(source, Term.where(where, source), asOf, today)));
-        List<List<Object>> actual = sorted(result.collectAsList().stream().map(row -> IntStream.range(0, row.size()).mapToObj(row::get).toList()).toList());
+        List<Event> source = events.stream()
+                .filter(event -> !twin.periodic()
+                        || time.of(event)
+                                .filter(at -> !at.toLocalDate().isAfter(asOf))
+                                .isPresent())
+                .toList();
+        List<List<Object>> expected =
+                sorted(twin.oracle().apply(new Input(source, Term.where(where, source), asOf, today)));
+        List<List<Object>> actual = sorted(result.collectAsList().stream()
+                .map(row -> IntStream.range(0, row.size()).mapToObj(row::get).toList())
+                .toList());
         for (int i = 0; i < Math.max(expected.size(), actual.size()); i++) {
             List<Object> wanted = i < expected.size() ? expected.get(i) : List.of();
             List<Object> found = i < actual.size() ? actual.get(i) : List.of();
-            if (wanted.size() != found.size() || !IntStream.range(0, wanted.size()).allMatch(column -> agree(wanted.get(column), found.get(column)))) {
-                throw new AssertionError(context + "\n" + recipe() + " " + time + " as of " + asOf + "\n" + List.of(result.columns())
-                        + "\nexpected " + wanted + " of " + expected.size() + " rows\nbut got  " + found + " of " + actual.size());
+            if (wanted.size() != found.size()
+                    || !IntStream.range(0, wanted.size())
+                            .allMatch(column -> agree(wanted.get(column), found.get(column)))) {
+                throw new AssertionError(context + "\n" + recipe() + " " + time + " as of " + asOf + "\n"
+                        + List.of(result.columns()) + "\nexpected " + wanted + " of " + expected.size()
+                        + " rows\nbut got  " + found + " of " + actual.size());
             }
         }
     }
 
     private static boolean agree(Object expected, Object actual) {
         // A mean of decimals has six places.
-        return expected instanceof Number one && actual instanceof Number other
+        return (expected instanceof Number one && actual instanceof Number other)
                 ? Math.abs(one.doubleValue() - other.doubleValue()) < 1e-6
                 : Objects.equals(expected, actual);
     }
@@ -95,8 +116,17 @@ public final class Scenario {
     /** Rows begin with what tells them apart, so rounding the numbers after that cannot change their order. */
     private static List<List<Object>> sorted(List<List<Object>> rows) {
         return rows.stream()
-                .map(row -> Map.entry(row.stream().map(value -> value instanceof Number number ? String.valueOf(Math.round(number.doubleValue() * 997.3)) : String.valueOf(value)).toList().toString(), row))
-                .sorted(Map.Entry.comparingByKey()).map(Map.Entry::getValue).toList();
+                .map(row -> Map.entry(
+                        row.stream()
+                                .map(value -> value instanceof Number number
+                                        ? String.valueOf(Math.round(number.doubleValue() * 997.3))
+                                        : String.valueOf(value))
+                                .toList()
+                                .toString(),
+                        row))
+                .sorted(Map.Entry.comparingByKey())
+                .map(Map.Entry::getValue)
+                .toList();
     }
 
     <R extends Recipe<R>> R shared(R start, List<NaiveMeasure> measures) {

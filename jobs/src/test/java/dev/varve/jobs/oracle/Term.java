@@ -3,11 +3,11 @@ package dev.varve.jobs.oracle;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
+import java.util.function.Function;
 
 /** One expression, said twice: in SQL for Varve, and in Java for the oracle. */
 record Term(String sql, Function<Event, Object> java) {
@@ -19,13 +19,16 @@ record Term(String sql, Function<Event, Object> java) {
     static final Term PRICE = new Term("price", Event::price);
     static final Term FEE = new Term("fee", Event::fee);
     static final Term BIG = new Term("amount > 20", e -> e.amount() == null ? null : e.amount() > 20);
-    static final Term TENS = new Term("floor(price / 15) * 1.5D", e -> e.price() == null ? null : Math.floor(e.price() / 15) * 1.5);
+    static final Term TENS =
+            new Term("floor(price / 15) * 1.5D", e -> e.price() == null ? null : Math.floor(e.price() / 15) * 1.5);
     static final Term BUYS = new Term("name = 'buy'", e -> e.name().equals("buy"));
     static final Term ACTS = new Term("name <> 'view'", e -> !e.name().equals("view"));
-    static final Term ABROAD = new Term("country <> 'IT'", e -> e.country() == null ? null : !e.country().equals("IT"));
+    static final Term ABROAD = new Term(
+            "country <> 'IT'", e -> e.country() == null ? null : !e.country().equals("IT"));
 
     @SuppressWarnings("unchecked")
-    static final Comparator<Object> ORDER = Comparator.nullsLast((one, other) -> ((Comparable<Object>) one).compareTo(other));
+    static final Comparator<Object> ORDER =
+            Comparator.nullsLast((one, other) -> ((Comparable<Object>) one).compareTo(other));
 
     static Optional<Term> condition(Random random) {
         return random.nextBoolean() ? Optional.empty() : Optional.of(Event.pick(random, BUYS, ACTS, BIG, ABROAD));
@@ -38,7 +41,11 @@ record Term(String sql, Function<Event, Object> java) {
     }
 
     static List<Event> where(Optional<Term> condition, List<Event> events) {
-        return events.stream().filter(event -> condition.map(term -> Objects.equals(term.of(event), true)).orElse(true)).toList();
+        return events.stream()
+                .filter(event -> condition
+                        .map(term -> Objects.equals(term.of(event), true))
+                        .orElse(true))
+                .toList();
     }
 
     static List<Object> values(List<Term> terms, Event event) {

@@ -1,29 +1,40 @@
 package dev.varve.jobs.process;
 
-import dev.varve.api.report.Action;
-import dev.varve.runtime.Engine;
-import java.util.stream.IntStream;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.Job;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.Status;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.jobs.testing.TestSpark;
+import dev.varve.runtime.Engine;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import dev.varve.jobs.testing.Sandbox;
-import dev.varve.api.report.Status;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import dev.varve.jobs.testing.TestSpark;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A process that dies leaves each shard wholly in or out and each result whole, and the next run converges. */
 class KillIT extends Sandbox {
     private void killAt(String table, String stage, int time) {
-        Result result = launch(Map.of("SPARK_LOCAL_IP", "127.0.0.1"), Path.of(System.getProperty("java.home"), "bin/java").toString(),
-                "@" + ROOT.resolve("bin/spark.options"), "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + folder.getParent(), "-cp", System.getProperty("java.class.path"),
-                Victim.class.getName(), table, stage, String.valueOf(time));
+        Result result = launch(
+                Map.of("SPARK_LOCAL_IP", "127.0.0.1"),
+                Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                "@" + ROOT.resolve("bin/spark.options"),
+                "-XX:TieredStopAtLevel=1",
+                "-Djava.io.tmpdir=" + folder.getParent(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Victim.class.getName(),
+                table,
+                stage,
+                String.valueOf(time));
         assertThat(result.exit()).as(result.err()).isEqualTo(Victim.KILLED);
     }
 
     private void export(int firstDay, int lastDay) {
-        IntStream.rangeClosed(firstDay, lastDay).forEach(day -> write("in/e_202603" + day + ".csv", "who\nalways\nuser " + day / 3 + "\n"));
+        IntStream.rangeClosed(firstDay, lastDay)
+                .forEach(day -> write("in/e_202603" + day + ".csv", "who\nalways\nuser " + day / 3 + "\n"));
     }
 
     @Test
@@ -44,7 +55,8 @@ class KillIT extends Sandbox {
         export(22, 24);
         killAt("mart.retention", "committing", 1);
         assertThat(query(cells)).isEqualTo(before);
-        assertThat(engine().history().filter(run -> run.status() == Status.UNFINISHED)).hasSize(4);
+        assertThat(engine().history().filter(run -> run.status() == Status.UNFINISHED))
+                .hasSize(4);
         assertThat(engine().run(job).table("mart.retention").action()).isEqualTo(Action.REFRESHED);
 
         Engine unbroken = engine().warehouse(folder.resolve("unbroken").toString());

@@ -1,13 +1,14 @@
 package dev.varve.jobs.process;
 
-import java.util.List;
-import java.util.Map;
-import dev.varve.jobs.testing.Sandbox;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.varve.jobs.testing.Sandbox;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** The shop example as users start it, in a process of its own. */
 class LauncherIT extends Sandbox {
@@ -16,8 +17,12 @@ class LauncherIT extends Sandbox {
 
     @Test
     void twoRunsAtOnceFromAFolderWithASpaceLeaveWholeTablesAndNoNoise() {
-        List<Result> results = Stream.generate(() -> start(Map.of(), VARVE, "run", SHOP)).limit(2).toList().stream().map(Supplier::get).toList();
-        assertThat(results).allMatch(result -> (result.exit() == 0 && result.err().isEmpty()) || (result.exit() == 4 && result.err().startsWith("error[TABLE_BUSY]")));
+        List<Result> results = Stream.generate(() -> start(Map.of(), VARVE, "run", SHOP)).limit(2).toList().stream()
+                .map(Supplier::get)
+                .toList();
+        assertThat(results)
+                .allMatch(result -> (result.exit() == 0 && result.err().isEmpty())
+                        || (result.exit() == 4 && result.err().startsWith("error[TABLE_BUSY]")));
         launch(Map.of(), VARVE, "run", SHOP).ok();
         assertThat(engine().tables()).hasSize(5).allMatch(table -> table.version() == 0);
         assertThat(folder.toFile().list()).containsExactly("warehouse");
@@ -27,7 +32,9 @@ class LauncherIT extends Sandbox {
     @Test
     void theLogCarriesRunAndTableUnderTheUsersOwnConfiguration() {
         write("a.csv", "a\n1\n");
-        write("log4j2.properties", """
+        write(
+                "log4j2.properties",
+                """
                 appender.file.type = File
                 appender.file.name = file
                 appender.file.fileName = own.log
@@ -38,15 +45,32 @@ class LauncherIT extends Sandbox {
                 logger.varve.name = dev.varve
                 logger.varve.level = info
                 """);
-        Result result = launch(Map.of("VARVE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Dlog4j2.configurationFile=log4j2.properties"), VARVE, "load", "a.csv", "app.a", "--json").ok();
-        assertThat(folder.resolve("own.log")).content().startsWith(result.json().path("id").asText() + " app.a built");
+        Result result = launch(
+                        Map.of(
+                                "VARVE_JAVA_OPTS",
+                                "-XX:TieredStopAtLevel=1 -Dlog4j2.configurationFile=log4j2.properties"),
+                        VARVE,
+                        "load",
+                        "a.csv",
+                        "app.a",
+                        "--json")
+                .ok();
+        assertThat(folder.resolve("own.log"))
+                .content()
+                .startsWith(result.json().path("id").asText() + " app.a built");
     }
 
     @Test
     void aStockSparkSubmitNeedsNoFlags() {
         String submit = System.getenv("SPARK_SUBMIT");
         assumeTrue(submit != null, "SPARK_SUBMIT does not name a spark-submit");
-        Result result = launch(Map.of("SPARK_LOCAL_IP", "127.0.0.1"), submit, ROOT.resolve("jobs/target/varve.jar").toString(), "run", SHOP).ok();
+        Result result = launch(
+                        Map.of("SPARK_LOCAL_IP", "127.0.0.1"),
+                        submit,
+                        ROOT.resolve("jobs/target/varve.jar").toString(),
+                        "run",
+                        SHOP)
+                .ok();
         assertThat(result.err()).doesNotContain(" INFO ");
         assertThat(result.out()).contains("mart.active");
         varve("verify", SHOP).ok();

@@ -1,19 +1,18 @@
 package dev.varve.jobs.process;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import static dev.varve.api.Varve.*;
+
+import dev.varve.api.Job;
+import dev.varve.jobs.launch.SparkLauncher;
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.ingest.IngestTask;
-import dev.varve.api.Job;
 import java.util.Map;
-import dev.varve.jobs.launch.SparkLauncher;
-
-import static dev.varve.api.Varve.*;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Runs a job in its working directory, and is killed with no warning when a table reaches a stage for the nth time. */
 public final class Victim {
     static final int KILLED = 137;
-    static final Job JOB = job()
-            .table("app.events", migrate("in/e_{yyyyMMdd}.csv"))
+    static final Job JOB = job().table("app.events", migrate("in/e_{yyyyMMdd}.csv"))
             .table("mart.retention", retention("app.events").entity("who"));
 
     private Victim() {}

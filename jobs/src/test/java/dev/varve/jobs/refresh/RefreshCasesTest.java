@@ -1,36 +1,36 @@
 package dev.varve.jobs.refresh;
 
-import dev.varve.api.report.Action;
+import static dev.varve.api.Varve.*;
+import static dev.varve.jobs.testing.TestSpark.SPARK;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.AggregateRecipe;
 import dev.varve.api.Check;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.sql.types.DataTypes;
-import dev.varve.api.report.DayRange;
-import java.time.Duration;
-import dev.varve.runtime.Engine;
-import dev.varve.api.error.ErrorCode;
-import java.nio.file.Files;
-import java.io.IOException;
 import dev.varve.api.Job;
-import java.util.List;
-import java.time.LocalDate;
-import java.nio.file.Path;
 import dev.varve.api.PivotRecipe;
 import dev.varve.api.Recipe;
 import dev.varve.api.RetentionRecipe;
 import dev.varve.api.RunOptions;
-import dev.varve.api.report.RunReport;
-import dev.varve.jobs.testing.Sandbox;
-import dev.varve.api.report.Status;
-import dev.varve.connectors.storage.TableLock;
-import dev.varve.api.report.TableReport;
-import org.junit.jupiter.api.Test;
 import dev.varve.api.TrailingRecipe;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.varve.api.Varve.*;
-import static dev.varve.jobs.testing.TestSpark.SPARK;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.DayRange;
+import dev.varve.api.report.RunReport;
+import dev.varve.api.report.Status;
+import dev.varve.api.report.TableReport;
+import dev.varve.connectors.storage.TableLock;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.types.DataTypes;
+import org.junit.jupiter.api.Test;
 
 /** What a refresh redoes, and why. */
 class RefreshCasesTest extends Sandbox {
@@ -39,7 +39,9 @@ class RefreshCasesTest extends Sandbox {
 
     /** One row a day, from March 1st. */
     private void createSource(int days) {
-        sql("CREATE TABLE <app.events> USING delta PARTITIONED BY (day) AS SELECT date_add(DATE'2026-03-01', CAST(id AS INT)) AS day, 'a' AS who, 1 AS x FROM range(" + days + ")");
+        sql(
+                "CREATE TABLE <app.events> USING delta PARTITIONED BY (day) AS SELECT date_add(DATE'2026-03-01', CAST(id AS INT)) AS day, 'a' AS who, 1 AS x FROM range("
+                        + days + ")");
     }
 
     private void add(String day, String who, int x) {
@@ -80,7 +82,8 @@ class RefreshCasesTest extends Sandbox {
         assertThat(report.reason()).isEqualTo("app.events changed on 2026-03-05");
         assertThat(report.rowsWritten()).isEqualTo(7);
         assertThat(planned.bytesRead()).isEqualTo(report.bytesRead());
-        assertThat(query("SELECT s FROM mart.r WHERE day(period) BETWEEN 4 AND 12 ORDER BY period")).containsExactly("4", "15", "16", "17", "17", "17", "17", "17", "7");
+        assertThat(query("SELECT s FROM mart.r WHERE day(period) BETWEEN 4 AND 12 ORDER BY period"))
+                .containsExactly("4", "15", "16", "17", "17", "17", "17", "17", "7");
     }
 
     @Test
@@ -102,10 +105,11 @@ class RefreshCasesTest extends Sandbox {
         AggregateRecipe total = aggregate("app.events").measure("n", count("*"));
         Job job = job("mart.one", total).table("mart.two", total);
         engine().progress((table, stage) -> {
-            if (table.equals("mart.one") && stage.equals("committed")) {
-                add("03-02", "b", 1);
-            }
-        }).run(job);
+                    if (table.equals("mart.one") && stage.equals("committed")) {
+                        add("03-02", "b", 1);
+                    }
+                })
+                .run(job);
         assertThat(query("SELECT * FROM mart.one, mart.two")).containsExactly("2 2");
         engine().run(job);
         assertThat(query("SELECT * FROM mart.one, mart.two")).containsExactly("3 3");
@@ -166,7 +170,8 @@ class RefreshCasesTest extends Sandbox {
         run(WEEKLY_SUM.by("who"));
         add("03-01", "X", 1);
         run(WEEKLY_SUM.by("who"));
-        assertThat(String.join("", query("SELECT s FROM mart.r WHERE who = 'X' ORDER BY period"))).isEqualTo("1111111" + "0".repeat(12) + "111");
+        assertThat(String.join("", query("SELECT s FROM mart.r WHERE who = 'X' ORDER BY period")))
+                .isEqualTo("1111111" + "0".repeat(12) + "111");
     }
 
     @Test
@@ -177,7 +182,8 @@ class RefreshCasesTest extends Sandbox {
         add("03-02", "A", 1);
         assertThat(run(recipe).reason()).contains("the values of who changed");
         run(recipe, options().rebuild());
-        assertThat(query("SELECT period, a, A_2 FROM mart.r ORDER BY period")).containsExactly("2026-03-01 1 0", "2026-03-02 0 1");
+        assertThat(query("SELECT period, a, A_2 FROM mart.r ORDER BY period"))
+                .containsExactly("2026-03-01 1 0", "2026-03-02 0 1");
     }
 
     @Test
@@ -188,7 +194,8 @@ class RefreshCasesTest extends Sandbox {
         run(recipe);
         add("03-02", "u", 1);
         run(recipe);
-        assertThat(query("SELECT cohort, age FROM mart.r WHERE retained = 1 ORDER BY age")).containsExactly("2026-01-05 0", "2026-01-05 8");
+        assertThat(query("SELECT cohort, age FROM mart.r WHERE retained = 1 ORDER BY age"))
+                .containsExactly("2026-01-05 0", "2026-01-05 8");
     }
 
     @Test
@@ -197,7 +204,11 @@ class RefreshCasesTest extends Sandbox {
         Job job = job("mart.retention", retention("app.events").entity("who").per(WEEK))
                 .table("mart.cohorts", cohort("app.events").entity("who").trait("big", some("x > 1")))
                 .table("mart.pivot", pivot("app.events").across("who").measure("x", sum("x")))
-                .table("mart.active", trailing("app.events").by("who").measure("n", countDistinct("x").over(days(7))));
+                .table(
+                        "mart.active",
+                        trailing("app.events")
+                                .by("who")
+                                .measure("n", countDistinct("x").over(days(7))));
         engine().run(job);
         add("03-31", "b", 2);
         List<Path> old = files(location("app.events"), "day=2026-03-[01].");
@@ -224,12 +235,14 @@ class RefreshCasesTest extends Sandbox {
         createSource(2);
         run(WEEKLY_SUM);
         sql("UPDATE <mart.r> SET s = 99");
-        assertThat(failure(ErrorCode.VERIFICATION_FAILED, () -> engine().verify(job(RESULT, WEEKLY_SUM)))).hasMessageContainingAll("2026-03-01", "99", "rebuild");
+        assertThat(failure(ErrorCode.VERIFICATION_FAILED, () -> engine().verify(job(RESULT, WEEKLY_SUM))))
+                .hasMessageContainingAll("2026-03-01", "99", "rebuild");
         assertRebuilt(run(WEEKLY_SUM), "someone else wrote to mart.r (UPDATE)");
         TrailingRecipe other = WEEKLY_SUM.where("x > 0");
         assertRebuilt(run(other), "definition changed");
 
-        sql("ALTER TABLE <app.events> SET TBLPROPERTIES (delta.enableTypeWidening = true, delta.checkpointInterval = 1)");
+        sql(
+                "ALTER TABLE <app.events> SET TBLPROPERTIES (delta.enableTypeWidening = true, delta.checkpointInterval = 1)");
         sql("ALTER TABLE <app.events> ADD COLUMN unused STRING");
         assertThat(run(other).action()).isEqualTo(Action.UNCHANGED);
         sql("ALTER TABLE <app.events> ALTER COLUMN x TYPE BIGINT");
@@ -242,20 +255,26 @@ class RefreshCasesTest extends Sandbox {
         assertThat(query("SELECT period, s FROM mart.r")).containsExactly("2026-03-02 1");
     }
 
-    @Test void aCatalogsDeltaTableIsRefreshedByChangeToo() {
- sql("CREATE TABLE default.in_catalog USING delta AS SELECT DATE'2026-03-01' AS period, 1 AS x");
- AggregateRecipe daily = aggregate("spark_catalog.default.in_catalog").per(DAY).measure("x", sum("x"));
- run(daily);
- assertThat(run(daily).action()).isEqualTo(Action.UNCHANGED);
- assertThat(engine().table(RESULT).version()).isZero();
- sql("INSERT INTO default.in_catalog VALUES (DATE'2026-03-02', 2)");
- assertReplaced(run(daily), "03-02", "03-02");
-}
+    @Test
+    void aCatalogsDeltaTableIsRefreshedByChangeToo() {
+        sql("CREATE TABLE default.in_catalog USING delta AS SELECT DATE'2026-03-01' AS period, 1 AS x");
+        AggregateRecipe daily =
+                aggregate("spark_catalog.default.in_catalog").per(DAY).measure("x", sum("x"));
+        run(daily);
+        assertThat(run(daily).action()).isEqualTo(Action.UNCHANGED);
+        assertThat(engine().table(RESULT).version()).isZero();
+        sql("INSERT INTO default.in_catalog VALUES (DATE'2026-03-02', 2)");
+        assertReplaced(run(daily), "03-02", "03-02");
+    }
 
-@Test
+    @Test
     void aUdfIsRecomputedUnlessItHasARevision() {
         createSource(1);
-        SPARK.udf().register("twice", (org.apache.spark.sql.api.java.UDF1<Integer, Integer>) x -> 2 * x, DataTypes.IntegerType);
+        SPARK.udf()
+                .register(
+                        "twice",
+                        (org.apache.spark.sql.api.java.UDF1<Integer, Integer>) x -> 2 * x,
+                        DataTypes.IntegerType);
         AggregateRecipe recipe = aggregate("app.events").measure("s", sum("twice(x)"));
         run(recipe);
         assertRebuilt(run(recipe), "UDF");
@@ -269,7 +288,8 @@ class RefreshCasesTest extends Sandbox {
         run(WEEKLY_SUM);
         sql("UPDATE <app.events> SET x = 11 WHERE day IN ('2026-03-02', '2026-03-18')");
         assertReplaced(run(WEEKLY_SUM, options().backfill(day("03-07"), day("03-09"))), "03-07", "03-09");
-        assertThat(query("SELECT day(period) FROM mart.r WHERE s > 10 ORDER BY 1")).containsExactly("7", "8");
+        assertThat(query("SELECT day(period) FROM mart.r WHERE s > 10 ORDER BY 1"))
+                .containsExactly("7", "8");
         assertThat(run(WEEKLY_SUM).replaced()).hasToString("[2026-03-02 to 2026-03-06, 2026-03-18 to 2026-03-20]");
         engine().verify(job(RESULT, WEEKLY_SUM));
     }
@@ -278,30 +298,44 @@ class RefreshCasesTest extends Sandbox {
     void changesFlowDownstreamAndAFailedCheckSkipsOnlyDependants() {
         createSource(20);
         Job job = job("mart.weekly", trailing("mart.daily").measure("s", sum("x").over(days(7))))
-                .table("mart.daily", aggregate("app.events").per(DAY).measure("x", sum("x")).check(expect("x < 100")))
+                .table(
+                        "mart.daily",
+                        aggregate("app.events").per(DAY).measure("x", sum("x")).check(expect("x < 100")))
                 .table("mart.other", aggregate("app.events").measure("x", sum("x")));
         engine().run(job);
         add("03-03", "a", 1);
         assertReplaced(engine().plan(job).table("mart.weekly"), "03-03", "03-09");
         RunReport report = engine().run(job);
         assertReplaced(report.table("mart.weekly"), "03-03", "03-09");
-        assertThat(sql("DESCRIBE HISTORY <mart.weekly>").first().<String>getAs("userMetadata")).contains(report.id());
+        assertThat(sql("DESCRIBE HISTORY <mart.weekly>").first().<String>getAs("userMetadata"))
+                .contains(report.id());
 
         add("03-04", "a", 500);
         VarveException failure = failure(ErrorCode.CHECK_FAILED, () -> engine().run(job));
         assertThat(failure).hasMessageContainingAll("2026-03-04", "501");
-        assertThat(failure.report().orElseThrow().tables()).extracting(TableReport::action).containsExactly(Action.FAILED, Action.SKIPPED, Action.REFRESHED);
+        assertThat(failure.report().orElseThrow().tables())
+                .extracting(TableReport::action)
+                .containsExactly(Action.FAILED, Action.SKIPPED, Action.REFRESHED);
         assertThat(query("SELECT max(x) FROM mart.daily")).containsExactly("2");
-        assertThat(engine().history().map(RunReport::status)).containsExactlyInAnyOrder(Status.SUCCEEDED, Status.SUCCEEDED, Status.FAILED);
+        assertThat(engine().history().map(RunReport::status))
+                .containsExactlyInAnyOrder(Status.SUCCEEDED, Status.SUCCEEDED, Status.FAILED);
     }
 
     @Test
     void everyKindOfCheckCanFailAlsoOnAnUnchangedTable() {
         createSource(2);
-        AggregateRecipe daily = aggregate("app.events").per(DAY).measure("x", sum("x")).derive("nothing", "nullif(x, 1)");
-        run(daily.check(notNull("x")).check(unique("period")).check(minRows(2)).check(fresh(days(2))), options().asOf(day("03-04")));
+        AggregateRecipe daily =
+                aggregate("app.events").per(DAY).measure("x", sum("x")).derive("nothing", "nullif(x, 1)");
+        run(
+                daily.check(notNull("x"))
+                        .check(unique("period"))
+                        .check(minRows(2))
+                        .check(fresh(days(2))),
+                options().asOf(day("03-04")));
         for (Check check : List.of(notNull("x", "nothing"), unique("x"), minRows(3), fresh(days(1)))) {
-            failure(ErrorCode.CHECK_FAILED, () -> run(daily.check(check), options().asOf(day("03-04"))));
+            failure(
+                    ErrorCode.CHECK_FAILED,
+                    () -> run(daily.check(check), options().asOf(day("03-04"))));
         }
     }
 
@@ -325,11 +359,17 @@ class RefreshCasesTest extends Sandbox {
         write("e_20260301.csv", "x\n1\n");
         Job job = job("app.events", migrate("e_{yyyyMMdd}.csv")).table(RESULT, WEEKLY_SUM);
         engine().run(job);
-        Engine idle = Engine.onDemand(() -> {
-            throw new AssertionError("Spark was asked for");
-        }, new Configuration()).warehouse(warehouse().toString()).clock(CLOCK);
+        Engine idle = Engine.onDemand(
+                        () -> {
+                            throw new AssertionError("Spark was asked for");
+                        },
+                        new Configuration())
+                .warehouse(warehouse().toString())
+                .clock(CLOCK);
         assertThat(idle.run(job).tables()).hasSize(2).allMatch(table -> table.action() == Action.UNCHANGED);
-        assertThat(idle.tables()).extracting(table -> table.name() + table.version()).containsExactly("app.events0", "mart.r0");
+        assertThat(idle.tables())
+                .extracting(table -> table.name() + table.version())
+                .containsExactly("app.events0", "mart.r0");
         assertThat(idle.history()).hasSize(2);
     }
 
@@ -339,11 +379,13 @@ class RefreshCasesTest extends Sandbox {
         run(WEEKLY_SUM);
         add("03-02", "a", 1);
         failure(ErrorCode.TABLE_BUSY, () -> engine().progress((table, stage) -> {
-            if (stage.equals("committing")) {
-                sql("INSERT INTO <mart.r> SELECT * FROM <mart.r>");
-            }
-        }).run(job(RESULT, WEEKLY_SUM)));
-        try (TableLock lock = TableLock.take(new org.apache.hadoop.fs.Path(location(RESULT).toUri()), RESULT, Duration.ZERO)) {
+                    if (stage.equals("committing")) {
+                        sql("INSERT INTO <mart.r> SELECT * FROM <mart.r>");
+                    }
+                })
+                .run(job(RESULT, WEEKLY_SUM)));
+        try (TableLock lock =
+                TableLock.take(new org.apache.hadoop.fs.Path(location(RESULT).toUri()), RESULT, Duration.ZERO)) {
             failure(ErrorCode.TABLE_BUSY, () -> run(WEEKLY_SUM));
         }
         assertRebuilt(run(WEEKLY_SUM), "someone else wrote");

@@ -1,29 +1,29 @@
 package dev.varve.jobs.refresh;
 
-import java.util.ArrayList;
-import java.time.Clock;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import dev.varve.runtime.Engine;
-import dev.varve.jobs.oracle.Event;
 import dev.varve.api.Grain;
-import java.util.stream.IntStream;
 import dev.varve.api.Job;
-import java.util.List;
+import dev.varve.api.Varve;
+import dev.varve.api.report.TableReport;
+import dev.varve.jobs.oracle.Event;
+import dev.varve.jobs.oracle.Scenario;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.Engine;
+import java.time.Clock;
 import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
 import java.util.Objects;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
-import dev.varve.jobs.testing.Sandbox;
-import dev.varve.jobs.oracle.Scenario;
-import java.util.stream.Stream;
-import dev.varve.api.report.TableReport;
 import java.util.TreeMap;
-import dev.varve.api.Varve;
-import java.time.ZoneOffset;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Random histories of a source under random recipes: after every step, the refreshed table equals the naive oracle.
@@ -51,12 +51,16 @@ class RefreshModelTest extends Sandbox {
     @MethodSource("histories")
     void refreshEqualsTheOracle(int seed) {
         random = new Random(seed * 104_729L + 1);
-        Grain grain = Event.pick(random, Grain.DAY, Grain.DAY, Grain.DAY, Grain.WEEK, Grain.WEEK, Grain.MONTH, Grain.HOUR);
+        Grain grain =
+                Event.pick(random, Grain.DAY, Grain.DAY, Grain.DAY, Grain.WEEK, Grain.WEEK, Grain.MONTH, Grain.HOUR);
         days = grain == Grain.HOUR ? 7 : 40;
-        String kind = List.of("trailing", "retention", "pivot", "trailing", "cohort", "retention", "aggregate", "trailing").get(seed % 8);
+        String kind = List.of(
+                        "trailing", "retention", "pivot", "trailing", "cohort", "retention", "aggregate", "trailing")
+                .get(seed % 8);
         Scenario scenario = new Scenario(random, kind, SOURCE, grain);
         Job job = scenario.job().table(RESULT, scenario.recipe());
-        sql("CREATE TABLE <app.events> (" + Event.COLUMNS + ") USING delta " + Event.pick(random, "", "PARTITIONED BY (day)", "PARTITIONED BY (day)", "PARTITIONED BY (name)")
+        sql("CREATE TABLE <app.events> (" + Event.COLUMNS + ") USING delta "
+                + Event.pick(random, "", "PARTITIONED BY (day)", "PARTITIONED BY (day)", "PARTITIONED BY (name)")
                 + " TBLPROPERTIES (delta.enableDeletionVectors = " + random.nextBoolean() + ")");
         append(fresh(40, 0, days));
 
@@ -71,17 +75,29 @@ class RefreshModelTest extends Sandbox {
             LocalDate today = scenario.today(clock);
             if (random.nextInt(10) == 0) {
                 LocalDate start = FIRST.plusDays(random.nextInt(days));
-                story.add("backfill from " + start + ": " + engine.run(job, Varve.options().backfill(start, start.plusDays(3))).table(RESULT).reason());
+                story.add("backfill from " + start + ": "
+                        + engine.run(job, Varve.options().backfill(start, start.plusDays(3)))
+                                .table(RESULT)
+                                .reason());
                 asOf = scenario.latestDay(events, today);
             }
-            Optional<LocalDate> asked = Optional.of(today.plusDays(random.nextInt(-6, 3))).filter(day -> random.nextInt(4) == 0);
-            TableReport report = engine.run(job, asked.map(Varve.options()::asOf).orElse(Varve.options())).table(RESULT);
-            asOf = asked.isEmpty() ? scenario.latestDay(events, today) : asked.get().isAfter(asOf) ? asked.get() : asOf;
+            Optional<LocalDate> asked =
+                    Optional.of(today.plusDays(random.nextInt(-6, 3))).filter(day -> random.nextInt(4) == 0);
+            TableReport report = engine.run(
+                            job, asked.map(Varve.options()::asOf).orElse(Varve.options()))
+                    .table(RESULT);
+            asOf = asked.isEmpty()
+                    ? scenario.latestDay(events, today)
+                    : asked.get().isAfter(asOf) ? asked.get() : asOf;
             story.add("-> " + report.action() + " " + report.replaced() + ": " + report.reason());
             scenario.check(read(RESULT), events, asOf, today, "history " + seed + ":\n" + String.join("\n", story));
         }
-        System.out.println("history " + seed + ": " + story.stream().filter(line -> line.startsWith("->")).skip(1)
-                .collect(Collectors.groupingBy(line -> line.replaceAll("-> (\\w+).*", "$1"), TreeMap::new, Collectors.counting())));
+        System.out.println("history " + seed + ": "
+                + story.stream()
+                        .filter(line -> line.startsWith("->"))
+                        .skip(1)
+                        .collect(Collectors.groupingBy(
+                                line -> line.replaceAll("-> (\\w+).*", "$1"), TreeMap::new, Collectors.counting())));
     }
 
     private String change() {
@@ -99,25 +115,40 @@ class RefreshModelTest extends Sandbox {
             }
             case 5 -> {
                 sql("DELETE FROM <app.events> WHERE id = " + some.id());
-                events = events.stream().filter(event -> event.id() != some.id()).toList();
+                events =
+                        events.stream().filter(event -> event.id() != some.id()).toList();
                 return "delete " + some;
             }
             case 6 -> {
                 sql("UPDATE <app.events> SET country = 'FR', amount = 33 WHERE id = " + some.id());
-                events = events.stream().map(event -> event.id() == some.id() ? event.with("FR", 33L) : event).toList();
+                events = events.stream()
+                        .map(event -> event.id() == some.id() ? event.with("FR", 33L) : event)
+                        .toList();
                 return "update " + some;
             }
             case 7 -> {
-                List<Event> merged = List.of(Event.random(random, some.id(), FIRST, days), fresh(1, 0, days).get(0));
+                List<Event> merged = List.of(
+                        Event.random(random, some.id(), FIRST, days),
+                        fresh(1, 0, days).get(0));
                 Event.dataset(merged).createOrReplaceTempView("incoming");
-                sql("MERGE INTO <app.events> t USING incoming s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
-                events = Stream.concat(events.stream().filter(event -> event.id() != some.id()), merged.stream()).toList();
+                sql(
+                        "MERGE INTO <app.events> t USING incoming s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
+                events = Stream.concat(events.stream().filter(event -> event.id() != some.id()), merged.stream())
+                        .toList();
                 return "merge " + merged;
             }
             case 8 -> {
-                LocalDate emptied = random.nextBoolean() ? day : events.stream().map(Event::day).filter(Objects::nonNull).min(Comparator.naturalOrder()).orElse(day);
+                LocalDate emptied = random.nextBoolean()
+                        ? day
+                        : events.stream()
+                                .map(Event::day)
+                                .filter(Objects::nonNull)
+                                .min(Comparator.naturalOrder())
+                                .orElse(day);
                 sql("DELETE FROM <app.events> WHERE day = DATE'" + emptied + "'");
-                events = events.stream().filter(event -> !emptied.equals(event.day())).toList();
+                events = events.stream()
+                        .filter(event -> !emptied.equals(event.day()))
+                        .toList();
                 return "empty " + emptied;
             }
             case 9 -> {
@@ -143,11 +174,17 @@ class RefreshModelTest extends Sandbox {
     }
 
     private List<Event> fresh(int count, int fromDay, int span) {
-        return Stream.generate(() -> Event.random(random, nextId++, FIRST.plusDays(fromDay), span)).limit(count).toList();
+        return Stream.generate(() -> Event.random(random, nextId++, FIRST.plusDays(fromDay), span))
+                .limit(count)
+                .toList();
     }
 
     private void append(List<Event> added) {
-        Event.dataset(added).write().format("delta").mode("append").save(location(SOURCE).toString());
+        Event.dataset(added)
+                .write()
+                .format("delta")
+                .mode("append")
+                .save(location(SOURCE).toString());
         events = Stream.concat(events.stream(), added.stream()).toList();
     }
 }

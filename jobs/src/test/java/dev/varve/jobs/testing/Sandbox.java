@@ -1,45 +1,43 @@
 package dev.varve.jobs.testing;
 
-import dev.varve.connectors.delta.DeltaTables;
-import dev.varve.connectors.storage.Storage;
-import dev.varve.connectors.delta.TableVersion;
-
-import org.junit.jupiter.api.BeforeEach;
-import java.time.Clock;
-import org.apache.spark.sql.Dataset;
-import dev.varve.runtime.Engine;
-import dev.varve.api.error.ErrorCode;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import dev.varve.jobs.commands.Invocation;
-import dev.varve.api.Job;
-import dev.varve.runtime.state.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.io.PrintWriter;
-import dev.varve.jobs.commands.Root;
-import org.apache.spark.sql.Row;
-import java.nio.charset.StandardCharsets;
-import dev.varve.api.Step;
-import java.util.stream.Stream;
-import java.io.StringWriter;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.io.TempDir;
-import java.io.UncheckedIOException;
-import dev.varve.api.Varve;
-import dev.varve.api.error.VarveException;
-import java.time.ZoneOffset;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.api.Job;
+import dev.varve.api.Step;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.jobs.commands.Invocation;
+import dev.varve.jobs.commands.Root;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.state.Json;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
-import org.junit.jupiter.api.AfterEach;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A folder with a warehouse in it, and the ways that users work on one. Its name has what trips up paths and globs. */
 public abstract class Sandbox {
@@ -83,16 +81,21 @@ public abstract class Sandbox {
 
     /** Runs SQL as someone other than Varve. In it, {@code app.events} in angle brackets is that table. */
     protected Dataset<Row> sql(String statement) {
-        return TestSpark.SPARK.sql(Pattern.compile("<(\\w+\\.\\w+)>").matcher(statement).replaceAll(name -> Matcher.quoteReplacement("delta.`" + location(name.group(1)) + "`")));
+        return TestSpark.SPARK.sql(Pattern.compile("<(\\w+\\.\\w+)>")
+                .matcher(statement)
+                .replaceAll(name -> Matcher.quoteReplacement("delta.`" + location(name.group(1)) + "`")));
     }
 
     /** A table's rows, without the Spark jobs with which Delta plans a query. */
-protected Dataset<Row> read(String table) {
- TableVersion version = TableVersion.latest(new Storage(TestSpark.SPARK.sessionState().newHadoopConf()), new org.apache.hadoop.fs.Path("file:" + location(table))).orElseThrow();
- return DeltaTables.read(TestSpark.SPARK, version, version.files());
-}
+    protected Dataset<Row> read(String table) {
+        TableVersion version = TableVersion.latest(
+                        new Storage(TestSpark.SPARK.sessionState().newHadoopConf()),
+                        new org.apache.hadoop.fs.Path("file:" + location(table)))
+                .orElseThrow();
+        return DeltaTables.read(TestSpark.SPARK, version, version.files());
+    }
 
-protected List<String> query(String sql) {
+    protected List<String> query(String sql) {
         return TestSpark.lines(engine().query(sql));
     }
 
@@ -111,7 +114,13 @@ protected List<String> query(String sql) {
 
     /** Writes a query's rows as a folder of one part file. */
     protected void export(String name, String format, String query) {
-        sql(query).coalesce(1).write().mode("overwrite").option("partitionOverwriteMode", "static").format(format).save(folder.resolve(name).toString());
+        sql(query)
+                .coalesce(1)
+                .write()
+                .mode("overwrite")
+                .option("partitionOverwriteMode", "static")
+                .format(format)
+                .save(folder.resolve(name).toString());
     }
 
     protected void delete(Path path) {
@@ -120,7 +129,9 @@ protected List<String> query(String sql) {
 
     protected static List<Path> files(Path root, String regex) {
         try (Stream<Path> all = Files.walk(root)) {
-            return all.filter(file -> file.getFileName().toString().matches(regex)).sorted().toList();
+            return all.filter(file -> file.getFileName().toString().matches(regex))
+                    .sorted()
+                    .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -143,8 +154,12 @@ protected List<String> query(String sql) {
         assertThat(TestSpark.SPARK.sparkContext().isStopped()).isFalse();
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int exit = Root.execute(new Invocation(new PrintWriter(out), new PrintWriter(err), Optional.empty()),
-                Stream.concat(Stream.of(arguments), Stream.of("--warehouse", warehouse().toString())).toArray(String[]::new));
+        int exit = Root.execute(
+                new Invocation(new PrintWriter(out), new PrintWriter(err), Optional.empty()),
+                Stream.concat(
+                                Stream.of(arguments),
+                                Stream.of("--warehouse", warehouse().toString()))
+                        .toArray(String[]::new));
         return new Result(exit, out.toString(), err.toString());
     }
 
@@ -158,8 +173,11 @@ protected List<String> query(String sql) {
         try {
             Path out = Files.createTempFile(folder.getParent(), "out", "");
             Path err = Files.createTempFile(folder.getParent(), "err", "");
-            ProcessBuilder builder = new ProcessBuilder(Stream.concat(Stream.of(program), Stream.of(arguments)).toList())
-                    .directory(folder.toFile()).redirectOutput(out.toFile()).redirectError(err.toFile());
+            ProcessBuilder builder = new ProcessBuilder(Stream.concat(Stream.of(program), Stream.of(arguments))
+                            .toList())
+                    .directory(folder.toFile())
+                    .redirectOutput(out.toFile())
+                    .redirectError(err.toFile());
             builder.environment().put("VARVE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
             builder.environment().putAll(environment);
             Process process = builder.start();

@@ -41,6 +41,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -53,7 +54,7 @@ import org.apache.spark.sql.types.StructType;
 public final class Intake {
     private static final Pattern FOLDER_KEY = Pattern.compile("/(\\w+)=");
 
-private final Workspace workspace;
+    private final Workspace workspace;
     private final Settings settings;
     private final Place place;
     private final Survey survey;
@@ -195,8 +196,12 @@ private final Workspace workspace;
         if (!remarks.isEmpty()) {
             all.add(Words.some(remarks));
         }
-        folderColumns().forEach(name -> all.add("folders are named " + name + "=..., and no such column is read from their names; migrate with a pattern, or make each an origin"));
-List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
+        folderColumns()
+                .forEach(
+                        name -> all.add(
+                                "folders are named " + name
+                                        + "=..., and no such column is read from their names; migrate with a pattern, or make each an origin"));
+        List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
                 .filter(leaf -> leaf.getValue() == Type.Scalar.DATETIME
                         && declared.isEmpty()
                         && settings.get(Keys.TYPES).stream().noneMatch(type -> type.name()
@@ -212,15 +217,20 @@ List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream(
     }
 
     /** The keys of folders like {@code country=IT} that files lie in, and that neither a column nor the source's own name has. */
-private List<String> folderColumns() {
- String said = settings.toString() + workspace.folder();
- return opened.values().stream().flatMap(shard -> shard.parts().stream())
-  .map(part -> part.file().path().getParent().toString()).distinct()
-  .flatMap(folder -> FOLDER_KEY.matcher(folder).results().map(key -> key.group(1))).distinct()
-  .filter(name -> columns.find(name).isEmpty() && !said.contains(name + "=")).sorted().toList();
-}
+    private List<String> folderColumns() {
+        String said = settings.toString() + workspace.folder();
+        return opened.values().stream()
+                .flatMap(shard -> shard.parts().stream())
+                .map(part -> part.file().path().getParent().toString())
+                .distinct()
+                .flatMap(folder -> FOLDER_KEY.matcher(folder).results().map(key -> key.group(1)))
+                .distinct()
+                .filter(name -> columns.find(name).isEmpty() && !said.contains(name + "="))
+                .sorted()
+                .toList();
+    }
 
-/** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
+    /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
     List<Dataset<Row>> read(List<Sighting> shards, Predicate<Sighting> which) {
         Map<Integer, ShardReader.Opened> tagged = new LinkedHashMap<>();
         IntStream.range(0, shards.size())

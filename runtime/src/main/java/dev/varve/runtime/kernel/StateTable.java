@@ -116,9 +116,11 @@ final class StateTable {
         return !UnsafeRow.isFixedLength(type)
                 ? 0
                 : type.defaultSize() >= Long.BYTES ? -1L : lowBytes(type.defaultSize());
-}
+    }
 
-private static long lowBytes(int count) { return (1L << (count * Byte.SIZE)) - 1; }
+    private static long lowBytes(int count) {
+        return (1L << (count * Byte.SIZE)) - 1;
+    }
 
     private void reserve(int words) {
         if (words > key.length) {

@@ -1,11 +1,10 @@
 package dev.varve.runtime.query;
 
-import java.util.Objects;
-
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.runtime.run.Warehouse;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;

@@ -108,14 +108,16 @@ public final class RecipeTask implements Task {
     }
 
     @Override
-    public boolean isCurrent(Outcome outcome) { return isCurrent(input.flatMap(workspace::pin), outcome); }
+    public boolean isCurrent(Outcome outcome) {
+        return isCurrent(input.flatMap(workspace::pin), outcome);
+    }
 
-private boolean isCurrent(Optional<TableVersion> source, Outcome outcome) {
+    private boolean isCurrent(Optional<TableVersion> source, Outcome outcome) {
         Optional<Checkpoint> checkpoint = target.checkpoint()
                 .filter(made -> made.definition().equals(definition)
                         && made.checks().equals(checks.fingerprint())
                         && made.describes(target.table().orElseThrow()));
-        
+
         Optional<Memory> memory = checkpoint
                 .filter(made -> made.result()
                         .filter(result -> result.pending().isEmpty()
@@ -196,9 +198,11 @@ private boolean isCurrent(Optional<TableVersion> source, Outcome outcome) {
     @Override
     public void run(Outcome outcome) {
         Source source = source();
-if (isCurrent(source.table(), outcome)) { return; }
-target.guard(recipe.kind());
-BoundRecipe bound = bind(source);
+        if (isCurrent(source.table(), outcome)) {
+            return;
+        }
+        target.guard(recipe.kind());
+        BoundRecipe bound = bind(source);
         target.reached("finding changes");
         Diagnosis diagnosis = Diagnosis.of(workspace, target, bound, definition);
         try {

@@ -30,8 +30,8 @@ public final class Target {
     private final Workspace workspace;
     private final String name;
     private final Path location;
-/** The state file of this run's last commit. */
-private Optional<String> committed = Optional.empty();
+    /** The state file of this run's last commit. */
+    private Optional<String> committed = Optional.empty();
 
     Target(Workspace workspace, String name, Path location) {
         this.workspace = workspace;
@@ -143,9 +143,12 @@ private Optional<String> committed = Optional.empty();
     }
 
     public TableWrite begin(StructType schema, List<String> partitionColumns) {
-if (committed.isPresent() && !committed.equals(checkpoint().map(Checkpoint::state))) {
- throw new VarveException(ErrorCode.TABLE_BUSY, "another run wrote " + name + " between two of this run's commits", "run again");
-}
+        if (committed.isPresent() && !committed.equals(checkpoint().map(Checkpoint::state))) {
+            throw new VarveException(
+                    ErrorCode.TABLE_BUSY,
+                    "another run wrote " + name + " between two of this run's commits",
+                    "run again");
+        }
         return new TableWrite(workspace.spark(), location, table(), schema, partitionColumns);
     }
 
@@ -174,7 +177,7 @@ if (committed.isPresent() && !committed.equals(checkpoint().map(Checkpoint::stat
                 Map.of(Checkpoint.PROPERTY, Json.write(checkpoint)),
                 Json.write(new CommitNote(workspace.id(), replaced)));
         workspace.unpin(location);
-committed = Optional.of(checkpoint.state());
+        committed = Optional.of(checkpoint.state());
         reached("committed");
     }
 
