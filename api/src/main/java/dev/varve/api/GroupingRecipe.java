@@ -3,12 +3,8 @@ package dev.varve.api;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
-import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
-import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * A recipe whose rows are grouped by period and keys. NULL is a group like any other.
@@ -31,25 +27,11 @@ public abstract sealed class GroupingRecipe<R extends GroupingRecipe<R>> extends
 
     /** Adds columns as keys. A nested field, such as {@code geo.country}, is named by its last part. */
     public final R by(String... columns) {
-        Stream<Named<String>> added = Stream.of(columns).map(GroupingRecipe::key);
-        return with(
-                Keys.BY, Stream.concat(settings.get(Keys.BY).stream(), added).toList());
+        return addingAll(Keys.BY, references(columns));
     }
 
     /** Adds a key that is computed from each row. */
     public final R byExpression(String name, String sql) {
         return adding(Keys.BY, new Named<>(name, sql));
-    }
-
-    private static Named<String> key(String column) {
-        if (column.endsWith("`")) {
-            String last = column.substring(column.lastIndexOf('`', column.length() - 2) + 1, column.length() - 1);
-            return new Named<>(SafeNames.of(last), column);
-        }
-        List<String> parts = List.of(column.split("\\.", -1));
-        String sql = parts.stream()
-                .map(part -> part.equals(SafeNames.of(part)) ? part : SafeNames.quote(part))
-                .collect(Collectors.joining("."));
-        return new Named<>(SafeNames.of(parts.get(parts.size() - 1)), sql);
     }
 }

@@ -49,10 +49,7 @@ public abstract sealed class Ingest<I extends Ingest<I>> extends Step<I> permits
 
     /** What separates the fields of CSV. By default each file's header tells: a comma, semicolon, tab or bar. */
     public final I delimiter(String delimiter) {
-        if (delimiter.isEmpty() || delimiter.chars().anyMatch(c -> c == '"' || c == '\n' || c == '\r')) {
-            throw invalid("the delimiter cannot be empty, a quote or a line break", "give one such as \";\" or tab");
-        }
-        return with(Keys.DELIMITER, delimiter.equals("\\t") || delimiter.equals("tab") ? "\t" : delimiter);
+        return with(Keys.DELIMITER, separator(delimiter));
     }
 
     /** The character set of text files. The default is UTF-8. Bytes that do not belong to it are an error. */

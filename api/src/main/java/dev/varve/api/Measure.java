@@ -48,4 +48,14 @@ public final class Measure extends Value {
     public Measure missing(Missing missing) {
         return new Measure(settings.with(Keys.MISSING, missing));
     }
+
+    /** Moves the window, or the mean's, this much earlier. A window to date takes an offset in its own unit. */
+    public Measure offset(Window earlier) {
+        return new Measure(settings.with(Keys.OFFSET, earlier.extent()));
+    }
+
+    /** In a retention, measures the return rows of all ages up to the cell's own. */
+    public Measure cumulative() {
+        return new Measure(settings.with(Keys.CUMULATIVE, true));
+    }
 }

@@ -5,7 +5,6 @@ import dev.varve.api.spi.PivotValue;
 import dev.varve.api.spi.Settings;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,10 +23,11 @@ public final class PivotRecipe extends GroupingRecipe<PivotRecipe> {
 
     /** Lists values, each named after itself. With none listed they are discovered, and stand in ascending order. */
     public PivotRecipe values(@Nullable Object... values) {
-        Stream<PivotValue> added = Arrays.stream(values).map(value -> PivotValue.of(Optional.empty(), value));
-        return with(
+        return addingAll(
                 Keys.VALUES,
-                Stream.concat(settings.get(Keys.VALUES).stream(), added).toList());
+                Arrays.stream(values)
+                        .map(value -> PivotValue.of(Optional.empty(), value))
+                        .toList());
     }
 
     /** Lists one value under a name of its own. */

@@ -11,7 +11,8 @@ import java.util.function.Function;
  *
  * @param <R> the kind of recipe, which each method returns
  */
-public abstract sealed class Recipe<R extends Recipe<R>> extends Step<R> permits GroupingRecipe, CohortRecipe {
+public abstract sealed class Recipe<R extends Recipe<R>> extends Step<R>
+        permits GroupingRecipe, CohortRecipe, SelectRecipe {
     Recipe(String kind, Settings settings, Function<Settings, R> constructor) {
         super(kind, settings, constructor);
     }
@@ -27,6 +28,24 @@ public abstract sealed class Recipe<R extends Recipe<R>> extends Step<R> permits
      */
     public final R time(String sql) {
         return with(Keys.TIME, sql);
+    }
+
+    /**
+     * Unrolls arrays first, in turn. Each element takes the name of its array, so {@code flatten("hits", "hits.product")}
+     * unrolls an array within an array. A row whose array is empty is kept, with NULL.
+     */
+    public final R flatten(String... arrays) {
+        return addingAll(Keys.FLATTEN, references(arrays));
+    }
+
+    /** Unrolls an array, and gives its element another name. */
+    public final R flattenAs(String name, String array) {
+        return adding(Keys.FLATTEN, new Named<>(name, array));
+    }
+
+    /** Adds another table's columns to each row, after flattening and before {@link #where}. */
+    public final R lookup(Lookup lookup) {
+        return adding(Keys.LOOKUP, lookup);
     }
 
     /** Adds a measure, as a column of that name. */

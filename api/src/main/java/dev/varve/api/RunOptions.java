@@ -57,4 +57,22 @@ public final class RunOptions extends Value {
     public RunOptions explain() {
         return new RunOptions(settings.with(Keys.EXPLAIN, true));
     }
+
+    /** Refuses, before any work, a run or a query whose source files come to more than this. */
+    public RunOptions maxBytes(long bytes) {
+        if (bytes < 0) {
+            throw invalid("maxBytes cannot be " + bytes, "give 0 or more");
+        }
+        return new RunOptions(settings.with(Keys.MAX_BYTES, bytes));
+    }
+
+    /** Makes any work that would write only say what it would do, as a plan does. */
+    public RunOptions dryRun() {
+        return new RunOptions(settings.with(Keys.DRY_RUN, true));
+    }
+
+    /** Lets maintenance delete the files that no version within the table's retention needs. */
+    public RunOptions vacuum() {
+        return new RunOptions(settings.with(Keys.VACUUM, true));
+    }
 }

@@ -11,7 +11,7 @@ import java.util.function.Function;
  *
  * @param <S> the kind of step, which each method returns
  */
-public abstract sealed class Step<S extends Step<S>> extends Value permits Recipe, Ingest {
+public abstract sealed class Step<S extends Step<S>> extends Value permits Recipe, Ingest, SqlStep {
     private final String kind;
     private final Function<Settings, S> constructor;
 
@@ -37,6 +37,20 @@ public abstract sealed class Step<S extends Step<S>> extends Value permits Recip
      */
     public final S revision(int revision) {
         return with(Keys.REVISION, revision);
+    }
+
+    /** Lays the table out. A table that lies otherwise is rewritten in place, in one proven commit. */
+    public final S layout(Layout layout) {
+        return with(Keys.LAYOUT, layout);
+    }
+
+    /** Adds files to write from the table, whenever it has changed since they were last written. */
+    public final S extract(Extract extract) {
+        return adding(Keys.EXTRACT, extract);
+    }
+
+    final <T> S addingAll(Key<List<T>> key, List<T> elements) {
+        return constructor.apply(settings.addingAll(key, elements));
     }
 
     final <T> S with(Key<T> key, T value) {

@@ -92,6 +92,31 @@ public final class Varve {
         return new TrailingRecipe(from(source));
     }
 
+    /** A table derived from a source, row by row. */
+    public static SelectRecipe select(String source) {
+        return new SelectRecipe(from(source));
+    }
+
+    /** A table made by a Spark query, which names its sources as the command {@code query} does, or by {@link SqlStep#input}. */
+    public static SqlStep sql(String query) {
+        return new SqlStep(Settings.NONE.with(Keys.QUERY, query));
+    }
+
+    /** A lookup in a source. It needs a {@link Lookup#key}. */
+    public static Lookup lookup(String source) {
+        return new Lookup(from(source));
+    }
+
+    /** A layout that states nothing yet. */
+    public static Layout layout() {
+        return new Layout(Settings.NONE);
+    }
+
+    /** Files at a path or URI, which may have a {@code *} or a date pattern in its last part. */
+    public static Extract extract(String to) {
+        return new Extract(Settings.NONE.with(Keys.TO, to));
+    }
+
     /** The number of values that are not NULL or, for {@code "*"}, of rows. */
     public static Measure count(String sql) {
         return new Measure(Aggregation.COUNT, sql);
@@ -125,6 +150,16 @@ public final class Varve {
     /** An estimate of the number of different values, with a standard error of about 1.6%. */
     public static Measure approxDistinct(String sql) {
         return new Measure(Aggregation.APPROX_DISTINCT, sql);
+    }
+
+    /** The value, NULL aside, of the row with the earliest time; on a tie, the least. */
+    public static Measure first(String sql) {
+        return new Measure(Aggregation.FIRST, sql);
+    }
+
+    /** The value, NULL aside, of the row with the latest time; on a tie, the least. */
+    public static Measure last(String sql) {
+        return new Measure(Aggregation.LAST, sql);
     }
 
     /** Whether the condition is true of all of an entity's rows. NULL is ignored; with nothing left, it is. */

@@ -132,8 +132,8 @@ class CommandLineTest extends Sandbox {
             show;app.nothing                          | 2 | there is no table app.nothing
             show;app/../..                            | 2 | there is no table
             query;select * from app.nothing           | 2 | there is no table app.nothing
-            query;drop table app.events               | 2 | only queries
-            query;insert into app.events values (1)   | 2 | only queries
+            query;drop table app.events               | 2 | only a query
+            query;insert into app.events values (1)   | 2 | only a query
             query;selec 1                             | 2 | Syntax error
             query;select 1 / 0                        | 3 | Division by zero
             migrate;nowhere/e_{yyyyMMdd};app.e        | 2 | nothing matches
@@ -146,7 +146,25 @@ class CommandLineTest extends Sandbox {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"run", "plan", "verify", "migrate", "load", "query", "ls", "show", "history"})
+    @ValueSource(
+            strings = {
+                "run",
+                "plan",
+                "verify",
+                "migrate",
+                "load",
+                "query",
+                "ls",
+                "show",
+                "history",
+                "extract",
+                "relayout",
+                "copy",
+                "drop",
+                "advise",
+                "maintain",
+                "partitions"
+            })
     void helpGivesAnExampleAndTheExitCodes(String command) {
         assertThat(varve(command, "--help").ok().out()).contains("Examples:\n  varve " + command, "Exit codes:");
     }

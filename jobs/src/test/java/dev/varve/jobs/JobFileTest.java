@@ -1,6 +1,38 @@
 package dev.varve.jobs;
 
 import static dev.varve.api.Varve.*;
+import static dev.varve.api.Varve.aggregate;
+import static dev.varve.api.Varve.allTime;
+import static dev.varve.api.Varve.approxDistinct;
+import static dev.varve.api.Varve.avg;
+import static dev.varve.api.Varve.cohort;
+import static dev.varve.api.Varve.count;
+import static dev.varve.api.Varve.days;
+import static dev.varve.api.Varve.every;
+import static dev.varve.api.Varve.expect;
+import static dev.varve.api.Varve.extract;
+import static dev.varve.api.Varve.first;
+import static dev.varve.api.Varve.fresh;
+import static dev.varve.api.Varve.jdbc;
+import static dev.varve.api.Varve.job;
+import static dev.varve.api.Varve.last;
+import static dev.varve.api.Varve.layout;
+import static dev.varve.api.Varve.load;
+import static dev.varve.api.Varve.lookup;
+import static dev.varve.api.Varve.max;
+import static dev.varve.api.Varve.migrate;
+import static dev.varve.api.Varve.min;
+import static dev.varve.api.Varve.minRows;
+import static dev.varve.api.Varve.notNull;
+import static dev.varve.api.Varve.pivot;
+import static dev.varve.api.Varve.retention;
+import static dev.varve.api.Varve.select;
+import static dev.varve.api.Varve.sql;
+import static dev.varve.api.Varve.sum;
+import static dev.varve.api.Varve.trailing;
+import static dev.varve.api.Varve.unique;
+import static dev.varve.api.Varve.value;
+import static dev.varve.api.Varve.weeks;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -9,6 +41,7 @@ import dev.varve.api.Counting;
 import dev.varve.api.Entry;
 import dev.varve.api.Format;
 import dev.varve.api.Gaps;
+import dev.varve.api.Grain;
 import dev.varve.api.Job;
 import dev.varve.api.LoadMode;
 import dev.varve.api.Missing;
@@ -182,6 +215,66 @@ class JobFileTest {
                                         .measure("a", count("x").over(allTime()))
                                         .measure("b", sum("x").meanOver(weeks(1)))
                                         .measure("c", avg("x").weights(1, 0.5).missing(Missing.CURRENT))));
+    }
+
+    @Test
+    void soHasEveryKeyOfDerivedTablesLayoutsAndExtracts() {
+        assertThat(
+                        read(
+                                """
+        tables:
+          a.s:
+            select:
+              from: a.m
+              flatten: [hits, {product: hits.product}]
+              lookup: [{from: d.u, key: u}, {from: d.p, key: {product.sku: id}, columns: {label: name}}]
+              columns: ["*", {n: x + 1}]
+              distinct: [u]
+            layout: {partition: {column: ts, per: month, zone: Asia/Tokyo}, cluster: [u], expire: 90 days, requireFilter: true}
+            extract: [a.csv, {to: b-*, format: csv, compression: gzip, where: x, time: t, schema: s.json, delimiter: tab, header: false, spreadsheet: true, overwrite: true}]
+          a.q:
+            sql: {inputs: {s: a.s}, query: from s}
+            layout: {partition: {column: id, range: {start: 0, end: 9, interval: 3}}}
+          a.l: {load: {from: f.csv}, layout: {partition: {ingestion: hour}}}
+          a.r: {retention: {from: a.m, measures: {l: {last: x, cumulative: true}}}, layout: {partition: none}}
+          a.t: {trailing: {from: a.m, measures: {f: {first: x, offset: 7 days}}}}
+        """))
+                .isEqualTo(job().table(
+                                "a.s",
+                                select("a.m")
+                                        .flatten("hits")
+                                        .flattenAs("product", "hits.product")
+                                        .lookup(lookup("d.u").key("u"))
+                                        .lookup(lookup("d.p")
+                                                .match("product.sku", "id")
+                                                .column("label", "name"))
+                                        .columns("*")
+                                        .column("n", "x + 1")
+                                        .distinct("u")
+                                        .layout(layout().partition("ts", Grain.MONTH)
+                                                .zone(ZoneId.of("Asia/Tokyo"))
+                                                .cluster("u")
+                                                .expire(days(90))
+                                                .requireFilter())
+                                        .extract(extract("a.csv"))
+                                        .extract(extract("b-*")
+                                                .format(Format.CSV)
+                                                .compression(Compression.GZIP)
+                                                .where("x")
+                                                .time("t")
+                                                .schema("s.json")
+                                                .delimiter("\t")
+                                                .withoutHeader()
+                                                .spreadsheet()
+                                                .overwrite()))
+                        .table("a.q", sql("from s").input("s", "a.s").layout(layout().partitionByRange("id", 0, 9, 3)))
+                        .table("a.l", load("f.csv").layout(layout().partitionByIngestion(HOUR)))
+                        .table(
+                                "a.r",
+                                retention("a.m")
+                                        .measure("l", last("x").cumulative())
+                                        .layout(layout().unpartitioned()))
+                        .table("a.t", trailing("a.m").measure("f", first("x").offset(days(7)))));
     }
 
     @ParameterizedTest

@@ -1,5 +1,6 @@
 package dev.varve.jobs;
 
+import static dev.varve.api.Varve.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -134,7 +135,7 @@ class PublicDataTest extends Sandbox {
         assertThat(
                         csv(
                                 """
-                SELECT count(*), count(DISTINCT user_pseudo_id), sum(size(event_params)), count(items[0].item_params) > 0,
+                SELECT count(*), count(DISTINCT user_pseudo_id), sum(size(event_params)), count(get(items, 0).item_params) > 0,
                   (SELECT mau FROM ga.active WHERE period = '2021-01-31'),
                   (SELECT listagg(string(retained), ' ') WITHIN GROUP (ORDER BY age) FROM ga.retention WHERE cohort = '2020-11-02')
                 FROM ga.events

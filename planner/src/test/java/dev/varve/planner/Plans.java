@@ -5,6 +5,7 @@ import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Place;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.lowering.Inheritance;
 import dev.varve.planner.lowering.Lowering;
 import dev.varve.planner.lowering.Timing;
 import java.time.DayOfWeek;
@@ -20,7 +21,8 @@ final class Plans {
         return Lowering.lower(
                 recipe,
                 Place.NOWHERE,
-                new Timing(Optional.of(new Sql("day", Place.NOWHERE)), ZoneOffset.UTC, DayOfWeek.MONDAY));
+                new Timing(Optional.of(new Sql("day", Place.NOWHERE)), ZoneOffset.UTC, DayOfWeek.MONDAY),
+                Inheritance.NONE);
     }
 
     /** A day of 2026. */

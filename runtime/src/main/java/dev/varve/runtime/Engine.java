@@ -1,24 +1,37 @@
 package dev.varve.runtime;
 
 import com.google.common.base.Suppliers;
+import dev.varve.api.Extract;
 import dev.varve.api.Job;
+import dev.varve.api.Layout;
 import dev.varve.api.Progress;
 import dev.varve.api.Recipe;
 import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
+import dev.varve.api.report.Advice;
+import dev.varve.api.report.Cost;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableInfo;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
-import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.storage.Storage;
-import dev.varve.runtime.query.Queries;
+import dev.varve.runtime.admin.Copy;
+import dev.varve.runtime.admin.Drop;
+import dev.varve.runtime.export.Extraction;
+import dev.varve.runtime.layout.Maintenance;
+import dev.varve.runtime.layout.Relayout;
+import dev.varve.runtime.layout.Surveyor;
+import dev.varve.runtime.query.Query;
 import dev.varve.runtime.recipe.RecipeTask;
+import dev.varve.runtime.report.CostRecord;
 import dev.varve.runtime.report.History;
 import dev.varve.runtime.report.RunRecord;
 import dev.varve.runtime.report.TableDescription;
+import dev.varve.runtime.run.Operation;
 import dev.varve.runtime.run.Runner;
 import dev.varve.runtime.run.Warehouse;
 import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.sql.SparkErrors;
 import java.time.Clock;
 import java.util.List;
@@ -105,7 +118,8 @@ public final class Engine {
      * the report.
      */
     public RunReport run(Job job, RunOptions options) {
-        return execute(job, options, RunRecord.Command.RUN);
+        return execute(
+                job, options, options.settings().get(Keys.DRY_RUN) ? RunRecord.Command.PLAN : RunRecord.Command.RUN);
     }
 
     /** Checks a job and says what a run would read and replace, and why. Writes nothing. */
@@ -115,7 +129,7 @@ public final class Engine {
 
     /** Checks a job and says what a run with these options would do. Writes nothing to the warehouse. */
     public RunReport plan(Job job, RunOptions options) {
-        return execute(job, options, RunRecord.Command.PLAN);
+        return execute(job, options.dryRun(), RunRecord.Command.PLAN);
     }
 
     /** Compares migrated and loaded tables with their shards, and results with a rebuild. Throws if any differs. */
@@ -142,14 +156,73 @@ public final class Engine {
                 job, options, workspace -> RecipeTask.dataset(workspace, recipe, Place.NOWHERE.at(recipe.kind())));
     }
 
-    /** A Spark SQL query in UTC, in which {@code app.events} is the warehouse's table. It can only read. */
+    /** A Spark SQL query in UTC, which names sources as a recipe does, in backticks where needed. It can only read. */
     public Dataset<Row> query(String sql) {
         return query(sql, Varve.job(), Varve.options());
     }
 
     /** A query in a job's zone, with a run's variables bound to {@code :name}. */
     public Dataset<Row> query(String sql, Job job, RunOptions options) {
-        return within(job, options, workspace -> Queries.run(workspace, sql));
+        return within(job, options, workspace -> {
+            Query query = Query.of(workspace, sql);
+            if (options.settings().states(Keys.MAX_BYTES)) {
+                Footprint.checkLimit(options.settings(), query.footprint().bytes(), "the query");
+            }
+            return query.rows();
+        });
+    }
+
+    /** The files that a query would open. It reads no rows of a table. */
+    public Cost cost(String sql, Job job, RunOptions options) {
+        return within(job, options, workspace -> {
+            Cost cost = CostRecord.of(Query.of(workspace, sql).footprint());
+            Footprint.checkLimit(options.settings(), cost.bytes(), "the query");
+            return cost;
+        });
+    }
+
+    /**
+     * Changes the layout of any Delta table in place, in one proven commit. What the layout does not state stays. A name such
+     * as {@code app.*} does each table that it matches, and skips those that the layout does not suit.
+     */
+    public RunReport relayout(String table, Layout layout, RunOptions options) {
+        return operate(options, workspace -> Relayout.of(workspace, table, layout));
+    }
+
+    /** Drops expired partitions, merges small files and restores clustering. The name may have a {@code *}. */
+    public RunReport maintain(String table, RunOptions options) {
+        return operate(options, workspace -> workspace.existing(table).stream()
+                .<Operation>map(target -> new Maintenance(workspace, target.whole()))
+                .toList());
+    }
+
+    /** Copies any source into a table. A past version of the table itself, such as {@code app.events@v3}, is restored. */
+    public RunReport copy(String source, String table, RunOptions options) {
+        return operate(options, workspace -> List.of(Copy.of(workspace, source, table)));
+    }
+
+    /** Removes a partition, such as {@code app.events$20260301}; or a table with its files, if its loss is allowed. */
+    public RunReport drop(String table, RunOptions options) {
+        return operate(
+                options, workspace -> workspace.existing(workspace.target(table).name()).stream()
+                        .<Operation>map(target -> new Drop(workspace, target))
+                        .toList());
+    }
+
+    /** Writes any source as files. */
+    public RunReport extract(String source, Extract extract, RunOptions options) {
+        return operate(
+                options, workspace -> List.of(new Extraction(workspace, source, extract, Place.NOWHERE).alone()));
+    }
+
+    /** Recommends a layout for a Delta table. It reads the table's plain columns. */
+    public Advice advise(String table) {
+        return within(
+                Varve.job(),
+                Varve.options(),
+                workspace -> Surveyor.advise(workspace
+                        .existing(workspace.target(table).whole().name())
+                        .get(0)));
     }
 
     /** The warehouse's tables, by name. It needs no Spark. */
@@ -157,17 +230,15 @@ public final class Engine {
         return guarded(() -> open().tables().stream().map(this::table).toList());
     }
 
-    /** One Delta table, by its name or its path. It needs no Spark. */
+    /** One Delta table, by its name or its path. Only a name in a catalog needs Spark. */
     public TableInfo table(String name) {
-        return guarded(() -> {
-            Warehouse tables = open();
-            return TableDescription.of(
-                    name,
-                    TableVersion.latest(
-                                    tables.storage(),
-                                    tables.locate(name, tables.storage().resolve(".")))
-                            .orElseThrow(() -> tables.noSuchTable(name, List.of())));
-        });
+        return within(
+                Varve.job(),
+                Varve.options(),
+                workspace -> TableDescription.of(
+                        name, workspace.pin(workspace.locate(name)).orElseThrow(() -> workspace
+                                .warehouse()
+                                .noSuchTable(name, List.of()))));
     }
 
     /** The warehouse's runs, newest first, failures too. Each is read when the stream gets to it. It needs no Spark. */
@@ -177,6 +248,10 @@ public final class Engine {
 
     private RunReport execute(Job job, RunOptions options, RunRecord.Command command) {
         return within(job, options, workspace -> Runner.execute(workspace, command));
+    }
+
+    private RunReport operate(RunOptions options, Function<Workspace, List<Operation>> operations) {
+        return within(Varve.job(), options, workspace -> Runner.operate(workspace, () -> operations.apply(workspace)));
     }
 
     private <T> T within(Job job, RunOptions options, Function<Workspace, T> work) {

@@ -22,6 +22,10 @@ public enum ErrorCode {
     CYCLE(2),
     /** The run would overwrite rows that cannot be recomputed. */
     WOULD_LOSE_DATA(2),
+    /** A query has no filter that skips partitions of a table that requires one. */
+    FILTER_REQUIRED(2),
+    /** The work would read more than its stated limit of bytes. */
+    TOO_MANY_BYTES(2),
     /** The table was written by a later release, or the cluster has versions that this one does not support. */
     UNSUPPORTED_VERSION(2),
     /** A record or a file that cannot be read, or a value that SQL cannot work with. */

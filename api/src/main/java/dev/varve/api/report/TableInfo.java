@@ -1,5 +1,6 @@
 package dev.varve.api.report;
 
+import dev.varve.api.Layout;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
@@ -33,6 +34,12 @@ public interface TableInfo {
 
     /** The columns that it is partitioned by. */
     List<String> partitionColumns();
+
+    /** Its layout: the one that Varve gave it, else what a partition column of dates implies. */
+    Layout layout();
+
+    /** Its partitions, in order. A table without any has one, {@code __UNPARTITIONED__}. */
+    List<PartitionInfo> partitions();
 
     /** Its columns. */
     List<ColumnInfo> columns();

@@ -1,6 +1,7 @@
 package dev.varve.api.report;
 
 import java.util.List;
+import java.util.Optional;
 
 /** What became of one table. */
 public interface TableReport {
@@ -21,6 +22,9 @@ public interface TableReport {
 
     /** The size of the source files that were opened, as stored. */
     long bytesRead();
+
+    /** In a plan, the files that the run would open, where they can be told. */
+    Optional<Cost> cost();
 
     /** The time taken. */
     long millis();

@@ -9,6 +9,8 @@ public enum Aggregation {
     MAX,
     COUNT_DISTINCT,
     APPROX_DISTINCT,
+    FIRST,
+    LAST,
     EVERY,
     SOME;
 

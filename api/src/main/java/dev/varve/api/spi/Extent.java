@@ -1,11 +1,24 @@
 package dev.varve.api.spi;
 
 import dev.varve.api.Grain;
+import dev.varve.api.Varve;
+import dev.varve.api.Window;
 
 /** How far back a window reaches. */
 public sealed interface Extent {
     /** The last {@code count} units, the current one included. */
     record Last(int count, Grain unit) implements Extent {
+        public Window window() {
+            return switch (unit) {
+                case HOUR -> Varve.hours(count);
+                case DAY -> Varve.days(count);
+                case WEEK -> Varve.weeks(count);
+                case MONTH -> Varve.months(count);
+                case QUARTER -> Varve.quarters(count);
+                case YEAR -> Varve.years(count);
+            };
+        }
+
         @Override
         public String toString() {
             return Words.count(count, Words.of(unit));

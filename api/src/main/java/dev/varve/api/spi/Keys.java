@@ -3,10 +3,13 @@ package dev.varve.api.spi;
 import dev.varve.api.Compression;
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
+import dev.varve.api.Extract;
 import dev.varve.api.Format;
 import dev.varve.api.Gaps;
 import dev.varve.api.Grain;
+import dev.varve.api.Layout;
 import dev.varve.api.LoadMode;
+import dev.varve.api.Lookup;
 import dev.varve.api.Measure;
 import dev.varve.api.Missing;
 import dev.varve.api.Step;
@@ -15,6 +18,7 @@ import java.time.DayOfWeek;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Optional;
 
 /** Every setting of a job, a run, a step or a measure, with its default. No default is stated anywhere else. */
 public final class Keys {
@@ -31,9 +35,34 @@ public final class Keys {
     public static final Key<List<String>> ALLOW_LOSS = Key.of("allowLoss", List.of());
     public static final Key<String> RESULT = Key.of("result");
     public static final Key<Boolean> EXPLAIN = Key.of("explain", false);
+    public static final Key<Long> MAX_BYTES = Key.of("maxBytes");
+    public static final Key<Boolean> DRY_RUN = Key.of("dryRun", false);
+    public static final Key<Boolean> VACUUM = Key.of("vacuum", false);
 
     public static final Key<List<Assertion>> CHECKS = Key.of("checks", List.of());
     public static final Key<Integer> REVISION = Key.of("revision");
+    public static final Key<Layout> LAYOUT = Key.of("layout");
+    public static final Key<List<Extract>> EXTRACT = Key.of("extract", List.of());
+
+    // What a layout leaves out depends on the table, so these have no defaults.
+    public static final Key<Partitioning> PARTITION = Key.of("partition");
+    public static final Key<ZoneId> PARTITION_ZONE = Key.of("zone");
+    public static final Key<List<String>> CLUSTER = Key.of("cluster");
+    public static final Key<Optional<Extent.Last>> EXPIRE = Key.of("expire");
+    public static final Key<Boolean> REQUIRE_FILTER = Key.of("requireFilter");
+
+    public static final Key<String> TO = Key.of("to");
+    public static final Key<Boolean> SPREADSHEET = Key.of("spreadsheet", false);
+    public static final Key<Boolean> OVERWRITE = Key.of("overwrite", false);
+
+    public static final Key<String> QUERY = Key.of("query");
+    public static final Key<List<Named<String>>> INPUTS = Key.of("inputs", List.of());
+    public static final Key<List<Named<String>>> COLUMNS = Key.of("columns", List.of());
+    public static final Key<List<String>> DISTINCT = Key.of("distinct");
+    public static final Key<List<Named<String>>> FLATTEN = Key.of("flatten", List.of());
+    public static final Key<List<Lookup>> LOOKUP = Key.of("lookup", List.of());
+    /** SQL over a recipe's row, and the looked-up table's column that it matches. */
+    public static final Key<List<Named<String>>> KEY = Key.of("key", List.of());
 
     public static final Key<String> FROM = Key.of("from");
     public static final Key<String> WHERE = Key.of("where");
@@ -78,6 +107,8 @@ public final class Keys {
     public static final Key<Extent> MEAN_OVER = Key.of("meanOver");
     public static final Key<List<Double>> WEIGHTS = Key.of("weights");
     public static final Key<Missing> MISSING = Key.of("missing");
+    public static final Key<Extent> OFFSET = Key.of("offset");
+    public static final Key<Boolean> CUMULATIVE = Key.of("cumulative", false);
 
     /** Each origin's patterns in order of precedence. A migration of one source has one origin, named "". */
     public static final Key<List<Named<List<String>>>> ORIGINS = Key.of("from", List.of());

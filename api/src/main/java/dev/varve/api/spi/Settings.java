@@ -35,7 +35,11 @@ public final class Settings {
     }
 
     public <T> Settings adding(Key<List<T>> key, T element) {
-        return with(key, Stream.concat(get(key).stream(), Stream.of(element)).toList());
+        return addingAll(key, List.of(element));
+    }
+
+    public <T> Settings addingAll(Key<List<T>> key, List<T> elements) {
+        return with(key, Stream.concat(get(key).stream(), elements.stream()).toList());
     }
 
     /** The stated value, else the default, else nothing. */

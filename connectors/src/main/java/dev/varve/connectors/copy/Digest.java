@@ -1,6 +1,9 @@
 package dev.varve.connectors.copy;
 
+import static org.apache.spark.sql.functions.lit;
+
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.spark.ListedFiles;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -22,6 +25,15 @@ public record Digest(long rows, long sum) implements Serializable {
 
     public Digest plus(Digest other) {
         return new Digest(rows + other.rows, sum + other.sum);
+    }
+
+    public Digest minus(Digest other) {
+        return new Digest(rows - other.rows, sum - other.sum);
+    }
+
+    /** Reads every row of a Dataset. */
+    public static Digest of(Dataset<Row> rows) {
+        return byTag(List.of(rows.withColumn(ListedFiles.TAG, lit(0)))).getOrDefault(0, EMPTY);
     }
 
     public String text() {

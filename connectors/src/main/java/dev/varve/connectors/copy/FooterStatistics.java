@@ -12,6 +12,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -35,8 +36,6 @@ import org.apache.spark.sql.types.TimestampType;
  * out: nested and floating-point columns, long strings, and any column that one row group says nothing of.
  */
 final class FooterStatistics {
-    /** As many as Delta itself indexes. */
-    private static final int COLUMNS = 32;
 
     private static final int LONGEST_STRING = 64;
     /** Before this, Spark may have written another calendar's numbers. */
@@ -49,7 +48,8 @@ final class FooterStatistics {
 
     private FooterStatistics() {}
 
-    static String of(Configuration configuration, FileStatus file, StructType schema) throws IOException {
+    static String of(Configuration configuration, FileStatus file, StructType schema, Set<String> indexed)
+            throws IOException {
         List<BlockMetaData> groups;
         try (ParquetFileReader reader = ParquetFileReader.open(
                 HadoopInputFile.fromStatus(file, configuration),
@@ -64,8 +64,9 @@ final class FooterStatistics {
         ObjectNode least = json.putObject("minValues");
         ObjectNode greatest = json.putObject("maxValues");
         ObjectNode nulls = json.putObject("nullCount");
-        Stream.of(schema.fields()).limit(COLUMNS).forEach(field -> merged(groups, field.name())
-                .ifPresent(statistics -> {
+        Stream.of(schema.fields())
+                .filter(field -> indexed.contains(field.name()))
+                .forEach(field -> merged(groups, field.name()).ifPresent(statistics -> {
                     nulls.put(field.name(), statistics.getNumNulls());
                     if (statistics.hasNonNullValue()) {
                         bound(statistics.genericGetMin(), statistics.type(), field.dataType())

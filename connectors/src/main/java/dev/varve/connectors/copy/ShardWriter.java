@@ -18,9 +18,11 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
@@ -45,28 +47,30 @@ import org.apache.spark.util.SerializableConfiguration;
 public final class ShardWriter implements Serializable {
     private static final long serialVersionUID = 1;
     private static final int ROWS_PER_FILE = 4_000_000;
+    /** As many as Delta itself keeps statistics of. */
+    private static final int INDEXED_COLUMNS = 32;
 
     /** A new file of the shard with this tag. For rewritten rows, {@code digest} is of those that went in. */
     public record Written(int tag, DataFile file, Digest digest) implements Serializable {}
 
+    /** Where the rows of one tag belong: a table, and its partition's values in the order of the partition columns. */
+    public record Home(URI table, Map<String, String> partition) implements Serializable {}
+
     private record Copy(StoredFile file, int tag) implements Serializable {}
 
-    private final URI table;
     private final StructType schema;
-    private final Map<Integer, Map<String, String>> partitions;
+    private final Set<String> indexed;
+    private final Map<Integer, Home> homes;
     private final SerializableConfiguration configuration;
     private final OutputWriterFactory writers;
 
     /**
-     * Makes a writer of files with the columns of {@code schema}.
-     *
-     * @param partitions for each tag, its partition's values in the order of the partition columns
-     */
-    public ShardWriter(
-            SparkSession spark, Path table, StructType schema, Map<Integer, Map<String, String>> partitions) {
-        this.table = table.toUri();
+     * Makes a writer of files with the columns of {@code schema}, given the home of each tag. The {@code sorted} columns always get statistics. */
+    public ShardWriter(SparkSession spark, StructType schema, Map<Integer, Home> homes, List<String> sorted) {
+        this.indexed = Stream.concat(Stream.of(schema.fieldNames()).limit(INDEXED_COLUMNS), sorted.stream())
+                .collect(Collectors.toSet());
         this.schema = schema;
-        this.partitions = partitions;
+        this.homes = homes;
         try {
             var job = org.apache.hadoop.mapreduce.Job.getInstance(
                     spark.sessionState().newHadoopConf());
@@ -100,16 +104,17 @@ public final class ShardWriter implements Serializable {
                 new ParquetFileFormat(),
                 schema,
                 written.stream()
-                        .map(one -> new ListedFiles.Tagged(one.file().in(new Path(table)), one.tag()))
+                        .map(one -> new ListedFiles.Tagged(
+                                one.file().in(new Path(home(one.tag()).table())), one.tag()))
                         .toList());
     }
 
     private Written copyFile(Copy copy) throws IOException {
         String name = newName(copy.tag());
+        Path path = path(copy.tag(), name);
         Path source = copy.file().path();
         try (InputStream in = source.getFileSystem(configuration.value()).open(source);
-                OutputStream out =
-                        path(name).getFileSystem(configuration.value()).create(path(name), false)) {
+                OutputStream out = path.getFileSystem(configuration.value()).create(path, false)) {
             org.apache.commons.io.IOUtils.copy(in, out, 1 << 18);
         }
         return register(copy.tag(), name, Digest.EMPTY);
@@ -129,7 +134,7 @@ public final class ShardWriter implements Serializable {
             long rows = 0;
             long sum = 0;
             OutputWriter writer = writers.newInstance(
-                    path(name).toString(),
+                    path(tag, name).toString(),
                     schema,
                     new TaskAttemptContextImpl(configuration.value(), new TaskAttemptID()));
             try (Closeable closing = writer::close) {
@@ -147,28 +152,35 @@ public final class ShardWriter implements Serializable {
     }
 
     private Written register(int tag, String name, Digest digest) throws IOException {
-        FileStatus status = path(name).getFileSystem(configuration.value()).getFileStatus(path(name));
-        String statistics = FooterStatistics.of(configuration.value(), status, schema);
+        Path path = path(tag, name);
+        FileStatus status = path.getFileSystem(configuration.value()).getFileStatus(path);
+        String statistics = FooterStatistics.of(configuration.value(), status, schema, indexed);
         String encoded = new Path(null, null, name).toUri().toString();
         return new Written(
                 tag,
-                new DataFile(encoded, partition(tag), status.getLen(), status.getModificationTime(), statistics, null),
+                new DataFile(
+                        encoded,
+                        home(tag).partition(),
+                        status.getLen(),
+                        status.getModificationTime(),
+                        statistics,
+                        null),
                 digest);
     }
 
     private String newName(int tag) {
-        return partition(tag).entrySet().stream()
+        return home(tag).partition().entrySet().stream()
                         .map(column ->
                                 ExternalCatalogUtils.getPartitionPathString(column.getKey(), column.getValue()) + "/")
                         .collect(Collectors.joining())
                 + "part-" + UUID.randomUUID() + ".parquet";
     }
 
-    private Map<String, String> partition(int tag) {
-        return Objects.requireNonNull(partitions.get(tag));
+    private Home home(int tag) {
+        return Objects.requireNonNull(homes.get(tag));
     }
 
-    private Path path(String name) {
-        return Storage.child(new Path(table), name);
+    private Path path(int tag, String name) {
+        return Storage.child(new Path(home(tag).table()), name);
     }
 }

@@ -7,22 +7,24 @@ import dev.varve.connectors.storage.Storage;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
-import org.apache.spark.sql.delta.catalog.DeltaTableV2;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 import scala.Option;
+import scala.jdk.javaapi.CollectionConverters;
 
 /** Reads pinned versions of Delta tables with Spark. */
 public final class DeltaTables {
@@ -35,26 +37,41 @@ public final class DeltaTables {
 
     /** The rows of some of a version's files. The session must be the active one. */
     public static Dataset<Row> read(SparkSession spark, TableVersion table, List<DataFile> files) {
+        return read(spark, table, files, UnaryOperator.identity());
+    }
+
+    /** {@code narrow} may take nested fields out of the schema, and these are then not read. */
+    public static Dataset<Row> read(
+            SparkSession spark, TableVersion table, List<DataFile> files, UnaryOperator<StructType> narrow) {
         Snapshot snapshot = snapshot(spark, table);
         List<String> keys =
                 table.partitionColumns().stream().map(table::partitionKey).toList();
-        return snapshot.deltaLog()
-                .createDataFrame(
-                        snapshot,
-                        Scala.seq(files.stream().map(file -> action(file, keys)).toList()),
-                        false,
-                        Option.empty());
+        SkippingIndex index = new SkippingIndex(
+                spark,
+                snapshot,
+                table,
+                files.stream().map(file -> action(file, keys, true)).toList());
+        HadoopFsRelation whole =
+                snapshot.deltaLog().buildHadoopFsRelationWithFileIndex(snapshot, index, Option.empty(), false);
+        return spark.baseRelationToDataFrame(whole.copy(
+                index,
+                whole.partitionSchema(),
+                narrow.apply(whole.dataSchema()),
+                whole.bucketSpec(),
+                whole.fileFormat(),
+                whole.options(),
+                spark));
+    }
+
+    /** Deletes the files that no version within the table's retention needs. */
+    public static void vacuum(SparkSession spark, Path location) {
+        latest(spark, location);
+        io.delta.tables.DeltaTable.forPath(spark, location.toString()).vacuum();
     }
 
     /** A column's name in data files and partition values. Under column mapping, one dropped and added again has a new one. */
     public static String physicalName(StructField column) {
         return org.apache.spark.sql.delta.DeltaColumnMapping.getPhysicalName(column);
-    }
-
-    /** The table in a folder, for a Spark catalog. */
-    public static Table forCatalog(SparkSession spark, Path location) {
-        return new DeltaTableV2(
-                spark, location, Option.empty(), Option.empty(), Option.empty(), Scala.map(Map.<String, String>of()));
     }
 
     /** The folder of the Delta table that a Dataset reads whole, if that is all it does. */
@@ -110,7 +127,18 @@ public final class DeltaTables {
         return log(spark, location).unsafeVolatileSnapshot();
     }
 
-    static AddFile action(DataFile file, List<String> partitionKeys) {
+    /** A file that was just added, and so has no deletion vector. */
+    static DataFile file(AddFile add) {
+        return new DataFile(
+                add.path(),
+                TableVersion.withoutNulls(CollectionConverters.asJava(add.partitionValues())),
+                add.size(),
+                add.modificationTime(),
+                Objects.requireNonNullElse(add.stats(), ""),
+                null);
+    }
+
+    static AddFile action(DataFile file, List<String> partitionKeys, boolean changesRows) {
         Map<String, String> partition = new HashMap<>();
         partitionKeys.forEach(key -> partition.put(key, file.partition().get(key)));
         DataFile.Deletions deleted = file.deletions();
@@ -119,7 +147,7 @@ public final class DeltaTables {
                 Scala.map(partition),
                 file.size(),
                 file.modified(),
-                true,
+                changesRows,
                 file.stats().isEmpty() ? null : file.stats(),
                 null,
                 deleted == null

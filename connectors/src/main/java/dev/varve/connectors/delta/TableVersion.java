@@ -2,6 +2,7 @@ package dev.varve.connectors.delta;
 
 import com.google.common.base.Suppliers;
 import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.storage.StoredFile;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.data.FilteredColumnarBatch;
@@ -30,12 +31,16 @@ import org.apache.spark.sql.types.StructType;
 /** One pinned version of a Delta table, read from its log without Spark. */
 public final class TableVersion {
     private final Path location;
+    private final Engine engine;
     private final Snapshot snapshot;
+    private final StructType schema;
     private final Supplier<List<DataFile>> files;
 
     private TableVersion(Path location, Engine engine, Snapshot snapshot) {
         this.location = location;
+        this.engine = engine;
         this.snapshot = snapshot;
+        this.schema = (StructType) DataType.fromJson(snapshot.getMetadata().getSchemaString());
         this.files = Suppliers.memoize(() -> list(engine, snapshot));
     }
 
@@ -57,6 +62,16 @@ public final class TableVersion {
         } catch (TableNotFoundException e) {
             return Optional.empty();
         }
+    }
+
+    /** An earlier version, which the log must still have. */
+    TableVersion at(long version) {
+        return new TableVersion(
+                location,
+                engine,
+                TableManager.loadSnapshot(location.toString())
+                        .atVersion(version)
+                        .build(engine));
     }
 
     /** The oldest version whose commit is still in the log. */
@@ -87,7 +102,7 @@ public final class TableVersion {
     }
 
     public StructType schema() {
-        return (StructType) DataType.fromJson(snapshot.getMetadata().getSchemaString());
+        return schema;
     }
 
     public List<String> partitionColumns() {
@@ -99,8 +114,21 @@ public final class TableVersion {
         return DeltaTables.physicalName(schema().apply(column));
     }
 
+    /** A file's partition values by their columns' names. */
+    public Map<String, String> partitionOf(DataFile file) {
+        Map<String, String> values = new TreeMap<>();
+        partitionColumns()
+                .forEach(column -> Optional.ofNullable(file.partition().get(partitionKey(column)))
+                        .ifPresent(value -> values.put(column, value)));
+        return values;
+    }
+
     public List<DataFile> files() {
         return files.get();
+    }
+
+    public List<StoredFile> storedFiles() {
+        return files().stream().map(file -> file.in(location)).toList();
     }
 
     private static List<DataFile> list(Engine engine, Snapshot snapshot) {

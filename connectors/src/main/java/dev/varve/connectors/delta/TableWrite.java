@@ -1,27 +1,37 @@
 package dev.varve.connectors.delta;
 
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.connectors.storage.Storage;
-import io.delta.exceptions.DeltaConcurrentModificationException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.DeltaConcurrentModificationException;
 import org.apache.spark.sql.delta.DeltaOperations;
 import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.Metadata;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import scala.Option;
 import scala.jdk.javaapi.CollectionConverters;
@@ -31,34 +41,38 @@ import scala.jdk.javaapi.CollectionConverters;
  * changed the table since {@code base}, or made it when there was none.
  */
 public final class TableWrite {
-
+    private final SparkSession spark;
     private final Path location;
     private final Snapshot base;
     private final StructType schema;
     private final List<String> partitionColumns;
+    private final Map<String, String> properties;
 
+    /** The table keeps its other properties. One given as empty text is removed. */
     public TableWrite(
             SparkSession spark,
             Path location,
             Optional<TableVersion> base,
             StructType schema,
-            List<String> partitionColumns) {
-
+            List<String> partitionColumns,
+            Map<String, String> properties) {
+        this.spark = spark;
         this.location = location;
         this.base = base.map(table -> DeltaTables.snapshot(spark, table))
                 .orElseGet(() -> DeltaTables.latest(spark, location));
-        this.schema = schema.asNullable();
+        this.schema = schema;
         this.partitionColumns = partitionColumns;
+        this.properties = properties;
         if (base.isEmpty() && this.base.version() >= 0) {
             throw lostRace();
         }
         if (!base.map(table -> table.properties().getOrDefault("delta.columnMapping.mode", "none"))
                 .orElse("none")
                 .equals("none")) {
-            throw new VarveException(
-                    ErrorCode.INVALID_JOB,
-                    Storage.display(location) + " uses column mapping, which Varve does not write",
-                    "turn it off with ALTER TABLE, or write to another table");
+            throw unwritable("column mapping");
+        }
+        if (base.isPresent() && this.base.protocol().writerFeatureNames().contains("clustering")) {
+            throw unwritable("liquid clustering");
         }
     }
 
@@ -71,47 +85,83 @@ public final class TableWrite {
     public List<DataFile> stage(Dataset<Row> rows) {
         return Scala.list(transaction(Map.of()).writeFiles(rows)).stream()
                 .map(AddFile.class::cast)
-                .map(add -> new DataFile(
-                        add.path(),
-                        TableVersion.withoutNulls(CollectionConverters.asJava(add.partitionValues())),
-                        add.size(),
-                        add.modificationTime(),
-                        Objects.requireNonNullElse(add.stats(), ""),
-                        null))
+                .map(DeltaTables::file)
                 .toList();
     }
 
+    /** Reads staged files as the table will. */
+    public Dataset<Row> read(List<DataFile> staged) {
+        StructType stored = new StructType(Stream.of(schema.fields())
+                .filter(field -> !partitionColumns.contains(field.name()))
+                .toArray(StructField[]::new));
+        Dataset<Row> rows = ListedFiles.read(
+                spark,
+                new ParquetFileFormat(),
+                stored,
+                IntStream.range(0, staged.size())
+                        .mapToObj(i -> new ListedFiles.Tagged(staged.get(i).in(location), i))
+                        .toList());
+        for (String column : partitionColumns) {
+            Column values = lit(staged.stream()
+                            .map(file -> file.partition().get(column))
+                            .toArray(String[]::new))
+                    .cast(DataTypes.createArrayType(schema.apply(column).dataType()));
+            rows = rows.withColumn(column, values.apply(col(ListedFiles.TAG)));
+        }
+        return rows.select(Rows.columns(List.of(schema.fieldNames())));
+    }
+
     /** {@code note} becomes the commit's user metadata. */
-    public void commit(List<DataFile> added, List<DataFile> removed, Map<String, String> properties, String note) {
-        OptimisticTransaction transaction = transaction(properties);
+    public void commit(List<DataFile> added, List<DataFile> removed, Map<String, String> more, String note) {
+        OptimisticTransaction transaction = transaction(more);
         transaction.readWholeTable();
+        commit(
+                transaction,
+                actions(added, removed, true),
+                new DeltaOperations.Write(
+                        removed.isEmpty() ? SaveMode.Append : SaveMode.Overwrite,
+                        Option.apply(Scala.seq(partitionColumns)),
+                        Option.empty(),
+                        Option.apply(note),
+                        Option.empty(),
+                        Option.apply(true),
+                        Option.empty(),
+                        Option.empty(),
+                        Option.empty()));
+    }
+
+    /** Commits files that hold the very rows of those removed. Readers of changes pass over it, and appends do not conflict. */
+    public void compact(List<DataFile> added, List<DataFile> removed) {
+        commit(
+                base.deltaLog().startTransaction(Option.empty(), Option.apply(base)),
+                actions(added, removed, false),
+                new DeltaOperations.Optimize(Scala.seq(List.of()), Scala.seq(List.of()), false, Option.empty(), false));
+    }
+
+    private List<Action> actions(List<DataFile> added, List<DataFile> removed, boolean changesRows) {
         List<String> oldColumns = Scala.list(base.metadata().partitionColumns());
         List<Action> actions = new ArrayList<>();
-        added.forEach(file -> actions.add(DeltaTables.action(file, partitionColumns)));
-        removed.forEach(file -> actions.add(DeltaTables.action(file, oldColumns).remove()));
+        added.forEach(file -> actions.add(DeltaTables.action(file, partitionColumns, changesRows)));
+        removed.forEach(file -> actions.add(DeltaTables.action(file, oldColumns, changesRows)
+                .removeWithTimestamp(System.currentTimeMillis(), changesRows)));
+        return actions;
+    }
+
+    private void commit(OptimisticTransaction transaction, List<Action> actions, DeltaOperations.Operation operation) {
         try {
-            transaction.commit(
-                    Scala.seq(actions),
-                    new DeltaOperations.Write(
-                            removed.isEmpty() ? SaveMode.Append : SaveMode.Overwrite,
-                            Option.apply(Scala.seq(partitionColumns)),
-                            Option.empty(),
-                            Option.apply(note),
-                            Option.empty(),
-                            Option.apply(true),
-                            Option.empty(),
-                            Option.empty(),
-                            Option.empty()));
+            transaction.commit(Scala.seq(actions), operation);
         } catch (DeltaConcurrentModificationException e) {
             throw lostRace().causedBy(e);
         }
     }
 
-    private OptimisticTransaction transaction(Map<String, String> properties) {
+    private OptimisticTransaction transaction(Map<String, String> more) {
         OptimisticTransaction transaction = base.deltaLog().startTransaction(Option.empty(), Option.apply(base));
         Metadata old = transaction.metadata();
         Map<String, String> configuration = new HashMap<>(CollectionConverters.asJava(old.configuration()));
-        configuration.putAll(properties);
+        Stream.of(properties, more)
+                .forEach(given -> given.forEach(
+                        (key, value) -> configuration.compute(key, (unused, was) -> value.isEmpty() ? null : value)));
         transaction.updateMetadataForTableOverwrite(new Metadata(
                 old.id(),
                 old.name(),
@@ -122,6 +172,13 @@ public final class TableWrite {
                 Scala.map(configuration),
                 old.createdTime().isDefined() ? old.createdTime() : Option.apply(System.currentTimeMillis())));
         return transaction;
+    }
+
+    private VarveException unwritable(String feature) {
+        return new VarveException(
+                ErrorCode.INVALID_JOB,
+                Storage.display(location) + " uses " + feature + ", which Varve does not write",
+                "copy it to another table, and work on that");
     }
 
     private VarveException lostRace() {

@@ -85,6 +85,16 @@ public record Conformer(TextOptions options) {
                     transform_keys(value, (key, unused) -> conform(key, source.keyType(), target.key(), member)),
                     (unused, entry) -> conform(entry, source.valueType(), target.value(), member));
         }
+        if (from instanceof ArrayType source
+                && source.elementType() instanceof StructType entry
+                && entry.size() == 2
+                && to instanceof Type.MapOf) {
+            return conform(
+                    functions.map_from_entries(value),
+                    DataTypes.createMapType(entry.fields()[0].dataType(), entry.fields()[1].dataType()),
+                    to,
+                    member);
+        }
         if (to == Type.Scalar.JSON
                 && (from instanceof StructType || from instanceof ArrayType || from instanceof MapType)) {
             return to_json(

@@ -58,10 +58,18 @@ public final class ShardReader {
     private final SerializableConfiguration configuration;
     private final CollectionAccumulator<BadRecord> rejected;
 
-    public ShardReader(SparkSession spark, Settings ingest, Optional<Type.Struct> declared) {
+    public ShardReader(SparkSession spark, Settings ingest, Optional<Declared> declared) {
         this.spark = spark;
         this.ingest = ingest;
-        this.options = TextOptions.of(ingest, declared);
+        this.options = TextOptions.of(
+                ingest,
+                declared.map(schema -> schema.columns().names()).orElse(List.of()),
+                declared.stream()
+                        .flatMap(schema -> schema.required().stream())
+                        .filter(path -> path.size() == 1)
+                        .map(path -> SafeNames.fold(Naming.of(ingest).apply(path.get(0))))
+                        .toList(),
+                declared.filter(Declared::fromFile).isPresent());
         this.configuration = new SerializableConfiguration(spark.sessionState().newHadoopConf());
         this.rejected = spark.sparkContext().collectionAccumulator();
     }

@@ -147,13 +147,14 @@ public final class FileLister {
                     days,
                     table.id() + "@" + table.version(),
                     List.of(),
-                    Optional.of(spark -> DeltaTables.read(spark, table, table.files())));
+                    Optional.of(spark -> DeltaTables.read(spark, table, table.files())),
+                    delta);
         }
         List<StoredFile> files =
                 entries.stream().flatMap(this::parts).map(StoredFile::of).toList();
         String stamp = Fingerprint.of(
                 files.stream().map(file -> file.path().getName() + " " + file.size() + " " + file.modified()));
-        return new Shard(name, period, days, stamp, files, Optional.empty());
+        return new Shard(name, period, days, stamp, files, Optional.empty(), delta);
     }
 
     private Stream<FileStatus> parts(FileStatus entry) {

@@ -38,7 +38,8 @@ public record Listing(List<Shard> shards, List<Named<String>> nearMisses) {
                         days(start.get(), pattern.grain()),
                         "",
                         List.of(),
-                        Optional.of(reader.apply(name))));
+                        Optional.of(reader.apply(name)),
+                        Optional.empty()));
             } else {
                 whyNot(pattern, name).ifPresent(reason -> misses.add(new Named<>(qualifier + name, reason)));
             }

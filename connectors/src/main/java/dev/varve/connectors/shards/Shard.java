@@ -1,6 +1,7 @@
 package dev.varve.connectors.shards;
 
 import dev.varve.api.spi.Days;
+import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.storage.StoredFile;
 import java.time.Duration;
 import java.util.List;
@@ -24,9 +25,15 @@ public record Shard(
         Days days,
         String stamp,
         List<StoredFile> files,
-        Optional<Function<SparkSession, Dataset<Row>>> table) {
+        Optional<Function<SparkSession, Dataset<Row>>> table,
+        Optional<TableVersion> delta) {
+    /** Its parts or, if it is a Delta table, its data files. */
+    public List<StoredFile> storedFiles() {
+        return delta.map(TableVersion::storedFiles).orElse(files);
+    }
+
     public long bytes() {
-        return files.stream().mapToLong(StoredFile::size).sum();
+        return storedFiles().stream().mapToLong(StoredFile::size).sum();
     }
 
     /** Parts written over a day before the first, as a smaller export into the same folder leaves them. */

@@ -7,9 +7,11 @@ import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Words;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -22,6 +24,7 @@ import java.util.stream.Stream;
  */
 public final class ShardPattern {
     private static final String FIELD = "yyyy|yy|MM|dd|HH";
+    private static final String STAR = "[^/]*";
     private static final Pattern BRACES = Pattern.compile("\\{((?:" + FIELD + ")(?:" + FIELD + "|[^A-Za-z0-9{}])*)}");
     private static final Pattern TOKEN = Pattern.compile("\\{(" + FIELD + ")}|(?s:.)");
 
@@ -40,7 +43,7 @@ public final class ShardPattern {
                         fields.add(field);
                         return "([0-9]{" + field.length() + "})";
                     }
-                    return token.group().equals("*") ? "[^/]*" : Matcher.quoteReplacement(Pattern.quote(token.group()));
+                    return token.group().equals("*") ? STAR : Matcher.quoteReplacement(Pattern.quote(token.group()));
                 })
                 + ending);
     }
@@ -75,6 +78,17 @@ public final class ShardPattern {
         return List.of(Grain.YEAR, Grain.MONTH, Grain.DAY, Grain.HOUR).get(finest);
     }
 
+    /** The name of the period that starts at a time. */
+    public String spell(LocalDateTime start) {
+        return BRACES.matcher(text).replaceAll(field -> DateTimeFormatter.ofPattern(field.group(1), Locale.ROOT)
+                .format(start));
+    }
+
+    /** This pattern as a regular expression, with another in place of each star. */
+    public Pattern withStarAs(String star) {
+        return Pattern.compile(regex.pattern().replace(STAR, star));
+    }
+
     /** The folders and the file of a path, each as a pattern. */
     List<ShardPattern> steps() {
         return Stream.of(text.split("/", -1))
@@ -102,16 +116,16 @@ public final class ShardPattern {
         return prefix().equals(text);
     }
 
-    boolean hasStar() {
+    public boolean hasStar() {
         return text.contains("*");
     }
 
-    boolean matches(String name) {
+    public boolean matches(String name) {
         return regex.matcher(name).matches();
     }
 
     /** The start of the period that a matching name spells, unless that is no date. */
-    Optional<LocalDateTime> start(String name) {
+    public Optional<LocalDateTime> start(String name) {
         Matcher matcher = regex.matcher(name);
         if (!matcher.matches()) {
             return Optional.empty();

@@ -1,11 +1,16 @@
 package dev.varve.connectors.spark;
 
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.to_json;
+import static org.apache.spark.sql.functions.transform;
+import static org.apache.spark.sql.functions.when;
 
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.SafeNames;
 import java.util.Collection;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Column;
@@ -14,8 +19,14 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.RowOrdering;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.TableScan;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
 
 /** Passes between Datasets and Spark's internal rows, which tasks work on without decoding them. */
@@ -37,9 +48,43 @@ public final class Rows {
                 new Deferred(spark, name, schema.asNullable(), Suppliers.memoize(rows::get)));
     }
 
+    /** The same rows behind a shuffle, so that running them again does not compute them again. */
+    public static Dataset<Row> settled(Dataset<Row> rows) {
+        Dataset<Row> shuffled = rows.hint("rebalance");
+        return dataset(rows.sparkSession(), "computed rows", rows.schema(), () -> of(shuffled));
+    }
+
+    /** A value in a form that can be grouped and ordered, and that is equal where the value is. */
+    public static Column comparable(Column value, DataType type) {
+        if (RowOrdering.isOrderable(type)) {
+            return value;
+        }
+        if (type instanceof MapType map) {
+            return functions.sort_array(comparable(
+                    functions.map_entries(value),
+                    DataTypes.createArrayType(
+                            new StructType().add("key", map.keyType()).add("value", map.valueType()))));
+        }
+        if (type instanceof ArrayType array) {
+            return transform(value, element -> comparable(element, array.elementType()));
+        }
+        return type instanceof StructType struct
+                ? when(
+                        value.isNotNull(),
+                        struct(Stream.of(struct.fields())
+                                .map(field -> comparable(value.getField(field.name()), field.dataType())
+                                        .as(field.name()))
+                                .toArray(Column[]::new)))
+                : to_json(value);
+    }
+
     /** A column by its exact name, whatever characters that has. */
     public static Column column(String name) {
         return col(SafeNames.quote(name));
+    }
+
+    public static Dataset<Row> without(Dataset<Row> rows, Collection<String> names) {
+        return rows.drop(names.toArray(String[]::new));
     }
 
     public static Column[] columns(Collection<String> names) {

@@ -61,6 +61,18 @@ public final class SparkTypes {
         return SCALARS.getOrDefault(type, DataTypes.StringType);
     }
 
+    /** Columns as a new table takes them: nullable, and of their metadata with only the comments. */
+    public static StructType withCommentsOnly(StructType schema) {
+        return new StructType(Stream.of(schema.asNullable().fields())
+                .map(field -> {
+                    StructField bare = DataTypes.createStructField(field.name(), field.dataType(), true);
+                    return OptionConverters.toJava(field.getComment())
+                            .map(bare::withComment)
+                            .orElse(bare);
+                })
+                .toArray(StructField[]::new));
+    }
+
     /** Whether a Delta table can have a column of this type. */
     public static boolean isStorable(DataType type) {
         return !type.existsRecursively(part ->

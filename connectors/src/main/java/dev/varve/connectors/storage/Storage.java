@@ -98,6 +98,16 @@ public final class Storage {
         });
     }
 
+    /** Moves one file or folder to a name that is free. */
+    public void rename(Path from, Path to) {
+        at(from, files -> {
+            if (!files.rename(from, to)) {
+                throw new IOException("it cannot be moved to " + to);
+            }
+            return true;
+        });
+    }
+
     public void delete(Path path) {
         at(path, files -> files.delete(path, true));
     }

@@ -10,14 +10,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.MalformedInputException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 import org.apache.commons.io.IOUtils;
@@ -31,10 +29,13 @@ final class CsvFile extends TextFile {
     private final CSVParser parser;
     private final Iterator<CSVRecord> records;
     private final List<String> names;
-    private final List<String> remarks = new ArrayList<>();
+
     private final int linesAbove;
     private long line;
     private long emptyRows;
+    private long nullRows;
+    /** The width at which an empty row is a row. */
+    private int keptWidth = -1;
 
     CsvFile(StoredFile file, InputStream bytes, TextOptions options, Consumer<BadRecord> rejected) throws IOException {
         super(file, bytes, options, rejected);
@@ -47,7 +48,8 @@ final class CsvFile extends TextFile {
         for (int i = 0; i < layout.titleLines(); i++) {
             String title = text.readLine();
             if (title.codePoints().anyMatch(Character::isLetterOrDigit) && !title.startsWith("sep=")) {
-                remarks.add("took " + Words.quote(title) + " for a title above the header; give skipRows to decide");
+                remarks.add(Remark.ofFile(
+                        "took " + Words.quote(title) + " for a title above the header; give skipRows to decide"));
             }
         }
         linesAbove = skipped + layout.titleLines();
@@ -55,6 +57,7 @@ final class CsvFile extends TextFile {
         parser = CsvLayout.format(delimiter).parse(text);
         records = parser.iterator();
         names = options.header() ? header() : options.columns();
+        keptWidth = options.exported() ? names.size() : -1;
         if (names.isEmpty() && !options.header()) {
             throw new VarveException(
                     ErrorCode.INVALID_JOB,
@@ -107,9 +110,19 @@ final class CsvFile extends TextFile {
         for (List<String> cells = next(); cells != null; cells = next()) {
             for (int i = 0; i < names.size(); i++) {
                 if (!isNull(cells.get(i))) {
-                    profiles.get(i).add(cells.get(i), options.decimalMark(), delimiter.equals(";"));
+                    profiles.get(i).add(cells.get(i), options.decimalMark(), delimiter.startsWith(";"));
                 }
             }
+        }
+        if (emptyRows > 0) {
+            remarks.add(Remark.ofFile("skipped " + Words.count(emptyRows, "row") + " of nothing but separators"));
+        }
+        if (nullRows > 0 && options.header()) {
+            remarks.add(Remark.ofFile(
+                    "kept " + Words.count(nullRows, "empty row") + " as NULLs, since a schema file marks an export"));
+        }
+        for (int i = 0; i < names.size(); i++) {
+            profiles.get(i).remark(List.of(names.get(i))).ifPresent(remarks::add);
         }
         // A separator at the end of each line makes a column without a name or a value.
         int width = names.size();
@@ -121,15 +134,6 @@ final class CsvFile extends TextFile {
         return new Type.Struct(IntStream.range(0, width)
                 .mapToObj(i -> new Type.Member(names.get(i), profiles.get(i).type()))
                 .toList());
-    }
-
-    @Override
-    public List<String> remarks() {
-        return Stream.concat(
-                        remarks.stream(),
-                        Stream.of("skipped " + Words.count(emptyRows, "row") + " of nothing but separators")
-                                .filter(remark -> emptyRows > 0))
-                .toList();
     }
 
     @Override
@@ -146,7 +150,7 @@ final class CsvFile extends TextFile {
                             row[places[i]] = values.read(cells.get(i), column.type(), column);
                         }
                     }
-                    return row;
+                    return complete(row, columns);
                 } catch (Misfit misfit) {
                     reject(cells, misfit);
                 }
@@ -185,10 +189,9 @@ final class CsvFile extends TextFile {
                     line = linesAbove + parser.getCurrentLineNumber() + 1) {
                 List<String> cells = Arrays.asList(records.next().values());
                 recordEnded();
-                // Without a header the file is a machine's export, in which a row of NULLs is a row.
-                if (!CsvLayout.isBlank(cells)
-                        || (!options.header()
-                                && cells.size() == options.columns().size())) {
+                boolean blank = CsvLayout.isBlank(cells);
+                if (!blank || cells.size() == keptWidth) {
+                    nullRows += blank && cells.stream().allMatch(Objects::isNull) ? 1 : 0;
                     return cells;
                 }
                 emptyRows += cells.size() > 1 ? 1 : 0;

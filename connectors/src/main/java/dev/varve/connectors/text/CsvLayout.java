@@ -17,7 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param titleLines the lines above the header, blank ones included
  */
 record CsvLayout(String delimiter, int titleLines) {
-    private static final List<String> DELIMITERS = List.of(",", ";", "\t", "|");
+    /** On a tie the earlier wins, so a space belongs to the separator only where every line has it. */
+    private static final List<String> DELIMITERS = List.of(", ", ",", "; ", ";", "\t", "|");
+
     private static final int SAMPLE = 100;
     private static final int LONGEST_TITLE = 12;
 
@@ -38,6 +40,14 @@ record CsvLayout(String delimiter, int titleLines) {
         int mostTitleLines =
                 options.header() && options.skipRows() == null ? Math.min(LONGEST_TITLE, lines.size() - 1) : 0;
         List<String> delimiters = options.delimiter() == null ? DELIMITERS : List.of(options.delimiter());
+        for (String delimiter : delimiters) {
+            if (!lines.isEmpty()
+                    && !options.columns().isEmpty()
+                    && lines.get(0).equalsIgnoreCase(String.join(delimiter, options.columns()))
+                    && (options.columns().size() > 1 || delimiter.length() == 1)) {
+                return new CsvLayout(delimiter, 0);
+            }
+        }
         CsvLayout best = new CsvLayout(delimiters.get(0), 0);
         int bestScore = 0;
         for (String delimiter : delimiters) {

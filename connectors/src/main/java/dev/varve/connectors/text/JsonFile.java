@@ -52,6 +52,7 @@ final class JsonFile extends TextFile {
         for (JsonNode object = next(); object != null; object = next()) {
             profile.add(object);
         }
+        profile.remarks(List.of()).forEach(remarks::add);
         return profile.record(file);
     }
 
@@ -60,7 +61,7 @@ final class JsonFile extends TextFile {
         return () -> {
             for (JsonNode object = next(); object != null; object = next()) {
                 try {
-                    return fields(object, columns, naming, 1);
+                    return complete(fields(object, columns, naming, 1), columns);
                 } catch (Misfit misfit) {
                     reject(line, misfit, record);
                 }
@@ -81,13 +82,17 @@ final class JsonFile extends TextFile {
             }
             String problem = "it is no object";
             try {
-                JsonNode node = JSON.readTree(record);
+                JsonNode node = record.contains("-0.0")
+                        ? JSON.readTree(new SignedZeros(JSON.createParser(record)))
+                        : JSON.readTree(record);
                 if (node.isObject()) {
                     return node;
                 }
             } catch (JsonProcessingException e) {
                 problem = String.valueOf(e.getOriginalMessage())
-                        .replaceFirst("(?s) ?\\((start marker|bound as|for ).*", "");
+                        .replaceFirst(
+                                "(?s)( ?\\((start marker|bound as|for |not recognized|consider enabling)|: (enable|maybe a|not allowed as per)).*",
+                                "");
             }
             reject(
                     line,
@@ -118,7 +123,7 @@ final class JsonFile extends TextFile {
     }
 
     private @Nullable Object value(JsonNode node, Type type, Type.Member column) throws Misfit {
-        if (node.isNull()) {
+        if (node.isNull() || node.isMissingNode()) {
             return null;
         }
         if (type == Type.Scalar.JSON) {
@@ -134,6 +139,18 @@ final class JsonFile extends TextFile {
             }
             return new GenericArrayData(elements);
         }
+        if (node.isArray()
+                && type instanceof Type.MapOf map
+                && node.valueStream().allMatch(entry -> entry.hasNonNull("key"))) {
+            @Nullable Object[] keys = new Object[node.size()];
+            @Nullable Object[] entries = new Object[node.size()];
+            for (int i = 0; i < keys.length; i++) {
+                keys[i] = value(node.get(i).get("key"), map.key(), column);
+                entries[i] = value(node.get(i).path("value"), map.value(), column);
+            }
+            return new org.apache.spark.sql.catalyst.util.ArrayBasedMapData(
+                    new GenericArrayData(keys), new GenericArrayData(entries));
+        }
         if (node.isContainerNode()) {
             throw new Misfit(
                     "column " + column.name() + " has " + Words.quote(node.toString()) + ", which is no " + type);
@@ -141,5 +158,17 @@ final class JsonFile extends TextFile {
         return node.isNumber()
                 ? values.readNumber(node.asText(), type, column)
                 : values.read(node.asText(), type, column);
+    }
+
+    /** Jackson keeps a number as a double, and so keeps the sign of a zero, only if it is told that no decimal can hold it. */
+    private static final class SignedZeros extends com.fasterxml.jackson.core.util.JsonParserDelegate {
+        SignedZeros(com.fasterxml.jackson.core.JsonParser parser) {
+            super(parser);
+        }
+
+        @Override
+        public boolean isNaN() throws IOException {
+            return super.isNaN() || getText().equals("-0.0");
+        }
     }
 }

@@ -70,6 +70,18 @@ final class JsonProfile {
         }
     }
 
+    /** What deserves a warning about this field, which lies at {@code path}, and about those within it. */
+    Stream<Remark> remarks(List<String> path) {
+        Stream<Remark> nested = fields == null
+                ? Stream.empty()
+                : fields.values().stream().flatMap(field -> field.value()
+                        .remarks(Stream.concat(path.stream(), Stream.of(field.name()))
+                                .toList()));
+        return Stream.concat(
+                scalars.remark(path).stream(),
+                Stream.concat(nested, elements == null ? Stream.empty() : elements.remarks(path)));
+    }
+
     /** The fields of the file's own records. */
     Type.Struct record(StoredFile file) {
         if (unbounded) {

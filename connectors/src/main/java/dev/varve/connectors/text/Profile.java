@@ -3,6 +3,7 @@ package dev.varve.connectors.text;
 import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Type.Text.Clue;
 import dev.varve.api.spi.Type.Text.Reading;
+import dev.varve.api.spi.Words;
 import java.math.BigDecimal;
 import java.util.EnumSet;
 import java.util.List;
@@ -19,6 +20,7 @@ final class Profile {
     private static final int USUAL_SCALE = 9;
 
     private final Moments moments;
+    private final Strays strays = new Strays();
     private final EnumSet<Reading> fits = EnumSet.allOf(Reading.class);
     private final EnumSet<Clue> clues = EnumSet.noneOf(Clue.class);
     /** Plain numbers are not measured, and have at most this many. */
@@ -38,14 +40,14 @@ final class Profile {
      * @param european whether the file is of the kind in which 1.234 may well mean a thousand
      */
     void add(String value, @Nullable Character mark, boolean european) {
-        String text = fits.isEmpty() ? "" : value.strip();
+        String text = isSurelyText() ? "" : value.strip();
         if (text.isEmpty()) {
             return;
         }
         Set<Reading> readings = EnumSet.noneOf(Reading.class);
         if (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false")) {
             readings.add(Reading.BOOLEAN);
-        } else if (fits.contains(Reading.DOUBLE) || fits.contains(Reading.DECIMAL)) {
+        } else if (fits.isEmpty() || fits.contains(Reading.DOUBLE) || fits.contains(Reading.DECIMAL)) {
             number(text, mark, european, readings);
         }
         keep(text, readings);
@@ -53,18 +55,42 @@ final class Profile {
 
     /** Takes a value that its file marks as a string, which a date is too. */
     void addString(String value) {
-        keep(value, Numbers.special(value) == null ? EnumSet.noneOf(Reading.class) : EnumSet.of(Reading.DOUBLE));
+        if (!isSurelyText()) {
+            keep(value, Numbers.special(value) == null ? EnumSet.noneOf(Reading.class) : EnumSet.of(Reading.DOUBLE));
+        }
+    }
+
+    private boolean isSurelyText() {
+        return fits.isEmpty() && strays.isSettled();
+    }
+
+    /** Says why the field stays text, if its values suggest that it was not meant to. */
+    Optional<Remark> remark(List<String> path) {
+        return strays.culprit()
+                .filter(value -> fits.isEmpty())
+                .map(value -> new Remark(
+                        path,
+                        String.join(".", path) + " stays text for values such as " + Words.quote(value)
+                                + "; give it a type in types, or use nullMarker or skipRows"));
     }
 
     private void keep(String text, Set<Reading> readings) {
-        Moments.Moment moment =
-                fits.contains(Reading.DATETIME) || fits.contains(Reading.TIMESTAMP) ? moments.read(text, true) : null;
+        Moments.Moment moment = (fits.isEmpty() && readings.isEmpty())
+                        || fits.contains(Reading.DATETIME)
+                        || fits.contains(Reading.TIMESTAMP)
+                ? moments.read(text, true)
+                : null;
         if (moment != null) {
             readings.add(moment.zone() == null ? Reading.DATETIME : Reading.TIMESTAMP);
             if (moment.time() == null) {
                 readings.addAll(moment.stated() ? List.of(Reading.STATED_DATE, Reading.DATE) : List.of(Reading.DATE));
             }
             Optional.ofNullable(moment.clue()).ifPresent(clues::add);
+        }
+        if (readings.isEmpty()) {
+            strays.add(text);
+        } else {
+            strays.addTyped();
         }
         seen = true;
         fits.retainAll(readings);

@@ -19,6 +19,7 @@ import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,7 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
     final StoredFile file;
     final TextOptions options;
     final BufferedReader text;
+    final List<Remark> remarks = new ArrayList<>();
     private final Consumer<BadRecord> rejected;
     private long sinceRecord;
 
@@ -97,9 +99,9 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
     /** Reads every record, to learn the file's fields under their own names. */
     public abstract Type.Struct profile() throws IOException;
 
-    /** What was left out of the file, for a warning. Known once it has been read. */
-    public List<String> remarks() {
-        return List.of();
+    /** What deserves a warning. Known once the file has been profiled. */
+    public final List<Remark> remarks() {
+        return remarks;
     }
 
     /** Reads records as rows. */
@@ -110,6 +112,17 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
     }
 
     public abstract Cursor rows(Type.Struct columns, Naming naming);
+
+    /** Passes on a record's values, unless a required one is missing. */
+    final @Nullable Object[] complete(@Nullable Object[] row, Type.Struct columns) throws Misfit {
+        for (int i = 0; !options.required().isEmpty() && i < columns.members().size(); i++) {
+            String name = columns.members().get(i).name();
+            if (row[i] == null && options.required().contains(SafeNames.fold(name))) {
+                throw new Misfit("column " + name + " is REQUIRED, and has no value");
+            }
+        }
+        return row;
+    }
 
     final void recordEnded() {
         sinceRecord = 0;

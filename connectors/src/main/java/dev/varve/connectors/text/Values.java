@@ -72,6 +72,10 @@ public final class Values {
                         Numbers.isPlain(text)
                                 ? Long.parseLong(text)
                                 : number(text, column, mark).longValueExact();
+                    case INT -> number(text, column, mark).intValueExact();
+                    case SHORT -> number(text, column, mark).shortValueExact();
+                    case BYTE -> number(text, column, mark).byteValueExact();
+                    case FLOAT -> (float) real(text, column, mark);
                     case DOUBLE -> real(text, column, mark);
                     case BOOLEAN -> truth(text.toLowerCase(Locale.ROOT));
                     case BINARY -> Base64.getDecoder().decode(text);

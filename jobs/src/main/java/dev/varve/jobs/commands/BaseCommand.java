@@ -113,7 +113,9 @@ abstract class BaseCommand implements Callable<Integer> {
         if (root.json) {
             out().println(report.json());
         } else if (report.tables().stream()
-                        .anyMatch(table -> table.action() != Action.FAILED && table.action() != Action.SKIPPED)
+                        .anyMatch(table -> (table.action() != Action.FAILED && table.action() != Action.SKIPPED)
+                                || !table.details().isEmpty())
+                || report.failure().isEmpty()
                 || report.tables().stream()
                                 .filter(table -> table.action() == Action.FAILED)
                                 .count()

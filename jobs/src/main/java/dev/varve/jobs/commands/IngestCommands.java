@@ -1,5 +1,7 @@
 package dev.varve.jobs.commands;
 
+import static dev.varve.jobs.commands.Flags.ifGiven;
+
 import dev.varve.api.Compression;
 import dev.varve.api.Format;
 import dev.varve.api.Gaps;
@@ -12,15 +14,16 @@ import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.TableName;
 import dev.varve.jobs.yaml.Spellings;
 import dev.varve.runtime.Engine;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -38,7 +41,10 @@ final class IngestCommands {
         @Option(names = "--rebuild", description = "Read all the input again.")
         boolean rebuild;
 
-        @Option(names = "--zone", paramLabel = "ZONE", description = "The zone that --derive works in. Default: UTC.")
+        @Option(
+                names = "--zone",
+                paramLabel = "ZONE",
+                description = "The zone that --derive and --partition work in. Default: UTC.")
         @Nullable
         String zone;
 
@@ -118,9 +124,8 @@ final class IngestCommands {
         @Nullable
         Integer maxBadRecords;
 
-        static <T, V> T ifGiven(T value, @Nullable V given, BiFunction<T, V, T> call) {
-            return given == null ? value : call.apply(value, given);
-        }
+        @Mixin
+        LayoutFlags layout = new LayoutFlags();
 
         final <I extends Ingest<I>> void run(Engine engine, String table, I start) {
             I step = header ? start : start.withoutHeader();
@@ -145,7 +150,10 @@ final class IngestCommands {
             for (Map.Entry<String, String> column : derived.entrySet()) {
                 step = step.derive(column.getKey(), column.getValue());
             }
-            Job job = ifGiven(Varve.job().table(table, step), zone, (on, text) -> on.zone(Spellings.zone(text)));
+            Job job = ifGiven(
+                    Varve.job().table(table, step.layout(layout.stated())),
+                    zone,
+                    (on, text) -> on.zone(Spellings.zone(text)));
             RunOptions options = rebuild ? options(Map.of()).rebuild() : options(Map.of());
             report(
                     engine,
@@ -230,7 +238,7 @@ final class IngestCommands {
 
     @Command(
             name = "load",
-            description = "Load files that are no shards into a table.",
+            description = "Load files that are no shards into a table, or into one partition of it.",
             footer = {
                 "  varve load users.csv dim.users",
                 "  varve load 'drops/*.json' app.orders --mode append --schema orders.json"
@@ -253,7 +261,7 @@ final class IngestCommands {
         @Override
         void execute(Engine engine) {
             String table = table(arguments);
-            if (mode == null && exists(engine, table)) {
+            if (mode == null && exists(engine, TableName.of(table).table())) {
                 throw new VarveException(
                         ErrorCode.INVALID_JOB,
                         table + " exists",

@@ -78,6 +78,13 @@ final class JobCommands {
         @Option(names = "--rebuild", description = "Redo everything. Migrated tables keep rows whose shard is gone.")
         boolean rebuild;
 
+        @Option(
+                names = "--max-bytes",
+                paramLabel = "N",
+                description = "Refuse, before any work, to read more than this, such as 20GB.")
+        @Nullable
+        String maxBytes;
+
         @Override
         RunOptions options() {
             if ((start == null) != (end == null)) {
@@ -85,7 +92,7 @@ final class JobCommands {
                         ErrorCode.INVALID_JOB, "a backfill needs both --start and --end", "give the other too");
             }
             RunOptions options = rebuild ? super.options().rebuild() : super.options();
-            options = asOf == null ? options : options.asOf(asOf);
+            options = Flags.limited(Flags.ifGiven(options, asOf, RunOptions::asOf), maxBytes);
             return start == null || end == null ? options : options.backfill(start, end);
         }
     }

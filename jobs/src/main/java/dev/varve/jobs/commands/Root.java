@@ -49,9 +49,16 @@ import picocli.CommandLine.ScopeType;
             JobCommands.Verify.class,
             IngestCommands.Migrate.class,
             IngestCommands.LoadFiles.class,
+            ExtractCommand.class,
             QueryCommand.class,
+            UpkeepCommands.Relayout.class,
+            UpkeepCommands.Copy.class,
+            UpkeepCommands.Drop.class,
+            AdviseCommand.class,
+            UpkeepCommands.Maintain.class,
             TableCommands.ListTables.class,
             TableCommands.Show.class,
+            TableCommands.ListPartitions.class,
             HistoryCommand.class
         })
 public final class Root {

@@ -3,13 +3,20 @@ package dev.varve.jobs.commands;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.api.Varve;
+import dev.varve.api.report.PartitionInfo;
 import dev.varve.api.report.TableInfo;
 import dev.varve.api.spi.Words;
+import dev.varve.jobs.output.LayoutText;
+import dev.varve.jobs.output.Terminal;
 import dev.varve.jobs.output.TextTable;
 import dev.varve.runtime.Engine;
 import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -40,7 +47,7 @@ final class TableCommands {
 
     @Command(
             name = "show",
-            description = "Show a table's columns, partitioning and size.",
+            description = "Show a table's columns, layout and size.",
             footer = "  varve show app.events")
     static final class Show extends BaseCommand {
         @Parameters(paramLabel = "TABLE", description = "A name in the warehouse, or the path of a Delta table.")
@@ -51,6 +58,7 @@ final class TableCommands {
             TableInfo table = engine.table(name);
             if (root.json) {
                 ObjectNode json = json(table);
+                json.set("layout", LayoutText.json(table.layout()));
                 ArrayNode columns = json.putArray("columns");
                 table.columns().forEach(column -> columns.addObject()
                         .put("name", column.name())
@@ -59,6 +67,9 @@ final class TableCommands {
                 out().println(json);
             } else {
                 out().println(summary(List.of(table)) + "\n");
+                if (!table.layout().equals(Varve.layout())) {
+                    out().println(Terminal.line("layout: " + LayoutText.flags(table.layout())) + "\n");
+                }
                 out().println(TextTable.of(
                         List.of("column", "type", "comment"),
                         table.columns().stream()
@@ -71,6 +82,53 @@ final class TableCommands {
         }
     }
 
+    @Command(
+            name = "partitions",
+            description = "List a table's partitions, from its log.",
+            footer = "  varve partitions app.events")
+    static final class ListPartitions extends BaseCommand {
+        @Parameters(paramLabel = "TABLE", description = "A name in the warehouse, or the path of a Delta table.")
+        String name;
+
+        @Override
+        void execute(Engine engine) {
+            List<PartitionInfo> partitions = engine.table(name).partitions();
+            if (root.json) {
+                ObjectNode json = JsonNodeFactory.instance.objectNode().put("table", name);
+                ArrayNode array = json.putArray("partitions");
+                partitions.forEach(partition -> array.addObject()
+                        .put("id", partition.id())
+                        .put("rows", boxed(partition.rows()))
+                        .put("bytes", partition.bytes())
+                        .put("files", partition.files())
+                        .put("lastChange", partition.lastChange().toString()));
+                out().println(json);
+            } else {
+                out().println(TextTable.of(
+                        List.of("partition", "rows", "size", "files", "last change"),
+                        partitions.stream()
+                                .map(partition -> List.of(
+                                        partition.id(),
+                                        spelled(partition.rows()),
+                                        Words.bytes(partition.bytes()),
+                                        String.valueOf(partition.files()),
+                                        partition
+                                                .lastChange()
+                                                .truncatedTo(ChronoUnit.SECONDS)
+                                                .toString()))
+                                .toList()));
+            }
+        }
+    }
+
+    private static @Nullable Long boxed(OptionalLong rows) {
+        return rows.isPresent() ? rows.getAsLong() : null;
+    }
+
+    private static String spelled(OptionalLong rows) {
+        return rows.isPresent() ? String.format(Locale.ROOT, "%,d", rows.getAsLong()) : "";
+    }
+
     private static String summary(List<TableInfo> tables) {
         return TextTable.of(
                 List.of("table", "made by", "rows", "size", "files", "version", "partitioned by", "as of"),
@@ -78,10 +136,7 @@ final class TableCommands {
                         .map(table -> List.of(
                                 table.name(),
                                 table.kind().orElse(""),
-                                table.rows().isPresent()
-                                        ? String.format(
-                                                Locale.ROOT, "%,d", table.rows().getAsLong())
-                                        : "",
+                                spelled(table.rows()),
                                 Words.bytes(table.bytes()),
                                 String.valueOf(table.files()),
                                 String.valueOf(table.version()),
@@ -97,9 +152,7 @@ final class TableCommands {
                 .put("location", table.location())
                 .put("kind", table.kind().orElse(null))
                 .put("version", table.version())
-                .put(
-                        "rows",
-                        table.rows().isPresent() ? Long.valueOf(table.rows().getAsLong()) : null)
+                .put("rows", boxed(table.rows()))
                 .put("files", table.files())
                 .put("bytes", table.bytes())
                 .put("asOf", table.asOf().map(LocalDate::toString).orElse(null));

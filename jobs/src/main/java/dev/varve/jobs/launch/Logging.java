@@ -18,10 +18,12 @@ public final class Logging {
             return;
         }
         ConfigurationSource source = context.getConfiguration().getConfigurationSource();
-        if (source != null
-                && source.getLocation() != null
-                && !source.getLocation().contains("org/apache/spark/log4j2-")) {
-            return;
+        if (source != null && source.getLocation() != null) {
+            if (!source.getLocation().contains("org/apache/spark/log4j2-")) {
+                return;
+            }
+            // After spark-submit, Spark loads its default again when it first logs. That must come before Varve's.
+            new org.apache.spark.SparkConf(false).initializeLogIfNecessary(false, true);
         }
         var builder = ConfigurationBuilderFactory.newConfigurationBuilder();
         Configurator.reconfigure(builder.add(builder.newAppender("stderr", "Console")

@@ -1,12 +1,16 @@
 package dev.varve.jobs.yaml;
 
 import dev.varve.api.Check;
+import dev.varve.api.Compression;
+import dev.varve.api.Extract;
+import dev.varve.api.Format;
 import dev.varve.api.Job;
 import dev.varve.api.Step;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import java.time.DayOfWeek;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
@@ -46,9 +50,18 @@ final class JobGrammar {
                 "retention",
                 RecipeGrammar::retention,
                 "trailing",
-                RecipeGrammar::trailing);
+                RecipeGrammar::trailing,
+                "select",
+                RecipeGrammar::select,
+                "sql",
+                RecipeGrammar::sql);
         return new Grammar<Step<?>>("a table")
+                .key("layout", (step, layout) -> step.layout(LayoutGrammar.layout(layout)))
                 .key("checks", JobGrammar::checks)
+                .key(
+                        "extract",
+                        (step, extracts) ->
+                                extracts.<Step<?>>foldItems(step, (on, extract) -> on.extract(extract(extract))))
                 .integer("revision", (step, revision) -> step.revision(revision))
                 .read(yaml, kinds);
     }
@@ -63,9 +76,27 @@ final class JobGrammar {
                                     "notNull", columns -> Varve.notNull(columns.texts()),
                                     "unique", columns -> Varve.unique(columns.texts()),
                                     "expect", sql -> Varve.expect(sql.text()),
-                                    "minRows", rows -> Varve.minRows(rows.parsed("a whole number", Long::parseLong)),
+                                    "minRows", rows -> Varve.minRows(rows.number()),
                                     "fresh", age -> Varve.fresh(Spellings.window(age.text())))));
         }
         return step;
+    }
+
+    private static Extract extract(Yaml yaml) {
+        Grammar<Extract> grammar = new Grammar<Extract>("an extract")
+                .allow(List.of("to"))
+                .choice("format", Format.class, Extract::format)
+                .choice("compression", Compression.class, Extract::compression)
+                .text("where", Extract::where)
+                .text("time", Extract::time)
+                .text("schema", Extract::schema)
+                .text("delimiter", Extract::delimiter)
+                .key("header", (extract, value) -> value.truth() ? extract : extract.withoutHeader())
+                .key("spreadsheet", (extract, value) -> value.truth() ? extract.spreadsheet() : extract)
+                .key("overwrite", (extract, value) -> value.truth() ? extract.overwrite() : extract);
+        return yaml.isMap()
+                ? grammar.read(
+                        yaml, () -> Varve.extract(grammar.required(yaml, "to").text()))
+                : Varve.extract(yaml.text());
     }
 }

@@ -1,11 +1,14 @@
 package dev.varve.jobs.yaml;
 
 import dev.varve.api.Grain;
+import dev.varve.api.Layout;
 import dev.varve.api.Varve;
 import dev.varve.api.Window;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Extent;
 import dev.varve.api.spi.Words;
+import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.List;
@@ -18,6 +21,10 @@ import java.util.regex.Pattern;
 public final class Spellings {
     private static final Pattern LAST = Pattern.compile("(\\d{1,9}) *(hour|day|week|month|quarter|year)s?");
     private static final Pattern TO_DATE = Pattern.compile("(day|week|month|quarter|year)[ -]to[ -]date");
+
+    private static final Pattern SIZE = Pattern.compile("(\\d+(?:\\.\\d+)?) *(?:([kmgt])(i)?)?b?");
+
+    private static final Pattern RANGE = Pattern.compile("(-?\\d{1,18}), *(-?\\d{1,18}), *(-?\\d{1,18})");
 
     private Spellings() {}
 
@@ -66,7 +73,52 @@ public final class Spellings {
         return text.charAt(0);
     }
 
-    static Window window(String text) {
+    public static boolean isNone(String text) {
+        return text.equalsIgnoreCase("none");
+    }
+
+    /** A partitioning in short: {@code ts}, {@code ts:month}, {@code id:0,100,10}, {@code ingestion:day} or {@code none}. */
+    public static Layout partition(Layout layout, String text) {
+        if (isNone(text)) {
+            return layout.unpartitioned();
+        }
+        int colon = text.lastIndexOf(':');
+        String column = colon < 0 ? text : text.substring(0, colon);
+        String how = colon < 0 ? "day" : text.substring(colon + 1).strip();
+        Matcher range = RANGE.matcher(how);
+        if (range.matches()) {
+            return layout.partitionByRange(
+                    column,
+                    Long.parseLong(range.group(1)),
+                    Long.parseLong(range.group(2)),
+                    Long.parseLong(range.group(3)));
+        }
+        if (column.isEmpty() || !how.matches("\\p{Alpha}+")) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    Words.quote(text) + " is no partitioning",
+                    "write it like ts:day, or id:0,100,10 for ranges of 10 from 0 to 100");
+        }
+        Grain per = constant(Grain.class, how);
+        return column.equals("ingestion") ? layout.partitionByIngestion(per) : layout.partition(column, per);
+    }
+
+    /** A number of bytes, such as {@code 500}, {@code 20MB} or {@code 1.5 GiB}. */
+    public static long bytes(String text) {
+        Matcher size = SIZE.matcher(text.strip().toLowerCase(Locale.ROOT));
+        if (!size.matches()) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB, Words.quote(text) + " is no size", "write it like 5000000 or 5MB");
+        }
+        int power = size.group(2) == null ? 0 : "kmgt".indexOf(size.group(2)) + 1;
+        return new BigDecimal(size.group(1))
+                .multiply(
+                        BigDecimal.valueOf(size.group(3) == null ? 1000 : 1024).pow(power))
+                .min(BigDecimal.valueOf(Long.MAX_VALUE))
+                .longValue();
+    }
+
+    public static Window window(String text) {
         String plain = text.strip().toLowerCase(Locale.ROOT);
         Matcher toDate = TO_DATE.matcher(plain);
         Matcher last = LAST.matcher(plain);
@@ -83,14 +135,6 @@ public final class Spellings {
                             "write it like \"28 days\", \"month to date\" or \"all time\"")
                     .blaming(text);
         }
-        int count = Integer.parseInt(last.group(1));
-        return switch (constant(Grain.class, last.group(2))) {
-            case HOUR -> Varve.hours(count);
-            case DAY -> Varve.days(count);
-            case WEEK -> Varve.weeks(count);
-            case MONTH -> Varve.months(count);
-            case QUARTER -> Varve.quarters(count);
-            case YEAR -> Varve.years(count);
-        };
+        return new Extent.Last(Integer.parseInt(last.group(1)), constant(Grain.class, last.group(2))).window();
     }
 }

@@ -9,6 +9,7 @@ import java.time.DateTimeException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
@@ -48,8 +49,16 @@ record Yaml(Node node, Place place) {
         return parsed("a whole number", Integer::parseInt);
     }
 
+    boolean isTruth() {
+        return node instanceof ScalarNode scalar && scalar.getValue().matches("(?i)true|false");
+    }
+
+    long number() {
+        return parsed("a whole number", Long::parseLong);
+    }
+
     boolean truth() {
-        if (!text().matches("(?i)true|false")) {
+        if (!isTruth()) {
             throw wrong("true or false", "");
         }
         return Boolean.parseBoolean(text());
@@ -108,6 +117,19 @@ record Yaml(Node node, Place place) {
                 value = step.apply(value, entry.getKey(), entry.getValue());
             } catch (VarveException e) {
                 throw e.at(entry.getValue().place());
+            }
+        }
+        return value;
+    }
+
+    /** Applies each item of a list in turn. A failure points at its item. */
+    <T> T foldItems(T start, BiFunction<T, Yaml, T> step) {
+        T value = start;
+        for (Yaml item : items()) {
+            try {
+                value = step.apply(value, item);
+            } catch (VarveException e) {
+                throw e.at(item.place());
             }
         }
         return value;

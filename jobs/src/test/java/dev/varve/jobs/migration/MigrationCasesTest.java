@@ -1,6 +1,15 @@
 package dev.varve.jobs.migration;
 
 import static dev.varve.api.Varve.*;
+import static dev.varve.api.Varve.aggregate;
+import static dev.varve.api.Varve.count;
+import static dev.varve.api.Varve.job;
+import static dev.varve.api.Varve.load;
+import static dev.varve.api.Varve.migrate;
+import static dev.varve.api.Varve.options;
+import static dev.varve.api.Varve.sql;
+import static dev.varve.api.Varve.sum;
+import static dev.varve.api.Varve.trailing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Gaps;
@@ -10,6 +19,7 @@ import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
 import dev.varve.api.Migration;
 import dev.varve.api.RunOptions;
+import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.TableReport;
@@ -29,8 +39,6 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -359,9 +367,11 @@ class MigrationCasesTest extends Sandbox {
                 .hasSameBinaryContentAs(files(folder.resolve("in"), "part-.*").get(0));
         for (String filter :
                 List.of("n > 0", "s = '日本'", "t >= TIMESTAMP_NTZ'2026-03-02 10:00:00.000999'", "d = '2026-03-02'")) {
-            Dataset<Row> rows = engine().query("SELECT n FROM app.events WHERE " + filter);
-            assertThat(rows.inputFiles()).as(filter).hasSize(1);
-            assertThat(TestSpark.lines(rows)).as(filter).containsExactly("2");
+            String query = "SELECT n FROM app.events WHERE " + filter;
+            assertThat(engine().cost(query, Varve.job(), Varve.options()).files())
+                    .as(filter)
+                    .isOne();
+            assertThat(query(query)).as(filter).containsExactly("2");
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.varve.jobs.migration;
 
 import static dev.varve.api.Varve.*;
+import static dev.varve.api.Varve.job;
+import static dev.varve.api.Varve.load;
 import static dev.varve.jobs.testing.TestSpark.lines;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -39,6 +41,7 @@ class TextFilesTest extends Sandbox {
     static Stream<String> spellings() {
         return Stream.of(
                 CLEAN,
+                "id, day, price, note\n007, 2026-03-13, 1234.5, \"a, \"\"b\"\"\nc\"\n8, 2026-03-02, 2, \n",
                 "\uFEFF" + CLEAN.replace("note\n", "note\r\n").replace("c\"\n", "c\"\r\n\r\n,,,\r\n"),
                 "Sales, as exported,,\n\n" + CLEAN.replace("id,day,price", " ID , Day ,PRICE"),
                 "Sales\nid;day;price;note;\n007;13.03.2026;1.234,5;\"a, \"\"b\"\"\nc\";\n8;02.03.2026;2;;\n",
@@ -138,5 +141,30 @@ class TextFilesTest extends Sandbox {
                         "null 2.5 [1] 2026-03-01T10:00:00Z");
         assertThat(failure(ErrorCode.BAD_DATA, () -> run("f.json", "[\n{\"a\": 1}\n]", load -> load)))
                 .hasMessageContainingAll("line 1", "one whole object on each line");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"1\n2\nn/a\n", "kg\n1\n2\n", "$1.50\n$2\n", "1\n(3.75)\n", "2026-03-01\n2026-03-02\nsoon\n"})
+    void aColumnThatStaysTextForAFewValuesIsNamed(String values) {
+        assertThat(run("f.csv", "v\n" + values, load -> load).warnings())
+                .singleElement()
+                .asString()
+                .contains("f.csv: v stays text for values such as");
+    }
+
+    @Test
+    void textThatIsMeantAsTextDrawsNoWarning() {
+        assertThat(run("f.csv", "zip,word,id\n007,a,1\n10115,b,2\n80331,3,x\n", load -> load.type("id", "string"))
+                        .warnings())
+                .isEmpty();
+    }
+
+    @Test
+    void quotedJsonNumbersAreNamed() {
+        assertThat(run("f.json", "{\"a\": [{\"n\": \"12\"}]}", load -> load).warnings())
+                .singleElement()
+                .asString()
+                .contains("a.n stays text", "types");
     }
 }

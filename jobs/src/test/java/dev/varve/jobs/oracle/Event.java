@@ -7,8 +7,10 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -27,7 +29,7 @@ public record Event(
         Double price,
         BigDecimal fee) {
     public static final String COLUMNS =
-            "id INT, day DATE, ts TIMESTAMP, wall TIMESTAMP_NTZ, who STRING, account BIGINT, country STRING, name STRING, amount BIGINT, price DOUBLE, fee DECIMAL(9,2)";
+            "id INT, day DATE, ts TIMESTAMP, wall TIMESTAMP_NTZ, who STRING, account BIGINT, country STRING, name STRING, amount BIGINT, price DOUBLE, fee DECIMAL(9,2), amounts ARRAY<BIGINT>";
 
     /** An event on one of so many days from the first, with gaps, NULLs and many ties in time. */
     public static Event random(Random random, int id, LocalDate first, int days) {
@@ -63,6 +65,18 @@ public record Event(
         return ts == null ? null : LocalDateTime.ofInstant(ts, ZoneOffset.UTC);
     }
 
+    /** None to three, or NULL. */
+    private List<Long> amounts() {
+        return id % 5 == 0 ? null : Arrays.asList(id * 7L % 50, null, 21L).subList(0, id % 4);
+    }
+
+    /** A row for each of the amounts, with that as its amount. */
+    Stream<Event> flattened() {
+        return amounts() == null || amounts().isEmpty()
+                ? Stream.of(with(country, null))
+                : amounts().stream().map(one -> with(country, one));
+    }
+
     public Event with(String newCountry, Long newAmount) {
         return new Event(id, day, ts, user, account, newCountry, name, newAmount, price, fee);
     }
@@ -71,8 +85,18 @@ public record Event(
         return TestSpark.SPARK.createDataFrame(
                 events.stream()
                         .map(e -> RowFactory.create(
-                                e.id, e.day, e.ts, e.wall(), e.user, e.account, e.country, e.name, e.amount, e.price,
-                                e.fee))
+                                e.id,
+                                e.day,
+                                e.ts,
+                                e.wall(),
+                                e.user,
+                                e.account,
+                                e.country,
+                                e.name,
+                                e.amount,
+                                e.price,
+                                e.fee,
+                                e.amounts()))
                         .toList(),
                 StructType.fromDDL(COLUMNS));
     }

@@ -6,25 +6,29 @@ import static dev.varve.jobs.oracle.Scenario.row;
 import dev.varve.api.AggregateRecipe;
 import dev.varve.api.CohortRecipe;
 import dev.varve.api.PivotRecipe;
+import dev.varve.api.SelectRecipe;
 import dev.varve.api.Varve;
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 
-/** Random aggregates, pivots and cohorts, each with its oracle. */
+/** Random aggregates, pivots, cohorts and derived tables, each with its oracle. */
 final class NaiveGroups {
     private NaiveGroups() {}
 
     static Scenario.Twin aggregate(Scenario scenario, String source) {
         boolean periodic = scenario.random.nextInt(3) > 0;
         boolean rollup = !scenario.keys.isEmpty() && scenario.random.nextBoolean();
-        List<NaiveMeasure> measures = NaiveMeasure.some(scenario.random, 1);
+        List<NaiveMeasure> measures = NaiveMeasure.some(scenario, 1);
         AggregateRecipe recipe = scenario.grouped(Varve.aggregate(source), periodic, measures);
         return new Scenario.Twin(rollup ? recipe.rollup() : recipe, periodic, input -> {
             if (!periodic && scenario.keys.isEmpty()) {
@@ -49,7 +53,7 @@ final class NaiveGroups {
         boolean total = random.nextBoolean();
         Term across = listed ? Term.COUNTRY : Event.pick(random, Term.COUNTRY, Term.ACCOUNT, Term.WHO, Term.TENS);
         List<Object> declared = Arrays.asList("NO", null, "FR", "IT");
-        List<NaiveMeasure> measures = NaiveMeasure.some(random, 1);
+        List<NaiveMeasure> measures = NaiveMeasure.some(scenario, 1);
         PivotRecipe recipe =
                 scenario.grouped(Varve.pivot(source), periodic, measures).across(across.sql());
         recipe = listed ? recipe.values(declared.toArray()) : recipe;
@@ -89,7 +93,7 @@ final class NaiveGroups {
         Term entity = Event.pick(scenario.random, Term.WHO, Term.ACCOUNT, Term.AMOUNT, Term.PRICE);
         Term condition = Event.pick(scenario.random, Term.BIG, Term.ABROAD, Term.BUYS);
         boolean having = scenario.random.nextBoolean();
-        NaiveMeasure measure = NaiveMeasure.random(scenario.random, true);
+        NaiveMeasure measure = NaiveMeasure.random(scenario, true);
         CohortRecipe recipe = scenario.shared(Varve.cohort(source), List.of(measure))
                 .entity(entity.sql())
                 .measure("n", Varve.count("*"))
@@ -128,6 +132,40 @@ final class NaiveGroups {
                                             .sum())))
                     .toList();
         });
+    }
+
+    static Scenario.Twin select(Scenario scenario, String source) {
+        List<Term> columns = List.of(scenario.time.term(), Term.DAY, Term.NAME, Term.BIG, scenario.country);
+        int distinct = scenario.random.nextInt(3);
+        SelectRecipe recipe = scenario.shared(Varve.select(source), List.of())
+                .column("at", columns.get(0).sql())
+                .columns("day", "name")
+                .column("big", Term.BIG.sql())
+                .column("country", scenario.country.sql());
+        Comparator<List<Object>> least = Comparator.comparingInt(List::size);
+        for (int i = 0; i < columns.size(); i++) {
+            int column = i;
+            least = least.thenComparing(row -> row.get(column), Term.ORDER);
+        }
+        Comparator<List<Object>> order = least;
+        return new Scenario.Twin(
+                distinct == 0 ? recipe : distinct == 1 ? recipe.distinct() : recipe.distinct("name", "big"),
+                false,
+                input -> {
+                    Map<List<Object>, List<Object>> kept = new HashMap<>();
+                    for (Event event : input.rows()) {
+                        List<Object> row = Term.values(columns, event);
+                        kept.merge(
+                                distinct == 0
+                                        ? List.of(kept.size())
+                                        : row(
+                                                List.of(scenario.time.of(event).map(ZonedDateTime::toLocalDate)),
+                                                distinct == 1 ? row : row.subList(2, 4)),
+                                row,
+                                BinaryOperator.minBy(order));
+                    }
+                    return List.copyOf(kept.values());
+                });
     }
 
     private static Map<List<Object>, List<Event>> groups(

@@ -2,6 +2,8 @@ package dev.varve.jobs.oracle;
 
 import dev.varve.api.Measure;
 import dev.varve.api.Varve;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -10,8 +12,9 @@ import java.util.Random;
 import java.util.stream.Stream;
 
 /** A measure, computed from its rows in the plainest way. */
-record NaiveMeasure(String function, Term argument, Optional<Term> condition) {
-    static NaiveMeasure random(Random random, boolean numeric) {
+record NaiveMeasure(String function, Term argument, Optional<Term> condition, NaiveTime time) {
+    static NaiveMeasure random(Scenario scenario, boolean numeric) {
+        Random random = scenario.random;
         String function = Event.pick(
                 random,
                 "rows",
@@ -24,20 +27,22 @@ record NaiveMeasure(String function, Term argument, Optional<Term> condition) {
                 "distinct",
                 "distinct",
                 "distinct",
-                "approx");
+                "approx",
+                "first",
+                "last");
         Term number = Event.pick(random, Term.AMOUNT, Term.AMOUNT, Term.PRICE, Term.FEE);
         Term argument =
                 switch (function) {
                     case "distinct", "approx", "count" -> Event.pick(random, Term.WHO, Term.WHO, Term.ACCOUNT);
-                    case "min", "max" -> numeric || random.nextBoolean() ? number : Term.WHO;
+                    case "min", "max", "first", "last" -> numeric || random.nextBoolean() ? number : Term.WHO;
                     default -> number;
                 };
-        return new NaiveMeasure(function, argument, Term.condition(random));
+        return new NaiveMeasure(function, argument, Term.condition(random), scenario.time);
     }
 
-    static List<NaiveMeasure> some(Random random, int least) {
-        return Stream.generate(() -> random(random, false))
-                .limit(random.nextInt(least, 3))
+    static List<NaiveMeasure> some(Scenario scenario, int least) {
+        return Stream.generate(() -> random(scenario, false))
+                .limit(scenario.random.nextInt(least, 3))
                 .toList();
     }
 
@@ -50,6 +55,8 @@ record NaiveMeasure(String function, Term argument, Optional<Term> condition) {
                     case "avg" -> Varve.avg(argument.sql());
                     case "min" -> Varve.min(argument.sql());
                     case "max" -> Varve.max(argument.sql());
+                    case "first" -> Varve.first(argument.sql());
+                    case "last" -> Varve.last(argument.sql());
                     case "distinct" -> Varve.countDistinct(argument.sql());
                     default -> Varve.approxDistinct(argument.sql());
                 };
@@ -57,7 +64,7 @@ record NaiveMeasure(String function, Term argument, Optional<Term> condition) {
     }
 
     boolean startsAtZero() {
-        return !List.of("avg", "min", "max").contains(function);
+        return !List.of("avg", "min", "max", "first", "last").contains(function);
     }
 
     /** With so few values, an estimate is exact. */
@@ -71,9 +78,21 @@ record NaiveMeasure(String function, Term argument, Optional<Term> condition) {
             case "distinct", "approx" -> new HashSet<>(values).size();
             case "min" -> values.stream().min(Term.ORDER).orElse(null);
             case "max" -> values.stream().max(Term.ORDER).orElse(null);
+            case "first" -> leading(rows, Comparator.naturalOrder());
+            case "last" -> leading(rows, Comparator.reverseOrder());
             case "sum" -> values.isEmpty() && !rows.isEmpty() ? null : (Object) total(values);
             default -> values.isEmpty() ? null : (Object) (total(values) / values.size());
         };
+    }
+
+    private Object leading(List<Event> rows, Comparator<Instant> order) {
+        return rows.stream()
+                .filter(event -> argument.of(event) != null && time.of(event).isPresent())
+                .min(Comparator.<Event, Instant>comparing(
+                                event -> time.of(event).orElseThrow().toInstant(), order)
+                        .thenComparing(argument::of, Term.ORDER))
+                .map(argument::of)
+                .orElse(null);
     }
 
     private static double total(List<Object> values) {

@@ -39,11 +39,15 @@ final class NaiveSeries {
         Entry entry = Event.pick(random, Entry.values());
         Counting counting = Event.pick(random, Counting.values());
         int maxAge = Event.pick(random, 0, 3, 70, Integer.MAX_VALUE);
-        List<NaiveMeasure> measures = random.nextBoolean() ? List.of() : NaiveMeasure.some(random, 1);
+        List<NaiveMeasure> measures = random.nextBoolean() ? List.of() : NaiveMeasure.some(scenario, 1);
+        List<NaiveMeasure> cumulative = random.nextInt(3) > 0 ? List.of() : NaiveMeasure.some(scenario, 1);
         RetentionRecipe recipe = scenario.grouped(Varve.retention(source), true, measures)
                 .entity(entity.sql())
                 .entry(entry)
                 .counting(counting);
+        for (int i = 0; i < cumulative.size(); i++) {
+            recipe = recipe.measure("c" + i, cumulative.get(i).dsl().cumulative());
+        }
         recipe = start.isPresent() ? recipe.start(start.get().sql()) : recipe;
         recipe = returns.isPresent() ? recipe.returns(returns.get().sql()) : recipe;
         Comparator<Event> earliest =
@@ -76,8 +80,13 @@ final class NaiveSeries {
                         .map(events -> events.stream().collect(Collectors.groupingBy(time::period)))
                         .toList();
                 List<ZonedDateTime> periods = time.through(cohort.getKey(), input.asOf());
+                List<Event> soFar = new ArrayList<>();
                 for (int age = 0; age < periods.size() && age <= maxAge; age++) {
                     ZonedDateTime period = periods.get(age);
+                    List<Event> own = returned.stream()
+                            .flatMap(member -> member.getOrDefault(period, List.of()).stream())
+                            .toList();
+                    soFar.addAll(own);
                     long retained = returned.stream()
                             .filter(member -> counting == Counting.EXACT
                                     ? member.containsKey(period)
@@ -93,11 +102,8 @@ final class NaiveSeries {
                                     retained,
                                     (double) retained / members.size(),
                                     time.isClosed(period, input.asOf(), input.today())),
-                            measure(
-                                    measures,
-                                    returned.stream()
-                                            .flatMap(member -> member.getOrDefault(period, List.of()).stream())
-                                            .toList())));
+                            measure(measures, own),
+                            measure(cumulative, soFar)));
                 }
             });
             return rows;
@@ -106,8 +112,16 @@ final class NaiveSeries {
 
     /** A measure over a window. A length of 0 is to date, or all time if there is no unit. */
     private record Slide(
-            NaiveMeasure measure, int length, Grain unit, boolean mean, List<Double> weights, Missing missing) {
-        static Slide random(Random random, Grain grain) {
+            NaiveMeasure measure,
+            int length,
+            Grain unit,
+            boolean mean,
+            List<Double> weights,
+            Missing missing,
+            int offset) {
+        static Slide random(Scenario scenario) {
+            Random random = scenario.random;
+            Grain grain = scenario.time.grain();
             boolean mean = random.nextInt(3) == 0;
             boolean weighted = mean && random.nextBoolean();
             int length = weighted ? 3 : Event.pick(random, 0, 0, 1, 2, 7, 7, 70);
@@ -115,12 +129,13 @@ final class NaiveSeries {
                     ? null
                     : NaiveTime.GRAINS.get(random.nextInt(Math.max(1, NaiveTime.GRAINS.indexOf(grain)), 6));
             return new Slide(
-                    NaiveMeasure.random(random, mean),
+                    NaiveMeasure.random(scenario, mean),
                     length,
                     length == 0 ? unit : null,
                     mean,
                     weighted ? List.of(1.0, 0.5, 0.25) : null,
-                    mean ? Event.pick(random, null, Missing.ZERO, Missing.SKIP, Missing.CURRENT) : null);
+                    mean ? Event.pick(random, null, Missing.ZERO, Missing.SKIP, Missing.CURRENT) : null,
+                    Event.pick(random, 0, 0, 0, 1, 3));
         }
 
         boolean isAllTime() {
@@ -141,11 +156,16 @@ final class NaiveSeries {
                                     .mapToDouble(Double::doubleValue)
                                     .toArray())
                     : mean ? measure.dsl().meanOver(window) : measure.dsl().over(window);
+            sliding = offset == 0
+                    ? sliding
+                    : sliding.offset(units.get(NaiveTime.GRAINS.indexOf(unit == null ? grain : unit))
+                            .apply(offset));
             return missing == null ? sliding : sliding.missing(missing);
         }
 
         /** Newest first. */
-        List<ZonedDateTime> window(NaiveTime time, ZonedDateTime period, ZonedDateTime first) {
+        List<ZonedDateTime> window(NaiveTime time, ZonedDateTime own, ZonedDateTime first) {
+            ZonedDateTime period = unit == null ? time.plus(own, -offset) : time.sameIn(own, unit, -offset);
             ZonedDateTime start =
                     isAllTime() ? first : length == 0 ? time.start(period, unit) : time.plus(period, 1 - length);
             return Stream.iterate(period, at -> !at.isBefore(start), at -> time.plus(at, -1))
@@ -175,7 +195,7 @@ final class NaiveSeries {
     static Scenario.Twin trailing(Scenario scenario, String source) {
         NaiveTime time = scenario.time;
         // An hourly window to the date of a year or a quarter would make the oracle slow.
-        List<Slide> slides = Stream.generate(() -> Slide.random(scenario.random, time.grain()))
+        List<Slide> slides = Stream.generate(() -> Slide.random(scenario))
                 .filter(slide -> time.grain() != Grain.HOUR
                         || slide.unit() == null
                         || slide.unit().compareTo(Grain.WEEK) <= 0)
@@ -209,7 +229,8 @@ final class NaiveSeries {
                                         slide.mean()
                                                 ? slide.mean(window, byPeriod, first)
                                                 : slide.measure().over(events));
-                                complete &= !window.get(window.size() - 1).isBefore(first);
+                                complete &= slide.isAllTime()
+                                        || !window.get(window.size() - 1).isBefore(first);
                                 empty &= Term.where(slide.measure().condition(), events)
                                         .isEmpty();
                             }

@@ -2,6 +2,7 @@ package dev.varve.jobs.oracle;
 
 import dev.varve.api.Grain;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -28,6 +29,10 @@ record NaiveTime(String column, Grain grain, ZoneId jobZone, DayOfWeek weekStart
                 : Optional.ofNullable(event.ts()).map(ts -> ts.atZone(zone()));
     }
 
+    Term term() {
+        return new Term(column, column.equals("day") ? Event::day : column.equals("ts") ? Event::ts : Event::wall);
+    }
+
     ZonedDateTime period(Event event) {
         return start(of(event).orElseThrow(), grain);
     }
@@ -44,8 +49,23 @@ record NaiveTime(String column, Grain grain, ZoneId jobZone, DayOfWeek weekStart
         };
     }
 
+    /** The period that lies as far into another unit as this one does into its own, or else that day's last. */
+    ZonedDateTime sameIn(ZonedDateTime period, Grain unit, int count) {
+        ZonedDateTime day = plus(start(period, Grain.DAY), unit, count);
+        List<ZonedDateTime> hours = through(day, day.toLocalDate());
+        return grain != Grain.HOUR
+                ? day
+                : hours.get((int) Math.min(
+                        hours.size() - 1,
+                        Duration.between(start(period, Grain.DAY), period).toHours()));
+    }
+
     ZonedDateTime plus(ZonedDateTime period, int count) {
-        return switch (grain) {
+        return plus(period, grain, count);
+    }
+
+    private static ZonedDateTime plus(ZonedDateTime period, Grain unit, int count) {
+        return switch (unit) {
             case HOUR -> period.plusHours(count);
             case DAY -> period.plusDays(count);
             case WEEK -> period.plusWeeks(count);

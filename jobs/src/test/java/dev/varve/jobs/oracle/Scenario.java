@@ -11,6 +11,7 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,13 +25,20 @@ import org.apache.spark.sql.Row;
 
 /** A random recipe, with a naive computation of its rows that shares no code with Varve. */
 public final class Scenario {
-    public static final List<String> KINDS = List.of("aggregate", "pivot", "cohort", "retention", "trailing");
+    /** A query for a lookup table that lacks one country. */
+    public static final String REGIONS =
+            "SELECT * FROM VALUES ('IT', 'south'), ('NO', 'north'), ('FR', 'south'), (NULL, 'nowhere') AS t(code, region)";
 
     final Random random;
     final NaiveTime time;
     final Optional<Term> where;
     final List<Term> keys;
+    final Term country;
+    private final String regions;
+    private final boolean flattens;
+
     private final Twin twin;
+    private final Map<String, String> regionOf = new HashMap<>(Map.of("IT", "south", "NO", "north", "FR", "south"));
 
     /** The dated rows up to the as-of day, before and after {@code where}. */
     record Input(List<Event> source, List<Event> rows, LocalDate asOf, LocalDate today) {}
@@ -38,7 +46,9 @@ public final class Scenario {
     /** A recipe, and what it should give. */
     record Twin(Recipe<?> recipe, boolean periodic, Function<Input, List<List<Object>>> oracle) {}
 
-    public Scenario(Random random, String kind, String source, Grain grain) {
+    /** {@code regions} is a source like {@link #REGIONS}, which the recipe may look up. */
+    public Scenario(Random random, String kind, String source, String regions, Grain grain) {
+        this.regions = regions;
         this.random = random;
         time = new NaiveTime(
                 grain == Grain.HOUR
@@ -48,14 +58,24 @@ public final class Scenario {
                 ZoneId.of(Event.pick(random, "UTC", "Europe/Rome", "America/New_York", "Asia/Kolkata")),
                 Event.pick(random, DayOfWeek.values()));
         where = Term.condition(random);
-        keys = Term.keys(random);
+        flattens = random.nextInt(4) == 0;
+        country = random.nextInt(3) > 0
+                ? Term.COUNTRY
+                : new Term("region", event -> event.country() == null ? null : regionOf.get(event.country()));
+        keys = Term.keys(random, country);
         twin = switch (kind) {
             case "aggregate" -> NaiveGroups.aggregate(this, source);
             case "pivot" -> NaiveGroups.pivot(this, source);
+            case "select" -> NaiveGroups.select(this, source);
             case "cohort" -> NaiveGroups.cohort(this, source);
             case "retention" -> NaiveSeries.retention(this, source);
             default -> NaiveSeries.trailing(this, source);
         };
+    }
+
+    /** Says that the lookup table has changed. */
+    public void moveCountry(String code, String region) {
+        regionOf.put(code, region);
     }
 
     public Recipe<?> recipe() {
@@ -88,8 +108,18 @@ public final class Scenario {
                                 .filter(at -> !at.toLocalDate().isAfter(asOf))
                                 .isPresent())
                 .toList();
-        List<List<Object>> expected =
-                sorted(twin.oracle().apply(new Input(source, Term.where(where, source), asOf, today)));
+        List<List<Object>> expected = sorted(twin.oracle()
+                .apply(new Input(
+                        source,
+                        Term.where(
+                                where,
+                                flattens
+                                        ? source.stream()
+                                                .flatMap(Event::flattened)
+                                                .toList()
+                                        : source),
+                        asOf,
+                        today)));
         List<List<Object>> actual = sorted(result.collectAsList().stream()
                 .map(row -> IntStream.range(0, row.size()).mapToObj(row::get).toList())
                 .toList());
@@ -131,6 +161,10 @@ public final class Scenario {
 
     <R extends Recipe<R>> R shared(R start, List<NaiveMeasure> measures) {
         R recipe = where.map(term -> start.where(term.sql())).orElse(start).time(time.column());
+        recipe = flattens ? recipe.flattenAs("amount", "amounts") : recipe;
+        recipe = country.equals(Term.COUNTRY)
+                ? recipe
+                : recipe.lookup(Varve.lookup(regions).match("country", "code"));
         for (int i = 0; i < measures.size(); i++) {
             recipe = recipe.measure("m" + i, measures.get(i).dsl());
         }

@@ -14,6 +14,7 @@ record Term(String sql, Function<Event, Object> java) {
     static final Term WHO = new Term("who", Event::user);
     static final Term ACCOUNT = new Term("account", Event::account);
     static final Term COUNTRY = new Term("country", Event::country);
+    static final Term DAY = new Term("day", Event::day);
     static final Term NAME = new Term("name", Event::name);
     static final Term AMOUNT = new Term("amount", Event::amount);
     static final Term PRICE = new Term("price", Event::price);
@@ -34,8 +35,8 @@ record Term(String sql, Function<Event, Object> java) {
         return random.nextBoolean() ? Optional.empty() : Optional.of(Event.pick(random, BUYS, ACTS, BIG, ABROAD));
     }
 
-    static List<Term> keys(Random random) {
-        List<Term> keys = new ArrayList<>(List.of(COUNTRY, Event.pick(random, NAME, BIG, TENS)));
+    static List<Term> keys(Random random, Term country) {
+        List<Term> keys = new ArrayList<>(List.of(country, Event.pick(random, NAME, BIG, TENS)));
         Collections.shuffle(keys, random);
         return keys.subList(0, random.nextInt(3));
     }

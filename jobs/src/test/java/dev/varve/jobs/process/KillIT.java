@@ -1,5 +1,6 @@
 package dev.varve.jobs.process;
 
+import static dev.varve.api.Varve.options;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Job;
@@ -64,5 +65,23 @@ class KillIT extends Sandbox {
         for (String query : List.of(cells, "SELECT * FROM app.events ORDER BY shard_date, who")) {
             assertThat(query(query)).isEqualTo(TestSpark.lines(unbroken.query(query)));
         }
+    }
+
+    @Test
+    void killsDuringAnAppendAndARelayout() {
+        export(10, 17);
+        engine().run(Victim.JOB.relativeTo(folder.toString()));
+        killAt("app.drops", "committing", 2);
+        assertThat(query("SELECT count(who) FROM app.drops")).containsExactly("8");
+
+        String rows = "SELECT * FROM app.events ORDER BY shard_date, who";
+        List<String> before = query(rows);
+        killAt("app.events", "committing", 1);
+        assertThat(query("SELECT count(who) FROM app.drops")).containsExactly("16");
+        assertThat(engine().table("app.events").partitions()).hasSize(8);
+        assertThat(query(rows)).isEqualTo(before);
+        engine().relayout("app.events", Victim.BY_MONTH, options());
+        assertThat(engine().table("app.events").partitions()).hasSize(1);
+        assertThat(query(rows)).isEqualTo(before);
     }
 }

@@ -23,15 +23,16 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Random recipes over random rows equal the naive oracle, in the kernel and on the plain path. */
 class RecipePropertyTest {
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("varve.seeds", 42));
+        return IntStream.range(0, Integer.getInteger("varve.seeds", 48));
     }
 
     @ParameterizedTest
     @MethodSource("seeds")
     void equalsTheOracle(int seed) {
         Random random = new Random(seed * 7919L);
-        String kind = List.of("aggregate", "pivot", "cohort", "retention", "trailing", "retention", "trailing")
-                .get(seed % 7);
+        String kind = List.of(
+                        "aggregate", "pivot", "cohort", "retention", "trailing", "retention", "trailing", "select")
+                .get((seed + seed / 24) % 8);
         Grain grain = List.of(Grain.HOUR, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR)
                 .get(seed % 6);
         int days = List.of(9, 150, 600, 2300, 2300, 2300).get(seed % 6);
@@ -43,8 +44,9 @@ class RecipePropertyTest {
         List<Event> events = IntStream.range(0, 150)
                 .mapToObj(id -> Event.random(random, id, first, days))
                 .toList();
-        Event.dataset(events).createOrReplaceTempView("random_events");
-        Scenario scenario = new Scenario(random, kind, "random_events", grain);
+
+        Scenario scenario = new Scenario(
+                random, kind, TestSpark.view(Event.dataset(events)), TestSpark.view(Scenario.REGIONS), grain);
         Clock clock = Clock.fixed(
                 first.plusDays(days - 3 + random.nextInt(9)).atTime(3, 0).toInstant(ZoneOffset.UTC), ZoneOffset.UTC);
         LocalDate today = scenario.today(clock);

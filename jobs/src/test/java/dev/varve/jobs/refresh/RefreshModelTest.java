@@ -1,5 +1,7 @@
 package dev.varve.jobs.refresh;
 
+import static dev.varve.api.Varve.sql;
+
 import dev.varve.api.Grain;
 import dev.varve.api.Job;
 import dev.varve.api.Varve;
@@ -7,6 +9,7 @@ import dev.varve.api.report.TableReport;
 import dev.varve.jobs.oracle.Event;
 import dev.varve.jobs.oracle.Scenario;
 import dev.varve.jobs.testing.Sandbox;
+import dev.varve.jobs.testing.TestSpark;
 import dev.varve.runtime.Engine;
 import java.time.Clock;
 import java.time.LocalDate;
@@ -38,13 +41,14 @@ class RefreshModelTest extends Sandbox {
     private final Map<Long, List<Event>> versions = new TreeMap<>();
     private final List<String> story = new ArrayList<>();
     private Random random;
+    private Scenario scenario;
     private List<Event> events = List.of();
     private int days;
     private int nextId;
 
     static IntStream histories() {
         int first = Integer.getInteger("varve.firstHistory", 0);
-        return IntStream.range(first, first + Integer.getInteger("varve.histories", 3));
+        return IntStream.range(first, first + Integer.getInteger("varve.histories", 5));
     }
 
     @ParameterizedTest
@@ -55,10 +59,30 @@ class RefreshModelTest extends Sandbox {
                 Event.pick(random, Grain.DAY, Grain.DAY, Grain.DAY, Grain.WEEK, Grain.WEEK, Grain.MONTH, Grain.HOUR);
         days = grain == Grain.HOUR ? 7 : 40;
         String kind = List.of(
-                        "trailing", "retention", "pivot", "trailing", "cohort", "retention", "aggregate", "trailing")
-                .get(seed % 8);
-        Scenario scenario = new Scenario(random, kind, SOURCE, grain);
-        Job job = scenario.job().table(RESULT, scenario.recipe());
+                        "trailing",
+                        "retention",
+                        "pivot",
+                        "select",
+                        "trailing",
+                        "cohort",
+                        "retention",
+                        "aggregate",
+                        "trailing")
+                .get(seed % 9);
+        // The recipe reads the source itself, or a table that a select or a query makes of it.
+        String through =
+                List.of(SOURCE, "app.selected", SOURCE, SOURCE, "app.queried").get(seed % 5);
+        scenario = new Scenario(random, kind, through, "dim.regions", grain);
+        Job job = through.equals(SOURCE)
+                ? scenario.job().table(RESULT, scenario.recipe())
+                : scenario.job()
+                        .table(RESULT, scenario.recipe())
+                        .table(
+                                through,
+                                through.equals("app.selected")
+                                        ? Varve.select(SOURCE).time("day")
+                                        : Varve.sql("SELECT * FROM app.events"));
+        sql("CREATE TABLE <dim.regions> USING delta AS " + Scenario.REGIONS);
         sql("CREATE TABLE <app.events> (" + Event.COLUMNS + ") USING delta "
                 + Event.pick(random, "", "PARTITIONED BY (day)", "PARTITIONED BY (day)", "PARTITIONED BY (name)")
                 + " TBLPROPERTIES (delta.enableDeletionVectors = " + random.nextBoolean() + ")");
@@ -79,7 +103,10 @@ class RefreshModelTest extends Sandbox {
                         + engine.run(job, Varve.options().backfill(start, start.plusDays(3)))
                                 .table(RESULT)
                                 .reason());
-                asOf = scenario.latestDay(events, today);
+                // A derived table that is itself only backfilled may end before its source does.
+                asOf = through.equals("app.selected")
+                        ? engine.table(RESULT).asOf().orElse(asOf)
+                        : scenario.latestDay(events, today);
             }
             Optional<LocalDate> asked =
                     Optional.of(today.plusDays(random.nextInt(-6, 3))).filter(day -> random.nextInt(4) == 0);
@@ -103,7 +130,7 @@ class RefreshModelTest extends Sandbox {
     private String change() {
         Event some = events.isEmpty() ? fresh(1, 0, days).get(0) : events.get(random.nextInt(events.size()));
         LocalDate day = Objects.requireNonNullElse(some.day(), FIRST);
-        switch (random.nextInt(13)) {
+        switch (random.nextInt(14)) {
             case 0, 1, 2 -> {
                 append(fresh(4, days, 1));
                 days++;
@@ -130,9 +157,9 @@ class RefreshModelTest extends Sandbox {
                 List<Event> merged = List.of(
                         Event.random(random, some.id(), FIRST, days),
                         fresh(1, 0, days).get(0));
-                Event.dataset(merged).createOrReplaceTempView("incoming");
-                sql(
-                        "MERGE INTO <app.events> t USING incoming s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
+                String incoming = TestSpark.view(Event.dataset(merged));
+                sql("MERGE INTO <app.events> t USING " + incoming
+                        + " s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
                 events = Stream.concat(events.stream().filter(event -> event.id() != some.id()), merged.stream())
                         .toList();
                 return "merge " + merged;
@@ -165,6 +192,12 @@ class RefreshModelTest extends Sandbox {
                 String lost = Event.pick(random, "partials-.*", "state-.*");
                 files(location(RESULT), lost).forEach(this::delete);
                 return "lose " + lost;
+            }
+            case 12 -> {
+                String region = "region " + story.size();
+                sql("UPDATE <dim.regions> SET region = '" + region + "' WHERE code = 'NO'");
+                scenario.moveCountry("NO", region);
+                return "a lookup changes";
             }
             default -> {
                 days += random.nextInt(1, 5);

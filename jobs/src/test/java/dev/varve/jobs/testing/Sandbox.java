@@ -36,6 +36,7 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -65,6 +66,13 @@ public abstract class Sandbox {
 
     protected Engine engine() {
         return Engine.on(TestSpark.SPARK).warehouse(warehouse().toString()).clock(CLOCK);
+    }
+
+    /** An engine on a session that has these settings too. */
+    protected Engine engine(Map<String, String> settings) {
+        SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
+        settings.forEach(spark.conf()::set);
+        return Engine.on(spark).warehouse(warehouse().toString()).clock(CLOCK);
     }
 
     protected Path warehouse() {

@@ -28,6 +28,8 @@ public final class TestSpark {
                     "true",
                     "spark.databricks.delta.allFilesInCrc.verificationMode.forceOnNonUTC.enabled",
                     "false",
+                    "spark.hadoop.fs.watched.impl",
+                    WatchedFiles.class.getName(),
                     "spark.sql.warehouse.dir",
                     new File("target/catalog-" + UUID.randomUUID()).getAbsolutePath()))
             .get();
@@ -45,8 +47,12 @@ public final class TestSpark {
 
     /** Makes a temporary view of a query, and returns its name. */
     public static String view(String query) {
+        return view(SPARK.sql(query));
+    }
+
+    public static String view(Dataset<Row> rows) {
         String name = "view_" + UUID.randomUUID().toString().replace("-", "");
-        SPARK.sql(query).createOrReplaceTempView(name);
+        rows.createOrReplaceTempView(name);
         return name;
     }
 }

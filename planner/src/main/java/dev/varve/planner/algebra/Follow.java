@@ -6,7 +6,7 @@ import dev.varve.api.spi.Days;
 import java.util.List;
 import java.util.Optional;
 
-/** Cohort cells from presence. Keys come from each entity's start row, and metrics from its return rows. */
+/** Cohort cells from presence. Keys come from each entity's start row, and metrics from its return rows: those of the cell's own period or, for the metrics that {@code cumulative} names, of all up to it. */
 public record Follow(
         Presence input,
         Presence.Track start,
@@ -15,7 +15,8 @@ public record Follow(
         Counting counting,
         Optional<Integer> maxAge,
         List<Field> keys,
-        List<Metric> metrics)
+        List<Metric> metrics,
+        List<String> cumulative)
         implements Node.Unary {
     @Override
     public Days affects(Days changed) {

@@ -20,7 +20,8 @@ public sealed interface Node permits Scan, Node.Unary {
     <R> R accept(Visitor<R> visitor);
 
     /** A node with one input. */
-    sealed interface Unary extends Node permits Filter, Project, Identify, Fold, Spread, Trail, Follow, Top {
+    sealed interface Unary extends Node
+            permits Filter, Project, Flatten, Join, Select, Identify, Fold, Spread, Trail, Follow, Top {
         Node input();
     }
 
@@ -34,6 +35,12 @@ public sealed interface Node permits Scan, Node.Unary {
         R filter(Filter node);
 
         R project(Project node);
+
+        R flatten(Flatten node);
+
+        R join(Join node);
+
+        R select(Select node);
 
         R identify(Identify node);
 

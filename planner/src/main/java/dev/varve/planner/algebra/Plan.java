@@ -3,15 +3,19 @@ package dev.varve.planner.algebra;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.time.Calendar;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A lowered recipe.
  *
  * @param identity the columns that tell its rows apart, in the order in which they are stored
+ * @param dateColumn the column that says on which day a row lies, if one does
  */
-public record Plan(Node root, List<String> identity) {
+public record Plan(Node root, List<String> identity, Optional<String> dateColumn) {
     public static final String PERIOD = "period";
     public static final String COMPLETE = "complete";
     public static final String LEVEL = "level";
@@ -20,6 +24,17 @@ public record Plan(Node root, List<String> identity) {
     public static final String SIZE = "size";
     public static final String RETAINED = "retained";
     public static final String RATE = "rate";
+
+    /** A plan whose rows are dated by their period, if they have one. */
+    public Plan(Node root, List<String> identity) {
+        this(root, identity, Optional.of(PERIOD).filter(period -> scanOf(root)
+                .calendar()
+                .isPresent()));
+    }
+
+    private static Scan scanOf(Node node) {
+        return node instanceof Node.Unary unary ? scanOf(unary.input()) : (Scan) node;
+    }
 
     /** From the root down to the scan. */
     public List<Node> nodes() {
@@ -32,11 +47,32 @@ public record Plan(Node root, List<String> identity) {
 
     /** The node of this kind that is nearest to the scan. */
     public <N extends Node> Optional<N> find(Class<N> kind) {
-        return nodes().stream().filter(kind::isInstance).map(kind::cast).reduce((upper, lower) -> lower);
+        return all(kind).stream().findFirst();
+    }
+
+    /** The nodes of this kind, from the scan up. */
+    public <N extends Node> List<N> all(Class<N> kind) {
+        List<N> found = nodes().stream()
+                .filter(kind::isInstance)
+                .map(kind::cast)
+                .collect(Collectors.toCollection(ArrayList::new));
+        Collections.reverse(found);
+        return found;
     }
 
     public Scan scan() {
-        return find(Scan.class).orElseThrow();
+        return scanOf(root);
+    }
+
+    /** The metrics that are taken of the source's rows. */
+    public List<Metric> sourceMetrics() {
+        return Stream.of(
+                        find(Aggregate.class).map(Aggregate::metrics),
+                        find(Presence.class).map(Presence::riders),
+                        find(Follow.class).map(Follow::metrics))
+                .flatMap(Optional::stream)
+                .flatMap(List::stream)
+                .toList();
     }
 
     public Optional<Calendar> calendar() {
@@ -64,12 +100,12 @@ public record Plan(Node root, List<String> identity) {
 
     /** Whether any one day of the result needs all history, so that partial states are worth storing. */
     public boolean needsAllHistory() {
-        return needs(Days.of(0)).contains(Days.MIN);
+        return find(Node.Fold.class).isPresent() && needs(Days.of(0)).contains(Days.MIN);
     }
 
     /** Whether some days of the result can be replaced while the others stay. */
     public boolean isReplaceableByPeriod() {
-        return calendar().isPresent() && find(Top.class).isEmpty();
+        return dateColumn.isPresent() && find(Top.class).isEmpty();
     }
 
     /** Whether the result has a row for every period up to the as-of day, which says whether it is complete. */

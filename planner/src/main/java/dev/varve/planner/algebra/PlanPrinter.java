@@ -34,6 +34,22 @@ final class PlanPrinter implements Node.Visitor<String> {
     }
 
     @Override
+    public String flatten(Flatten node) {
+        return "Flatten " + node.element();
+    }
+
+    @Override
+    public String join(Join node) {
+        return "Join " + node.table() + part("on", node.keys()) + part("for", node.columns());
+    }
+
+    @Override
+    public String select(Select node) {
+        return "Select" + (node.allBut().isPresent() ? " *" : "") + part("columns", node.fields())
+                + part("distinct", node.distinct());
+    }
+
+    @Override
     public String identify(Identify node) {
         return "Identify " + node.entity();
     }
@@ -68,7 +84,8 @@ final class PlanPrinter implements Node.Visitor<String> {
     @Override
     public String follow(Follow node) {
         return "Follow " + Words.of(node.entry()) + " entry, " + Words.of(node.counting()) + " counting"
-                + part("to age", node.maxAge()) + part("by", node.keys()) + part("measures", node.metrics());
+                + part("cumulative", node.cumulative()) + part("to age", node.maxAge()) + part("by", node.keys())
+                + part("measures", node.metrics());
     }
 
     @Override

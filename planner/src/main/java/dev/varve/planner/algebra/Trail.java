@@ -5,6 +5,7 @@ import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Words;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
+import dev.varve.planner.time.Offset;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
@@ -16,10 +17,16 @@ import java.util.Optional;
 public record Trail(Node.Fold input, Calendar calendar, List<Field> keys, List<Slide> slides, boolean quietRows)
         implements Node.Unary {
     /** A metric over a window or, with a mean, the mean of its values in the window's periods. */
-    public record Slide(Metric metric, Frame frame, Optional<Mean> mean) {
+    public record Slide(Metric metric, Frame frame, Optional<Mean> mean, Offset offset) {
+        /** The last period whose window holds {@code period}, or a later one. */
+        public int reach(int period) {
+            return offset.forth(frame.reach(period));
+        }
+
         @Override
         public String toString() {
-            return metric.name() + mean.map(how -> " " + how).orElse("") + " over " + frame;
+            return metric.name() + mean.map(how -> " " + how).orElse("") + " over " + frame
+                    + (offset.equals(Offset.NONE) ? "" : " offset " + offset);
         }
     }
 
@@ -37,8 +44,7 @@ public record Trail(Node.Fold input, Calendar calendar, List<Field> keys, List<S
                 .map(slide -> slide.frame() instanceof Frame.AllTime
                         ? changed.onward()
                         : changed.stretch(
-                                day -> day,
-                                day -> calendar.lastDayOf(slide.frame().reach(calendar.lastPeriodOf(day))))));
+                                day -> day, day -> calendar.lastDayOf(slide.reach(calendar.lastPeriodOf(day))))));
     }
 
     @Override
@@ -47,8 +53,10 @@ public record Trail(Node.Fold input, Calendar calendar, List<Field> keys, List<S
                 .map(slide -> slide.frame() instanceof Frame.AllTime && !wanted.isEmpty()
                         ? Days.ALL.upTo(wanted.last())
                         : wanted.stretch(
-                                day -> calendar.firstDayOf(slide.frame().start(calendar.firstPeriodOf(day))),
-                                day -> day)));
+                                        day -> calendar.firstDayOf(slide.frame()
+                                                .start(slide.offset().back(calendar.firstPeriodOf(day)))),
+                                        day -> calendar.lastDayOf(slide.offset().back(calendar.lastPeriodOf(day))))
+                                .union(wanted)));
     }
 
     /** Whether rows depend on when each group began, as opposed to when the source did. */

@@ -23,7 +23,6 @@ import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.Project;
-import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Spread;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.algebra.Top;
@@ -53,9 +52,10 @@ public final class Lowering {
     }
 
     /** Throws if the recipe is incomplete or contradicts itself. Its SQL is checked later, against its input. */
-    public static Plan lower(Recipe<?> recipe, Place place, Timing timing) {
+    public static Plan lower(Recipe<?> recipe, Place place, Timing timing, Inheritance source) {
         Lowering lowering = new Lowering(recipe.settings(), place, timing);
         return switch (recipe.kind()) {
+            case "select" -> new RowSteps(recipe.settings(), place, timing).select(source);
             case "aggregate" -> lowering.aggregate();
             case "pivot" -> lowering.pivot();
             case "cohort" -> lowering.cohort();
@@ -158,6 +158,11 @@ public final class Lowering {
                 false);
         List<Metric> summary =
                 new ArrayList<>(List.of(new Metric(Plan.SIZE, Aggregation.COUNT, Optional.empty(), Optional.empty())));
+        demand(
+                !ordersRows(Keys.SUMMARY),
+                Keys.SUMMARY,
+                "first and last need a time, and entities have none",
+                "use them in measures, and min or max here");
         summary.addAll(plain(Keys.SUMMARY));
         Node cohorts =
                 new Aggregate(filter(project(entities, values), Keys.HAVING), Optional.empty(), traits, summary, false);
@@ -186,7 +191,11 @@ public final class Lowering {
                 recipe.get(Keys.COUNTING),
                 recipe.find(Keys.MAX_AGE),
                 keys,
-                plain(Keys.MEASURES));
+                measures.aging(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES)),
+                recipe.get(Keys.MEASURES).stream()
+                        .filter(measure -> measure.value().settings().get(Keys.CUMULATIVE))
+                        .map(Named::name)
+                        .toList());
         List<String> identity = identity(Optional.of(calendar), keys);
         identity.add(1, Plan.COHORT);
         return new Plan(project(cells, fields(Keys.DERIVE)), identity);
@@ -229,7 +238,18 @@ public final class Lowering {
     }
 
     private Node rows(Optional<Calendar> calendar) {
-        return filter(new Scan(recipe.get(Keys.FROM), timing.time(), calendar), Keys.WHERE);
+        demand(
+                timing.time().isPresent() || !ordersRows(Keys.MEASURES),
+                Keys.TIME,
+                "first and last need a time, and " + recipe.get(Keys.FROM) + " has none by default",
+                "add time, with the column or SQL that dates a row");
+        return new RowSteps(recipe, place, timing).rows(calendar);
+    }
+
+    private boolean ordersRows(Key<List<Named<Measure>>> key) {
+        return recipe.get(key).stream()
+                .map(measure -> measure.value().settings().get(Keys.FUNCTION))
+                .anyMatch(function -> function == Aggregation.FIRST || function == Aggregation.LAST);
     }
 
     private Node filter(Node input, Key<String> condition) {

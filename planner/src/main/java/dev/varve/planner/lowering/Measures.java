@@ -18,6 +18,7 @@ import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.algebra.Trail;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
+import dev.varve.planner.time.Offset;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -33,23 +34,32 @@ final class Measures {
     }
 
     List<Metric> plain(List<Named<Measure>> measures, Place place) {
-        for (Named<Measure> measure : measures) {
-            Stream.concat(WINDOWS.stream(), Stream.of(Keys.MISSING))
-                    .filter(measure.value().settings()::states)
-                    .findFirst()
-                    .ifPresent(key -> {
-                        throw invalid(
-                                key.word() + " has a meaning only in trailing",
-                                "leave it out, or use trailing",
-                                place.at(measure.name()).at(key));
-                    });
-        }
+        refuse(measures, Stream.of(Keys.CUMULATIVE), "retention", place);
+        return aging(measures, place);
+    }
+
+    /** Measures that may be cumulative. */
+    List<Metric> aging(List<Named<Measure>> measures, Place place) {
+        refuse(measures, Stream.concat(WINDOWS.stream(), Stream.of(Keys.MISSING, Keys.OFFSET)), "trailing", place);
         return measures.stream()
                 .map(measure -> metric(measure, place.at(measure.name())))
                 .toList();
     }
 
+    private static void refuse(List<Named<Measure>> measures, Stream<Key<?>> keys, String recipe, Place place) {
+        keys.forEach(key -> measures.stream()
+                .filter(measure -> measure.value().settings().states(key))
+                .findFirst()
+                .ifPresent(measure -> {
+                    throw invalid(
+                            key.word() + " has a meaning only in " + recipe,
+                            "leave it out, or use " + recipe,
+                            place.at(measure.name()).at(key));
+                }));
+    }
+
     List<Trail.Slide> sliding(List<Named<Measure>> measures, Place place, Calendar calendar) {
+        refuse(measures, Stream.of(Keys.CUMULATIVE), "retention", place);
         return measures.stream()
                 .map(measure -> slide(measure, place.at(measure.name()), calendar))
                 .toList();
@@ -65,7 +75,8 @@ final class Measures {
         }
         return new Metric(
                 names.claim(measure.name(), place),
-                function,
+                // A sketch cannot tell at which age a value came first.
+                function.countsDistinct() && said.get(Keys.CUMULATIVE) ? Aggregation.COUNT_DISTINCT : function,
                 allRows ? Optional.empty() : Optional.of(argument),
                 Lowering.sql(said, Keys.WHERE, place));
     }
@@ -86,7 +97,7 @@ final class Measures {
             Frame frame = said.find(Keys.OVER)
                     .map(over -> frame(over, calendar, place.at(Keys.OVER)))
                     .orElse(Frame.OWN_PERIOD);
-            return new Trail.Slide(metric, frame, Optional.empty());
+            return new Trail.Slide(metric, frame, Optional.empty(), offset(said, calendar, place.at(Keys.OFFSET)));
         }
         List<Double> weights = said.find(Keys.WEIGHTS).orElse(List.of());
         Frame frame = weights.isEmpty()
@@ -94,7 +105,30 @@ final class Measures {
                 : new Frame.Last(weights.size());
         Missing missing =
                 said.find(Keys.MISSING).orElse(metric.function().startsAtZero() ? Missing.ZERO : Missing.SKIP);
-        return new Trail.Slide(metric, frame, Optional.of(new Trail.Mean(weights, missing)));
+        return new Trail.Slide(
+                metric,
+                frame,
+                Optional.of(new Trail.Mean(weights, missing)),
+                offset(said, calendar, place.at(Keys.OFFSET)));
+    }
+
+    private static Offset offset(Settings measure, Calendar calendar, Place place) {
+        if (!measure.states(Keys.OFFSET)) {
+            return Offset.NONE;
+        }
+        if (!(measure.get(Keys.OFFSET) instanceof Extent.Last length)) {
+            throw invalid(
+                    "offset cannot be \"" + measure.get(Keys.OFFSET) + "\"",
+                    "give a length, such as \"7 days\"",
+                    place);
+        }
+        Optional<Extent> window = measure.find(Keys.OVER).or(() -> measure.find(Keys.MEAN_OVER));
+        if (window.orElse(length) instanceof Extent.ToDate toDate) {
+            Calendar units = calendar.per(toDate.unit());
+            int count = ((Frame.Last) frame(length, units, place)).length();
+            return units.equals(calendar) ? new Offset.Periods(count) : new Offset.Units(calendar, units, count);
+        }
+        return new Offset.Periods(((Frame.Last) frame(length, calendar, place)).length());
     }
 
     private static Frame frame(Extent extent, Calendar calendar, Place place) {

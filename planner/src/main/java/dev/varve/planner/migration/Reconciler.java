@@ -118,6 +118,11 @@ public final class Reconciler {
         if (declared.filter(type -> type == Type.Scalar.JSON).isPresent()) {
             return Type.Scalar.JSON;
         }
+        // An export has a map as an array of keys and values.
+        if (declared.filter(Type.MapOf.class::isInstance).isPresent()
+                && shapes.stream().allMatch(shape -> shape.type() instanceof Type.ListOf)) {
+            return declared.get();
+        }
         List<Witness> all = Stream.concat(
                         declared.map(type -> new Witness("the declared types", type)).stream(), shapes.stream())
                 .toList();

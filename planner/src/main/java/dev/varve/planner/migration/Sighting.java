@@ -1,6 +1,8 @@
 package dev.varve.planner.migration;
 
 import dev.varve.api.spi.Days;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.Comparator;
 
 /**
@@ -17,6 +19,13 @@ public record Sighting(Slot slot, int rank, String name, String stamp, Days days
      * @param period the shard's date or hour in ISO form, or the name of a loaded file
      */
     public record Slot(String period, String origin) implements Comparable<Slot> {
+        /** When a shard's period begins. */
+        public LocalDateTime start() {
+            return period.contains("T")
+                    ? LocalDateTime.parse(period)
+                    : LocalDate.parse(period).atStartOfDay();
+        }
+
         @Override
         public int compareTo(Slot other) {
             return Comparator.comparing(Slot::period)

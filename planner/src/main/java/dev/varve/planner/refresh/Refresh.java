@@ -63,7 +63,8 @@ public record Refresh(Days replaced, Days computed, Days pending) {
 
     /** Replaces the periods of {@code asked} alone, and leaves the other stale days pending. */
     public static Refresh backfill(Plan plan, Days asked, Days stale) {
-        Days replaced = plan.calendar().orElseThrow().enclosing(asked);
+        Days replaced =
+                plan.calendar().map(calendar -> calendar.enclosing(asked)).orElse(asked);
         if (plan.find(Trail.class).filter(Trail::followsGroups).isEmpty()) {
             return new Refresh(replaced, replaced, stale.minus(replaced));
         }
@@ -72,6 +73,11 @@ public record Refresh(Days replaced, Days computed, Days pending) {
                 replaced,
                 stale.union(replaced).onward().upTo(replaced.last()),
                 stale.onward().minus(replaced));
+    }
+
+    /** This refresh, leaving some days as they are for good. */
+    public Refresh sparing(Days frozen) {
+        return new Refresh(replaced.minus(frozen), computed.minus(frozen), pending.minus(frozen));
     }
 
     public boolean isEverything() {

@@ -22,7 +22,7 @@ final class AggregateCompiler {
 
     static Dataset<Row> compile(Compilation context, Aggregate node) {
         Dataset<Row> input = context.input(node);
-        States states = new States(context.fragments, input, lit(true));
+        States states = new States(context, input, lit(true));
         List<States.Finish> finishes = node.metrics().stream().map(states::add).toList();
         int keys = node.keys().size();
         int distinct = states.distinct().size();

@@ -1,12 +1,16 @@
 package dev.varve.runtime.compile;
 
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.unix_date;
+import static org.apache.spark.sql.functions.unix_micros;
 
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Identify;
+import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.lowering.PivotColumns;
@@ -14,7 +18,10 @@ import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.sql.Fragments;
 import dev.varve.runtime.sql.Periods;
+import java.time.LocalDate;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -22,18 +29,31 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.TimestampType;
 import org.apache.spark.util.LongAccumulator;
 
 /** One plan on its way to a Dataset: what its nodes need to know, and what they find out. */
 public final class Compilation {
-    /** The source's rows on some days, and perhaps on others. */
-    public interface Reader extends Function<Days, Dataset<Row>> {}
+    /**
+     * What a plan reads.
+     *
+     * @param source gives the source's rows on some days, and perhaps on others
+     * @param lookups each join's table, as {@link RowCompiler#prepare} gives it
+     */
+    public record Inputs(Function<Days, Dataset<Row>> source, Map<Join, Dataset<Row>> lookups) {
+        Dataset<Row> lookup(Join join) {
+            return Objects.requireNonNull(lookups.get(join));
+        }
+    }
 
     final SparkSession spark;
     final Plan plan;
     final Fragments fragments;
     final Stages stages;
-    final Reader source;
+    final Inputs inputs;
     private final Supplier<Dataset<Row>> columns;
     final Days dated;
     final Horizon horizon;
@@ -50,19 +70,19 @@ public final class Compilation {
      * @param dated the days on which the source has rows
      */
     public Compilation(
-            Plan plan, Fragments fragments, Reader source, Days dated, Horizon horizon, Days wanted, Past past) {
-        this(plan, fragments, source, dated, horizon, wanted, past, false);
+            Plan plan, Fragments fragments, Inputs inputs, Days dated, Horizon horizon, Days wanted, Past past) {
+        this(plan, fragments, inputs, dated, horizon, wanted, past, false);
     }
 
     /** A compilation that reads no data and yields no rows: it checks all the SQL, and gives the columns and the Spark plans. */
-    public static Compilation dry(Plan plan, Fragments fragments, Dataset<Row> source, Past past) {
-        return new Compilation(plan, fragments, days -> source, Days.NONE, new Horizon(0, 0, 0), Days.ALL, past, true);
+    public static Compilation dry(Plan plan, Fragments fragments, Inputs inputs, Past past) {
+        return new Compilation(plan, fragments, inputs, Days.NONE, new Horizon(0, 0, 0), Days.ALL, past, true);
     }
 
     private Compilation(
             Plan plan,
             Fragments fragments,
-            Reader source,
+            Inputs inputs,
             Days dated,
             Horizon horizon,
             Days wanted,
@@ -72,8 +92,8 @@ public final class Compilation {
         this.plan = plan;
         this.fragments = fragments;
         this.stages = new Stages(spark, dry);
-        this.source = source;
-        this.columns = Suppliers.memoize(() -> source.apply(Days.NONE));
+        this.inputs = inputs;
+        this.columns = Suppliers.memoize(() -> inputs.source().apply(Days.NONE));
         this.dated = dated;
         this.horizon = horizon;
         this.wanted = wanted;
@@ -89,7 +109,9 @@ public final class Compilation {
 
     /** The rows of one of the plan's nodes. */
     public Dataset<Row> compile(Node node) {
-        return node.accept(new Compiler(this, Days.NONE));
+        // A fold says itself which days it reads.
+        return node.accept(new Compiler(
+                this, dry || plan.find(Node.Fold.class).isPresent() ? Days.NONE : needed(plan, horizon, wanted)));
     }
 
     /** The source days that the wanted days are computed from. */
@@ -134,6 +156,21 @@ public final class Compilation {
 
     Fragments.Typed time() {
         return fragments.value(columns.get(), plan.scan().time().orElseThrow());
+    }
+
+    /** Each source row's time as a number that orders like it. */
+    Column ordinal() {
+        Fragments.Typed time = time();
+        return time.type() instanceof DateType
+                ? unix_date(time.column()).cast(DataTypes.LongType)
+                : time.type() instanceof TimestampType
+                        ? unix_micros(time.column())
+                        : functions.timestamp_diff("MICROSECOND", lit(LocalDate.EPOCH.atStartOfDay()), time.column());
+    }
+
+    /** The wanted days, and those that stay as they are whatever happens. */
+    Days settled() {
+        return wanted.union(past.frozen());
     }
 
     /** The number of each source row's period. */

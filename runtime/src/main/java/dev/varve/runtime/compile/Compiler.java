@@ -1,5 +1,6 @@
 package dev.varve.runtime.compile;
 
+import static org.apache.spark.sql.functions.explode_outer;
 import static org.apache.spark.sql.functions.udf;
 
 import dev.varve.api.spi.Days;
@@ -8,12 +9,15 @@ import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
+import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Follow;
 import dev.varve.planner.algebra.Identify;
+import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.Project;
 import dev.varve.planner.algebra.Scan;
+import dev.varve.planner.algebra.Select;
 import dev.varve.planner.algebra.Spread;
 import dev.varve.planner.algebra.Top;
 import dev.varve.planner.algebra.Trail;
@@ -23,6 +27,7 @@ import java.util.List;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.LongAccumulator;
 
@@ -30,7 +35,7 @@ import org.apache.spark.util.LongAccumulator;
 record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<Row>> {
     @Override
     public Dataset<Row> scan(Scan node) {
-        Dataset<Row> rows = context.source.apply(days);
+        Dataset<Row> rows = context.inputs.source().apply(days);
         return node.time().isEmpty() || days.covers(context.dated)
                 ? rows
                 : rows.where(Periods.within(context.time().column(), days));
@@ -53,6 +58,30 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
                             .column());
         }
         return rows;
+    }
+
+    @Override
+    public Dataset<Row> flatten(Flatten node) {
+        Dataset<Row> rows = node.input().accept(this);
+        Column array = context.fragments
+                .value(
+                        rows,
+                        node.element().sql(),
+                        type -> type instanceof ArrayType,
+                        "an array",
+                        "name an array; for a map, use map_entries")
+                .column();
+        return rows.withColumn(node.element().name(), explode_outer(array));
+    }
+
+    @Override
+    public Dataset<Row> join(Join node) {
+        return RowCompiler.join(context, node, node.input().accept(this));
+    }
+
+    @Override
+    public Dataset<Row> select(Select node) {
+        return RowCompiler.select(context, node, node.input().accept(this));
     }
 
     @Override

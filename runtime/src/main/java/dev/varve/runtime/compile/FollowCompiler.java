@@ -3,13 +3,16 @@ package dev.varve.runtime.compile;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.unix_date;
+import static org.apache.spark.sql.functions.min;
 import static org.apache.spark.sql.functions.when;
 
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
+import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Days;
+import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Follow;
+import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.time.Calendar;
@@ -17,16 +20,13 @@ import dev.varve.planner.time.Frame;
 import dev.varve.runtime.kernel.Cohorts;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
-import dev.varve.runtime.sql.Fragments;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.StructType;
 
 /** Compiles cohort cells: one scan makes each entity's bit sets, and no join is needed to follow it. */
@@ -43,7 +43,7 @@ final class FollowCompiler {
         Function<Presence.Track, Column> holds = track -> track.condition()
                 .map(sql -> context.fragments.condition(input, sql))
                 .orElse(lit(true));
-        States riders = new States(context.fragments, input, holds.apply(node.returns()));
+        States riders = new States(context, input, holds.apply(node.returns()));
         List<States.Finish> finishes = node.metrics().stream().map(riders::add).toList();
         int keys = node.keys().size();
         int distinct = riders.distinct().size();
@@ -53,7 +53,7 @@ final class FollowCompiler {
         Column starts = holds.apply(node.start());
         List<States.State> states = Cells.join(
                 presence.tracks().stream().map(holds).map(bits::setWhen).toList(),
-                keys == 0 ? List.of() : List.of(new States.State(Merge.MIN, when(starts, ordinal(context.time())))),
+                keys == 0 ? List.of() : List.of(new States.State(Merge.MIN, when(starts, context.ordinal()))),
                 riders.states());
         Folding folding = new Folding(
                 context.stages,
@@ -82,7 +82,9 @@ final class FollowCompiler {
                 node.counting(),
                 maxAge,
                 context.horizon.firstPeriod(calendar),
-                wanted.isEmpty() ? 0 : wanted.first(),
+                wanted.isEmpty() || !node.cumulative().isEmpty()
+                        ? context.horizon.firstPeriod(calendar)
+                        : wanted.first(),
                 context.horizon.lastPeriod(calendar));
         List<String> groups = Cells.keys(keys + 1);
         List<Merge> merges = Cells.join(Collections.nCopies(COUNTERS, Merge.SUM), riders.merges());
@@ -101,22 +103,30 @@ final class FollowCompiler {
                         shape.types(
                                 shape.schema().size() - riders.states().size(),
                                 shape.schema().size())));
-        Dataset<Row> cells = Cells.regroup(
-                context.stages.dataset(folding.groups(context.partials(presence, input, folding))
-                        .walk("Cohorts", followed, cohorts)),
-                Cells.join(groups, List.of(Cells.POSITION)),
-                merges,
-                distinct);
+        Dataset<Row> entities = context.stages.dataset(
+                folding.groups(context.partials(presence, input, folding)).walk("Cohorts", followed, cohorts));
+        List<Metric> counted = node.metrics().stream()
+                .filter(metric -> metric.function() == Aggregation.COUNT_DISTINCT)
+                .toList();
+        for (int i = 0; i < counted.size(); i++) {
+            entities = node.cumulative().contains(counted.get(i).name())
+                    ? firstSightings(entities, groups, "d" + i)
+                    : entities;
+        }
+        Dataset<Row> cells = Cells.regroup(entities, Cells.join(groups, List.of(Cells.POSITION)), merges, distinct);
 
         Windows windows = new Windows(context, calendar, groups, cells.schema());
         List<Column> columns = cellColumns(context, node, windows);
-        States.Merged ownPeriod = new States.Merged(
-                state -> windows.over("s" + (COUNTERS + state), Merge.SUM, Frame.OWN_PERIOD),
-                index -> windows.over("d" + index, Merge.SUM, Frame.OWN_PERIOD));
-        IntStream.range(0, finishes.size())
-                .forEach(i -> columns.add(finishes.get(i)
-                        .apply(ownPeriod)
-                        .as(node.metrics().get(i).name())));
+        for (int i = 0; i < finishes.size(); i++) {
+            String name = node.metrics().get(i).name();
+            Frame ages = node.cumulative().contains(name) ? new Frame.AllTime() : Frame.OWN_PERIOD;
+            columns.add(finishes.get(i)
+                    .apply(new States.Merged(
+                            state -> windows.over(
+                                    "s" + (COUNTERS + state), riders.merges().get(state), ages),
+                            index -> windows.over("d" + index, Merge.SUM, ages)))
+                    .as(name));
+        }
         return Cells.select(windows.run(cells, maxAge), columns);
     }
 
@@ -141,8 +151,11 @@ final class FollowCompiler {
                         windows.isClosed().as(Plan.COMPLETE)));
     }
 
-    /** A time as one word that orders like it. */
-    private static Column ordinal(Fragments.Typed time) {
-        return time.type() instanceof DateType ? unix_date(time.column()).cast(DataTypes.LongType) : time.column();
+    /** Keeps each distinct value only in the first of its cohort's periods that has it, so that counts add up over ages. */
+    private static Dataset<Row> firstSightings(Dataset<Row> cells, List<String> cohort, String value) {
+        Column first = min(col(Cells.POSITION))
+                .over(org.apache.spark.sql.expressions.Window.partitionBy(
+                        Rows.columns(Cells.join(cohort, List.of(value)))));
+        return cells.withColumn(value, when(col(Cells.POSITION).equalTo(first), col(value)));
     }
 }

@@ -43,7 +43,7 @@ record GroupStarts(Compilation context, Trail node) {
                     Cells.POSITION);
             Column recomputed = Periods.within(context.start(node.calendar(), col(Cells.POSITION)), context.wanted);
             if (!context.past.isBackfill()
-                    && !context.wanted.covers(context.wanted.onward().upTo(context.horizon.asOf()))
+                    && !context.settled().covers(context.wanted.onward().upTo(context.horizon.asOf()))
                     && anyMoved(firsts, recomputed)) {
                 throw new WiderChange(context.wanted.onward(), "a group's first period moved");
             }

@@ -25,6 +25,11 @@ public interface Past {
         return Optional.empty();
     }
 
+    /** The days of the result that stay as they are for good, since their source rows have expired. */
+    default Days frozen() {
+        return Days.NONE;
+    }
+
     /** Whether days outside the wanted ones may be left out of date. */
     default boolean isBackfill() {
         return false;

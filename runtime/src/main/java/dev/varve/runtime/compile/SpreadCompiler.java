@@ -75,7 +75,7 @@ final class SpreadCompiler {
     }
 
     Dataset<Row> compile() {
-        States states = new States(context.fragments, input, lit(true));
+        States states = new States(context, input, lit(true));
         List<States.Finish> finishes =
                 node.input().metrics().stream().map(states::add).toList();
         List<PivotValue> declared = declared();
@@ -271,7 +271,10 @@ final class SpreadCompiler {
         Map<Optional<String>, Days> days = new LinkedHashMap<>();
         known.forEach(value -> days.put(value.value(), value.days().minus(context.wanted)));
         found.forEach(value -> days.merge(value.value(), value.days(), Days::union));
-        if (days.size() != known.size() || days.containsValue(Days.NONE)) {
+        if (context.settled().equals(Days.ALL)) {
+            // Nothing more can be recomputed, so new values get the last columns.
+            days.values().removeIf(Days::isEmpty);
+        } else if (days.size() != known.size() || days.containsValue(Days.NONE)) {
             throw new WiderChange(Days.ALL, "the values of " + node.across().sql() + " changed");
         }
         return days.entrySet().stream()

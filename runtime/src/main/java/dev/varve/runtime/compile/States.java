@@ -2,6 +2,7 @@ package dev.varve.runtime.compile;
 
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.udf;
 import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.xxhash64;
@@ -22,6 +23,7 @@ import java.util.function.IntFunction;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
@@ -59,6 +61,7 @@ final class States {
     /** Finishes one measure. */
     interface Finish extends Function<Merged, Column> {}
 
+    private final Compilation context;
     private final Fragments fragments;
     private final Dataset<Row> input;
     private final Column gate;
@@ -67,8 +70,9 @@ final class States {
     private final List<Column> distinct = new ArrayList<>();
 
     /** Only rows of which {@code gate} is true are measured. */
-    States(Fragments fragments, Dataset<Row> input, Column gate) {
-        this.fragments = fragments;
+    States(Compilation context, Dataset<Row> input, Column gate) {
+        this.context = context;
+        this.fragments = context.fragments;
         this.input = input;
         this.gate = gate;
     }
@@ -107,6 +111,20 @@ final class States {
                         metric,
                         fragments.key(input, sql).column());
                 yield merged -> merged.state(extreme);
+            }
+            case FIRST, LAST -> {
+                // With the time turned round for the last, the least pair wins either way, and so does the least value
+                // of a tie.
+                Column value = fragments.key(input, sql).column();
+                Column time = metric.function() == Aggregation.FIRST
+                        ? context.ordinal()
+                        : functions.bitwise_not(context.ordinal());
+                int pair = state(
+                        Merge.MIN,
+                        metric.function() + " " + sql,
+                        metric,
+                        when(value.isNotNull().and(time.isNotNull()), struct(time.as("time"), value.as("value"))));
+                yield merged -> merged.state(pair).getField("value");
             }
             case EVERY, SOME -> {
                 boolean every = metric.function() == Aggregation.EVERY;

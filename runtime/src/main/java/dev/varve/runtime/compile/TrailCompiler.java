@@ -6,7 +6,6 @@ import static org.apache.spark.sql.functions.explode;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
-import dev.varve.api.spi.Aggregation;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
@@ -55,7 +54,7 @@ final class TrailCompiler {
     private record Reading(Trail.Slide slide, String rows, Function<Windows, Column> value, Column ofCell) {}
 
     Dataset<Row> compile() {
-        States riders = new States(context.fragments, input, lit(true));
+        States riders = new States(context, input, lit(true));
         List<String> lanes = lanes();
         List<Presence.Track> tracks = tracks();
         // Counters come first among the cells' states, so their number must be known before any rider's place is.
@@ -101,7 +100,7 @@ final class TrailCompiler {
                             : reading.value().apply(windows))
                     .as(slide.metric().name()));
             if (!node.quietRows()) {
-                windows.unlessEmpty(reading.rows(), slide.frame());
+                windows.unlessEmpty(reading.rows(), slide);
             }
         }
         columns.add(
@@ -114,14 +113,13 @@ final class TrailCompiler {
         return new Reading(
                 slide,
                 "s" + rows,
-                windows -> coalesce(windows.over("s" + count, Merge.SUM, running), lit(0L)),
+                windows -> coalesce(windows.over("s" + count, Merge.SUM, running, slide.offset()), lit(0L)),
                 coalesce(col("s" + count), lit(0L)));
     }
 
     private Reading ofStates(Trail.Slide slide, States states) {
         Metric metric = slide.metric();
-        if (slide.mean().isPresent()
-                && (metric.function() == Aggregation.MIN || metric.function() == Aggregation.MAX)) {
+        if (slide.mean().isPresent() && !metric.function().startsAtZero()) {
             context.fragments.value(
                     input,
                     metric.argument().orElseThrow(),
@@ -134,8 +132,8 @@ final class TrailCompiler {
         return new Reading(
                 slide,
                 "s" + (offset + states.rows(metric)),
-                windows -> finish.apply(States.Merged.of(state ->
-                        windows.over("s" + (offset + state), states.merges().get(state), slide.frame()))),
+                windows -> finish.apply(States.Merged.of(state -> windows.over(
+                        "s" + (offset + state), states.merges().get(state), slide.frame(), slide.offset()))),
                 finish.apply(States.Merged.of(state -> col("s" + (offset + state)))));
     }
 
@@ -238,9 +236,8 @@ final class TrailCompiler {
     private int firstWhole() {
         int first = context.horizon.firstPeriod(calendar);
         return node.slides().stream()
-                .map(Trail.Slide::frame)
-                .filter(frame -> !(frame instanceof Frame.AllTime))
-                .mapToInt(frame -> frame.reach(first - 1) + 1)
+                .filter(slide -> !(slide.frame() instanceof Frame.AllTime))
+                .mapToInt(slide -> slide.reach(first - 1) + 1)
                 .max()
                 .orElse(first);
     }

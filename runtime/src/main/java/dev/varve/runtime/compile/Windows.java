@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.col;
 import dev.varve.planner.algebra.Trail;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
+import dev.varve.planner.time.Offset;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Series;
 import java.util.ArrayList;
@@ -36,7 +37,11 @@ final class Windows {
     }
 
     Column over(String column, Merge merge, Frame frame) {
-        return col("w" + index(column, merge, frame));
+        return over(column, merge, frame, Offset.NONE);
+    }
+
+    Column over(String column, Merge merge, Frame frame, Offset offset) {
+        return col("w" + index(column, merge, frame, offset));
     }
 
     /** The mean of a value computed from each cell. {@code rows} is NULL in a cell without rows. */
@@ -46,18 +51,19 @@ final class Windows {
                 cells.fieldIndex(rows),
                 slide.metric().function().startsAtZero(),
                 slide.frame(),
+                slide.offset(),
                 slide.mean().orElseThrow()));
         meanValues.add(value.cast(DataTypes.DoubleType).as("v" + meanValues.size()));
         return col("a" + (means.size() - 1));
     }
 
     /** Once this is called, a row is made only if one such frame has a cell with rows. */
-    void unlessEmpty(String rows, Frame frame) {
-        unlessEmpty.add(index(rows, Merge.SUM, frame));
+    void unlessEmpty(String rows, Trail.Slide slide) {
+        unlessEmpty.add(index(rows, Merge.SUM, slide.frame(), slide.offset()));
     }
 
-    private int index(String column, Merge merge, Frame frame) {
-        Series.Window window = new Series.Window(cells.fieldIndex(column), merge, frame);
+    private int index(String column, Merge merge, Frame frame, Offset offset) {
+        Series.Window window = new Series.Window(cells.fieldIndex(column), merge, frame, offset);
         if (!windows.contains(window)) {
             windows.add(window);
         }

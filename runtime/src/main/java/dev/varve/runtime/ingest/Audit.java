@@ -7,7 +7,6 @@ import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.DataFile;
-import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.Sighting;
 import dev.varve.runtime.report.Outcome;
@@ -33,16 +32,20 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
                 ? standing.sync().chosen()
                 : List.copyOf(standing.survey().shards().keySet());
         intake.open(shards);
-        Type.Struct existing =
-                slots.without(SparkTypes.ofTable(target.table().orElseThrow().schema()));
+        Type.Struct existing = slots.without(target.table().orElseThrow());
         intake.reconcile(shards, ledger, existing, standing.hasUnaccountedRows(target));
+        intake.retain(target.layout());
+        if (!standing.isMigration() && target.layout().expiredBefore().isPresent()) {
+            outcome.warn("unchecked, as some loaded rows have expired, and a row does not say which file it came from");
+            outcome.decide(Action.UNCHANGED, "nothing could be compared");
+            return;
+        }
         Map<Integer, Digest> read = Digest.byTag(intake.read(shards, shard -> true));
         Map<Sighting.Slot, Digest> inShards = new TreeMap<>();
         IntStream.range(0, shards.size())
                 .forEach(tag -> inShards.put(shards.get(tag).slot(), read.getOrDefault(tag, Digest.EMPTY)));
 
-        List<Sighting.Slot> held =
-                target.files().stream().map(slots::of).distinct().toList();
+        List<Sighting.Slot> held = Holdings.of(target, slots).slots();
         Map<Integer, Digest> stored = readTable(held);
         Map<Sighting.Slot, Digest> inTable = new TreeMap<>();
         IntStream.range(0, held.size())
@@ -74,7 +77,8 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
 
     private Map<Integer, Digest> readTable(List<Sighting.Slot> held) {
         try {
-            return Digest.byTag(List.of(standing.slots().tag(target.read(target.files()), held)));
+            return Digest.byTag(
+                    List.of(standing.slots().tag(Holdings.read(target, standing.slots(), target.files()), held)));
         } catch (Exception e) {
             throw new VarveException(
                             ErrorCode.VERIFICATION_FAILED,
@@ -99,7 +103,10 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
                 .toList()) {
             Digest expected = inShards.getOrDefault(slot, inLedger.get(slot));
             Digest actual = inTable.getOrDefault(slot, Digest.EMPTY);
-            if (expected == null) {
+            if (expected == null
+                    || (!inShards.containsKey(slot)
+                            && actual.rows() < expected.rows()
+                            && intake.mayHaveExpired(slot))) {
                 unchecked.add(slot);
             } else if (!expected.equals(actual)) {
                 differences.add(slot + ": the " + (inShards.containsKey(slot) ? "shard" : "ledger") + " has " + expected
@@ -107,7 +114,8 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
             }
         }
         if (!unchecked.isEmpty()) {
-            outcome.warn("unchecked, having neither a shard nor an entry in the ledger: " + Words.some(unchecked));
+            outcome.warn("unchecked, having no shard, and either expired rows or no entry in the ledger: "
+                    + Words.some(unchecked));
         }
         return differences;
     }
@@ -122,7 +130,8 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
         Map<Sighting.Slot, Digest> loaded = standing.state().isPresent() ? inLedger : inFiles;
         inFiles.forEach((file, digest) -> {
             Digest receipt = loaded.get(file);
-            if (receipt == null || !(receipt.equals(digest) || (receipt.rows() == 0 && unproven.rows() > 0))) {
+            if (receipt == null
+                    || !(receipt.equals(digest) || (receipt.rows() == 0 && !unproven.equals(Digest.EMPTY)))) {
                 differences.add(file + ": it has " + digest + ", and "
                         + (receipt == null ? "was not loaded" : "had " + receipt));
             }

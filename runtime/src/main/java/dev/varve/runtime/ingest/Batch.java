@@ -6,29 +6,31 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
-import dev.varve.connectors.copy.ShardWriter;
 import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.TableWrite;
 import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.layout.LayoutWriter;
+import dev.varve.runtime.layout.PartitionColumn;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.sql.SparkErrors;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
 
-/** Writes some shards into a table, proves the written files against them, and commits them together. */
+/** Writes some shards into a table, and proves the written files against them, for one commit. */
 final class Batch {
-    private final Workspace workspace;
     private final Target target;
     private final Work work;
     private final List<Sighting> shards;
@@ -36,68 +38,67 @@ final class Batch {
     /** The shards' slots, then the carried ones. A row's tag is a place in this list. */
     private final List<Sighting.Slot> tags;
 
-    private final Map<Integer, Digest> digests = new HashMap<>();
-    private final List<ShardWriter.Written> written = new ArrayList<>();
-    private final ShardWriter writer;
+    private final Holdings holdings;
+    private final List<DataFile> removed;
+    private final Staging staging;
+    private Map<Integer, Digest> digests = Map.of();
 
-    Batch(Workspace workspace, Target target, Work work, List<Sighting> shards) {
-        this.workspace = workspace;
+    Batch(Workspace workspace, Target target, TableWrite write, Work work, List<Sighting> shards) {
         this.target = target;
         this.work = work;
         this.shards = shards;
         this.slots = work.standing().slots();
         this.tags = Stream.concat(shards.stream().map(Sighting::slot), work.carried().stream())
                 .toList();
-        this.writer = new ShardWriter(
-                workspace.spark(),
-                target.location(),
-                work.intake().stored(),
-                IntStream.range(0, tags.size())
-                        .boxed()
-                        .collect(Collectors.toMap(tag -> tag, tag -> slots.partition(tags.get(tag)))));
+        this.holdings = work.standing().continues() && slots.areShards()
+                ? Holdings.of(target, slots, tags)
+                : new Holdings(Map.of());
+        this.removed = work.rewritesTable()
+                ? target.files()
+                : work.standing().replacesPartition() ? target.addressedFiles() : holdings.filesOf(tags);
+        this.staging = work.isByShard()
+                ? new ShardStaging(workspace.spark(), target, work, shards, tags, carried())
+                : new LayoutStaging(
+                        new LayoutWriter(target, write, work.layout()),
+                        work,
+                        tags,
+                        Stream.concat(work.intake().read(shards, shard -> true).stream(), carried().stream())
+                                .toList(),
+                        removed);
+    }
+
+    private List<Dataset<Row>> carried() {
+        if (work.carried().isEmpty()) {
+            return List.of();
+        }
+        List<DataFile> files = slots.areShards()
+                ? holdings.filesOf(work.carried())
+                : work.standing().replacesPartition() ? target.filesBut(target.addressedFiles()) : target.files();
+        Dataset<Row> old = slots.tag(Holdings.read(target, slots, files), work.carried())
+                .where(col(ListedFiles.TAG).geq(0));
+        return List.of(work.intake()
+                .carry(old.withColumn(ListedFiles.TAG, col(ListedFiles.TAG).plus(shards.size())), tags));
     }
 
     void write() {
-        Intake intake = work.intake();
         target.reached("writing");
-        List<Dataset<Row>> rewritten = new ArrayList<>(intake.read(shards, shard -> !intake.fits(shard)));
-        if (!work.carried().isEmpty()) {
-            Dataset<Row> old = slots.tag(target.read(filesOf(work.carried())), work.carried());
-            rewritten.add(intake.carry(
-                    old.withColumn(ListedFiles.TAG, col(ListedFiles.TAG).plus(shards.size())), tags));
-        }
-        written.addAll(writer.rewrite(rewritten));
-        written.forEach(file -> digests.merge(file.tag(), file.digest(), Digest::plus));
-        written.addAll(writer.copy(
-                workspace.spark(),
-                IntStream.range(0, shards.size())
-                        .boxed()
-                        .filter(tag -> intake.fits(shards.get(tag)))
-                        .flatMap(tag -> intake.contents(shards.get(tag)).shard().files().stream()
-                                .filter(file -> file.size() > 0)
-                                .map(file -> new ListedFiles.Tagged(file, tag)))
-                        .toList()));
-        Digest.byTag(intake.read(shards, intake::fits))
-                .forEach((tag, digest) -> digests.merge(tag, digest, Digest::plus));
+        digests = staging.write();
     }
 
     /** Reads every written row back, and throws unless each shard's are the very rows that the shard has. */
     void prove() {
         target.reached("proving");
-        Map<Integer, Digest> found;
+        Optional<String> difference;
         try {
-            found = Digest.byTag(List.of(writer.readBack(workspace.spark(), written)));
+            difference = staging.compare(digests);
         } catch (Exception e) {
             throw unproven("the written files cannot be read back: "
                             + SparkErrors.translate(e).problem())
                     .causedBy(e);
         }
-        for (int tag = 0; tag < tags.size(); tag++) {
-            if (!digest(tag).equals(found.getOrDefault(tag, Digest.EMPTY))) {
-                throw unproven(tags.get(tag) + " has " + digest(tag) + ", and its written files have "
-                        + found.getOrDefault(tag, Digest.EMPTY));
-            }
-        }
+        difference.ifPresent(problem -> {
+            throw unproven(problem);
+        });
     }
 
     /** Throws if any of the shards is not, in {@code now}, as it was when it was listed. */
@@ -131,11 +132,10 @@ final class Batch {
     /** Refuses a shard that comes again with under half of its rows, which is more likely a broken export than the truth. */
     void checkNoneShrank(Ledger ledger) {
         Map<Sighting.Slot, Ledger.Receipt> receipts = ledger.bySlot();
-        Map<Sighting.Slot, List<DataFile>> files = target.files().stream().collect(Collectors.groupingBy(slots::of));
-        for (int tag = 0; tag < shards.size() && work.standing().continues() && !target.allowsLoss(); tag++) {
+        for (int tag = 0; tag < shards.size() && !target.allowsLoss(); tag++) {
             Sighting shard = shards.get(tag);
             Ledger.Receipt receipt = receipts.get(shard.slot());
-            long before = DataFile.rows(files.getOrDefault(shard.slot(), List.of()));
+            long before = holdings.rowsOf(shard.slot());
             if (digest(tag).rows() * 2 < before
                     && (receipt == null
                             || receipt.shard().rank() <= shard.rank()
@@ -149,49 +149,89 @@ final class Batch {
         }
     }
 
+    /** Refuses rows that belong in another partition than the one that the target names. */
+    void checkWithinPartition() {
+        Optional<String> id = target.partition();
+        if (id.isEmpty() || !work.standing().slots().columns().isEmpty()) {
+            return;
+        }
+        Partitions partitions = new Partitions(work.layout());
+        PartitionColumn column = new PartitionColumn(work.layout());
+        List<String> others = work.intake().read(shards, shard -> true).stream()
+                .flatMap(rows -> column
+                        .attach(rows)
+                        .select(Rows.column(work.layout().partitionColumns().get(0))
+                                .cast(DataTypes.StringType))
+                        .distinct()
+                        .collectAsList()
+                        .stream())
+                .map(row -> partitions.id(
+                        row.isNullAt(0)
+                                ? Map.of()
+                                : Map.of(work.layout().partitionColumns().get(0), row.getString(0))))
+                .filter(other -> !other.equals(id.get()))
+                .distinct()
+                .sorted()
+                .toList();
+        if (!others.isEmpty()) {
+            throw new VarveException(
+                    ErrorCode.BAD_DATA,
+                    "the input has rows that belong in " + Words.some(others) + ", not in " + target.name(),
+                    "correct the input, or load it without the decorator");
+        }
+    }
+
     List<DataFile> added() {
-        return written.stream().map(ShardWriter.Written::file).toList();
+        return staging.files();
     }
 
     /** Those of the table's files that these shards replace. */
     List<DataFile> removed() {
-        return work.replacesTable() ? target.files() : filesOf(tags);
-    }
-
-    /** The table's rows as they would be after the commit. */
-    Dataset<Row> afterCommit() {
-        Dataset<Row> rows =
-                slots.attach(writer.readBack(workspace.spark(), written), tags).drop(ListedFiles.TAG);
-        Set<DataFile> removed = new HashSet<>(removed());
-        List<DataFile> kept =
-                target.files().stream().filter(file -> !removed.contains(file)).toList();
-        return kept.isEmpty() ? rows : rows.unionByName(target.read(kept), true);
+        return removed;
     }
 
     long rows() {
-        return digests.values().stream().mapToLong(Digest::rows).sum();
+        return IntStream.range(0, tags.size())
+                .mapToLong(tag -> digest(tag).rows())
+                .sum();
     }
 
     /** The state after the commit. */
     IngestState recordIn(IngestState before) {
         Standing standing = work.standing();
-        List<Ledger.Addition> additions = new ArrayList<>();
+        Ledger ledger = before.ledger();
         Digest unproven = before.unproven();
-        for (Ledger.Receipt receipt : before.ledger().receipts()) {
-            if (!receipt.reading().equals(standing.reading()) || !work.retyped().isEmpty()) {
-                // An appended file's rows cannot be told from the others', so once rewritten they are proven as one.
+        if (standing.replacesPartition()) {
+            // The ledger and the unproven rows together always come to the table.
+            Predicate<Ledger.Receipt> replaced = receipt -> target.partition()
+                    .orElseThrow()
+                    .equals(receipt.shard().slot().origin());
+            unproven = ledger.receipts().stream()
+                    .filter(replaced)
+                    .map(Work::digestOf)
+                    .reduce(unproven, Digest::plus)
+                    .minus(
+                            target.addressedFiles().isEmpty()
+                                    ? Digest.EMPTY
+                                    : Digest.of(target.readOwn(target.addressedFiles())));
+            ledger = new Ledger(
+                    ledger.schemas(),
+                    ledger.receipts().stream().filter(replaced.negate()).toList());
+        }
+        List<Ledger.Addition> additions = new ArrayList<>();
+        if (work.rewritesTable()) {
+            // An appended file's rows cannot be told from the others', so once rewritten they are proven as one.
+            for (Ledger.Receipt receipt : ledger.receipts()) {
                 int tag = tags.indexOf(receipt.shard().slot());
                 Digest carried = tag >= 0 ? digest(tag) : Digest.EMPTY;
                 additions.add(new Ledger.Addition(
-                        receipt.shard(),
-                        before.ledger().schemaOf(receipt),
-                        standing.reading(),
-                        carried.rows(),
-                        carried.text()));
+                        receipt.shard(), ledger.schemaOf(receipt), standing.reading(), carried.rows(), carried.text()));
             }
-        }
-        if (!standing.isMigration() && !work.carried().isEmpty()) {
-            unproven = digest(shards.size());
+            unproven = standing.isMigration()
+                    ? unproven
+                    : IntStream.range(shards.size(), tags.size())
+                            .mapToObj(this::digest)
+                            .reduce(Digest.EMPTY, Digest::plus);
         }
         for (int tag = 0; tag < shards.size(); tag++) {
             additions.add(new Ledger.Addition(
@@ -201,14 +241,7 @@ final class Batch {
                     digest(tag).rows(),
                     digest(tag).text()));
         }
-        return new IngestState(before.ledger().with(additions), before.renames(), unproven);
-    }
-
-    private List<DataFile> filesOf(List<Sighting.Slot> owners) {
-        Set<Sighting.Slot> wanted = new HashSet<>(owners);
-        return target.files().stream()
-                .filter(file -> wanted.contains(slots.of(file)))
-                .toList();
+        return new IngestState(ledger.with(additions), before.renames(), unproven);
     }
 
     private Digest digest(int tag) {

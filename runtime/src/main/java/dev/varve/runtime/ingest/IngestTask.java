@@ -14,17 +14,21 @@ import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.TableWrite;
+import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.text.BadRecord;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.Schemas;
 import dev.varve.planner.migration.Sighting;
 import dev.varve.planner.migration.Sync;
+import dev.varve.runtime.layout.LayoutWriter;
+import dev.varve.runtime.layout.StepLayout;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.run.Checks;
 import dev.varve.runtime.run.Places;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Task;
+import dev.varve.runtime.run.Upstream;
 import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.state.Checkpoint;
 import dev.varve.runtime.state.Json;
@@ -32,6 +36,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
@@ -46,7 +51,6 @@ public final class IngestTask implements Task {
 
     private static final int BATCH_SHARDS = 1000;
     private static final long BATCH_BYTES = 64L << 30;
-    private static final String UP_TO_DATE = "it is up to date";
 
     private final Workspace workspace;
     private final Target target;
@@ -54,6 +58,7 @@ public final class IngestTask implements Task {
     private final Settings settings;
     private final Place place;
     private final Checks checks;
+    private final StepLayout layout;
     // Each was worked out for this version of the target, and is worked out again if another run got in first.
     private Optional<Checkpoint.Pin> seen = Optional.empty();
     private @Nullable Standing standing;
@@ -66,6 +71,7 @@ public final class IngestTask implements Task {
         this.settings = step.settings();
         this.place = table.at(step.kind());
         this.checks = Checks.of(workspace, step, table);
+        this.layout = new StepLayout(workspace, target, step, table);
         Places.at(place.at(Keys.FROM), () -> Survey.listers(workspace, step))
                 .forEach((text, lister) -> Intake.refuseOverlap(lister, text, target));
         if (step instanceof Load) {
@@ -79,14 +85,14 @@ public final class IngestTask implements Task {
     }
 
     @Override
-    public Optional<Path> input() {
-        return Optional.empty();
+    public List<String> inputs() {
+        return List.of();
     }
 
     private Standing standing() {
         if (standing == null || !seen.equals(target.table().map(Checkpoint.Pin::of))) {
             seen = target.table().map(Checkpoint.Pin::of);
-            standing = Standing.of(workspace, target, step, place);
+            standing = Standing.of(workspace, target, step, layout, place);
             work = null;
         }
         return standing;
@@ -94,14 +100,14 @@ public final class IngestTask implements Task {
 
     private Work work() {
         Standing now = standing();
-        work = work == null ? Work.of(workspace, target, settings, place, now) : work;
+        work = work == null ? Work.of(workspace, target, settings, place, now, layout) : work;
         return work;
     }
 
     private boolean staysAsItIs() {
         return step instanceof Load
                 && settings.get(Keys.MODE) == LoadMode.IF_EMPTY
-                && target.files().stream().anyMatch(file -> file.rows().orElse(1) > 0);
+                && target.addressedFiles().stream().anyMatch(file -> file.rows().orElse(1) > 0);
     }
 
     @Override
@@ -111,7 +117,7 @@ public final class IngestTask implements Task {
             return true;
         }
         Standing now = standing();
-        now.report(settings.get(Keys.GAPS), outcome);
+        now.report(settings.get(Keys.GAPS), target.layout(), outcome);
         checks.runFresh(Days.unionOf(now.sync().held().stream().map(Sighting::days)));
         outcome.decide(Action.UNCHANGED, UP_TO_DATE);
         return now.state().isPresent()
@@ -120,40 +126,49 @@ public final class IngestTask implements Task {
                 && now.sync().chosen().stream().noneMatch(shard -> shard.stamp().isEmpty())
                 && !workspace.options().get(Keys.REBUILD)
                 && !(now.isMigration() && workspace.options().states(Keys.BACKFILL))
+                && layout.isInPlace(now.slots().layout())
                 && isSealed();
     }
 
     /** Whether the checkpoint is of this definition, these checks and the table's present files. */
     private boolean isSealed() {
         return target.checkpoint()
-                .filter(made -> made.kind().equals(Standing.kind(step))
-                        && made.definition().equals(standing().reading())
-                        && made.checks().equals(checks.fingerprint())
-                        && made.describes(target.table().orElseThrow()))
+                .filter(made -> made.kind().equals(Standing.kind(step, target))
+                        && made.isOf(
+                                standing().reading(), checks, target.table().orElseThrow()))
                 .isPresent();
     }
 
     @Override
-    public Promise check(Optional<Promise> input) {
+    public Promise check(Upstream upstream) {
         Dataset<Row> rows = workspace
                 .spark()
                 .createDataFrame(
                         List.of(), staysAsItIs() ? target.table().orElseThrow().schema() : work().schema());
         checks.validate(rows);
-        return new Promise(
-                rows, staysAsItIs() ? Optional.empty() : standing().slots().dateColumn(), false);
+        if (!staysAsItIs() && work().isByShard()) {
+            LayoutWriter.checkCount(
+                    work().layout(),
+                    standing().sync().held().stream()
+                            .map(shard -> standing().slots().partition(shard.slot()))
+                            .filter(values -> !values.isEmpty()));
+        }
+        return new Promise(rows, staysAsItIs() ? target.layout() : work().layout(), false);
     }
 
     @Override
-    public Optional<Forecast> plan(Optional<Forecast> input, Outcome outcome) {
+    public Optional<Forecast> plan(Upstream upstream, Outcome outcome) {
         if (isCurrent(outcome)) {
             return Optional.empty();
         }
         Work due = work();
         Sync sync = due.standing().sync();
         Survey survey = due.standing().survey();
-        describe(due, outcome);
+        prepare(due, outcome);
         outcome.replaced(due.days());
+        long copied = due.due().stream()
+                .filter(shard -> due.isByShard() && due.intake().fits(shard))
+                .count();
         outcome.read(survey.bytes(due.due()));
         outcome.detail(Words.count(sync.chosen().size(), due.standing().isMigration() ? "shard" : "file") + " of "
                 + Words.bytes(survey.bytes(sync.chosen()))
@@ -161,8 +176,7 @@ public final class IngestTask implements Task {
                         ? " for " + Days.unionOf(sync.chosen().stream().map(Sighting::days))
                         : "")
                 + "; "
-                + due.due().stream().filter(due.intake()::fits).count() + " to copy, "
-                + due.due().stream().filter(shard -> !due.intake().fits(shard)).count() + " to rewrite");
+                + copied + " to copy, " + (due.due().size() - copied) + " to rewrite");
         Schemas.eras(
                         due.intake().schemas(sync.chosen(), due.standing().ledger()).stream()
                                 .map(shard -> new Named<>(
@@ -182,7 +196,8 @@ public final class IngestTask implements Task {
                 .filter(forecast -> due.changesRows());
     }
 
-    private void describe(Work due, Outcome outcome) {
+    /** Reports the work, and lays out anew the rows that stay, unless this is a plan. */
+    private void prepare(Work due, Outcome outcome) {
         due.intake().warnings().forEach(outcome::warn);
         if (!due.retyped().isEmpty()) {
             outcome.warn("every row is rewritten, to change " + Words.some(due.retyped()));
@@ -191,6 +206,20 @@ public final class IngestTask implements Task {
         outcome.decide(
                 !due.changesRows() ? Action.UNCHANGED : whole ? Action.BUILT : Action.REFRESHED,
                 due.changesRows() ? due.reason() : UP_TO_DATE);
+        if (due.standing().continues()) {
+            Set<String> had = Schemas.leaves(
+                            SparkTypes.fromSpark(target.table().orElseThrow().schema()), Naming.PLAIN)
+                    .keySet();
+            List<String> gained = Schemas.leaves(SparkTypes.fromSpark(due.schema()), Naming.PLAIN).keySet().stream()
+                    .filter(path -> !had.contains(path))
+                    .toList();
+            if (!gained.isEmpty()) {
+                outcome.warn("new in the table, and NULL in its earlier rows: " + Words.some(gained));
+            }
+            if (!due.rewritesTable()) {
+                layout.apply(due.layout(), outcome);
+            }
+        }
     }
 
     @Override
@@ -199,7 +228,7 @@ public final class IngestTask implements Task {
             return;
         }
         Work due = work();
-        describe(due, outcome);
+        prepare(due, outcome);
         if (due.standing().continues()) {
             target.foreignWrites()
                     .ifPresent(foreign -> outcome.warn(foreign + "; verify names what now differs from the shards"));
@@ -224,20 +253,23 @@ public final class IngestTask implements Task {
     }
 
     private IngestState commit(Work due, List<Sighting> shards, IngestState before, Outcome outcome) {
-        TableWrite write = target.begin(due.schema(), due.standing().slots().names());
-        Batch batch = new Batch(workspace, target, due, shards);
+        TableWrite write =
+                target.begin(due.schema(), due.layout(), due.standing().slots().names());
+        Batch batch = new Batch(workspace, target, write, due, shards);
         try {
             try {
+                batch.checkWithinPartition();
                 batch.write();
                 batch.prove();
             } finally {
                 // A shard that changed under the read is the likelier cause of any failure, and the one to report.
-                batch.checkListedAsBefore(Survey.of(workspace, step));
+                batch.checkListedAsBefore(
+                        Survey.of(workspace, step, target.partition().orElse("")));
             }
             batch.checkTablesUnchanged();
             batch.checkNoneShrank(before.ledger());
             keepAside(due.intake().badRecords(), outcome);
-            checks.and(target.constraints()).run(batch::afterCommit);
+            checks.and(target.constraints()).run(() -> target.readAfter(write, batch.added(), batch.removed()));
         } catch (Exception e) {
             target.discard(batch.added());
             throw e;
@@ -249,16 +281,12 @@ public final class IngestTask implements Task {
                 write,
                 batch.added(),
                 batch.removed(),
-                state,
+                Optional.of(state),
                 Optional.empty(),
-                (version, files, name) -> new Checkpoint(
-                        Checkpoint.FORMAT,
-                        Standing.kind(step),
+                Checkpoint.of(
+                        Standing.kind(step, target),
                         due.standing().reading(),
                         checks.fingerprint(),
-                        version,
-                        files,
-                        name,
                         unfinishedFrom,
                         Optional.empty()));
         outcome.wrote(batch.rows());
@@ -269,13 +297,10 @@ public final class IngestTask implements Task {
 
     /** One batch where the table is only right, or only known to pass its checks, with all of the work done. */
     private List<List<Sighting>> batches(Work due) {
-        boolean whole = !due.retyped().isEmpty()
-                || !due.carried().isEmpty()
+        boolean whole = due.rewritesTable()
                 || checks.readRows()
-                || Standing.kind(step).equals("load")
-                || due.replacesTable()
-                || due.standing().ledger().receipts().stream().anyMatch(receipt -> !receipt.reading()
-                        .equals(due.standing().reading()));
+                || due.standing().replacesPartition()
+                || Standing.kind(step, target).equals(Checkpoint.LOAD);
         int most = Integer.parseInt(workspace.spark().conf().get(BATCH_SETTING, String.valueOf(BATCH_SHARDS)));
         List<List<Sighting>> batches = new ArrayList<>(List.of(new ArrayList<>()));
         long bytes = 0;
@@ -311,7 +336,7 @@ public final class IngestTask implements Task {
     public void verify(Outcome outcome) {
         target.made();
         Standing now = standing();
-        now.report(Gaps.REPORT, outcome);
+        now.report(Gaps.REPORT, target.layout(), outcome);
         target.reached("verifying");
         // Bad records that runs have kept aside, a few each, are not in the table and are not held against it.
         Settings lenient = settings.get(Keys.MAX_BAD_RECORDS) > 0

@@ -1,8 +1,6 @@
 package dev.varve.runtime.ingest;
 
 import dev.varve.api.Format;
-import dev.varve.api.Ingest;
-import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
@@ -13,24 +11,28 @@ import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.formats.Declared;
 import dev.varve.connectors.formats.ShardReader;
 import dev.varve.connectors.shards.FileLister;
-import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.text.BadRecord;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.Reconciler;
 import dev.varve.planner.migration.Schemas;
 import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.layout.PartitionColumn;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.sql.Fragments;
+import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -40,6 +42,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -59,11 +62,12 @@ public final class Intake {
     private final Place place;
     private final Survey survey;
     private final Slots slots;
-    private final Optional<Type.Struct> declared;
+    private final Optional<Declared> declared;
     private final ShardReader reader;
     private final Map<Sighting, ShardReader.Opened> opened = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
     private Type.Struct columns = Type.Struct.EMPTY;
+    private TableLayout layout = TableLayout.NONE;
 
     Intake(
             Workspace workspace,
@@ -71,7 +75,7 @@ public final class Intake {
             Place place,
             Survey survey,
             Slots slots,
-            Optional<Type.Struct> declared) {
+            Optional<Declared> declared) {
         this.workspace = workspace;
         this.settings = settings;
         this.place = place;
@@ -79,30 +83,6 @@ public final class Intake {
         this.slots = slots;
         this.declared = declared;
         this.reader = new ShardReader(workspace.spark(), settings, declared);
-    }
-
-    /** Files or shards as a recipe's source. */
-    public record Direct(Dataset<Row> rows, Optional<String> dateColumn, long bytes, List<String> warnings) {}
-
-    public static Direct direct(Workspace workspace, String name) {
-        Ingest<?> step = ShardPattern.isDated(name) ? Varve.migrate(name) : Varve.load(name);
-        Survey survey = Survey.of(workspace, step);
-        if (survey.shards().isEmpty()) {
-            throw survey.nothingFound();
-        }
-        Slots slots = Slots.of(step.settings(), survey.grain(), Place.NOWHERE);
-        Intake intake = new Intake(workspace, step.settings(), Place.NOWHERE, survey, slots, Optional.empty());
-        List<Sighting> shards = List.copyOf(survey.shards().keySet());
-        intake.open(shards);
-        intake.reconcile(shards, Ledger.EMPTY, Type.Struct.EMPTY, false);
-        Dataset<Row> rows = intake.read(shards, shard -> true).stream()
-                .reduce(Dataset::union)
-                .orElseGet(intake::empty);
-        return new Direct(
-                slots.attach(rows, shards.stream().map(Sighting::slot).toList()).drop(ListedFiles.TAG),
-                slots.dateColumn(),
-                survey.bytes(shards),
-                intake.warnings());
     }
 
     public static void refuseOverlap(FileLister source, String text, Target target) {
@@ -161,8 +141,8 @@ public final class Intake {
         if (unaccounted) {
             witnesses.putIfAbsent(table, new Reconciler.Witness("the table", table));
         }
-        Reconciler.Result result =
-                Reconciler.reconcile(settings, place, List.copyOf(witnesses.values()), declared, table);
+        Reconciler.Result result = Reconciler.reconcile(
+                settings, place, List.copyOf(witnesses.values()), declared.map(Declared::columns), table);
         columns = result.schema();
         warnings.clear();
         warnings.addAll(result.warnings());
@@ -184,18 +164,15 @@ public final class Intake {
                 });
     }
 
+    /** From here on, rows of the layout's expired partitions are left out. */
+    void retain(TableLayout layout) {
+        this.layout = layout;
+    }
+
     /** What reconciling and opening have found that deserves a look. */
     List<String> warnings() {
         List<String> all = new ArrayList<>(warnings);
-        List<String> remarks = opened.values().stream()
-                .flatMap(shard -> shard.parts().stream())
-                .flatMap(part ->
-                        part.remarks().stream().map(remark -> part.file().path().getName() + ": " + remark))
-                .sorted()
-                .toList();
-        if (!remarks.isEmpty()) {
-            all.add(Words.some(remarks));
-        }
+        all.addAll(remarks());
         folderColumns()
                 .forEach(
                         name -> all.add(
@@ -214,6 +191,37 @@ public final class Intake {
                     + zoneless.get(0).replace("[]", "") + ": timestamp}");
         }
         return all;
+    }
+
+    /** What the files' readers remarked on. A column is spoken of once, and not if the user has given it a type. */
+    private List<String> remarks() {
+        Map<String, String> ofColumns = new TreeMap<>();
+        Set<String> ofFiles = new TreeSet<>();
+        opened.values().stream()
+                .flatMap(shard -> shard.parts().stream())
+                .sorted(Comparator.comparing(part -> part.file().uri()))
+                .forEach(part -> part.remarks().forEach(remark -> {
+                    String text = part.file().path().getName() + ": " + remark.text();
+                    if (remark.column().isEmpty()) {
+                        ofFiles.add(text);
+                    } else if (!isTyped(remark.column())) {
+                        ofColumns.putIfAbsent(SafeNames.fold(remark.column().toString()), text);
+                    }
+                }));
+        return Stream.of(ofFiles, ofColumns.values())
+                .filter(texts -> !texts.isEmpty())
+                .map(Words::some)
+                .toList();
+    }
+
+    private boolean isTyped(List<String> original) {
+        String path = Stream.concat(
+                        Stream.of(Naming.of(settings).apply(original.get(0))),
+                        original.stream().skip(1).map(SafeNames::of))
+                .collect(Collectors.joining(".", "", "."));
+        return declared.isPresent()
+                || settings.get(Keys.TYPES).stream()
+                        .anyMatch(type -> SafeNames.fold(path).startsWith(SafeNames.fold(type.name()) + "."));
     }
 
     /** The keys of folders like {@code country=IT} that files lie in, and that neither a column nor the source's own name has. */
@@ -237,6 +245,11 @@ public final class Intake {
                 .filter(i -> which.test(shards.get(i)))
                 .forEach(i -> tagged.put(i, contents(shards.get(i))));
         return reader.read(tagged, columns).stream()
+                .map(rows -> RequiredFields.enforce(
+                        rows,
+                        declared.map(Declared::required).orElse(List.of()),
+                        Naming.of(settings),
+                        shards.stream().map(Sighting::name).toList()))
                 .map(rows -> derived(rows, shards.stream().map(Sighting::slot).toList()))
                 .toList();
     }
@@ -244,6 +257,11 @@ public final class Intake {
     /** Tagged rows of the table itself, brought to the schema, with the derived columns computed afresh. */
     Dataset<Row> carry(Dataset<Row> tagged, List<Sighting.Slot> tags) {
         return derived(reader.conform(tagged, Naming.PLAIN, columns), tags);
+    }
+
+    /** Tagged rows of the table itself, with any new columns and fields of a schema as NULL. */
+    Dataset<Row> conform(Dataset<Row> tagged, StructType schema) {
+        return reader.conform(tagged, Naming.PLAIN, SparkTypes.fromSpark(schema));
     }
 
     /** No rows, as {@link #read} would give them. */
@@ -268,7 +286,8 @@ public final class Intake {
     /** Whether a shard's files can go into the table as they are. */
     boolean fits(Sighting shard) {
         ShardReader.Opened contents = contents(shard);
-        return !settings.states(Keys.DERIVE)
+        return !mayHaveExpired(shard.slot())
+                && !settings.states(Keys.DERIVE)
                 && !settings.states(Keys.RENAME)
                 && contents.table().isEmpty()
                 && contents.parts().stream()
@@ -277,8 +296,18 @@ public final class Intake {
                                         && SparkTypes.readsAs(part.stored(), SparkTypes.toSpark(columns))));
     }
 
+    /** Whether some of a slot's rows could lie in a partition that has expired. */
+    boolean mayHaveExpired(Sighting.Slot slot) {
+        boolean byShardDate = slots.areShards()
+                && layout.partitioning().column().equals(slots.partitioning().column());
+        return layout.expiredBefore()
+                .filter(bound -> !byShardDate
+                        || slot.start().isBefore(LocalDateTime.parse(bound).plusDays(1)))
+                .isPresent();
+    }
+
     private Dataset<Row> derived(Dataset<Row> tagged, List<Sighting.Slot> tags) {
-        if (!settings.states(Keys.DERIVE)) {
+        if (!settings.states(Keys.DERIVE) && layout.expiredBefore().isEmpty()) {
             return tagged;
         }
         Fragments fragments = workspace.fragments("the input");
@@ -303,6 +332,6 @@ public final class Intake {
             names.add(derived.name());
         }
         names.add(ListedFiles.TAG);
-        return rows.select(Rows.columns(names));
+        return new PartitionColumn(layout).retained(rows).select(Rows.columns(names));
     }
 }

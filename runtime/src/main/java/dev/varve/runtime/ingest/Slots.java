@@ -4,17 +4,29 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.api.Grain;
+import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Type;
-import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.planner.layout.LayoutResolver;
+import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.layout.Layouts;
+import dev.varve.runtime.layout.PartitionColumn;
+import dev.varve.runtime.layout.StepLayout;
+import dev.varve.runtime.run.Workspace;
+import java.time.LocalDateTime;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,75 +40,125 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.TimestampType;
 
-/** The columns that say which shard a row came from. They partition the table, so a shard owns whole files. */
-record Slots(StructType columns) {
+/**
+ * The columns that say where a row came from: its shard's date and origin, or the period in which it was loaded. By default
+ * they partition the table, so that a slot owns whole files.
+ *
+ * @param arrival for ingestion time, the id of the partition that files go to unless their slot's origin names another
+ */
+record Slots(StructType columns, Partitioning partitioning, String arrival) {
+    static final Slots NONE = new Slots(new StructType(), Partitioning.NONE, "");
     private static final String ORIGIN = "origin";
 
-    static Slots of(Settings ingest, Optional<Grain> grain, Place place) {
-        StructType columns = new StructType();
-        if (grain.isPresent()) {
-            boolean hourly = grain.get() == Grain.HOUR;
-            String name = ingest.find(Keys.DATE_COLUMN).orElse(hourly ? "shard_time" : "shard_date");
-            if (!name.equals(SafeNames.of(name)) || name.equalsIgnoreCase(ORIGIN)) {
-                throw new VarveException(
-                                ErrorCode.INVALID_JOB,
-                                "\"" + name + "\" cannot name the date column",
-                                "use letters, digits and _")
-                        .at(place.at(Keys.DATE_COLUMN));
-            }
-            columns = columns.add(name, hourly ? DataTypes.TimestampType : DataTypes.DateType);
+    static Slots ofShards(Settings migration, Optional<Grain> grain, Place place) {
+        if (grain.isEmpty()) {
+            return NONE;
         }
-        boolean named = grain.isPresent()
-                && ingest.get(Keys.ORIGINS).stream()
-                        .anyMatch(origin -> !origin.name().isEmpty());
-        return new Slots(named ? columns.add(ORIGIN, DataTypes.StringType) : columns);
+        boolean hourly = grain.get() == Grain.HOUR;
+        String name = migration.find(Keys.DATE_COLUMN).orElse(hourly ? "shard_time" : "shard_date");
+        if (!name.equals(SafeNames.of(name)) || name.equalsIgnoreCase(ORIGIN)) {
+            throw new VarveException(
+                            ErrorCode.INVALID_JOB,
+                            "\"" + name + "\" cannot name the date column",
+                            "use letters, digits and _")
+                    .at(place.at(Keys.DATE_COLUMN));
+        }
+        StructType columns = new StructType().add(name, hourly ? DataTypes.TimestampType : DataTypes.DateType);
+        boolean named = migration.get(Keys.ORIGINS).stream()
+                .anyMatch(origin -> !origin.name().isEmpty());
+        return new Slots(
+                named ? columns.add(ORIGIN, DataTypes.StringType) : columns,
+                Partitioning.byTime(name, grain.get()),
+                "");
+    }
+
+    /** None, unless the table is partitioned by ingestion time. */
+    static Slots ofFiles(Workspace workspace, StepLayout layout) {
+        Settings stated = layout.kept()
+                .map(TableLayout::stated)
+                .or(() -> layout.step().settings().find(Keys.LAYOUT))
+                .orElse(Varve.layout())
+                .settings();
+        return stated.find(Keys.PARTITION)
+                .filter(partitioning -> partitioning.kind() == Partitioning.Kind.INGESTION)
+                .map(ingestion -> new Slots(
+                        new StructType().add(LayoutResolver.addedName(ingestion), PartitionColumn.type(ingestion)),
+                        ingestion,
+                        Partitions.id(
+                                LocalDateTime.ofInstant(
+                                        workspace.started(),
+                                        stated.find(Keys.PARTITION_ZONE).orElse(workspace.zone())),
+                                ingestion.per())))
+                .orElse(NONE);
     }
 
     List<String> names() {
         return List.of(columns.fieldNames());
     }
 
-    Optional<String> dateColumn() {
-        return names().stream().findFirst();
+    boolean areShards() {
+        return partitioning.kind() == Partitioning.Kind.TIME;
     }
 
-    /** Whether a table is partitioned by just these columns. */
-    boolean describe(TableVersion table) {
-        return table.partitionColumns().equals(names())
+    /** The layout of a table that states none. */
+    TableLayout layout() {
+        return areShards() ? TableLayout.partitioned(partitioning, names()) : TableLayout.NONE;
+    }
+
+    /** Whether a migrated table has these columns, and its ledger the same kind of origins. */
+    boolean describe(TableVersion table, Ledger ledger) {
+        boolean named = table.partitionColumns().contains(ORIGIN)
+                || ledger.receipts().stream()
+                        .anyMatch(receipt -> !receipt.shard().slot().origin().isEmpty());
+        return (!named || names().contains(ORIGIN))
                 && Stream.of(columns.fields())
-                        .allMatch(field ->
-                                table.schema().apply(field.name()).dataType().equals(field.dataType()));
+                        .allMatch(field -> Stream.of(table.schema().fields())
+                                .anyMatch(own -> own.name().equals(field.name())
+                                        && own.dataType().equals(field.dataType())));
     }
 
-    Type.Struct without(Type.Struct table) {
-        return new Type.Struct(table.members().stream()
+    /** A table's columns, less these and the one that its layout added. */
+    Type.Struct without(TableVersion table) {
+        return new Type.Struct(SparkTypes.ofTable(Layouts.ownColumns(table)).members().stream()
                 .filter(member -> !names().contains(member.name()))
                 .toList());
     }
 
     private boolean isHourly() {
-        return !columns.isEmpty() && columns.fields()[0].dataType() instanceof TimestampType;
+        return partitioning.per() == Grain.HOUR;
     }
 
-    /** A slot's partition values as the log spells them. An hourly shard's name is taken to be in UTC. */
+    /** A slot's values as the log spells those of a partition. An hourly shard's name is taken to be in UTC. */
     Map<String, String> partition(Sighting.Slot slot) {
-        List<String> values = List.of(isHourly() ? slot.period() + ":00.000000Z" : slot.period(), slot.origin());
+        List<String> values = areShards()
+                ? List.of(isHourly() ? slot.period() + ":00.000000Z" : slot.period(), slot.origin())
+                : List.of(ingested(slot.origin().isEmpty() ? arrival : slot.origin()));
         Map<String, String> partition = new LinkedHashMap<>();
         names().forEach(name -> partition.put(name, values.get(partition.size())));
         return partition;
     }
 
-    /** The slot that a file of the table belongs to. All files of a loaded table belong to one. */
-    Sighting.Slot of(DataFile file) {
-        String period = dateColumn()
-                .map(name -> file.partition().getOrDefault(name, ""))
-                .orElse("")
-                .replace(' ', 'T');
+    private String ingested(String id) {
+        return columns.isEmpty() || isHourly()
+                ? id
+                : Partitions.start(id, partitioning.per())
+                        .orElseThrow()
+                        .toLocalDate()
+                        .toString();
+    }
+
+    /** The slot of rows with these values. All rows that were loaded in one period, or in none, have one. */
+    Sighting.Slot of(Map<String, String> values) {
+        if (!areShards()) {
+            return new Sighting.Slot(
+                    "",
+                    columns.isEmpty() ? "" : new Partitions(TableLayout.partitioned(partitioning, names())).id(values));
+        }
+        String period = values.getOrDefault(partitioning.column(), "").replace(' ', 'T');
         return new Sighting.Slot(
                 isHourly() ? StringUtils.left(period, "2024-03-05T10:00".length()) : period,
-                file.partition().getOrDefault(ORIGIN, ""));
+                names().contains(ORIGIN) ? values.getOrDefault(ORIGIN, "") : "");
     }
 
     /** Adds the columns to rows that are tagged with a place in {@code slots}. */
@@ -112,8 +174,8 @@ record Slots(StructType columns) {
         return rows;
     }
 
-    /** Tags the rows of some of a table's files with their slot's place in {@code slots}, and drops the columns. */
-    Dataset<Row> tag(Dataset<Row> rows, List<Sighting.Slot> slots) {
+    /** Tags a table's rows with their slot's place in {@code slots}, or with -1. */
+    Dataset<Row> mark(Dataset<Row> rows, List<Sighting.Slot> slots) {
         if (columns.isEmpty()) {
             return rows.withColumn(ListedFiles.TAG, lit(0));
         }
@@ -123,8 +185,12 @@ record Slots(StructType columns) {
                         .select(col("id").cast(DataTypes.IntegerType).as(ListedFiles.TAG)),
                 slots);
         return rows.join(functions.broadcast(tags), columns.fieldNames(), "left")
-                .drop(columns.fieldNames())
                 .na()
                 .fill(-1, new String[] {ListedFiles.TAG});
+    }
+
+    /** As {@link #mark}, and drops the columns. */
+    Dataset<Row> tag(Dataset<Row> rows, List<Sighting.Slot> slots) {
+        return Rows.without(mark(rows, slots), names());
     }
 }

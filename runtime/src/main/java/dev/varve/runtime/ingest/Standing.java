@@ -10,18 +10,22 @@ import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
-import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.formats.Declared;
 import dev.varve.connectors.formats.SchemaFile;
+import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.Sighting;
 import dev.varve.planner.migration.Sync;
+import dev.varve.runtime.layout.StepLayout;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.run.Places;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.state.Checkpoint;
 import dev.varve.runtime.state.Json;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,36 +45,65 @@ import java.util.stream.Stream;
 record Standing(
         Survey survey,
         Slots slots,
-        Optional<Type.Struct> declared,
+        Optional<Declared> declared,
         boolean continues,
+        boolean replacesPartition,
         Optional<IngestState> state,
         String reading,
         Sync sync,
         List<String> warnings) {
-    static Standing of(Workspace workspace, Target target, Ingest<?> step, Place place) {
+    static Standing of(Workspace workspace, Target target, Ingest<?> step, StepLayout layout, Place place) {
         Settings settings = step.settings();
-        String kind = kind(step);
+        String kind = kind(step, target);
+        if (target.partition().isPresent()
+                && target.table().isPresent()
+                && target.checkpoint()
+                        .filter(made -> made.stepKind().equals(Checkpoint.LOAD))
+                        .isEmpty()) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "only a table that load made can be loaded one partition at a time",
+                    "load into a table of its own; for a migrated table, export the shard again");
+        }
         target.guard(kind);
-        Survey survey = Places.at(place.at(Keys.FROM), () -> Survey.of(workspace, step));
-        Slots slots = Slots.of(settings, survey.grain(), place);
-        Optional<Type.Struct> declared = Places.at(place.at(Keys.SCHEMA), () -> settings.find(Keys.SCHEMA)
+        Survey survey = Places.at(
+                place.at(Keys.FROM),
+                () -> Survey.of(workspace, step, target.partition().orElse("")));
+        Slots slots = step instanceof Load
+                ? Slots.ofFiles(workspace, layout)
+                : Slots.ofShards(settings, survey.grain(), place);
+        Optional<Declared> declared = Places.at(place.at(Keys.SCHEMA), () -> settings.find(Keys.SCHEMA)
                 .map(schema -> SchemaFile.read(workspace.storage(), workspace.folder(), workspace.fill(schema))));
         String reading = workspace.fingerprint(
-                Stream.of(Keys.CHECKS, Keys.FROM, Keys.GAPS, Keys.MODE, Keys.JDBC, Keys.MAX_BAD_RECORDS, Keys.SCHEMA)
+                Stream.of(
+                                Keys.CHECKS,
+                                Keys.LAYOUT,
+                                Keys.EXTRACT,
+                                Keys.FROM,
+                                Keys.GAPS,
+                                Keys.MODE,
+                                Keys.JDBC,
+                                Keys.MAX_BAD_RECORDS,
+                                Keys.SCHEMA)
                         .reduce(settings, Settings::without, (one, other) -> other),
                 declared.map(Json::write),
                 settings.states(Keys.DERIVE) || settings.states(Keys.TYPES) ? workspace.zone() : "");
 
         Optional<Checkpoint> checkpoint = target.checkpoint()
-                .filter(made ->
-                        made.kind().equals(kind) || (made.kind().equals("load") && kind.equals(Checkpoint.APPEND)));
-        if (checkpoint.isPresent() && !slots.describe(target.table().orElseThrow())) {
-            target.refuseLoss(target.name() + " is partitioned by "
-                    + target.table().orElseThrow().partitionColumns() + ", and this step would make it anew by "
-                    + slots.columns().simpleString());
-            checkpoint = Optional.empty();
-        }
+                .filter(made -> made.kind().equals(kind)
+                        || (made.kind().equals(Checkpoint.LOAD) && kind.equals(Checkpoint.APPEND)));
         Optional<IngestState> state = checkpoint.flatMap(made -> target.state().read(made.state(), IngestState.class));
+        if (checkpoint.isPresent()
+                && slots.areShards()
+                && !slots.describe(
+                        target.table().orElseThrow(),
+                        state.map(IngestState::ledger).orElse(Ledger.EMPTY))) {
+            target.refuseLoss(
+                    target.name() + " has other columns for each row's shard, and this step would make it anew by "
+                            + slots.columns().simpleString());
+            checkpoint = Optional.empty();
+            state = Optional.empty();
+        }
         if (checkpoint.isPresent() && state.isEmpty() && kind.equals(Checkpoint.APPEND)) {
             target.refuseLoss(
                     "the ledger of " + target.name() + " is lost, so nothing tells which files it already holds");
@@ -82,11 +115,14 @@ record Standing(
         List<String> warnings = new ArrayList<>();
         Ledger ledger = state.map(IngestState::ledger).orElse(Ledger.EMPTY);
         List<Sighting> listed = new ArrayList<>(survey.shards().keySet());
-        if (kind.equals(Checkpoint.APPEND)) {
+        boolean replacesPartition = target.partition().isPresent() && settings.get(Keys.MODE) != LoadMode.APPEND;
+        if (replacesPartition) {
+            ledger = Ledger.EMPTY;
+        } else if (kind.equals(Checkpoint.APPEND)) {
             listed = notYetAppended(listed, ledger, warnings);
         } else if (checkpoint.isPresent() && state.isEmpty() && kind.equals(Checkpoint.MIGRATE)) {
             warnings.add("its ledger is lost, so every shard is proven again; days without a shard keep their rows");
-            Set<Sighting.Slot> held = target.files().stream().map(slots::of).collect(Collectors.toSet());
+            Set<Sighting.Slot> held = Holdings.of(target, slots).bySlot().keySet();
             // The rows there may be a final shard's, which a provisional one must not replace.
             listed.removeIf(shard -> shard.rank() > 0 && held.contains(shard.slot()));
         }
@@ -94,15 +130,19 @@ record Standing(
                 survey,
                 slots,
                 declared,
-                checkpoint.isPresent() && !kind.equals("load"),
+                checkpoint.isPresent() && !kind.equals(Checkpoint.LOAD),
+                replacesPartition,
                 state,
                 reading,
                 Sync.of(listed, ledger, reading),
                 warnings);
     }
 
-    static String kind(Ingest<?> step) {
-        return step instanceof Load && step.settings().get(Keys.MODE) == LoadMode.APPEND
+    /** A table that is loaded one partition at a time has rows that no one run can make again. */
+    static String kind(Ingest<?> step, Target target) {
+        return step instanceof Load
+                        && (step.settings().get(Keys.MODE) == LoadMode.APPEND
+                                || target.partition().isPresent())
                 ? Checkpoint.APPEND
                 : step.kind();
     }
@@ -114,7 +154,7 @@ record Standing(
         Set<String> moved = ledger.receipts().stream()
                 .map(Ledger.Receipt::shard)
                 .filter(file -> !present.contains(file.slot()))
-                .map(Sighting::stamp)
+                .map(file -> file.slot().origin() + file.stamp())
                 .collect(Collectors.toSet());
         List<String> changed = listed.stream()
                 .filter(file -> held.containsKey(file.slot())
@@ -125,7 +165,8 @@ record Standing(
             warnings.add("changed since they were appended, and not appended again: " + Words.some(changed));
         }
         return listed.stream()
-                .filter(file -> !held.containsKey(file.slot()) && !moved.contains(file.stamp()))
+                .filter(file -> !held.containsKey(file.slot())
+                        && !moved.contains(file.slot().origin() + file.stamp()))
                 .toList();
     }
 
@@ -138,7 +179,12 @@ record Standing(
         Set<Sighting.Slot> known = ledger().bySlot().keySet();
         return continues
                 && isMigration()
-                && !target.files().stream().map(slots::of).allMatch(known::contains);
+                && (Holdings.areInTheLog(target, slots)
+                        ? !known.containsAll(Holdings.of(target, slots).slots())
+                        : DataFile.rows(target.files())
+                                != ledger().receipts().stream()
+                                        .mapToLong(Ledger.Receipt::rows)
+                                        .sum());
     }
 
     boolean isMigration() {
@@ -146,7 +192,7 @@ record Standing(
     }
 
     /** Reports what the listing shows. Throws for gaps, if they are declared a failure. */
-    void report(Gaps onGaps, Outcome outcome) {
+    void report(Gaps onGaps, TableLayout layout, Outcome outcome) {
         warnings.forEach(outcome::warn);
         if (!isMigration()) {
             return;
@@ -178,7 +224,13 @@ record Standing(
                 outcome::warn);
         list(
                 "the shards are gone, and their rows stay, for ",
-                Days.unionOf(sync.vanished().stream().map(Sighting::days)).spans(),
+                Days.unionOf(sync.vanished().stream()
+                                .filter(shard -> layout.expiredBefore()
+                                        .map(LocalDateTime::parse)
+                                        .filter(shard.slot().start()::isBefore)
+                                        .isEmpty())
+                                .map(Sighting::days))
+                        .spans(),
                 outcome::warn);
         list(
                 "much older than their shard's first part, so likely left over from an older export, and migrated with it: ",

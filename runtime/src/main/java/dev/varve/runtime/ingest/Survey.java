@@ -39,8 +39,11 @@ import java.util.stream.Collectors;
  * @param nearMisses names that look like shards and are none, each with the reason
  */
 record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<String>> nearMisses) {
-    static Survey of(Workspace workspace, Ingest<?> step) {
-        return step instanceof Load ? ofFiles(workspace, step.settings()) : ofShards(workspace, step.settings());
+    /** {@code partition} is the id of the one that files are loaded into, or empty text. It is their origin. */
+    static Survey of(Workspace workspace, Ingest<?> step, String partition) {
+        return step instanceof Load
+                ? ofFiles(workspace, step.settings(), partition)
+                : ofShards(workspace, step.settings());
     }
 
     /** The listers of those of a step's sources that are in storage, by their text. */
@@ -60,14 +63,14 @@ record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<Str
         return listers;
     }
 
-    private static Survey ofFiles(Workspace workspace, Settings load) {
+    private static Survey ofFiles(Workspace workspace, Settings load, String partition) {
         Map<Sighting, Shard> shards = new LinkedHashMap<>();
         Set<String> seen = new HashSet<>();
         for (String text : load.get(Keys.FILES)) {
             List<Shard> files = new FileLister(workspace.storage(), workspace.folder(), workspace.fill(text)).files();
             files.stream()
                     .filter(file -> seen.add(file.period()))
-                    .forEach(file -> shards.put(sighting(file, "", 0), file));
+                    .forEach(file -> shards.put(sighting(file, partition, 0), file));
             boolean mayBeEmpty = load.get(Keys.MODE) == LoadMode.APPEND && text.contains("*");
             if (!mayBeEmpty && files.isEmpty()) {
                 throw new VarveException(

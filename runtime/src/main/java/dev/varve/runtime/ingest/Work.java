@@ -1,17 +1,25 @@
 package dev.varve.runtime.ingest;
 
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.TableName;
 import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.Schemas;
 import dev.varve.planner.migration.Sighting;
 import dev.varve.planner.migration.Sync;
+import dev.varve.runtime.layout.Relayout;
+import dev.varve.runtime.layout.StepLayout;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Workspace;
 import java.util.Comparator;
@@ -32,7 +40,7 @@ import org.apache.spark.sql.types.StructType;
  * @param due the shards to write
  * @param carried the slots whose rows have no shard to come from, and must be rewritten from the table itself
  * @param retyped the columns whose type changes, which rewrites every row in one commit
- * @param replacesTable whether the table exists and all its rows go
+ * @param rewritesTable whether the table exists and all its files go
  */
 record Work(
         Standing standing,
@@ -40,9 +48,11 @@ record Work(
         List<Sighting> due,
         List<Sighting.Slot> carried,
         List<String> retyped,
-        boolean replacesTable,
+        boolean rewritesTable,
+        TableLayout layout,
         String reason) {
-    static Work of(Workspace workspace, Target target, Settings settings, Place place, Standing standing) {
+    static Work of(
+            Workspace workspace, Target target, Settings settings, Place place, Standing standing, StepLayout stated) {
         Sync sync = standing.sync();
         Intake intake =
                 new Intake(workspace, settings, place, standing.survey(), standing.slots(), standing.declared());
@@ -57,16 +67,17 @@ record Work(
                 .filter(shard -> shard.stamp().isEmpty() && !due.contains(shard) && asked.isEmpty())
                 .toList();
         Ledger ledger = standing.continues() ? standing.ledger() : Ledger.EMPTY;
-        Type.Struct existing = standing.continues()
-                ? standing.slots()
-                        .without(SparkTypes.ofTable(target.table().orElseThrow().schema()))
-                : Type.Struct.EMPTY;
+        Type.Struct existing =
+                standing.continues() ? standing.slots().without(target.table().orElseThrow()) : Type.Struct.EMPTY;
 
         target.reached("reading schemas");
         intake.open(Stream.concat(due.stream(), unsure.stream())
                 .sorted(Comparator.comparing(Sighting::slot))
                 .toList());
         intake.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
+        TableLayout layout = layout(standing.slots(), stated, intake);
+        target.partition().ifPresent(id -> checkPartition(target, layout, id));
+        intake.retain(layout);
         Map<Sighting.Slot, Ledger.Receipt> receipts = ledger.bySlot();
         Map<Integer, Digest> digests = Digest.byTag(intake.read(unsure, shard -> true));
         IntStream.range(0, unsure.size())
@@ -79,16 +90,20 @@ record Work(
         boolean reread = ledger.receipts().stream()
                 .anyMatch(receipt -> !receipt.reading().equals(standing.reading()));
         List<Sighting.Slot> carried = List.of();
-        if (!retyped.isEmpty() || reread) {
+        // A table cannot be laid out by a column before it has it.
+        boolean lacksColumn = standing.continues()
+                && !List.of(target.table().orElseThrow().schema().fieldNames()).containsAll(layout.ownColumns());
+        boolean rewrites = !retyped.isEmpty() || reread || lacksColumn;
+        if (rewrites) {
             due.addAll(sync.chosen());
             intake.open(sync.chosen());
             intake.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
+            if (standing.continues() && !standing.isMigration()) {
+                Relayout.refuseNewIngestion(target, layout);
+            }
             Set<Sighting.Slot> sourced = due.stream().map(Sighting::slot).collect(Collectors.toSet());
-            carried = target.files().stream()
-                    .map(standing.slots()::of)
-                    .distinct()
+            carried = Holdings.of(target, standing.slots()).slots().stream()
                     .filter(slot -> !sourced.contains(slot))
-                    .sorted()
                     .toList();
         }
         List<Sighting> ordered = sync.chosen().stream().filter(due::contains).toList();
@@ -110,8 +125,40 @@ record Work(
                 ordered,
                 carried,
                 retyped,
-                !standing.continues() && target.table().isPresent(),
+                rewrites || (!standing.continues() && target.table().isPresent()),
+                layout,
                 reason);
+    }
+
+    private static TableLayout layout(Slots slots, StepLayout stated, Intake intake) {
+        TableLayout layout = stated.over(
+                slots.areShards() ? intake.stored().merge(slots.columns(), false) : intake.stored(), slots.layout());
+        // A partition of one shard is as long as the shard, whatever was said.
+        return slots.areShards() && layout.partitionColumns().equals(slots.names())
+                ? new TableLayout(
+                        slots.partitioning(),
+                        layout.zone(),
+                        slots.names(),
+                        layout.cluster(),
+                        layout.expire(),
+                        layout.requireFilter(),
+                        layout.expiredBefore(),
+                        layout.declared())
+                : layout;
+    }
+
+    private static void checkPartition(Target target, TableLayout layout, String id) {
+        new Partitions(layout).check(TableName.of(target.name()).table(), id);
+        if (layout.partitioning().kind() == Partitioning.Kind.INGESTION && id.startsWith("_")) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB, "no row is loaded at the time " + id, "name an hour, day, month or year");
+        }
+    }
+
+    /** Whether each slot owns whole files, in no order. */
+    boolean isByShard() {
+        return layout.partitionColumns().equals(standing.slots().names())
+                && layout.cluster().isEmpty();
     }
 
     static Digest digestOf(Ledger.Receipt receipt) {
@@ -134,8 +181,8 @@ record Work(
         return Days.unionOf(due.stream().map(Sighting::days));
     }
 
-    /** The table's columns: those of its files, then those that partition it. */
+    /** The table's columns: those of its files, then the slots'. */
     StructType schema() {
-        return intake.stored().merge(standing.slots().columns(), false);
+        return intake.stored().merge(standing.slots().columns(), false).asNullable();
     }
 }

@@ -3,6 +3,7 @@ package dev.varve.runtime.kernel;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Trail;
 import dev.varve.planner.time.Frame;
+import dev.varve.planner.time.Offset;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -38,7 +39,7 @@ public record Series(
         List<Integer> unlessEmpty)
         implements Walker.Recipe {
     /** The merge of one column over a frame. */
-    public record Window(int column, Merge merge, Frame frame) implements Serializable {}
+    public record Window(int column, Merge merge, Frame frame, Offset offset) implements Serializable {}
 
     /**
      * The mean of a column of doubles.
@@ -46,7 +47,7 @@ public record Series(
      * @param rows a column that is NULL in the periods that have no rows
      * @param startsAtZero whether the value of such a period is 0, rather than NULL, where it is the row's own
      */
-    public record Mean(int column, int rows, boolean startsAtZero, Frame frame, Trail.Mean how)
+    public record Mean(int column, int rows, boolean startsAtZero, Frame frame, Offset offset, Trail.Mean how)
             implements Serializable {}
 
     @Override
@@ -102,10 +103,12 @@ public record Series(
             @Nullable Object[] row = new Object[1 + windows.size() + means.size()];
             row[0] = period;
             for (int i = 0; i < windows.size(); i++) {
-                row[1 + i] = windows.get(i).over(series.windows.get(i).frame.start(period), period);
+                int end = series.windows.get(i).offset.back(period);
+                row[1 + i] = windows.get(i).over(series.windows.get(i).frame.start(end), end);
             }
             for (int i = 0; i < means.size(); i++) {
-                row[1 + windows.size() + i] = means.get(i).at(period);
+                row[1 + windows.size() + i] =
+                        means.get(i).at(series.means.get(i).offset.back(period));
             }
             if (series.unlessEmpty.isEmpty()
                     || series.unlessEmpty.stream().anyMatch(window -> row[1 + window] != null)) {

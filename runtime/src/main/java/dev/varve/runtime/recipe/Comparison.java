@@ -7,32 +7,92 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.max;
 import static org.apache.spark.sql.functions.min;
 import static org.apache.spark.sql.functions.not;
+import static org.apache.spark.sql.functions.row_number;
 
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.connectors.spark.Rows;
+import dev.varve.runtime.run.Checks;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.StructField;
 
 /** Compares a result with its rebuild, row by row. */
-final class Comparison {
+public final class Comparison {
     /** Floating-point sums depend on their order. Values agree within this share of the greater, or of 1. */
     static final double TOLERANCE = 1e-9;
 
+    private static final String NUMBER = "(number)";
     private static final String SIDE = "(found in)";
 
     private Comparison() {}
 
+    /**
+     * Throws unless a table has the columns and rows of its rebuild.
+     *
+     * @param identity the columns that tell rows apart, if some do
+     */
+    public static void check(
+            String table, Dataset<Row> stored, Dataset<Row> rebuilt, Optional<List<String>> identity, String fix) {
+        if (!stored.schema().catalogString().equals(rebuilt.schema().catalogString())) {
+            throw new VarveException(
+                    ErrorCode.VERIFICATION_FAILED,
+                    table + " has the columns " + stored.schema().simpleString() + ", and a rebuild has "
+                            + rebuilt.schema().simpleString(),
+                    fix);
+        }
+        Dataset<Row> differences = identity.map(names -> differences(stored, rebuilt, names))
+                .orElseGet(() -> differences(stored, rebuilt));
+        if (!differences.isEmpty()) {
+            throw new VarveException(
+                    ErrorCode.VERIFICATION_FAILED,
+                    table + " differs from a rebuild, first in these rows\n" + Checks.sample(differences),
+                    fix);
+        }
+    }
+
+    /** Rows without an identity are told apart by their exact columns, and among equals by their order. */
+    private static Dataset<Row> differences(Dataset<Row> stored, Dataset<Row> rebuilt) {
+        Map<Boolean, List<String>> byExactness = Stream.of(stored.schema().fields())
+                .collect(Collectors.partitioningBy(
+                        field -> !isInexact(field.dataType()),
+                        Collectors.mapping(StructField::name, Collectors.toList())));
+        List<String> exact = byExactness.getOrDefault(true, List.of());
+        Column[] order = Stream.concat(
+                        Stream.of(lit(0)), Stream.of(Rows.columns(byExactness.getOrDefault(false, List.of()))))
+                .toArray(Column[]::new);
+        UnaryOperator<Dataset<Row>> numbered = rows -> comparable(rows, "")
+                .drop(SIDE)
+                .withColumn(
+                        NUMBER,
+                        row_number()
+                                .over(org.apache.spark.sql.expressions.Window.partitionBy(Rows.columns(exact))
+                                        .orderBy(order)));
+        return differences(
+                        numbered.apply(stored),
+                        numbered.apply(rebuilt),
+                        Stream.concat(exact.stream(), Stream.of(NUMBER)).toList())
+                .drop(NUMBER);
+    }
+
+    private static boolean isInexact(DataType type) {
+        return type instanceof DoubleType || type instanceof FloatType;
+    }
+
     /** The rows that differ, from both sides, with those of one identity next to each other. */
-    static Dataset<Row> differences(Dataset<Row> stored, Dataset<Row> rebuilt, List<String> identity) {
+    private static Dataset<Row> differences(Dataset<Row> stored, Dataset<Row> rebuilt, List<String> identity) {
         List<String> values = Stream.of(stored.columns())
                 .filter(name -> !identity.contains(name))
                 .toList();
@@ -46,7 +106,7 @@ final class Comparison {
             Column one = functions.first(Rows.column(name)).over(sameRow);
             Column other = functions.last(Rows.column(name)).over(sameRow);
             DataType type = stored.schema().apply(name).dataType();
-            Column close = type instanceof DoubleType || type instanceof FloatType
+            Column close = isInexact(type)
                     ? functions
                             .abs(one.minus(other))
                             .leq(functions
@@ -68,11 +128,8 @@ final class Comparison {
         return rows.select(Stream.concat(
                         Stream.of(lit(side).as(SIDE)),
                         Stream.of(rows.schema().fields())
-                                .map(field -> RowOrdering.isOrderable(field.dataType())
-                                        ? Rows.column(field.name())
-                                        : Rows.column(field.name())
-                                                .cast(DataTypes.StringType)
-                                                .as(field.name())))
+                                .map(field -> Rows.comparable(Rows.column(field.name()), field.dataType())
+                                        .as(field.name())))
                 .toArray(Column[]::new));
     }
 }

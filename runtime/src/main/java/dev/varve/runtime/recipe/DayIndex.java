@@ -13,31 +13,33 @@ import dev.varve.api.Grain;
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.delta.Changes;
 import dev.varve.connectors.delta.DataFile;
-import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.connectors.delta.Statistics;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Fingerprint;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.source.Source;
 import dev.varve.runtime.sql.Fragments;
 import dev.varve.runtime.sql.Periods;
 import java.net.URI;
+import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.util.DateTimeUtils;
-import org.apache.spark.sql.types.DateType;
-import org.apache.spark.unsafe.types.UTF8String;
-import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.types.StructField;
 
 /**
  * The days on which each of a source's files has rows, by a recipe's own time. It says which files to read for some
@@ -45,6 +47,9 @@ import org.jspecify.annotations.Nullable;
  */
 record DayIndex(List<DayIndex.Indexed> files) {
     static final DayIndex EMPTY = new DayIndex(List.of());
+
+    /** The id of an entry that stands for all the files that have expired. */
+    private static final String EXPIRED = "expired";
 
     private static final String FILE = "file";
     private static final String DAY = "day";
@@ -58,8 +63,8 @@ record DayIndex(List<DayIndex.Indexed> files) {
      */
     record Indexed(String id, Map<String, String> partition, Days days, long undated, int firstHour) {}
 
-    /** Reads only the time of the files that are new, and nothing if the time is a partition column of dates. */
-    DayIndex updated(SparkSession spark, Source source, Scan node, Optional<Fragments.Typed> time) {
+    /** Reads only the time of the files that are new, and not that where the log shows all of a file's rows on one day. */
+    DayIndex updated(Source source, Scan node, Optional<Fragments.Typed> time, ZoneId zone) {
         Optional<Sql> sql = node.time();
         Column hour = node.calendar()
                 .filter(calendar -> calendar.grain() == Grain.HOUR)
@@ -67,38 +72,36 @@ record DayIndex(List<DayIndex.Indexed> files) {
                         calendar, time.orElseThrow().column(), time.get().type()))
                 .orElse(lit(NO_HOUR));
         if (source.table().isEmpty()) {
-            return new DayIndex(List.of(time.map(typed ->
-                            scan(source.columns().get(), lit(""), typed, hour).getOrDefault("", indexed(Days.NONE, 0)))
-                    .orElse(indexed(Days.of(Days.UNDATED), 0))));
+            return new DayIndex(List.of(
+                    time.map(typed -> scan(source.rows(), lit(""), typed, hour).getOrDefault("", indexed(Days.NONE, 0)))
+                            .orElse(indexed(Days.of(Days.UNDATED), 0))));
         }
         TableVersion table = source.table().get();
         Map<String, Indexed> known = byId();
         List<DataFile> unknown = table.files().stream()
                 .filter(file -> !known.containsKey(file.id()))
                 .toList();
-        Optional<String> partition = table.partitionColumns().stream()
-                .filter(column -> sql.filter(text -> text.toString().strip().equalsIgnoreCase(column))
-                                .isPresent()
-                        && time.orElseThrow().type() instanceof DateType)
-                .map(table::partitionKey)
-                .findFirst();
+        Optional<StructField> column = Stream.of(table.schema().fields())
+                .filter(field -> sql.filter(text -> text.toString().strip().equalsIgnoreCase(field.name()))
+                        .isPresent())
+                .findFirst()
+                .filter(field -> node.calendar()
+                        .filter(calendar -> calendar.grain() == Grain.HOUR)
+                        .isEmpty());
+        Function<DataFile, Optional<Indexed>> fromLog = file -> time.isEmpty()
+                ? Optional.of(indexed(Days.of(Days.UNDATED), 0))
+                : column.flatMap(field -> ofLog(table, file, field, zone));
         Map<Path, Indexed> scanned = new HashMap<>();
-        List<DataFile> toScan = unknown.stream()
-                .filter(file ->
-                        time.isPresent() && (partition.isEmpty() || file.rows().isEmpty()))
-                .toList();
+        List<DataFile> toScan =
+                unknown.stream().filter(file -> fromLog.apply(file).isEmpty()).toList();
         if (!toScan.isEmpty()) {
-            scan(DeltaTables.read(spark, table, toScan), col("_metadata.file_path"), time.orElseThrow(), hour)
+            scan(source.read(toScan, UnaryOperator.identity()), col("_metadata.file_path"), time.orElseThrow(), hour)
                     .forEach((uri, found) -> scanned.put(new Path(URI.create(uri)), found));
         }
         for (DataFile file : unknown) {
-            Indexed found = time.isEmpty()
-                    ? indexed(Days.of(Days.UNDATED), 0)
-                    : partition.isPresent() && file.rows().isPresent()
-                            ? ofPartition(
-                                    file.partition().get(partition.get()),
-                                    file.rows().getAsLong())
-                            : scanned.getOrDefault(file.in(table.location()).path(), indexed(Days.NONE, 0));
+            Indexed found = fromLog.apply(file)
+                    .orElseGet(
+                            () -> scanned.getOrDefault(file.in(table.location()).path(), indexed(Days.NONE, 0)));
             if (found.days().isEmpty() && file.rows().orElse(0) > 0) {
                 throw new IllegalStateException("Spark reported no rows of " + file.path());
             }
@@ -106,19 +109,64 @@ record DayIndex(List<DayIndex.Indexed> files) {
                     file.id(),
                     new Indexed(file.id(), file.partition(), found.days(), found.undated(), found.firstHour()));
         }
-        return new DayIndex(
-                table.files().stream().map(file -> known.get(file.id())).toList());
+        return new DayIndex(Stream.concat(
+                        onlyExpired().files.stream(), table.files().stream().map(file -> known.get(file.id())))
+                .toList());
     }
 
-    private static Indexed ofPartition(@Nullable String date, long rows) {
-        return rows == 0
-                ? indexed(Days.NONE, 0)
-                : date == null
-                        ? indexed(Days.of(Days.UNDATED), rows)
-                        : indexed(
-                                Days.of((Integer) DateTimeUtils.stringToDate(UTF8String.fromString(date))
-                                        .get()),
-                                0);
+    private static Optional<Indexed> ofLog(TableVersion table, DataFile file, StructField time, ZoneId zone) {
+        if (file.rows().orElse(0) == 0) {
+            return Optional.of(indexed(Days.NONE, 0))
+                    .filter(empty -> file.rows().isPresent());
+        }
+        return Statistics.days(table, file, time, zone)
+                .filter(days -> !days.isEmpty() && days.first() == days.last())
+                .map(day ->
+                        indexed(day, day.contains(Days.UNDATED) ? file.rows().getAsLong() : 0));
+    }
+
+    /** Of a source of which nothing is known but the days that have expired. */
+    static DayIndex ofExpired(Days days) {
+        return days.isEmpty() ? EMPTY : new DayIndex(List.of(new Indexed(EXPIRED, Map.of(), days, 0, NO_HOUR)));
+    }
+
+    /** The days of the files that have expired. They still count among {@link #days()}. */
+    Days expired() {
+        return onlyExpired().days();
+    }
+
+    DayIndex onlyExpired() {
+        return new DayIndex(
+                files.stream().filter(file -> file.id().equals(EXPIRED)).toList());
+    }
+
+    DayIndex withoutExpired() {
+        return new DayIndex(
+                files.stream().filter(file -> !file.id().equals(EXPIRED)).toList());
+    }
+
+    /** This index after the files of some partitions have expired. */
+    DayIndex expiring(Predicate<Map<String, String>> partitions) {
+        Predicate<Indexed> isGone = file -> file.id().equals(EXPIRED) || partitions.test(file.partition());
+        DayIndex gone = new DayIndex(files.stream().filter(isGone).toList());
+        Indexed all = new Indexed(
+                EXPIRED,
+                Map.of(),
+                gone.days(),
+                0,
+                gone.files.stream().mapToInt(Indexed::firstHour).min().orElse(NO_HOUR));
+        return gone.files.isEmpty()
+                ? this
+                : new DayIndex(Stream.concat(Stream.of(all), files.stream().filter(isGone.negate()))
+                        .toList());
+    }
+
+    /** Changes when the files that have rows on these days do. */
+    String fingerprint(Days days) {
+        return Fingerprint.of(files.stream()
+                .filter(file -> file.days().overlaps(days))
+                .map(Indexed::id)
+                .sorted());
     }
 
     private static Indexed indexed(Days days, long undated) {

@@ -7,6 +7,7 @@ import dev.varve.connectors.delta.TableVersion;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.source.Source;
 import dev.varve.runtime.state.Checkpoint;
 import dev.varve.runtime.state.CommitNote;
 import java.util.List;
@@ -21,13 +22,21 @@ import org.apache.spark.sql.types.TimestampType;
  * @param changed the source days whose rows changed
  */
 record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
+    static final String ASKED = "a rebuild was asked for";
+
     static Diagnosis of(Workspace workspace, Target target, BoundRecipe recipe, String definition) {
         Optional<Checkpoint> checkpoint = target.checkpoint();
         Optional<Memory> memory = Memory.of(target);
-        Optional<String> cause = causeToRebuild(workspace, target, recipe, definition)
+        DayIndex known = Expiry.apply(target, recipe, memory.map(Memory::index));
+        // Stored states are then all that is left of the expired rows.
+        boolean keepsStates = !known.expired().isEmpty() && recipe.storesPartials() && !target.allowsLoss();
+        Optional<String> cause = Optional.of(ASKED)
+                .filter(asked ->
+                        workspace.options().get(Keys.REBUILD) && target.table().isPresent() && !keepsStates)
+                .or(() -> causeToRebuild(workspace, target, recipe, definition))
                 .or(() -> memory.isEmpty() ? Optional.of("its stored state is lost or damaged") : Optional.empty());
         if (cause.isPresent()) {
-            return rebuild(cause.get(), recipe);
+            return rebuild(cause.get(), target, recipe, definition);
         }
         Source source = recipe.source;
         long since = checkpoint
@@ -39,10 +48,13 @@ record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
                 Changes.since(workspace.spark(), source.table().orElseThrow(), since);
         if (changes.isEmpty()) {
             return rebuild(
-                    "the log of " + source.name() + " no longer has every change since version " + since, recipe);
+                    "the log of " + source.name() + " no longer has every change since version " + since,
+                    target,
+                    recipe,
+                    definition);
         }
-        DayIndex index = recipe.index(memory.orElseThrow().index());
-        Days byFiles = index.changedSince(memory.get().index(), changes.get());
+        DayIndex index = recipe.index(known);
+        Days byFiles = index.changedSince(known, changes.get());
         Days changed = declared(recipe, changes.get()).map(byFiles::intersect).orElse(byFiles);
         boolean restored = changes.get().commits().stream()
                 .anyMatch(commit -> commit.operation().equals("RESTORE"));
@@ -50,11 +62,23 @@ record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
                 ? ""
                 : source.name() + (restored ? " was restored, and" : "") + " changed"
                         + (recipe.time.isPresent() ? " on " + changed : "");
-        return new Diagnosis(false, reason, memory.get().after(changed, index), changed);
+        return new Diagnosis(false, reason, memory.orElseThrow().after(changed, index), changed);
     }
 
-    static Diagnosis rebuild(String reason, BoundRecipe recipe) {
-        return new Diagnosis(true, reason, Memory.EMPTY.after(Days.ALL, recipe.index(DayIndex.EMPTY)), Days.ALL);
+    /** Where rows that the table was computed from have expired, all its other days are out of date, and those stay. */
+    static Diagnosis rebuild(String reason, Target target, BoundRecipe recipe, String definition) {
+        Optional<Memory> memory = Memory.of(target);
+        DayIndex expired =
+                Expiry.apply(target, recipe, memory.map(Memory::index)).onlyExpired();
+        if (expired.files().isEmpty() || target.allowsLoss()) {
+            return new Diagnosis(true, reason, Memory.EMPTY.after(Days.ALL, recipe.index(DayIndex.EMPTY)), Days.ALL);
+        }
+        if (!target.made().definition().equals(definition)) {
+            target.refuseLoss("the definition of " + target.name() + " changed, and rows of " + recipe.source.name()
+                    + " that it was computed from have expired");
+        }
+        return new Diagnosis(
+                false, reason, memory.orElse(Memory.EMPTY).after(Days.ALL, recipe.index(expired)), Days.ALL);
     }
 
     static Optional<String> causeToRebuild(Workspace workspace, Target target, BoundRecipe recipe, String definition) {
@@ -65,24 +89,21 @@ record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
         String source = recipe.source.name();
         if (target.table().isEmpty()) {
             return Optional.of("the table is new");
-        } else if (workspace.options().get(Keys.REBUILD)) {
-            return Optional.of("a rebuild was asked for");
         } else if (result.isEmpty() || !checkpoint.orElseThrow().definition().equals(definition)) {
             return Optional.of("its definition changed");
         } else if (now.isEmpty()) {
             return Optional.of(source + " has no log of its changes");
+        } else if (!recipe.isRepeatable()) {
+            return Optional.of("it calls a UDF, and has no revision");
         } else if (was.isEmpty()) {
-            return Optional.of(
-                    recipe.fragments.callsUdf()
-                            ? "it calls a UDF, and has no revision"
-                            : source + " is now a Delta table");
+            return Optional.of(source + " is now a Delta table");
         } else if (!was.get().id().equals(now.get().id())
                 || was.get().version() > now.get().version()) {
             return Optional.of(source + " was dropped and made again");
         } else if (!result.get().inputs().equals(recipe.inputs())) {
             return Optional.of("columns that it uses changed in " + source);
         }
-        return target.foreignWrites();
+        return result.get().changeAmong(workspace.spark(), recipe.others).or(target::foreignWrites);
     }
 
     /** The days that the source's own runs say they replaced, if the recipe goes by the same days. */

@@ -55,12 +55,17 @@ final class Horizons {
                 unfinishedFrom);
     }
 
-    static Horizon of(Workspace workspace, Source source, Days days, Optional<Integer> own, Consumer<String> warnings) {
-        Optional<Checkpoint> made = source.checkpoint();
+    /** {@code made} is the source's checkpoint. */
+    static Horizon of(
+            Workspace workspace,
+            Optional<Checkpoint> made,
+            Days days,
+            Optional<Integer> own,
+            Consumer<String> warnings) {
         return of(
                 workspace,
                 days,
-                made.flatMap(Checkpoint::horizon).map(Horizon::asOf),
+                made.flatMap(Checkpoint::asOf),
                 made.map(Checkpoint::unfinishedFrom).orElse(Days.MAX),
                 own,
                 warnings);
@@ -71,7 +76,7 @@ final class Horizons {
                 ? unbounded(days, workspace.today())
                 : of(
                         workspace,
-                        recipe.source,
+                        recipe.source.checkpoint(),
                         days,
                         target.checkpoint().flatMap(Checkpoint::horizon).map(Horizon::asOf),
                         warnings);

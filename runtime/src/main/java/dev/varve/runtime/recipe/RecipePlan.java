@@ -12,28 +12,37 @@ import dev.varve.runtime.compile.Past;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Task;
+import dev.varve.runtime.run.Upstream;
 import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.state.Checkpoint;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Says what a run would do to a result, and writes nothing. */
-record RecipePlan(Workspace workspace, Target target, Outcome outcome, String definition) {
+record RecipePlan(Workspace workspace, Target target, Outcome outcome, String definition, List<String> inputs) {
     /**
      * Plans against the source as it stands, and adds what the job is yet to do to it.
      *
-     * @param expected the recipe over the source as it will be
-     * @param actual the recipe over the source as it stands, which must exist
+     * @param bind gives the recipe over its sources as some upstream leaves them
      */
-    Optional<Task.Forecast> describe(
-            Supplier<BoundRecipe> expected,
-            Supplier<BoundRecipe> actual,
-            Optional<Task.Forecast> upstream,
-            Past known) {
-        BoundRecipe recipe = upstream.isPresent() ? expected.get() : actual.get();
-        Diagnosis diagnosis = upstream.isEmpty()
+    Optional<Task.Forecast> describe(Function<Upstream, BoundRecipe> bind, Upstream job, Past known) {
+        Optional<Task.Forecast> upstream = job.forecast(inputs.get(0));
+        Optional<String> lookup = inputs.stream()
+                .skip(1)
+                .filter(name -> job.forecast(name).isPresent())
+                .findFirst();
+        boolean foreseen = upstream.isPresent() || lookup.isPresent();
+        BoundRecipe recipe = bind.apply(foreseen ? job : Upstream.NONE);
+        Diagnosis diagnosis = !foreseen
                 ? Diagnosis.of(workspace, target, recipe, definition)
-                : foresee(recipe, actual, upstream.get());
+                : foresee(
+                        recipe,
+                        () -> bind.apply(Upstream.NONE),
+                        upstream.map(Task.Forecast::days).orElse(Days.NONE),
+                        lookup);
         Days dated = diagnosis
                 .memory()
                 .index()
@@ -49,7 +58,7 @@ record RecipePlan(Workspace workspace, Target target, Outcome outcome, String de
                         outcome::warn))
                 .orElseGet(() -> Horizons.of(workspace, target, recipe, dated, outcome::warn));
         RecipeRun run = new RecipeRun(workspace, target, recipe, diagnosis, horizon, outcome);
-        if (upstream.isEmpty() && !diagnosis.rebuild() && run.changesRows() && recipe.plan.isReplaceableByPeriod()) {
+        if (!foreseen && !diagnosis.rebuild() && run.changesRows() && recipe.plan.isReplaceableByPeriod()) {
             // Only the changed rows can tell whether a pivot's values or a group's first period change.
             run.compile(diagnosis.memory(), false);
         }
@@ -59,26 +68,27 @@ record RecipePlan(Workspace workspace, Target target, Outcome outcome, String de
                 ? Segments.plan(diagnosis.memory().segments(), needed, dated, horizon.asOf())
                         .read()
                 : needed;
-        long bytes = recipe.source.bytes()
-                + upstream.map(Task.Forecast::bytes).orElse(0L)
-                + recipe.source
-                        .table()
-                        .filter(table -> !diagnosis.memory().index().files().isEmpty())
-                        .map(table -> DataFile.bytes(diagnosis
-                                .memory()
-                                .index()
-                                .select(
-                                        table,
-                                        read.minus(upstream.map(Task.Forecast::days)
-                                                .orElse(Days.NONE)))))
-                        .orElse(0L);
         if (run.changesRows()) {
-            outcome.read(bytes);
+            DayIndex index = diagnosis.memory().index();
+            List<DataFile> files = recipe.source
+                    .table()
+                    .filter(table -> !index.files().isEmpty())
+                    .map(table -> index.select(
+                            table, read.minus(upstream.map(Task.Forecast::days).orElse(Days.NONE))))
+                    .orElse(List.of());
+            if (foreseen) {
+                outcome.read(DataFile.bytes(files)
+                        + upstream.map(Task.Forecast::bytes).orElse(0L));
+            } else {
+                Footprint cost = recipe.footprint(files);
+                outcome.cost(cost);
+                outcome.read(cost.bytes());
+            }
             outcome.detail("source days read: " + (recipe.time.isEmpty() ? "all" : read.intersect(dated))
                     + (read.equals(needed) ? "" : "; the rest comes from stored states"));
         }
         if (workspace.options().get(Keys.EXPLAIN)) {
-            Compilation dry = recipe.dry(known);
+            Compilation dry = foreseen ? recipe.dry(known) : recipe.dryAsRead(known);
             outcome.detail("logical plan:\n" + recipe.plan.toString().indent(2));
             outcome.detail("Spark plans, stage by stage:\n"
                     + dry.stages().explain(dry.compile()).indent(2));
@@ -92,8 +102,13 @@ record RecipePlan(Workspace workspace, Target target, Outcome outcome, String de
     }
 
     /** The source's coming days are those of its own time, which is the recipe's unless that names another. */
-    private Diagnosis foresee(BoundRecipe expected, Supplier<BoundRecipe> actual, Task.Forecast upstream) {
-        Optional<String> cause = Diagnosis.causeToRebuild(workspace, target, expected, definition);
+    private Diagnosis foresee(
+            BoundRecipe expected, Supplier<BoundRecipe> actual, Days coming, Optional<String> lookup) {
+        Optional<String> cause = Optional.of(Diagnosis.ASKED)
+                .filter(asked ->
+                        workspace.options().get(Keys.REBUILD) && target.table().isPresent())
+                .or(() -> Diagnosis.causeToRebuild(workspace, target, expected, definition))
+                .or(() -> lookup.map(name -> name + " will have changed"));
         if (expected.source.table().isEmpty()) {
             return new Diagnosis(true, cause.orElseThrow(), Memory.EMPTY, Days.ALL);
         }
@@ -110,8 +125,7 @@ record RecipePlan(Workspace workspace, Target target, Outcome outcome, String de
                     Memory.EMPTY.after(Days.ALL, now.memory().index()),
                     Days.ALL);
         }
-        Days changed =
-                now.changed().union(upstream.days().isEmpty() || expected.time.isEmpty() ? Days.ALL : upstream.days());
+        Days changed = now.changed().union(coming.isEmpty() || expected.time.isEmpty() ? Days.ALL : coming);
         boolean ownTime = expected.plan.scan().time().map(Sql::toString).equals(expected.source.time());
         return new Diagnosis(
                 false,

@@ -1,8 +1,5 @@
 package dev.varve.runtime.recipe;
 
-import static org.apache.spark.sql.functions.lit;
-
-import com.google.common.base.Throwables;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -10,48 +7,44 @@ import dev.varve.api.report.Action;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
-import dev.varve.api.spi.Words;
-import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
-import dev.varve.connectors.shards.FileLister;
-import dev.varve.connectors.shards.FileNames;
-import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Select;
+import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Past;
-import dev.varve.runtime.ingest.Intake;
+import dev.varve.runtime.layout.Layouts;
+import dev.varve.runtime.layout.StepLayout;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.run.Checks;
 import dev.varve.runtime.run.Places;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Task;
+import dev.varve.runtime.run.Upstream;
 import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.source.Source;
+import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.state.Checkpoint;
-import dev.varve.runtime.state.StateFolder;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.hadoop.fs.Path;
 import org.apache.logging.log4j.LogManager;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 
 /** The work on a table that a recipe makes. */
 public final class RecipeTask implements Task {
-    static final String UP_TO_DATE = "it is up to date";
-
     private final Workspace workspace;
     private final Target target;
     private final Recipe<?> recipe;
     private final Place place;
     private final Checks checks;
-    private final String from;
-    private final Optional<Path> input;
+    private final StepLayout layout;
+    private final List<String> inputs;
     private final String definition;
-    private Optional<Promise> promised = Optional.empty();
 
     public RecipeTask(Workspace workspace, Target target, Recipe<?> recipe, Place table) {
         this.workspace = workspace;
@@ -59,31 +52,33 @@ public final class RecipeTask implements Task {
         this.recipe = recipe;
         this.place = table.at(recipe.kind());
         this.checks = Checks.of(workspace, recipe, table);
-        this.from = atFrom(() -> workspace.fill(recipe.settings().get(Keys.FROM)));
-        this.input = atFrom(() -> Source.folder(workspace, from));
-        this.definition = workspace.fingerprint(
-                recipe.kind(),
-                recipe.settings().without(Keys.CHECKS),
-                workspace.zone(),
-                workspace.job().get(Keys.WEEK_START));
-        if (FileNames.isPath(from) && !input.equals(Optional.of(target.location()))) {
-            Intake.refuseOverlap(new FileLister(workspace.storage(), workspace.folder(), from), from, target);
-        }
+        this.layout = new StepLayout(workspace, target, recipe, table);
+        this.inputs = inputsOf(workspace, target, recipe, place);
+        this.definition = workspace.definitionOf(recipe);
+    }
+
+    /** The source's name, then those of the lookups. */
+    static List<String> inputsOf(Workspace workspace, Target target, Recipe<?> recipe, Place place) {
+        return Places.at(place.at(Keys.FROM), () -> {
+            List<String> names = Stream.concat(
+                            Stream.of(recipe.settings()),
+                            recipe.settings().get(Keys.LOOKUP).stream().map(lookup -> lookup.settings()))
+                    .map(settings -> workspace.fill(settings.get(Keys.FROM)))
+                    .toList();
+            names.forEach(name -> Sources.refuseOverlap(workspace, name, target));
+            return names;
+        });
     }
 
     /** A recipe's rows over its source as that stands. Warnings go to the log. */
     public static Dataset<Row> dataset(Workspace workspace, Recipe<?> recipe, Place place) {
         Consumer<String> warnings = LogManager.getLogger("dev.varve")::warn;
-        BoundRecipe bound = new BoundRecipe(
-                workspace,
-                recipe,
-                place,
-                Source.open(workspace, workspace.fill(recipe.settings().get(Keys.FROM))));
+        BoundRecipe bound = new BoundRecipe(workspace, recipe, place, Upstream.NONE, Optional.empty());
         if (bound.plan.calendar().isEmpty()) {
             return bound.whole().compile();
         }
         DayIndex index = bound.index(DayIndex.EMPTY);
-        Horizon horizon = Horizons.of(workspace, bound.source, index.days(), Optional.empty(), warnings);
+        Horizon horizon = Horizons.of(workspace, bound.source.checkpoint(), index.days(), Optional.empty(), warnings);
         Dataset<Row> rows =
                 bound.compilation(index, horizon, Days.ALL, Past.NONE).compile();
         bound.warn(index, horizon, warnings);
@@ -103,38 +98,47 @@ public final class RecipeTask implements Task {
     }
 
     @Override
-    public Optional<Path> input() {
-        return input;
+    public List<String> inputs() {
+        return inputs;
     }
 
     @Override
     public boolean isCurrent(Outcome outcome) {
-        return isCurrent(input.flatMap(workspace::pin), outcome);
+        return isCurrent(name -> Sources.pinned(workspace, name), outcome);
     }
 
-    private boolean isCurrent(Optional<TableVersion> source, Outcome outcome) {
+    private boolean isCurrent(Function<String, Optional<TableVersion>> tables, Outcome outcome) {
+        Optional<TableVersion> source = tables.apply(inputs.get(0));
         Optional<Checkpoint> checkpoint = target.checkpoint()
-                .filter(made -> made.definition().equals(definition)
-                        && made.checks().equals(checks.fingerprint())
-                        && made.describes(target.table().orElseThrow()));
-
-        Optional<Memory> memory = checkpoint
-                .filter(made -> made.result()
-                        .filter(result -> result.pending().isEmpty()
-                                && source.isPresent()
-                                && result.source().equals(source.map(Checkpoint.Pin::of)))
-                        .isPresent())
-                .flatMap(made -> target.state().read(made.state(), Memory.class));
+                .filter(made -> made.isOf(definition, checks, target.table().orElseThrow())
+                        && made.result()
+                                .filter(result -> result.repeatable()
+                                        && result.pending().isEmpty()
+                                        && source.isPresent()
+                                        && result.source().equals(source.map(Checkpoint.Pin::of))
+                                        && inputs.stream().skip(1).allMatch(name -> tables.apply(name)
+                                                .map(Checkpoint.Pin::of)
+                                                .filter(pin -> pin.equals(
+                                                        result.others().get(name)))
+                                                .isPresent()))
+                                .isPresent());
+        Optional<Memory> memory = checkpoint.flatMap(made -> target.state().read(made.state(), Memory.class));
         if (memory.isEmpty()
                 || workspace.options().get(Keys.REBUILD)
-                || workspace.options().states(Keys.BACKFILL)) {
+                || workspace.options().states(Keys.BACKFILL)
+                || !layout.isInPlace(TableLayout.NONE)) {
             return false;
         }
         Optional<Horizon> before = checkpoint.orElseThrow().horizon();
         Days days = memory.get().index().days();
         if (before.isPresent()
                 && !before.get()
-                        .equals(Horizons.of(workspace, source(), days, before.map(Horizon::asOf), outcome::warn))) {
+                        .equals(Horizons.of(
+                                workspace,
+                                source.flatMap(Checkpoint::of),
+                                days,
+                                before.map(Horizon::asOf),
+                                outcome::warn))) {
             return false;
         }
         checks.runFresh(days);
@@ -143,77 +147,83 @@ public final class RecipeTask implements Task {
     }
 
     @Override
-    public Promise check(Optional<Promise> upstream) {
+    public Promise check(Upstream upstream) {
         target.guard(recipe.kind());
-        promised = upstream;
+        List<Promise> promised =
+                inputs.stream().flatMap(name -> upstream.promise(name).stream()).toList();
         try {
-            BoundRecipe bound = new BoundRecipe(
-                    workspace,
-                    recipe,
-                    place,
-                    upstream.map(promise -> Source.promised(workspace, from, promise))
-                            .orElseGet(this::source));
-            Dataset<Row> rows = bound.columns(known());
-            checks.validate(rows);
+            BoundRecipe bound = bind(upstream);
+            Expiry.guard(workspace, target, bound);
             if (bound.time.isEmpty()) {
                 checks.refuseFresh();
             }
-            return new Promise(rows, bound.plan.calendar().map(calendar -> Plan.PERIOD), bound.discoversColumns());
+            return promise(
+                    bound,
+                    bound.dry(known()).compile(),
+                    bound.discoversColumns()
+                            || (promised.stream().anyMatch(Promise::openEnded)
+                                    && bound.plan.find(Select.class).isPresent()));
         } catch (VarveException e) {
             // The column may be one of a pivot's values, which only its data can tell. The run checks again.
             boolean ownValues = recipe.settings().states(Keys.ACROSS)
                     && !recipe.settings().states(Keys.VALUES)
-                    && Stream.of(Keys.DERIVE, Keys.ORDER_BY, Keys.CHECKS)
+                    && Stream.of(Keys.DERIVE, Keys.ORDER_BY, Keys.CHECKS, Keys.LAYOUT)
                             .anyMatch(key -> e.place().path().contains(key.word()));
             if (e.code() != ErrorCode.UNKNOWN_COLUMN
-                    || !(ownValues || upstream.filter(Promise::openEnded).isPresent())) {
+                    || !(ownValues || promised.stream().anyMatch(Promise::openEnded))) {
                 throw e;
             }
-            if (upstream.isEmpty()) {
-                Dataset<Row> rows = dataset(workspace, recipe, place);
-                checks.validate(rows);
-                return new Promise(rows, recipe.settings().find(Keys.PER).map(grain -> Plan.PERIOD), true);
-            }
-            return new Promise(
-                    workspace
-                            .spark()
-                            .range(0)
-                            .select(lit(null).cast(DataTypes.TimestampType).as(Plan.PERIOD)),
-                    Optional.of(Plan.PERIOD),
-                    true);
+            return promised.isEmpty()
+                    ? promise(bind(upstream), dataset(workspace, recipe, place), true)
+                    : Promise.unknown(workspace.spark());
         }
     }
 
+    private Promise promise(BoundRecipe bound, Dataset<Row> rows, boolean openEnded) {
+        checks.validate(rows);
+        return new Promise(
+                workspace.spark().createDataFrame(List.of(), rows.schema()), layoutOf(bound, rows.schema()), openEnded);
+    }
+
     @Override
-    public Optional<Forecast> plan(Optional<Forecast> upstream, Outcome outcome) {
-        return new RecipePlan(workspace, target, outcome, definition)
-                .describe(
-                        () -> bind(promised.map(promise -> Source.promised(workspace, from, promise))
-                                .orElseGet(this::source)),
-                        () -> bind(source()),
-                        upstream,
-                        known());
+    public Optional<Forecast> plan(Upstream upstream, Outcome outcome) {
+        Optional<Forecast> forecast =
+                new RecipePlan(workspace, target, outcome, definition, inputs).describe(this::bind, upstream, known());
+        if (target.table().isPresent() && outcome.action() != Action.BUILT) {
+            layout.apply(
+                    layoutOf(bind(upstream), Layouts.ownColumns(target.table().get())), outcome);
+        }
+        return forecast;
     }
 
     @Override
     public void run(Outcome outcome) {
-        Source source = source();
-        if (isCurrent(source.table(), outcome)) {
+        if (isCurrent(outcome)) {
+            return;
+        }
+        BoundRecipe bound = bind(Upstream.NONE);
+        // A table in a catalog is found only with Spark.
+        if (isCurrent(
+                name -> Stream.concat(Stream.of(bound.source), bound.others.stream())
+                        .filter(source -> source.name().equals(name))
+                        .findFirst()
+                        .flatMap(Source::table),
+                outcome)) {
             return;
         }
         target.guard(recipe.kind());
-        BoundRecipe bound = bind(source);
         target.reached("finding changes");
         Diagnosis diagnosis = Diagnosis.of(workspace, target, bound, definition);
         try {
             refresh(bound, diagnosis, outcome);
         } catch (Exception e) {
-            if (Throwables.getCausalChain(e).stream().noneMatch(cause -> String.valueOf(cause.getMessage())
-                            .contains(StateFolder.NAME + "/" + StateFolder.PARTIALS))
-                    || diagnosis.rebuild()) {
+            if (diagnosis.rebuild() || !StoredPast.isAtFault(e)) {
                 throw e;
             }
-            refresh(bound, Diagnosis.rebuild("its stored state is lost or damaged", bound), outcome);
+            refresh(
+                    bound,
+                    Diagnosis.rebuild("its stored state is lost or damaged", target, bound, definition),
+                    outcome);
         }
     }
 
@@ -222,78 +232,49 @@ public final class RecipeTask implements Task {
         checks.runFresh(index.days());
         Horizon horizon = Horizons.of(workspace, target, bound, index.days(), outcome::warn);
         bound.warn(index, horizon, outcome::warn);
-        boolean repeatable = !bound.fragments.callsUdf() || recipe.settings().states(Keys.REVISION);
-        Optional<Checkpoint.Pin> pin =
-                bound.source.table().filter(table -> repeatable).map(Checkpoint.Pin::of);
-        String inputs = bound.inputs();
+        if (!diagnosis.rebuild()) {
+            layout.apply(layoutOf(bound, Layouts.ownColumns(target.table().orElseThrow())), outcome);
+        }
+        // A derived table is as far along as its source.
+        Optional<Checkpoint> inherited = bound.source
+                .checkpoint()
+                .filter(made -> bound.plan.find(Select.class).isPresent());
+        Optional<Horizon> own = bound.plan.calendar().map(calendar -> horizon);
         new RecipeRun(workspace, target, bound, diagnosis, horizon, outcome)
                 .execute(
                         checks,
-                        (pending, names) -> (version, files, state) -> new Checkpoint(
-                                Checkpoint.FORMAT,
+                        columns -> layoutOf(bound, columns),
+                        (pending, names) -> Checkpoint.of(
                                 recipe.kind(),
                                 definition,
                                 checks.fingerprint(),
-                                version,
-                                files,
-                                state,
-                                Horizons.unfinishedFrom(bound.plan, horizon),
+                                inherited
+                                        .map(Checkpoint::unfinishedFrom)
+                                        .orElse(Horizons.unfinishedFrom(bound.plan, horizon)),
                                 Optional.of(new Checkpoint.Result(
-                                        pin, inputs, bound.plan.calendar().map(calendar -> horizon), pending, names))));
+                                        bound.source.table().map(Checkpoint.Pin::of),
+                                        Checkpoint.Pin.of(bound.others),
+                                        bound.isRepeatable(),
+                                        bound.inputs(),
+                                        own,
+                                        own.map(Horizon::asOf).or(() -> inherited.flatMap(Checkpoint::asOf)),
+                                        pending,
+                                        index.expired(),
+                                        names))));
     }
 
     @Override
     public void verify(Outcome outcome) {
-        Checkpoint checkpoint = target.made();
-        BoundRecipe bound = bind(source());
-        target.reached("verifying");
-        DayIndex index = bound.index(DayIndex.EMPTY);
-        Days dated = index.days().minus(Days.of(Days.UNDATED));
-        Horizon horizon = checkpoint
-                .horizon()
-                .map(stored -> new Horizon(
-                        Horizon.of(dated, Optional.of(stored.asOf()), stored.asOf(), Days.MAX)
-                                .firstDay(),
-                        stored.asOf(),
-                        stored.openFrom()))
-                .orElseGet(() -> Horizons.unbounded(dated, workspace.today()));
-        Dataset<Row> rebuilt =
-                bound.compilation(index, horizon, Days.ALL, known()).compile();
-        Dataset<Row> stored = target.read(target.files());
-        boolean sourceMoved = checkpoint
-                .result()
-                .filter(result -> result.pending().isEmpty()
-                        && result.source().equals(bound.source.table().map(Checkpoint.Pin::of)))
-                .isEmpty();
-        String fix = sourceMoved || !checkpoint.definition().equals(definition)
-                ? "its source or definition may have changed since; run the job"
-                : "run it with --rebuild";
-        if (!stored.schema().catalogString().equals(rebuilt.schema().catalogString())) {
-            throw new VarveException(
-                    ErrorCode.VERIFICATION_FAILED,
-                    target.name() + " has the columns " + stored.schema().simpleString() + ", and a rebuild has "
-                            + rebuilt.schema().simpleString(),
-                    fix);
-        }
-        Dataset<Row> differences = Comparison.differences(stored, rebuilt, bound.plan.identity());
-        if (!differences.isEmpty()) {
-            throw new VarveException(
-                    ErrorCode.VERIFICATION_FAILED,
-                    target.name() + " differs from a rebuild, first in these rows\n" + Checks.sample(differences),
-                    fix);
-        }
-        outcome.read(bound.bytesOpened());
-        outcome.decide(Action.UNCHANGED, Words.count(DataFile.rows(target.files()), "row") + " equal to a rebuild");
+        target.made();
+        new RecipeAudit(workspace, target, bind(Upstream.NONE), definition).run(known(), outcome);
     }
 
-    private Source source() {
-        return atFrom(() -> Source.open(workspace, from));
+    private TableLayout layoutOf(BoundRecipe bound, StructType columns) {
+        return layout.over(columns, layout.isStated() ? TableLayout.NONE : bound.usualLayout());
     }
 
-    private BoundRecipe bind(Source source) {
-        BoundRecipe bound = new BoundRecipe(workspace, recipe, place, source);
-        bound.checkSourceSql();
-        return bound;
+    private BoundRecipe bind(Upstream upstream) {
+        return new BoundRecipe(workspace, recipe, place, upstream, Optional.empty());
     }
 
     /** The pivot columns that the table has had. */
@@ -314,9 +295,5 @@ public final class RecipeTask implements Task {
                 return names;
             }
         };
-    }
-
-    private <T> T atFrom(Supplier<T> work) {
-        return Places.at(place.at(Keys.FROM), work);
     }
 }

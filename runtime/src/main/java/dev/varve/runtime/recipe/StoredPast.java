@@ -1,5 +1,6 @@
 package dev.varve.runtime.recipe;
 
+import com.google.common.base.Throwables;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.connectors.spark.ListedFiles;
@@ -29,26 +30,47 @@ final class StoredPast implements Past {
     private final Target target;
     private final BoundRecipe recipe;
     private final Horizon horizon;
-    private final boolean writes;
-    private final boolean keepsRows;
+    private final Use use;
+    private final Days frozen;
     private Memory memory;
 
-    /** With {@code writes} off, nothing is stored. With {@code keepsRows} off, the result as it stands is not relied on. */
+    /** How much is relied on, and whether anything is stored. */
+    enum Use {
+        /** The result as it stands is not relied on, and states are stored. */
+        REBUILDING,
+        /** It is, and states are stored. */
+        REFRESHING,
+        /** It is, and nothing is stored. */
+        KEEPING
+    }
+
+    /** Says that states which stand for expired rows cannot be used. */
+    private static final class Unusable extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    /** Whether a failure comes from stored states, so that a run without them could succeed. */
+    static boolean isAtFault(Exception failure) {
+        return Throwables.getCausalChain(failure).stream()
+                .anyMatch(cause -> cause instanceof Unusable
+                        || String.valueOf(cause.getMessage()).contains(StateFolder.NAME + "/" + StateFolder.PARTIALS));
+    }
+
     StoredPast(
             Workspace workspace,
             Target target,
             BoundRecipe recipe,
             Memory memory,
             Horizon horizon,
-            boolean writes,
-            boolean keepsRows) {
-        this.keepsRows = keepsRows;
+            Use use,
+            Days frozen) {
+        this.frozen = frozen;
         this.workspace = workspace;
         this.target = target;
         this.recipe = recipe;
         this.memory = memory;
         this.horizon = horizon;
-        this.writes = writes;
+        this.use = use;
     }
 
     /** With the segments as they are now. */
@@ -72,7 +94,10 @@ final class StoredPast implements Past {
         Segments plan = Segments.plan(
                 List.copyOf(intact.keySet()), needed, memory.index().days(), horizon.asOf());
 
-        if (!writes) {
+        if (plan.read().overlaps(memory.index().expired()) && frozen.isEmpty()) {
+            throw new Unusable();
+        }
+        if (use == Use.KEEPING) {
             return stored(
                             folding,
                             Stream.concat(plan.kept().stream(), plan.absorbed().stream())
@@ -125,7 +150,12 @@ final class StoredPast implements Past {
 
     @Override
     public Optional<Dataset<Row>> result() {
-        return keepsRows ? Optional.of(target.read(target.files())) : Optional.empty();
+        return use != Use.REBUILDING ? Optional.of(target.read(target.files())) : Optional.empty();
+    }
+
+    @Override
+    public Days frozen() {
+        return frozen;
     }
 
     @Override

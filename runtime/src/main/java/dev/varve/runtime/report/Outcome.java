@@ -1,11 +1,13 @@
 package dev.varve.runtime.report;
 
 import dev.varve.api.report.Action;
+import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;
 import dev.varve.api.spi.Days;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** A table's report while work on the table goes on. */
@@ -19,6 +21,8 @@ public final class Outcome {
     private long rowsWritten;
     private long bytesRead;
     private long nanos;
+    private Optional<Cost> cost = Optional.empty();
+    private Optional<String> upkeep = Optional.empty();
 
     public Outcome(String table) {
         this.table = table;
@@ -27,6 +31,15 @@ public final class Outcome {
     public void decide(Action action, String reason) {
         this.action = action;
         this.reason = reason;
+    }
+
+    /** Says that the table was written even if no row changed. */
+    public void amended(String reason) {
+        upkeep = Optional.of(reason);
+    }
+
+    public void cost(Cost cost) {
+        this.cost = Optional.of(CostRecord.of(cost));
     }
 
     public Action action() {
@@ -59,16 +72,18 @@ public final class Outcome {
     }
 
     public TableRecord record() {
+        Optional<String> instead = upkeep.filter(unused -> action == Action.UNCHANGED);
         return new TableRecord(
                 table,
-                action,
-                reason,
+                instead.isPresent() ? Action.REFRESHED : action,
+                instead.orElse(reason),
                 replaced.spans().stream()
                         .map(span -> new DayRange(Days.date(span.first()), Days.date(span.last())))
                         .toList(),
                 rowsWritten,
                 bytesRead,
                 nanos / 1_000_000,
+                cost,
                 List.copyOf(warnings),
                 List.copyOf(details));
     }

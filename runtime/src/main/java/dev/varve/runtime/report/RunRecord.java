@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
+import dev.varve.api.report.Cost;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.Status;
 import dev.varve.api.report.TableReport;
@@ -31,7 +32,11 @@ public record RunRecord(
     public enum Command {
         RUN,
         PLAN,
-        VERIFY
+        VERIFY,
+        /** One operation outside a job, such as a relayout. */
+        OPERATE,
+        /** The dry run of one. */
+        PREVIEW
     }
 
     @Override
@@ -93,6 +98,10 @@ public record RunRecord(
         if (command == Command.VERIFY && action == Action.UNCHANGED) {
             return "verified";
         }
+        if ((command == Command.OPERATE || command == Command.PREVIEW)
+                && (action == Action.BUILT || action == Action.REFRESHED)) {
+            return command == Command.OPERATE ? "done" : "to do";
+        }
         if (command == Command.PLAN && (action == Action.BUILT || action == Action.REFRESHED)) {
             return action == Action.BUILT ? "to build" : "to refresh";
         }
@@ -100,14 +109,19 @@ public record RunRecord(
     }
 
     private Optional<String> figures(TableReport table) {
-        if (table.action() != Action.BUILT && table.action() != Action.REFRESHED) {
+        if ((table.action() != Action.BUILT && table.action() != Action.REFRESHED)
+                || command == Command.OPERATE
+                || command == Command.PREVIEW) {
             return Optional.empty();
         }
         String days = table.replaced().isEmpty() ? "" : Words.some(table.replaced());
         return Optional.of(
                 command == Command.PLAN
                         ? "replaces " + (days.isEmpty() ? "all rows" : days) + "; reads "
-                                + Words.bytes(table.bytesRead())
+                                + table.cost()
+                                        .filter(cost -> cost.bytes() == table.bytesRead())
+                                        .map(Cost::toString)
+                                        .orElse(Words.bytes(table.bytesRead()))
                         : String.format(
                                 Locale.ROOT,
                                 "%s%s, from %s in %.1f s",

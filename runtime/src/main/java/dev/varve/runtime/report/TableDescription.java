@@ -1,10 +1,14 @@
 package dev.varve.runtime.report;
 
+import dev.varve.api.Layout;
+import dev.varve.api.report.PartitionInfo;
 import dev.varve.api.report.TableInfo;
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.runtime.layout.Layouts;
 import dev.varve.runtime.state.Checkpoint;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
@@ -23,9 +27,30 @@ public record TableDescription(
         long bytes,
         Optional<LocalDate> asOf,
         List<String> partitionColumns,
+        Layout layout,
+        List<PartitionInfo> partitions,
         List<ColumnInfo> columns)
         implements TableInfo {
     private record Described(String name, String type, Optional<String> comment) implements ColumnInfo {}
+
+    private record Partition(String id, OptionalLong rows, long bytes, long files, Instant lastChange)
+            implements PartitionInfo {}
+
+    private static OptionalLong rowsOf(List<DataFile> files) {
+        return files.stream().allMatch(file -> file.rows().isPresent())
+                ? OptionalLong.of(DataFile.rows(files))
+                : OptionalLong.empty();
+    }
+
+    private static PartitionInfo partition(String id, List<DataFile> files) {
+        return new Partition(
+                id,
+                rowsOf(files),
+                DataFile.bytes(files),
+                files.size(),
+                Instant.ofEpochMilli(
+                        files.stream().mapToLong(DataFile::modified).max().orElseThrow()));
+    }
 
     public static TableInfo of(String name, TableVersion table) {
         Optional<Checkpoint> checkpoint = Checkpoint.of(table);
@@ -33,15 +58,17 @@ public record TableDescription(
         return new TableDescription(
                 name,
                 table.location().toString(),
-                checkpoint.map(Checkpoint::kind).map(kind -> kind.equals(Checkpoint.APPEND) ? "load" : kind),
+                checkpoint.map(Checkpoint::stepKind),
                 table.version(),
-                files.stream().allMatch(file -> file.rows().isPresent())
-                        ? OptionalLong.of(DataFile.rows(files))
-                        : OptionalLong.empty(),
+                rowsOf(files),
                 files.size(),
                 DataFile.bytes(files),
-                checkpoint.flatMap(Checkpoint::horizon).map(horizon -> Days.date(horizon.asOf())),
+                checkpoint.flatMap(Checkpoint::asOf).map(Days::date),
                 table.partitionColumns(),
+                Layouts.of(table).stated(),
+                Layouts.partitions(table).entrySet().stream()
+                        .map(entry -> partition(entry.getKey(), entry.getValue()))
+                        .toList(),
                 Stream.of(table.schema().fields())
                         .<ColumnInfo>map(field -> new Described(
                                 field.name(),

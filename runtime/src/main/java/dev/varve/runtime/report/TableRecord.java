@@ -5,12 +5,14 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.api.report.Action;
+import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;
 import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Words;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** A table's finished report. */
 public record TableRecord(
@@ -21,6 +23,7 @@ public record TableRecord(
         long rowsWritten,
         long bytesRead,
         long millis,
+        Optional<Cost> cost,
         List<String> warnings,
         List<String> details)
         implements TableReport {
@@ -35,6 +38,7 @@ public record TableRecord(
                 .put("start", range.start().toString())
                 .put("end", range.end().toString()));
         json.put("rowsWritten", rowsWritten).put("bytesRead", bytesRead).put("millis", millis);
+        cost.ifPresent(files -> json.set("cost", CostRecord.of(files).json()));
         warnings.forEach(json.putArray("warnings")::add);
         details.forEach(json.putArray("details")::add);
         return json;
@@ -54,6 +58,7 @@ public record TableRecord(
                 json.path("rowsWritten").asLong(),
                 json.path("bytesRead").asLong(),
                 json.path("millis").asLong(),
+                Optional.empty(),
                 json.path("warnings").valueStream().map(JsonNode::asText).toList(),
                 json.path("details").valueStream().map(JsonNode::asText).toList());
     }

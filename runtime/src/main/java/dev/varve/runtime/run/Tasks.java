@@ -1,7 +1,9 @@
 package dev.varve.runtime.run;
 
 import dev.varve.api.Ingest;
+import dev.varve.api.Load;
 import dev.varve.api.Recipe;
+import dev.varve.api.SqlStep;
 import dev.varve.api.Step;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -9,21 +11,23 @@ import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.TableName;
 import dev.varve.api.spi.Words;
-import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunOrder;
+import dev.varve.runtime.export.ExtractingTask;
 import dev.varve.runtime.ingest.IngestTask;
+import dev.varve.runtime.query.SqlTask;
 import dev.varve.runtime.recipe.RecipeTask;
+import dev.varve.runtime.recipe.ShardedTask;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 
-/** Turns a job into tasks in dependency order. It reads no table and needs no Spark. */
+/** Turns a job into tasks in dependency order. It reads no table. */
 public final class Tasks {
     private Tasks() {}
 
@@ -34,20 +38,12 @@ public final class Tasks {
             Place place = Place.table(table.name());
             try {
                 String name = workspace.fill(table.name());
-                if (ShardPattern.isDated(name)) {
-                    throw new VarveException(
-                            ErrorCode.INVALID_JOB,
-                            name + " is a pattern, and a target is one table",
-                            "leave out the date");
-                }
-                Target target =
-                        new Target(workspace, name, workspace.warehouse().locate(name, workspace.folder()));
+                Target target = workspace.target(name);
                 refuseOverlap(target, tasks.values());
                 tasks.put(
                         name,
-                        table.value() instanceof Recipe<?> recipe
-                                ? new RecipeTask(workspace, target, recipe, place)
-                                : new IngestTask(workspace, target, (Ingest<?>) table.value(), place));
+                        ExtractingTask.around(
+                                workspace, task(workspace, target, table.value(), place), table.value(), place));
             } catch (VarveException e) {
                 throw e.at(place);
             }
@@ -59,11 +55,15 @@ public final class Tasks {
         Map<String, List<String>> inputs = new LinkedHashMap<>();
         tasks.forEach((name, task) -> inputs.put(
                 name,
-                inputOf(task, tasks.values()).map(input -> input.target().name()).stream()
+                task.inputs().stream()
+                        .flatMap(input -> writersOf(input, tasks.values()))
+                        .map(writer -> writer.target().name())
                         .toList()));
         List<String> selected = workspace.options().get(Keys.SELECT);
         Stream.concat(selected.stream(), workspace.options().get(Keys.ALLOW_LOSS).stream())
-                .filter(name -> !tasks.containsKey(name))
+                .filter(name -> tasks.values().stream()
+                        .noneMatch(task -> task.target().name().equals(name)
+                                || TableName.of(task.target().name()).table().equals(name)))
                 .findFirst()
                 .ifPresent(name -> {
                     throw new VarveException(
@@ -72,16 +72,31 @@ public final class Tasks {
                             Words.suggest(name, tasks.keySet()));
                 });
         return RunOrder.of(inputs).stream()
-                .filter(name -> selected.isEmpty() || selected.contains(name))
+                .filter(name -> selected.isEmpty()
+                        || selected.contains(name)
+                        || selected.contains(TableName.of(name).table()))
                 .map(tasks::get)
                 .toList();
     }
 
-    /** The task among {@code tasks} that writes what {@code task} reads. */
-    static Optional<Task> inputOf(Task task, Collection<Task> tasks) {
-        return task.input().flatMap(input -> tasks.stream()
-                .filter(other -> other.target().location().equals(input))
-                .findFirst());
+    private static Task task(Workspace workspace, Target target, Step<?> step, Place place) {
+        if (step instanceof Recipe<?> recipe) {
+            return target.isSharded() && step.kind().equals("select")
+                    ? new ShardedTask(workspace, target, recipe, place)
+                    : new RecipeTask(workspace, target.whole(), recipe, place);
+        }
+        return step instanceof SqlStep query
+                ? new SqlTask(workspace, target.whole(), query, place)
+                : new IngestTask(
+                        workspace,
+                        step instanceof Load && !target.isSharded() ? target : target.whole(),
+                        (Ingest<?>) step,
+                        place);
+    }
+
+    /** The tasks that write what a name reads. */
+    static Stream<Task> writersOf(String name, Collection<Task> tasks) {
+        return tasks.stream().filter(task -> task.target().isReadBy(name));
     }
 
     private static void refuseOverlap(Target target, Collection<Task> others) {

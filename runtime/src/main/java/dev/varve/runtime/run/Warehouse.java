@@ -2,10 +2,17 @@ package dev.varve.runtime.run;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.shards.FileLister;
 import dev.varve.connectors.shards.FileNames;
+import dev.varve.connectors.shards.Shard;
+import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.connectors.storage.Fingerprint;
 import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.layout.Partitions;
+import dev.varve.runtime.state.StateFolder;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -29,6 +36,28 @@ public record Warehouse(Storage storage, Path root) {
                     "give two parts of letters, digits and _, such as app.events; or a path with a /");
         }
         return new Path(root, name.replace('.', '/'));
+    }
+
+    /** A folder for what the tables of a dated name share, such as their lock. It lies beside them. */
+    Path locateShards(String pattern, Path base) {
+        Path unused = locate(ShardPattern.of(pattern).spell(Partitions.FIRST), base);
+        return new Path(
+                storage.resolve(base, ShardPattern.of(pathOf(pattern)).folder() + "."),
+                StateFolder.NAME + "/" + Fingerprint.of(Stream.of(pattern)));
+    }
+
+    /** The days of each table that a dated name has. */
+    public List<Days> shardsOf(String pattern, Path base) {
+        return new FileLister(storage, base, pathOf(pattern))
+                .shards().shards().stream()
+                        .filter(shard -> shard.delta().isPresent())
+                        .map(Shard::days)
+                        .toList();
+    }
+
+    /** A name, which may have fields and stars, as a path. */
+    public String pathOf(String name) {
+        return FileNames.isPath(name) ? name : root + "/" + name.replaceFirst("\\.", "/");
     }
 
     public static boolean isName(String name) {

@@ -3,12 +3,17 @@ package dev.varve.runtime.run;
 import dev.varve.api.Job;
 import dev.varve.api.Progress;
 import dev.varve.api.RunOptions;
+import dev.varve.api.Step;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.TableName;
+import dev.varve.connectors.delta.CatalogTables;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.shards.FileNames;
+import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Fingerprint;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.runtime.report.History;
@@ -20,6 +25,7 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -45,6 +51,7 @@ public final class Workspace implements AutoCloseable {
     private final String id;
     private final Map<String, String> variables = new TreeMap<>();
     private final Map<Path, Optional<TableVersion>> pins = new HashMap<>();
+    private boolean dryRun;
     private Optional<SparkSession> activeBefore = Optional.empty();
     private @Nullable SparkSession session;
 
@@ -60,6 +67,7 @@ public final class Workspace implements AutoCloseable {
         this.job = job.settings();
         this.options = options.settings();
         this.progress = progress;
+        this.dryRun = this.options.get(Keys.DRY_RUN);
         this.started = clock.instant();
         this.id = History.newId(started);
 
@@ -114,8 +122,81 @@ public final class Workspace implements AutoCloseable {
         return storage().resolve(job.get(Keys.FOLDER));
     }
 
-    public Map<String, Object> variables() {
+    public Map<String, String> variables() {
         return Map.copyOf(variables);
+    }
+
+    /** Whether nothing may be written. */
+    public boolean isDryRun() {
+        return dryRun;
+    }
+
+    void asDryRun(Runnable work) {
+        boolean before = dryRun;
+        dryRun = true;
+        try {
+            work.run();
+        } finally {
+            dryRun = before;
+        }
+    }
+
+    public boolean allowsLoss(String table) {
+        return options.get(Keys.ALLOW_LOSS).contains(table);
+    }
+
+    /** Whether the job has a table of this name. */
+    public boolean makes(String table) {
+        return job.get(Keys.TABLES).stream().anyMatch(made -> fill(made.name()).equals(table));
+    }
+
+    public static boolean isCatalogName(String name) {
+        return !FileNames.isPath(name) && name.matches("\\w+\\.\\w+\\.\\w+");
+    }
+
+    /** The folder of one table, by its name without decorators. Only a name in a catalog needs Spark. */
+    public Path locate(String table) {
+        return isCatalogName(table) ? CatalogTables.locate(spark(), table) : warehouse.locate(table, folder());
+    }
+
+    /** A table to write, which may not exist yet. */
+    public Target target(String name) {
+        TableName parts = TableName.of(name);
+        if (parts.time().isPresent() || name.contains("*")) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB, name + " cannot be written", "name one table, as it is now");
+        }
+        return new Target(
+                this,
+                name,
+                ShardPattern.isDated(name) ? warehouse.locateShards(parts.table(), folder()) : locate(parts.table()));
+    }
+
+    /** A table that must exist or, for a name with a {@code *}, each of the warehouse's that it matches. */
+    public List<Target> existing(String name) {
+        List<Target> targets = (name.contains("*")
+                        ? warehouse.tables().stream().filter(ShardPattern.of(name)::matches)
+                        : Stream.of(name))
+                .map(this::target)
+                .toList();
+        if (targets.isEmpty() || targets.get(0).table().isEmpty()) {
+            throw warehouse.noSuchTable(TableName.of(name).table(), List.of());
+        }
+        return targets;
+    }
+
+    /** Stands in a report for any source, which is only read. */
+    public Target nominal(String source) {
+        return new Target(this, source, warehouse.root());
+    }
+
+    /** A fingerprint of all in a step and its job that decides its rows. */
+    public String definitionOf(Step<?> step) {
+        return fingerprint(
+                step.kind(),
+                step.settings().without(Keys.CHECKS).without(Keys.LAYOUT).without(Keys.EXTRACT),
+                zone(),
+                job.get(Keys.WEEK_START));
     }
 
     public Fragments fragments(String source) {

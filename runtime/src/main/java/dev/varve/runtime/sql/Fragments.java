@@ -5,6 +5,7 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.runtime.run.Places;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -13,13 +14,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.analysis.NamedParameter;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
-import org.apache.spark.sql.catalyst.expressions.CurrentTimeZone;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetArrayStructFields;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
@@ -27,7 +29,6 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
-import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -35,7 +36,6 @@ import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NullType;
 
 /**
@@ -50,7 +50,9 @@ public final class Fragments {
     private final Map<String, String> variables;
     private final String inputName;
     private final Map<Sql, Typed> checked = new HashMap<>();
-    private final Set<String> usedFields = new TreeSet<>();
+    private final Map<Sql, Set<String>> fields = new HashMap<>();
+    private final Map<Sql, String> paths = new HashMap<>();
+    private final List<Fragments> others = new ArrayList<>();
     private boolean callsUdf;
 
     /** {@code source} names the recipe's source in messages. */
@@ -123,13 +125,32 @@ public final class Fragments {
         return terms;
     }
 
-    /** The columns and nested fields that the checked fragments read, as paths in lower case. */
-    public Set<String> usedFields() {
-        return usedFields;
+    /** Fragments over another table of the same recipe. */
+    public Fragments over(String table) {
+        others.add(new Fragments(spark, variables, table));
+        return others.get(others.size() - 1);
+    }
+
+    /** The columns and nested fields that a checked fragment reads, as paths in lower case. */
+    public Set<String> fieldsOf(Sql sql) {
+        return fields.getOrDefault(sql, Set.of());
+    }
+
+    /** Those that all checked fragments read, but for these. */
+    public Set<String> fieldsBut(List<Sql> left) {
+        return fields.entrySet().stream()
+                .filter(entry -> !left.contains(entry.getKey()))
+                .flatMap(entry -> entry.getValue().stream())
+                .collect(Collectors.toSet());
+    }
+
+    /** The path that a checked fragment is, if it is no more than one. */
+    public Optional<String> path(Sql sql) {
+        return Optional.ofNullable(paths.get(sql));
     }
 
     public boolean callsUdf() {
-        return callsUdf;
+        return callsUdf || others.stream().anyMatch(Fragments::callsUdf);
     }
 
     private interface Parser<T> {
@@ -151,7 +172,7 @@ public final class Fragments {
         if (parsed.exists(part -> part instanceof SubqueryExpression)) {
             throw invalid(sql, "has a subquery", "SQL here works on one row; build another table first");
         }
-        Column column = ExpressionUtils.column(bind(parsed, sql));
+        Column column = ExpressionUtils.column(Places.at(sql.place(), () -> Dialect.translate(parsed, variables)));
         LogicalPlan analyzed;
         try {
             analyzed = input.select(column).queryExecution().analyzed();
@@ -169,42 +190,24 @@ public final class Fragments {
                     "aggregates belong in measures and windows in trailing; generators and * have no place here");
         }
         Expression resolved = (Expression) project.projectList().head();
-        if (!resolved.deterministic() || resolved.exists(Fragments::readsTheClock)) {
+        if (Dialect.varies(resolved)) {
             throw invalid(
                     sql,
                     "reads the clock or is not deterministic, so a refresh would differ from a rebuild",
                     "pass the value in as a variable, and write :name");
         }
-        callsUdf |= resolved.exists(
-                part -> part instanceof UserDefinedExpression || part.nodeName().contains("SQLFunction"));
-        noteFields(resolved);
+        callsUdf |= Dialect.callsUdf(resolved);
+        fields.computeIfAbsent(sql, unused -> new TreeSet<>())
+                .addAll(fieldsIn(resolved).toList());
+        path(resolved instanceof Alias alias ? alias.child() : resolved)
+                .ifPresent(path -> paths.put(sql, SafeNames.fold(path)));
         return new Typed(column, resolved.dataType());
     }
 
-    private Expression bind(Expression expression, Sql sql) {
-        if (!(expression instanceof NamedParameter parameter)) {
-            return expression.mapChildren(child -> bind(child, sql));
-        }
-        String value = variables.get(parameter.name());
-        if (value == null) {
-            throw invalid(
-                            sql,
-                            "uses :" + parameter.name() + ", which has no value",
-                            "give --var " + parameter.name() + "=VALUE")
-                    .blaming(":" + parameter.name());
-        }
-        return Literal.create(value, DataTypes.StringType);
-    }
-
-    private static boolean readsTheClock(Expression expression) {
-        return expression.nodePatterns().contains(org.apache.spark.sql.catalyst.trees.TreePattern.CURRENT_LIKE())
-                && !(expression instanceof CurrentTimeZone);
-    }
-
-    private void noteFields(Expression expression) {
-        path(expression)
-                .ifPresentOrElse(path -> usedFields.add(SafeNames.fold(path)), () -> Scala.list(expression.children())
-                        .forEach(this::noteFields));
+    private static Stream<String> fieldsIn(Expression expression) {
+        return path(expression)
+                .map(path -> Stream.of(SafeNames.fold(path)))
+                .orElseGet(() -> Scala.list(expression.children()).stream().flatMap(Fragments::fieldsIn));
     }
 
     private static Optional<String> path(Expression expression) {

@@ -34,6 +34,7 @@ public final class Sessions {
         if (session.conf().get("spark.sql.catalog.spark_catalog").equals("builtin")) {
             session.conf().set("spark.sql.catalog.spark_catalog", DeltaTables.CATALOG);
         }
+        Dialect.install(session);
         return session;
     }
 }

@@ -61,7 +61,7 @@ public final class StateFolder {
 
     /** Nothing, if the file is lost or damaged. */
     public <T> Optional<T> read(String name, Class<T> type) {
-        if (storage.status(path(name)).isEmpty()) {
+        if (name.isEmpty() || storage.status(path(name)).isEmpty()) {
             return Optional.empty();
         }
         byte[] bytes = storage.read(path(name));

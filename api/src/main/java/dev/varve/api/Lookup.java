@@ -1,0 +1,35 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+import java.util.stream.Stream;
+
+/** A left join of a recipe's rows to a table that has at most one row for each key. */
+public final class Lookup extends Value {
+    Lookup(Settings settings) {
+        super(settings);
+    }
+
+    /** Adds columns to match on, which have the same name on both sides. */
+    public Lookup key(String... columns) {
+        return new Lookup(settings.addingAll(
+                Keys.KEY,
+                Stream.of(columns).map(column -> new Named<>(column, column)).toList()));
+    }
+
+    /** Adds SQL over the recipe's row, to match a column of the table. A job file says {@code key: {sql: column}}. */
+    public Lookup match(String sql, String column) {
+        return new Lookup(settings.adding(Keys.KEY, new Named<>(sql, column)));
+    }
+
+    /** Adds columns to take from the table. By default all are taken but the keys. */
+    public Lookup columns(String... columns) {
+        return new Lookup(settings.addingAll(Keys.COLUMNS, references(columns)));
+    }
+
+    /** Adds a column computed from the table's row. */
+    public Lookup column(String name, String sql) {
+        return new Lookup(settings.adding(Keys.COLUMNS, new Named<>(name, sql)));
+    }
+}

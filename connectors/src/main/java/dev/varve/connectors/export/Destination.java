@@ -1,0 +1,102 @@
+package dev.varve.connectors.export;
+
+import dev.varve.api.Compression;
+import dev.varve.api.Format;
+import dev.varve.api.Grain;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Settings;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.shards.FileNames;
+import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.connectors.storage.Storage;
+import java.time.LocalDateTime;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+
+/**
+ * The names of an export's files, which all lie in one folder.
+ *
+ * @param name the files' name, perhaps with date fields and one {@code *}
+ */
+public record Destination(Path folder, String name, Format format, boolean gzipped) {
+
+    public static Destination of(Storage storage, Path base, String to, Settings extract) {
+        String name = to.substring(to.lastIndexOf('/') + 1);
+        String folder = to.substring(0, to.length() - name.length());
+        Path parent = storage.resolve(base, folder.isEmpty() ? "." : folder);
+        if (name.isEmpty()
+                || !ShardPattern.of(folder).isLiteral()
+                || name.indexOf('*') != name.lastIndexOf('*')
+                || storage.status(Storage.child(parent, name))
+                        .filter(FileStatus::isDirectory)
+                        .isPresent()) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    to + " does not name the files of one folder",
+                    "end with a name such as all.csv, part-*.csv or day_{yyyyMMdd}.csv");
+        }
+        Format format =
+                extract.find(Keys.FORMAT).or(() -> FileNames.format(name)).orElse(Format.CSV);
+        boolean gzipped = extract.find(Keys.COMPRESSION)
+                .map(Compression.GZIP::equals)
+                .orElse(SafeNames.fold(name).endsWith(".gz"));
+        if (format == Format.ORC) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB, "an extract cannot be orc", "give csv, json, avro or parquet");
+        }
+        if (format == Format.AVRO && gzipped) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "Avro cannot be gzipped",
+                    "leave out compression; Avro is compressed with Snappy");
+        }
+        for (Path outer = parent; outer != null; outer = outer.getParent()) {
+            if (TableVersion.existsAt(storage, outer)) {
+                throw new VarveException(
+                        ErrorCode.INVALID_JOB,
+                        to + " lies inside the table " + Storage.display(outer),
+                        "export to a folder of its own");
+            }
+        }
+        return new Destination(parent, name, format, gzipped);
+    }
+
+    /** The length of the period that has a file, if the name has date fields. */
+    public Optional<Grain> grain() {
+        return ShardPattern.isDated(name) ? Optional.of(ShardPattern.of(name).grain()) : Optional.empty();
+    }
+
+    boolean hasParts() {
+        return name.contains("*");
+    }
+
+    Path file(Optional<LocalDateTime> period, int part) {
+        return Storage.child(
+                folder,
+                period.map(ShardPattern.of(name)::spell)
+                        .orElse(name)
+                        .replace("*", String.format(Locale.ROOT, "%012d", part)));
+    }
+
+    /** The files that this export, or an earlier one of the same name, could have written. */
+    public List<Path> existing(Storage storage) {
+        ShardPattern pattern = ShardPattern.of(name);
+        return storage.list(folder).stream()
+                .filter(FileStatus::isFile)
+                .map(FileStatus::getPath)
+                .filter(file ->
+                        pattern.withStarAs("[0-9]{12}").matcher(file.getName()).matches())
+                .toList();
+    }
+
+    @Override
+    public String toString() {
+        return Storage.display(folder) + "/" + name;
+    }
+}

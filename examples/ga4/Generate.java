@@ -1,0 +1,52 @@
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Random;
+
+/** Writes the made-up export, the same each time: {@code java Generate.java export}. */
+public final class Generate {
+    private static final int DAYS = 11;
+    private static final String[] SOURCES = {"google", "(direct)", "newsletter"};
+    private static final String[] PLATFORMS = {"WEB", "WEB", "IOS", "ANDROID"};
+
+    public static void main(String[] arguments) throws IOException {
+        Path folder = Files.createDirectories(Path.of(arguments[0]));
+        Random random = new Random(4);
+        for (int day = 0; day < DAYS; day++) {
+            LocalDate date = LocalDate.of(2026, 3, 2).plusDays(day);
+            StringBuilder lines = new StringBuilder();
+            for (int user = 0; user < 3 * day + 3; user++) {
+                boolean isNew = user >= 3 * day;
+                if (isNew || random.nextInt(4) == 0) {
+                    String name = isNew ? "first_visit" : random.nextInt(3) == 0 ? "purchase" : "page_view";
+                    lines.append(event(random, date, user, name, day >= 5).repeat(random.nextInt(8) == 0 ? 2 : 1));
+                }
+            }
+            String prefix = day == DAYS - 1 ? "events_intraday_" : "events_";
+            Files.writeString(folder.resolve(prefix + date.format(DateTimeFormatter.BASIC_ISO_DATE) + ".json"), lines);
+        }
+    }
+
+    private static String event(Random random, LocalDate date, int user, String name, boolean hasLanguage) {
+        String items = "{'item_id':'mug','price':9.5,'quantity':2},{'item_id':'cap','price':14.25,'quantity':1}";
+        return String.format(
+                        Locale.ROOT,
+                        "{'event_timestamp':%d,'event_name':'%s','user_pseudo_id':'user-%d','platform':'%s',"
+                                + "'event_params':[{'key':'page_location','value':{'string_value':'/p/%d'}},"
+                                + "{'key':'ga_session_number','value':{'int_value':%d}}],"
+                                + "'traffic_source':{'source':'%s'},'device':{'category':'mobile'%s},'items':[%s]}\n",
+                        (date.toEpochDay() * 86_400 + random.nextInt(86_400)) * 1_000_000,
+                        name,
+                        user,
+                        PLATFORMS[user % PLATFORMS.length],
+                        random.nextInt(9),
+                        random.nextInt(1, 5),
+                        SOURCES[random.nextInt(SOURCES.length)],
+                        hasLanguage ? ",'language':'en'" : "",
+                        name.equals("purchase") ? items : "")
+                .replace('\'', '"');
+    }
+}

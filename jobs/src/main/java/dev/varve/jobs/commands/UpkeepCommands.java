@@ -1,0 +1,121 @@
+package dev.varve.jobs.commands;
+
+import dev.varve.api.Layout;
+import dev.varve.api.RunOptions;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.jobs.yaml.Spellings;
+import dev.varve.runtime.Engine;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The commands that change a table outside any job. */
+final class UpkeepCommands {
+    private UpkeepCommands() {}
+
+    abstract static class Upkeep extends BaseCommand {
+        @Option(names = "--dry-run", description = "Say what would be done, and write nothing.")
+        boolean dryRun;
+
+        final RunOptions options() {
+            return dryRun ? options(Map.of()).dryRun() : options(Map.of());
+        }
+    }
+
+    @Command(
+            name = "relayout",
+            description =
+                    "Change a table's partitions or clustering in place, in one proven commit. What is not stated stays.",
+            footer = {
+                "  varve relayout app.events --partition ts:day --cluster name,country",
+                "  varve relayout 'app.*' --partition ts:month --dry-run",
+                "  varve relayout app.events --expire '90 days' --require-filter"
+            })
+    static final class Relayout extends Upkeep {
+        @Parameters(
+                paramLabel = "TABLE",
+                description = "Any Delta table; or a name with a *, for each that the layout suits.")
+        String table;
+
+        @Mixin
+        LayoutFlags layout = new LayoutFlags();
+
+        @Option(
+                names = "--zone",
+                paramLabel = "ZONE",
+                description = "Where the partitions of a TIMESTAMP begin. Default: as they do, else UTC.")
+        @Nullable
+        String zone;
+
+        @Override
+        void execute(Engine engine) {
+            Layout stated = Flags.ifGiven(layout.stated(), zone, (on, text) -> on.zone(Spellings.zone(text)));
+            if (stated.equals(Varve.layout())) {
+                throw new VarveException(
+                        ErrorCode.INVALID_JOB,
+                        "no layout is given",
+                        "give --partition, --cluster, --expire or --require-filter; advise recommends one");
+            }
+            report(engine, on -> on.relayout(table, stated, options()));
+        }
+    }
+
+    @Command(
+            name = "maintain",
+            description = "Drop expired partitions, merge small files and restore clustering.",
+            footer = {"  varve maintain app.events --dry-run", "  varve maintain 'app.*' --vacuum"})
+    static final class Maintain extends Upkeep {
+        @Parameters(paramLabel = "TABLE", description = "Any Delta table, or a name with a *.")
+        String table;
+
+        @Option(
+                names = "--vacuum",
+                description = "Also delete the files that no version within the table's retention needs.")
+        boolean vacuum;
+
+        @Override
+        void execute(Engine engine) {
+            report(engine, on -> on.maintain(table, vacuum ? options().vacuum() : options()));
+        }
+    }
+
+    @Command(
+            name = "copy",
+            description = "Copy a table, a partition or a past version, with proof.",
+            footer = {
+                "  varve copy app.events backup.events",
+                "  varve copy 'app.events$$20260301' scratch.day",
+                "  varve copy app.events@-3600000 app.events    # as it was an hour ago"
+            })
+    static final class Copy extends Upkeep {
+        @Parameters(index = "0", paramLabel = "SOURCE", description = "Any source, with or without decorators.")
+        String source;
+
+        @Parameters(index = "1", paramLabel = "TABLE", description = "The table to write.")
+        String table;
+
+        @Override
+        void execute(Engine engine) {
+            report(engine, on -> on.copy(source, table, options()));
+        }
+    }
+
+    @Command(
+            name = "drop",
+            description = "Remove a partition; or, with --allow-loss, a table and its files.",
+            footer = {"  varve drop 'app.events$$20260301'", "  varve drop scratch.day --allow-loss scratch.day"})
+    static final class Drop extends Upkeep {
+        @Parameters(paramLabel = "TABLE", description = "A table, or one partition of it.")
+        String table;
+
+        @Override
+        void execute(Engine engine) {
+            report(engine, on -> on.drop(table, options()));
+        }
+    }
+}

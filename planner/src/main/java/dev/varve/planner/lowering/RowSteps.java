@@ -1,0 +1,113 @@
+package dev.varve.planner.lowering;
+
+import dev.varve.api.Lookup;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Settings;
+import dev.varve.planner.algebra.Field;
+import dev.varve.planner.algebra.Filter;
+import dev.varve.planner.algebra.Flatten;
+import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Scan;
+import dev.varve.planner.algebra.Select;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.time.Calendar;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Lowers what recipes do row by row: flattening, lookups, the filter, and a derived table's columns. */
+record RowSteps(Settings recipe, Place place, Timing timing) {
+    /** The source's rows, flattened, then joined, then filtered. */
+    Node rows(Optional<Calendar> calendar) {
+        Node rows = new Scan(recipe.get(Keys.FROM), timing.time(), calendar);
+        for (Field element : fields(recipe.get(Keys.FLATTEN), place.at(Keys.FLATTEN))) {
+            rows = new Flatten(rows, element);
+        }
+        List<Lookup> lookups = recipe.get(Keys.LOOKUP);
+        for (int i = 0; i < lookups.size(); i++) {
+            rows = join(rows, lookups.get(i).settings(), place.at(Keys.LOOKUP).at(String.valueOf(i)));
+        }
+        Optional<Sql> where = Lowering.sql(recipe, Keys.WHERE, place);
+        return where.isPresent() ? new Filter(rows, where.get()) : rows;
+    }
+
+    private static Join join(Node input, Settings lookup, Place at) {
+        if (!lookup.states(Keys.KEY)) {
+            throw new VarveException(ErrorCode.INVALID_JOB, "a lookup lacks key", "add the column to match on").at(at);
+        }
+        return new Join(
+                input,
+                lookup.get(Keys.FROM),
+                lookup.get(Keys.KEY).stream()
+                        .map(key -> new Join.Match(
+                                new Sql(key.name(), at.at(Keys.KEY)), new Sql(key.value(), at.at(Keys.KEY))))
+                        .toList(),
+                fields(lookup.get(Keys.COLUMNS), at.at(Keys.COLUMNS)),
+                at);
+    }
+
+    Plan select(Inheritance source) {
+        for (Key<?> key : List.of(Keys.MEASURES, Keys.DERIVE)) {
+            if (recipe.states(key)) {
+                throw new VarveException(
+                                ErrorCode.INVALID_JOB,
+                                "select takes no " + key.word(),
+                                "use columns, or another recipe")
+                        .at(place.at(key));
+            }
+        }
+        List<Named<String>> listed = recipe.get(Keys.COLUMNS).stream()
+                .filter(column -> !column.value().equals("*"))
+                .toList();
+        boolean all =
+                listed.isEmpty() || listed.size() < recipe.get(Keys.COLUMNS).size();
+        List<Field> fields = new ArrayList<>(fields(listed, place.at(Keys.COLUMNS)));
+        for (String kept : source.kept()) {
+            if (!all && fields.stream().noneMatch(field -> field.name().equalsIgnoreCase(kept))) {
+                fields.add(new Field(kept, Sql.column(kept, place.at(Keys.FROM))));
+            }
+        }
+        source.timeAs()
+                .ifPresent(name -> fields.add(0, new Field(name, timing.time().orElseThrow())));
+        Optional<String> dateColumn = timing.time()
+                .map(time -> time.toString().strip())
+                .flatMap(time -> fields.stream()
+                        .filter(field -> field.sql().toString().strip().equals(time))
+                        .map(Field::name)
+                        .findFirst()
+                        .or(() -> Optional.of(time)
+                                .filter(name -> all
+                                        && name.equals(SafeNames.of(name))
+                                        && Stream.concat(fields.stream().map(Field::name), source.hidden().stream())
+                                                .noneMatch(name::equalsIgnoreCase))));
+        Optional<List<Sql>> distinct = recipe.find(Keys.DISTINCT).map(columns -> columns.stream()
+                .map(column -> new Sql(column, place.at(Keys.DISTINCT)))
+                .toList());
+        return new Plan(
+                new Select(
+                        rows(Optional.empty()),
+                        Optional.of(source.hidden()).filter(hidden -> all),
+                        fields,
+                        distinct,
+                        dateColumn.isPresent()),
+                List.of(),
+                dateColumn);
+    }
+
+    private static List<Field> fields(List<Named<String>> named, Place at) {
+        ResultNames names = new ResultNames();
+        return named.stream()
+                .map(field -> new Field(
+                        names.claim(field.name(), at.at(field.name())), new Sql(field.value(), at.at(field.name()))))
+                .toList();
+    }
+}

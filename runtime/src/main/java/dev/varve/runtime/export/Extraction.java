@@ -1,0 +1,191 @@
+package dev.varve.runtime.export;
+
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.concat;
+import static org.apache.spark.sql.functions.date_format;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.udf;
+
+import dev.varve.api.Extract;
+import dev.varve.api.Grain;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Action;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Partitioning;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.export.Destination;
+import dev.varve.connectors.export.Exporter;
+import dev.varve.connectors.formats.SchemaFile;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.runtime.layout.PartitionColumn;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.run.Operation;
+import dev.varve.runtime.run.Places;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.source.Footprint;
+import dev.varve.runtime.source.Source;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.Periods;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+
+/** One export of a source: checked against its columns, and then written. */
+public record Extraction(Workspace workspace, String from, Extract extract, Place place) {
+
+    /** As an operation by itself. */
+    public Operation alone() {
+        Target named = workspace.nominal(from);
+        return new Operation() {
+            @Override
+            public Target target() {
+                return named;
+            }
+
+            @Override
+            public boolean onlyReads() {
+                return true;
+            }
+
+            @Override
+            public void run(Outcome outcome) {
+                Source source = Sources.open(workspace, from);
+                source.warnings().forEach(outcome::warn);
+                check(source, false);
+                outcome.decide(Action.BUILT, "extracted to " + destination());
+                outcome.read(source.footprintOf(rows(source)).bytes());
+                Footprint.checkLimit(workspace.options(), outcome.record().bytesRead(), "the extract");
+                if (!workspace.isDryRun()) {
+                    outcome.wrote(write(source, outcome));
+                }
+            }
+        };
+    }
+
+    Destination destination() {
+        return Places.at(
+                place,
+                () -> Destination.of(
+                        workspace.storage(),
+                        workspace.folder(),
+                        workspace.fill(settings().get(Keys.TO)),
+                        settings()));
+    }
+
+    /** Throws if the export cannot be written. {@code own} says that files of its names are from an earlier run of it. */
+    void check(Source source, boolean own) {
+        Dataset<Row> rows = rows(source);
+        Places.at(place, () -> {
+            new Exporter(workspace.storage(), destination(), settings()).check(rows.schema());
+            Optional<Path> existing = Stream.concat(
+                            destination().existing(workspace.storage()).stream(),
+                            schemaFile()
+                                    .filter(file ->
+                                            workspace.storage().status(file).isPresent())
+                                    .stream())
+                    .findFirst();
+            if (existing.isPresent() && !own && !settings().get(Keys.OVERWRITE)) {
+                throw new VarveException(
+                        ErrorCode.WOULD_LOSE_DATA,
+                        Storage.display(existing.get()) + " exists",
+                        "choose another name; or, to replace the export, give --overwrite (in a job file, overwrite: true)");
+            }
+            if (existing.isPresent() && source.footprintOf(rows).all().containsKey(Storage.display(existing.get()))) {
+                throw new VarveException(
+                        ErrorCode.INVALID_JOB, "the export overlaps its source, " + from, "export to another folder");
+            }
+            return rows;
+        });
+    }
+
+    /** Returns the number of rows written. */
+    long write(Source source, Outcome outcome) {
+        Dataset<Row> rows = rows(source);
+        // Written first, since the data files are what makes an export look complete.
+        schemaFile().ifPresent(file -> workspace
+                .storage()
+                .write(file, SchemaFile.of(rows.drop(Exporter.PERIOD).schema())));
+        Exporter.Result result = new Exporter(workspace.storage(), destination(), settings()).write(rows);
+        outcome.detail("wrote " + Words.count(result.rows(), "row") + " in " + Words.count(result.files(), "file")
+                + " to " + destination());
+        if (result.formulas() > 0 && !settings().get(Keys.SPREADSHEET)) {
+            outcome.warn(
+                    destination() + " has " + Words.count(result.formulas(), "value")
+                            + " that a spreadsheet would run as a formula; for a file to open in one, give --spreadsheet (in a job file, spreadsheet: true)");
+        }
+        return result.rows();
+    }
+
+    private Dataset<Row> rows(Source source) {
+        Fragments fragments = workspace.fragments(from);
+        Dataset<Row> all = source.rows();
+        Dataset<Row> rows = settings()
+                .find(Keys.WHERE)
+                .map(sql -> all.where(fragments.condition(all, new Sql(sql, place.at(Keys.WHERE)))))
+                .orElse(all);
+        Optional<Grain> grain = destination().grain();
+        if (grain.isEmpty()) {
+            return source.visible(rows);
+        }
+        Sql sql = settings()
+                .find(Keys.TIME)
+                .map(text -> new Sql(text, place.at(Keys.TIME)))
+                .or(() -> source.time().map(column -> Sql.column(column, place)))
+                .orElseThrow(() -> new VarveException(
+                                ErrorCode.INVALID_JOB,
+                                from + " has no date column to name files by",
+                                "give time, with the column or SQL that dates a row")
+                        .at(place));
+        Fragments.Typed time = fragments.value(all, sql, Periods::isTime, "a DATE or a TIMESTAMP", "convert it");
+        boolean laidOut = source.layout().partitioning().column().equals(sql.toString());
+        TableLayout periods = new TableLayout(
+                Partitioning.byTime(Exporter.PERIOD, Grain.HOUR),
+                laidOut ? source.layout().zone() : workspace.zone().getId(),
+                List.of(),
+                List.of(),
+                Optional.empty(),
+                false,
+                Optional.empty(),
+                false);
+        Dataset<Row> timed = rows.withColumn(Exporter.PERIOD, time.column());
+        Column hour = date_format(new PartitionColumn(periods).local(timed), "yyyyMMddHH");
+        int digits = Partitions.id(Partitions.FIRST, grain.get()).length();
+        Column undated = udf(new Undated(sql.toString()), DataTypes.StringType).apply();
+        return source.visible(timed.withColumn(
+                Exporter.PERIOD,
+                coalesce(concat(hour.substr(1, digits), lit("0000010100".substring(digits))), undated)));
+    }
+
+    private record Undated(String time) implements org.apache.spark.sql.api.java.UDF0<String> {
+        @Override
+        public String call() {
+            throw new VarveException(
+                    ErrorCode.BAD_DATA,
+                    "a row has a NULL " + time + ", so no day's file can hold it",
+                    "leave such rows out with where, or export without a date pattern");
+        }
+    }
+
+    private Optional<Path> schemaFile() {
+        return settings()
+                .find(Keys.SCHEMA)
+                .map(path -> workspace.storage().resolve(workspace.folder(), workspace.fill(path)));
+    }
+
+    private Settings settings() {
+        return extract.settings();
+    }
+}

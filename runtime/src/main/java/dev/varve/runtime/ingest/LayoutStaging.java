@@ -1,0 +1,93 @@
+package dev.varve.runtime.ingest;
+
+import static org.apache.spark.sql.functions.col;
+
+import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.layout.LayoutWriter;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/** For any other layout. There a file may hold several shards' rows, so those of other shards are written again, and proven too. */
+final class LayoutStaging implements Staging {
+    private static final int OTHERS = -1;
+
+    private final LayoutWriter writer;
+    private final Work work;
+    private final Slots slots;
+    private final List<Sighting.Slot> tags;
+    private final List<Dataset<Row>> incoming;
+    private final List<DataFile> removed;
+    private List<DataFile> files = List.of();
+
+    LayoutStaging(
+            LayoutWriter writer,
+            Work work,
+            List<Sighting.Slot> tags,
+            List<Dataset<Row>> incoming,
+            List<DataFile> removed) {
+        this.writer = writer;
+        this.work = work;
+        this.slots = work.standing().slots();
+        this.tags = tags;
+        this.incoming = incoming;
+        this.removed = removed;
+    }
+
+    @Override
+    public Map<Integer, Digest> write() {
+        Map<Integer, Digest> digests = new HashMap<>(Digest.byTag(incoming));
+        List<Dataset<Row>> parts = incoming.stream()
+                .map(rows -> slots.attach(rows, tags))
+                .collect(Collectors.toCollection(ArrayList::new));
+        if (slots.areShards() && !work.rewritesTable() && !removed.isEmpty()) {
+            Dataset<Row> others = work.intake()
+                    .conform(
+                            slots.mark(writer.target().readOwn(removed), tags)
+                                    .where(col(ListedFiles.TAG).equalTo(OTHERS)),
+                            work.schema());
+            digests.put(OTHERS, Digest.of(Rows.without(others, slots.names())));
+            parts.add(others);
+        }
+        parts.stream()
+                .reduce(Dataset::unionByName)
+                .ifPresent(rows -> files =
+                        writer.stage(rows.drop(ListedFiles.TAG), writer.target().filesBut(removed)));
+        return digests;
+    }
+
+    @Override
+    public List<DataFile> files() {
+        return files;
+    }
+
+    @Override
+    public Optional<String> compare(Map<Integer, Digest> given) {
+        Dataset<Row> written = Rows.without(
+                writer.write().read(files), work.layout().addedColumn().stream().toList());
+        if (!slots.areShards()) {
+            // A loaded row does not say which file it came from.
+            return Staging.difference(
+                    "the input", given.values().stream().reduce(Digest.EMPTY, Digest::plus), Digest.of(written));
+        }
+        Map<Integer, Digest> found = Digest.byTag(List.of(slots.tag(written, tags)));
+        return IntStream.range(OTHERS, tags.size())
+                .boxed()
+                .flatMap(tag -> Staging.difference(
+                        tag == OTHERS ? "the rest of the rewritten files" : tags.get(tag),
+                        given.getOrDefault(tag, Digest.EMPTY),
+                        found.getOrDefault(tag, Digest.EMPTY))
+                        .stream())
+                .findFirst();
+    }
+}

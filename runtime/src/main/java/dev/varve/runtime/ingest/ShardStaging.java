@@ -1,0 +1,89 @@
+package dev.varve.runtime.ingest;
+
+import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.copy.ShardWriter;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.planner.migration.Sighting;
+import dev.varve.runtime.run.Target;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** For a table that is partitioned by its slots and not clustered: files that fit are copied, and nothing is shuffled. */
+final class ShardStaging implements Staging {
+    private final SparkSession spark;
+    private final Intake intake;
+    private final List<Sighting> shards;
+    private final List<Sighting.Slot> tags;
+    private final List<Dataset<Row>> carried;
+    private final ShardWriter writer;
+    private final List<ShardWriter.Written> written = new ArrayList<>();
+
+    ShardStaging(
+            SparkSession spark,
+            Target target,
+            Work work,
+            List<Sighting> shards,
+            List<Sighting.Slot> tags,
+            List<Dataset<Row>> carried) {
+        this.spark = spark;
+        this.intake = work.intake();
+        this.shards = shards;
+        this.tags = tags;
+        this.carried = carried;
+        Map<Integer, ShardWriter.Home> homes = IntStream.range(0, tags.size())
+                .boxed()
+                .collect(Collectors.toMap(
+                        tag -> tag,
+                        tag -> new ShardWriter.Home(
+                                target.location().toUri(),
+                                work.standing().slots().partition(tags.get(tag)))));
+        this.writer = new ShardWriter(spark, intake.stored(), homes, List.of());
+    }
+
+    @Override
+    public Map<Integer, Digest> write() {
+        Map<Integer, Digest> digests = new HashMap<>();
+        written.addAll(writer.rewrite(
+                Stream.concat(intake.read(shards, shard -> !intake.fits(shard)).stream(), carried.stream())
+                        .toList()));
+        written.forEach(file -> digests.merge(file.tag(), file.digest(), Digest::plus));
+        written.addAll(writer.copy(
+                spark,
+                IntStream.range(0, shards.size())
+                        .boxed()
+                        .filter(tag -> intake.fits(shards.get(tag)))
+                        .flatMap(tag -> intake.contents(shards.get(tag)).shard().files().stream()
+                                .filter(file -> file.size() > 0)
+                                .map(file -> new ListedFiles.Tagged(file, tag)))
+                        .toList()));
+        Digest.byTag(intake.read(shards, intake::fits))
+                .forEach((tag, digest) -> digests.merge(tag, digest, Digest::plus));
+        return digests;
+    }
+
+    @Override
+    public List<DataFile> files() {
+        return written.stream().map(ShardWriter.Written::file).toList();
+    }
+
+    @Override
+    public Optional<String> compare(Map<Integer, Digest> given) {
+        Map<Integer, Digest> found = Digest.byTag(List.of(writer.readBack(spark, written)));
+        return IntStream.range(0, tags.size())
+                .boxed()
+                .flatMap(tag -> Staging.difference(
+                        tags.get(tag), given.getOrDefault(tag, Digest.EMPTY), found.getOrDefault(tag, Digest.EMPTY))
+                        .stream())
+                .findFirst();
+    }
+}

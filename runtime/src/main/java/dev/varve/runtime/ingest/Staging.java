@@ -1,0 +1,24 @@
+package dev.varve.runtime.ingest;
+
+import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.delta.DataFile;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** One way to put a batch's rows into a table's folder. A row's tag is its slot's place in the batch. */
+interface Staging {
+    /** Writes the files, and returns the digests of the rows that went in, by tag. */
+    Map<Integer, Digest> write();
+
+    /** The files written so far. */
+    List<DataFile> files();
+
+    /** Reads every written row back, and names those that are not the rows that went in. */
+    Optional<String> compare(Map<Integer, Digest> given);
+
+    static Optional<String> difference(Object owner, Digest given, Digest found) {
+        return Optional.of(owner + " has " + given + ", and its written files have " + found)
+                .filter(unused -> !given.equals(found));
+    }
+}

@@ -1,0 +1,106 @@
+package dev.varve.runtime.layout;
+
+import dev.varve.api.Layout;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Action;
+import dev.varve.api.spi.Partitioning.Kind;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.delta.TableWrite;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.planner.layout.LayoutResolver;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.run.Operation;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import java.util.List;
+import org.apache.spark.sql.types.StructType;
+
+/** Changes a table's layout in place, in one commit. Rows are rewritten only if their files no longer suit, and then proven. */
+public record Relayout(Workspace workspace, Target target, Layout change, boolean oneOfMany) implements Operation {
+    /** One for the table, or for each table that a name with a {@code *} matches. */
+    public static List<Operation> of(Workspace workspace, String name, Layout change) {
+        return workspace.existing(name).stream()
+                .<Operation>map(target -> new Relayout(workspace, target.whole(), change, name.contains("*")))
+                .toList();
+    }
+
+    @Override
+    public void run(Outcome outcome) {
+        TableVersion table = target.table().orElseThrow();
+        TableLayout now = target.layout();
+        TableLayout wanted;
+        try {
+            wanted = new LayoutResolver(SparkTypes.fromSpark(Layouts.ownColumns(table)), Place.NOWHERE)
+                    .resolve(change, now, workspace.zone())
+                    .after(now);
+        } catch (VarveException unsuited) {
+            if (!oneOfMany) {
+                throw unsuited;
+            }
+            outcome.decide(Action.SKIPPED, unsuited.problem());
+            return;
+        }
+        if (wanted.equals(now.with(now.expiredBefore(), false))) {
+            outcome.decide(Action.UNCHANGED, "it is " + now + " already");
+            return;
+        }
+        outcome.decide(Action.REFRESHED, "from " + now + " to " + wanted);
+        apply(workspace, target, wanted, outcome);
+    }
+
+    /** In a dry run or a plan it only says what it would do. */
+    public static void apply(Workspace workspace, Target target, TableLayout wanted, Outcome outcome) {
+        TableVersion table = target.table().orElseThrow();
+        TableLayout now = target.layout();
+        refuseNewIngestion(target, wanted);
+        boolean ingestion = now.partitioning().kind() == Kind.INGESTION;
+        boolean rewrites = !wanted.suitsFilesOf(now);
+        outcome.amended("its layout changed");
+        if (workspace.isDryRun()) {
+            outcome.read(rewrites ? DataFile.bytes(table.files()) : 0);
+            outcome.detail(
+                    rewrites
+                            ? "its layout changes, which rewrites "
+                                    + Words.count(table.files().size(), "file") + " of "
+                                    + Words.bytes(DataFile.bytes(table.files()))
+                            : "its layout changes, and its files stay");
+            return;
+        }
+        StructType columns = ingestion ? table.schema() : Layouts.ownColumns(table);
+        TableWrite write = target.begin(columns, wanted);
+        List<DataFile> removed = rewrites ? table.files() : List.of();
+        List<DataFile> added = removed.isEmpty()
+                ? List.of()
+                : new LayoutWriter(target, write, wanted)
+                        .stageProven(
+                                target.read(removed).select(Rows.columns(List.of(columns.fieldNames()))), List.of());
+        target.amend(write, added, removed);
+        outcome.wrote(DataFile.rows(added));
+        outcome.read(DataFile.bytes(removed));
+        outcome.detail(
+                removed.isEmpty()
+                        ? "its layout changed, and its files stay"
+                        : "laid out anew, and proven before the commit: " + Words.count(DataFile.rows(added), "row")
+                                + " in " + Words.count(added.size(), "file"));
+    }
+
+    /** Refuses to give ingestion time to rows that lack it, or to take it from those that have it. */
+    public static void refuseNewIngestion(Target target, TableLayout wanted) {
+        TableLayout now = target.layout();
+        if ((now.partitioning().kind() == Kind.INGESTION
+                        || wanted.partitioning().kind() == Kind.INGESTION)
+                && (!now.partitioning().equals(wanted.partitioning())
+                        || !now.zone().equals(wanted.zone()))) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    target.name() + " is " + now + ", and ingestion time is known only when rows are loaded",
+                    "keep its partitions, or make a new table with the layout");
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package dev.varve.runtime.query;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.TableName;
+import dev.varve.connectors.delta.SkippingIndex;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.spark.Scala;
+import dev.varve.connectors.spark.Scans;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.runtime.layout.Layouts;
+import dev.varve.runtime.run.Upstream;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.source.Footprint;
+import dev.varve.runtime.source.Source;
+import dev.varve.runtime.source.Sources;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
+/** A query over the warehouse, analysed, with the sources that it reads. */
+public final class Query {
+    private final Dataset<Row> rows;
+    private final List<Source> sources = new ArrayList<>();
+
+    /** {@code meaning} gives the source that a name in the query stands for. */
+    Query(Workspace workspace, Statement statement, UnaryOperator<String> meaning, Upstream upstream) {
+        rows = statement.analyze(workspace.spark(), (name, choose) -> {
+            sources.add(Sources.expect(workspace, meaning.apply(name), upstream, choose));
+            return Optional.of(sources.get(sources.size() - 1));
+        });
+    }
+
+    /** Refuses any statement that could write, and one that reads all of a table that requires a filter. */
+    public static Query of(Workspace workspace, String sql) {
+        Query query = new Query(
+                workspace, new Statement(sql, workspace.variables()), UnaryOperator.identity(), Upstream.NONE);
+        query.checkFilters();
+        return query;
+    }
+
+    public Dataset<Row> rows() {
+        return rows;
+    }
+
+    List<Source> sources() {
+        return sources;
+    }
+
+    /** The files that it would open. It reads no rows of a table. */
+    public Footprint footprint() {
+        return sources.stream().map(Source::unscanned).reduce(Footprint.of(rows), Footprint::plus);
+    }
+
+    /** Whether any of its expressions is of some kind. */
+    boolean has(Predicate<Expression> kind) {
+        LogicalPlan analyzed = rows.queryExecution().analyzed();
+        return Stream.concat(Stream.of(analyzed), Scala.list(analyzed.subqueriesAll()).stream())
+                .anyMatch(plan -> plan.exists(
+                        node -> Scala.list(node.expressions()).stream().anyMatch(kind)));
+    }
+
+    void checkFilters() {
+        if (sources.stream().noneMatch(source -> source.layout().requireFilter())) {
+            return;
+        }
+        for (Scans.Scan scan : Scans.of(rows)) {
+            SkippingIndex.of(scan.index()).filter(index -> !index.isPartial()).ifPresent(index -> {
+                TableLayout layout = Layouts.of(index.table());
+                String column = layout.partitioning().column().isEmpty()
+                        ? layout.partitionColumns().stream().findFirst().orElse("")
+                        : layout.partitioning().column();
+                boolean prunes = scan.partitionFilters().stream().anyMatch(filter -> !(filter instanceof IsNotNull))
+                        || scan.dataFilters().stream()
+                                .anyMatch(filter -> filter.references()
+                                                .forall(reference ->
+                                                        reference.name().equals(column))
+                                        && index.canSkipBy(filter));
+                if (layout.requireFilter() && !prunes && !isOnePartition(index.table())) {
+                    throw new VarveException(
+                            ErrorCode.FILTER_REQUIRED,
+                            nameOf(index.table()) + " requires a filter on " + column + " that can skip partitions",
+                            "compare " + column + " with constants in WHERE, or name one partition with $");
+                }
+            });
+        }
+    }
+
+    private boolean isOnePartition(TableVersion table) {
+        return Layouts.partitions(table).size() == 1
+                && sources.stream()
+                        .anyMatch(source ->
+                                TableName.of(source.name()).partition().isPresent());
+    }
+
+    private String nameOf(TableVersion table) {
+        return sources.stream()
+                .filter(source -> source.table().map(TableVersion::id).equals(Optional.of(table.id())))
+                .map(Source::name)
+                .findFirst()
+                .orElse(Storage.display(table.location()));
+    }
+}

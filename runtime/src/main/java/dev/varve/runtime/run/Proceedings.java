@@ -1,0 +1,149 @@
+package dev.varve.runtime.run;
+
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.RunReport;
+import dev.varve.api.report.Status;
+import dev.varve.api.report.TableReport;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Words;
+import dev.varve.runtime.report.History;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.report.RunRecord;
+import dev.varve.runtime.report.TableRecord;
+import dev.varve.runtime.sql.SparkErrors;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.logging.log4j.CloseableThreadContext;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+
+/** One run as it goes: each table's outcome, the failures, the log, and the record that is kept of it. */
+final class Proceedings {
+    private static final Logger LOG = LogManager.getLogger("dev.varve");
+
+    private final Workspace workspace;
+    private final RunRecord.Command command;
+    private final Map<Target, Outcome> outcomes = new LinkedHashMap<>();
+    private final List<VarveException> failures = new ArrayList<>();
+
+    Proceedings(Workspace workspace, RunRecord.Command command) {
+        this.workspace = workspace;
+        this.command = command;
+    }
+
+    /** Finds the work and has it done. Throws the first failure, with the report. */
+    <T extends Operation> RunReport conduct(Supplier<List<T>> find, Consumer<List<T>> work) {
+        try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("run", workspace.id())) {
+            List<T> all = find.get();
+            all.forEach(operation -> outcomes.put(
+                    operation.target(), new Outcome(operation.target().name())));
+            record(Status.UNFINISHED);
+            work.accept(all);
+        } catch (Exception e) {
+            failures.add(0, SparkErrors.translate(e));
+            outcomes.values().stream()
+                    .filter(outcome -> outcome.action() != Action.FAILED)
+                    .forEach(outcome -> outcome.decide(Action.SKIPPED, "the job was refused"));
+        }
+        Status status = failures.isEmpty() ? Status.SUCCEEDED : Status.FAILED;
+        try {
+            record(status);
+        } catch (UncheckedIOException e) {
+            failures.add(SparkErrors.translate(e));
+        }
+        if (!failures.isEmpty()) {
+            throw failures.get(0).ending(report(Status.FAILED));
+        }
+        return report(status);
+    }
+
+    Outcome outcome(Operation operation) {
+        return Objects.requireNonNull(outcomes.get(operation.target()));
+    }
+
+    /** Throws if anything so far has shown that the job must be changed. */
+    void refuseFaultyJob() {
+        failures.stream()
+                .filter(failure -> failure.code().exitCode() == 2)
+                .findFirst()
+                .ifPresent(failure -> {
+                    throw failure;
+                });
+    }
+
+    /** Runs an operation, under its table's lock if it writes there. */
+    void perform(Operation operation, Outcome outcome) {
+        Target target = operation.target();
+        if (operation.onlyReads() || workspace.isDryRun()) {
+            operation.run(outcome);
+        } else {
+            target.whileLocked(() -> operation.run(outcome));
+        }
+    }
+
+    /** A failure becomes the table's outcome. */
+    void attempt(Operation operation, Consumer<Outcome> work) {
+        long start = System.nanoTime();
+        String name = operation.target().name();
+        try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("table", name)) {
+            try {
+                work.accept(outcome(operation));
+            } catch (Exception e) {
+                // Scala throws checked exceptions without declaring them.
+                VarveException failure =
+                        SparkErrors.translate(e).at(operation instanceof Task ? Place.table(name) : Place.NOWHERE);
+                LOG.error(failure.getMessage(), e);
+                failures.add(failure);
+                outcome(operation).decide(Action.FAILED, failure.problem());
+            }
+        } finally {
+            outcome(operation).took(System.nanoTime() - start);
+        }
+    }
+
+    void log(Operation operation) {
+        TableRecord table = outcome(operation).record();
+        try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("table", table.table())) {
+            table.warnings().forEach(LOG::warn);
+            LOG.info(
+                    "{}: {}; {} rows written in {} ms",
+                    Words.of(table.action()),
+                    table.reason(),
+                    table.rowsWritten(),
+                    table.millis());
+        }
+    }
+
+    private RunRecord report(Status status) {
+        return new RunRecord(
+                workspace.id(),
+                workspace.started(),
+                command,
+                status,
+                status == Status.UNFINISHED
+                        ? List.of()
+                        : outcomes.values().stream()
+                                .<TableReport>map(Outcome::record)
+                                .toList(),
+                failures.stream().findFirst());
+    }
+
+    private void record(Status status) {
+        RunRecord report = report(status);
+        if (command == RunRecord.Command.RUN || command == RunRecord.Command.OPERATE) {
+            new History(workspace.storage(), workspace.warehouse().root()).record(report);
+        }
+        workspace.options().find(Keys.RESULT).ifPresent(uri -> workspace
+                .storage()
+                .write(workspace.storage().resolve(uri), (report.json() + "\n").getBytes(StandardCharsets.UTF_8)));
+    }
+}

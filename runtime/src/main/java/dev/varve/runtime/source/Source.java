@@ -1,0 +1,149 @@
+package dev.varve.runtime.source;
+
+import com.google.common.base.Suppliers;
+import dev.varve.api.spi.Partitioning;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.runtime.layout.Layouts;
+import dev.varve.runtime.layout.PartitionColumn;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.sql.Periods;
+import dev.varve.runtime.state.Checkpoint;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+
+/** What a name reads. */
+public final class Source {
+    public static final String SUFFIX = "_TABLE_SUFFIX";
+    private static final List<String> USUAL_TIMES = List.of("shard_date", "shard_time", Plan.PERIOD);
+
+    private final String name;
+    private final Optional<TableVersion> table;
+    private final TableLayout layout;
+    private final Supplier<Dataset<Row>> rows;
+    private final Supplier<Dataset<Row>> columns;
+    private final Footprint unscanned;
+    private final List<String> warnings;
+
+    private Source(
+            String name,
+            Optional<TableVersion> table,
+            TableLayout layout,
+            Supplier<Dataset<Row>> rows,
+            Optional<Supplier<Dataset<Row>>> columns,
+            Footprint unscanned,
+            List<String> warnings) {
+        this.name = name;
+        this.table = table;
+        this.layout = layout;
+        this.rows = Suppliers.memoize(() -> new PartitionColumn(layout).withPseudoColumns(rows.get()));
+        this.columns = columns.<Supplier<Dataset<Row>>>map(
+                        empty -> Suppliers.memoize(() -> new PartitionColumn(layout).withPseudoColumns(empty.get())))
+                .orElse(this.rows);
+        this.unscanned = unscanned;
+        this.warnings = warnings;
+    }
+
+    /** A whole Delta table, whose changes can be followed. */
+    static Source of(Workspace workspace, String name, TableVersion table) {
+        return new Source(
+                name,
+                Optional.of(table),
+                Layouts.of(table),
+                () -> DeltaTables.read(workspace.spark(), table, table.files()),
+                Optional.of(() -> DeltaTables.read(workspace.spark(), table, List.of())),
+                Footprint.NONE,
+                List.of());
+    }
+
+    /** Rows that are read whole on every run. */
+    static Source of(String name, Dataset<Row> rows, TableLayout layout, Footprint unscanned, List<String> warnings) {
+        return new Source(name, Optional.empty(), layout, () -> rows, Optional.empty(), unscanned, warnings);
+    }
+
+    /** A table that the job has yet to bring up to date, with the columns that it will have. */
+    static Source promised(String name, Optional<TableVersion> table, Dataset<Row> rows, TableLayout layout) {
+        return new Source(name, table, layout, () -> rows, Optional.empty(), Footprint.NONE, List.of());
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Its pinned version, if it is a whole Delta table. */
+    public Optional<TableVersion> table() {
+        return table;
+    }
+
+    public TableLayout layout() {
+        return layout;
+    }
+
+    public List<String> warnings() {
+        return warnings;
+    }
+
+    public Optional<Checkpoint> checkpoint() {
+        return table.flatMap(Checkpoint::of);
+    }
+
+    /** All its rows, with the {@link #hidden} columns too. */
+    public Dataset<Row> rows() {
+        return rows.get();
+    }
+
+    /** A Dataset with the columns of {@link #rows}, and with the rows too unless it is a whole Delta table. */
+    public Dataset<Row> columns() {
+        return columns.get();
+    }
+
+    /** Some of a Delta table's files, as {@link #rows} has them. */
+    public Dataset<Row> read(List<DataFile> files, UnaryOperator<StructType> narrow) {
+        return new PartitionColumn(layout)
+                .withPseudoColumns(DeltaTables.read(columns().sparkSession(), table.orElseThrow(), files, narrow));
+    }
+
+    /** The columns that can be named, and that {@code *} leaves out. Ingestion time is kept nowhere else, so it shows. */
+    public List<String> hidden() {
+        Optional<String> added =
+                layout.addedColumn().filter(column -> layout.partitioning().kind() != Partitioning.Kind.INGESTION);
+        return Stream.of(columns().columns())
+                .filter(column -> column.equals(SUFFIX)
+                        || PartitionColumn.PSEUDO_COLUMNS.contains(column)
+                        || added.equals(Optional.of(column)))
+                .toList();
+    }
+
+    public Dataset<Row> visible(Dataset<Row> rows) {
+        return Rows.without(rows, hidden());
+    }
+
+    /** The column that dates rows when a recipe names none. */
+    public Optional<String> time() {
+        return Stream.of(List.of(layout.partitioning().column()), layout.partitionColumns(), USUAL_TIMES)
+                .flatMap(List::stream)
+                .filter(column -> Stream.of(columns().schema().fields())
+                        .anyMatch(field -> field.name().equals(column) && Periods.isTime(field.dataType())))
+                .findFirst();
+    }
+
+    /** What the scans of a plan cannot show: text files, which Varve reads itself, and shards that were never opened. */
+    public Footprint unscanned() {
+        return unscanned;
+    }
+
+    /** The files that a Dataset over this source would open. */
+    public Footprint footprintOf(Dataset<Row> rows) {
+        return Footprint.of(rows).plus(unscanned);
+    }
+}
