@@ -1,6 +1,23 @@
 package dev.varve.benchmarks;
 
 import static org.apache.spark.sql.functions.*;
+import static org.apache.spark.sql.functions.array;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.count_distinct;
+import static org.apache.spark.sql.functions.date_add;
+import static org.apache.spark.sql.functions.every;
+import static org.apache.spark.sql.functions.inline;
+import static org.apache.spark.sql.functions.lead;
+import static org.apache.spark.sql.functions.least;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.max;
+import static org.apache.spark.sql.functions.min;
+import static org.apache.spark.sql.functions.regexp_extract;
+import static org.apache.spark.sql.functions.some;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.sum;
+import static org.apache.spark.sql.functions.to_date;
+import static org.apache.spark.sql.functions.trunc;
 
 import java.nio.file.Path;
 import org.apache.spark.sql.Column;
@@ -10,8 +27,17 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.expressions.Window;
 
 /** The Spark that an expert would write by hand. */
-final class Baselines {
+public final class Baselines {
     private Baselines() {}
+
+    /** For spark-submit: reads Parquet events from one folder, and writes retention and active users into another. */
+    public static void main(String[] folders) {
+        SparkSession spark = SparkSession.builder().getOrCreate();
+        Dataset<Row> events = spark.read().parquet(folders[0]);
+        weeklyRetention(events).write().parquet(folders[1] + "/retention");
+        monthlyActiveUsers(events).write().parquet(folders[1] + "/active");
+        spark.stop();
+    }
 
     /** Each user's first week, joined back, and a distinct count. */
     static Dataset<Row> weeklyRetention(Dataset<Row> events) {

@@ -5,6 +5,7 @@ import dev.varve.jobs.launch.SparkLauncher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.Map;
 import org.apache.logging.log4j.Level;
 
@@ -12,7 +13,7 @@ import org.apache.logging.log4j.Level;
 public final class Benchmark {
     private Benchmark() {}
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws IOException, SQLException {
         Logging.configure(Level.OFF, Level.OFF);
         Path data = Files.createDirectories(Path.of(arguments[1]).toAbsolutePath());
         try (SparkLauncher launcher = new SparkLauncher(Map.of("spark.sql.session.timeZone", "UTC"))) {
@@ -21,7 +22,10 @@ public final class Benchmark {
                 case "migration" -> new MigrationSuite(new Workload(launcher.get(), data)).parquet();
                 case "small-shards" -> new MigrationSuite(new Workload(launcher.get(), data)).smallShards();
                 case "refresh" -> new RefreshSuite(new Workload(launcher.get(), data)).run();
-                case "idle" -> IdleSuite.run(data);
+                case "scale" -> new ScaleSuite(new Workload(launcher.get(), data)).run();
+                case "layouts" -> new LayoutSuite(new Workload(launcher.get(), data)).run();
+                case "start-up" -> new ProcessSuite(data).small();
+                case "submit" -> new ProcessSuite(data).againstSubmit(new Workload(launcher.get(), data));
                 default -> throw new IllegalArgumentException("There is no suite " + arguments[0]);
             }
         }

@@ -1,6 +1,8 @@
 package dev.varve.benchmarks;
 
 import static dev.varve.api.Varve.*;
+import static dev.varve.api.Varve.job;
+import static dev.varve.api.Varve.migrate;
 
 import dev.varve.api.Migration;
 import dev.varve.api.spi.Named;
@@ -19,7 +21,7 @@ record MigrationSuite(Workload workload) {
     private static final int SMALL_ROWS = 100;
 
     void parquet() throws IOException {
-        Path shards = workload.shards(Workload.USUAL_DAYS);
+        Path shards = workload.shards(Workload.USUAL_DAYS, Workload.Users.LONG);
         Path table = workload.data().resolve(WAREHOUSE + "/app/events");
         Measurement baseline = Measurement.of(
                 () -> workload.fresh(WAREHOUSE), () -> Baselines.migrate(workload.spark(), shards, table));

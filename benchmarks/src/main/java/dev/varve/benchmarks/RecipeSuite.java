@@ -1,95 +1,80 @@
 package dev.varve.benchmarks;
 
-import static dev.varve.api.Varve.*;
+import static dev.varve.api.Varve.job;
+import static dev.varve.api.Varve.options;
 
-import dev.varve.api.PivotRecipe;
-import dev.varve.api.Recipe;
+import dev.varve.api.spi.Words;
 import dev.varve.runtime.Engine;
 import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
-/** Recipes against their baselines, from the table to the computed result, planning included. */
+/** Recipes against their baselines and DuckDB, from the table to the computed result, planning included. */
 record RecipeSuite(Workload workload) {
-    static final String EVENTS = "app.events";
-    static final Recipe<?> RETENTION = retention(EVENTS).entity("user_id").per(WEEK);
-    static final Recipe<?> ACTIVE = trailing(EVENTS)
-            .measure("dau", countDistinct("user_id"))
-            .measure("wau", countDistinct("user_id").over(days(7)))
-            .measure("mau", countDistinct("user_id").over(days(28)));
-
-    static PivotRecipe pivotBy(String key) {
-        return pivot(EVENTS).by(key).across("event_name").measure("cents", sum("cents"));
-    }
-
-    void run() throws IOException {
-        Engine engine =
-                Engine.on(workload.spark()).warehouse(workload.fresh("recipes").toString());
-        engine.run(job().table(EVENTS, migrate(workload.shards(Workload.USUAL_DAYS) + Workload.PATTERN)));
-        Measurement.header("Work", "Baseline", "Varve", "Ratio", "Varve, with the Delta write");
-        compare(engine, "Weekly retention", Baselines::weeklyRetention, RETENTION, rows -> rows.where("retained > 0")
-                .select("cohort", "period", "retained"));
-        compare(
-                engine,
-                "1/7/28-day active users, against the 28-day count alone",
-                Baselines::monthlyActiveUsers,
-                ACTIVE,
-                rows -> rows.select("period", "mau"));
-        // Where a group lacks a value, Varve's sum is 0 and Spark's NULL.
-        compare(
-                engine,
-                "Pivot by country",
-                events -> Baselines.pivot(events, "country"),
-                pivotBy("country"),
-                rows -> rows.na().fill(0));
-        compare(
-                engine,
-                "Pivot by user",
-                events -> Baselines.pivot(events, "user_id"),
-                pivotBy("user_id"),
-                rows -> rows.na().fill(0));
-        compare(
-                engine,
-                "Every/some cohort",
-                Baselines::cohorts,
-                cohort(EVENTS)
-                        .entity("user_id")
-                        .trait("only_home", every("country = '0'"))
-                        .trait("buyer", some("event_name = '40'")),
-                rows -> rows);
+    void run() throws IOException, SQLException {
+        Measurement.header(
+                "Work",
+                "Ids",
+                "Baseline",
+                "Varve",
+                "Ratio",
+                "DuckDB",
+                "Varve over DuckDB",
+                "Varve with the Delta write");
+        for (Workload.Users users : List.of(Workload.Users.LONG, Workload.Users.STRING)) {
+            Engine engine = workload.migrated(Workload.USUAL_DAYS, users);
+            String table = engine.table(Contest.EVENTS).location();
+            try (Duck duck = new Duck(Path.of(URI.create(table)))) {
+                for (Contest contest : Contest.ALL) {
+                    if (users == Workload.Users.LONG || !contest.name().contains("country")) {
+                        compare(engine, table, duck, contest, users);
+                    }
+                }
+            }
+        }
     }
 
     /** The first run of each side digests its answer; the warm ones go to Spark's noop sink. */
-    private void compare(
-            Engine engine,
-            String work,
-            UnaryOperator<Dataset<Row>> baseline,
-            Recipe<?> recipe,
-            UnaryOperator<Dataset<Row>> answer) {
-        String table = engine.table(EVENTS).location();
+    private void compare(Engine engine, String table, Duck duck, Contest contest, Workload.Users users) {
         List<Supplier<Dataset<Row>>> sides = List.of(
-                () -> baseline.apply(workload.spark().read().format("delta").load(table)),
-                () -> engine.dataset(recipe));
+                () -> contest.baseline()
+                        .apply(workload.spark().read().format("delta").load(table)),
+                () -> engine.dataset(contest.recipe()));
         List<Row> answers = new ArrayList<>();
         List<Double> cold = sides.stream()
-                .map(side -> Measurement.seconds(() -> answers.add(Workload.digest(answer.apply(side.get())))))
+                .map(side -> Measurement.seconds(
+                        () -> answers.add(Workload.digest(contest.answer().apply(side.get())))))
                 .toList();
-        Workload.requireEqual(work, answers.get(0), answers.get(1));
+        Workload.requireEqual(contest.name(), answers.get(0), answers.get(1));
         List<Measurement> timings = IntStream.range(0, 2)
-                .mapToObj(i -> new Measurement(cold.get(i), Measurement.warm(() -> {}, () -> sides.get(i)
-                        .get()
-                        .write()
-                        .format("noop")
-                        .mode("overwrite")
-                        .save())))
+                .mapToObj(i -> new Measurement(
+                        cold.get(i),
+                        Measurement.warm(
+                                () -> {}, () -> Workload.discard(sides.get(i).get()))))
                 .toList();
-        Measurement written = Measurement.of(
-                () -> engine.run(job().table("mart.result", recipe), options().rebuild()));
-        Measurement.row(work, timings.get(0), timings.get(1), timings.get(1).against(timings.get(0)), written);
+        Measurement peer = Measurement.of(() -> duck.compute(contest.duck()));
+        Workload.requireEqual(
+                contest.name() + " in DuckDB",
+                answers.get(0),
+                Workload.digest(contest.answer()
+                        .apply(workload.spark().read().parquet(duck.export(workload.fresh("duck.parquet"))))));
+        Measurement written = Measurement.of(() -> engine.run(
+                job().table("mart.result", contest.recipe()), options().rebuild()));
+        Measurement.row(
+                contest.name(),
+                Words.of(users),
+                timings.get(0),
+                timings.get(1),
+                timings.get(1).against(timings.get(0)),
+                peer,
+                peer.against(timings.get(1)),
+                written);
     }
 }

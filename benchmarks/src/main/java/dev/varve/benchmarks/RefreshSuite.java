@@ -1,6 +1,9 @@
 package dev.varve.benchmarks;
 
 import static dev.varve.api.Varve.*;
+import static dev.varve.api.Varve.job;
+import static dev.varve.api.Varve.migrate;
+import static dev.varve.api.Varve.options;
 
 import dev.varve.api.Job;
 import dev.varve.api.report.RunReport;
@@ -21,22 +24,22 @@ import java.util.stream.IntStream;
 record RefreshSuite(Workload workload) {
     private static final int WINDOW = 28;
     private static final Job RESULTS = job().table(
-                    "mart.pivot", RecipeSuite.pivotBy("country").per(DAY))
-            .table("mart.retention", RecipeSuite.RETENTION)
-            .table("mart.active", RecipeSuite.ACTIVE);
+                    "mart.pivot", Contest.pivotBy("country").per(DAY))
+            .table("mart.retention", Contest.RETENTION.recipe())
+            .table("mart.active", Contest.ACTIVE.recipe());
 
     void run() throws IOException {
         Measurement.header(
                 "Days", "Night", "Rebuild", "Ratio", "Days of source read at night: pivot, retention, active");
         for (int days : List.of(Workload.USUAL_DAYS, Workload.LARGE_DAYS)) {
-            Path all = workload.shards(days);
+            Path all = workload.shards(days, Workload.Users.LONG);
             Path arrived = Files.createDirectories(workload.fresh("arrived"));
             Engine engine = Engine.on(workload.spark())
                     .warehouse(workload.fresh("refresh").toString());
             AtomicInteger present = new AtomicInteger();
             IntConsumer arrive = count -> {
                 IntStream.range(0, count).forEach(unused -> link(all, arrived, present.getAndIncrement()));
-                engine.run(job().table(RecipeSuite.EVENTS, migrate(arrived + Workload.PATTERN)));
+                engine.run(job().table(Contest.EVENTS, migrate(arrived + Workload.PATTERN)));
             };
             arrive.accept(days - Measurement.WARM_RUNS - 1);
             double firstBuild = Measurement.seconds(() -> engine.run(RESULTS));

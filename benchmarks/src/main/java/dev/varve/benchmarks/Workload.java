@@ -1,7 +1,25 @@
 package dev.varve.benchmarks;
 
+import static dev.varve.api.Varve.job;
+import static dev.varve.api.Varve.migrate;
 import static org.apache.spark.sql.functions.*;
+import static org.apache.spark.sql.functions.bit_xor;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.concat;
+import static org.apache.spark.sql.functions.count;
+import static org.apache.spark.sql.functions.floor;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.pow;
+import static org.apache.spark.sql.functions.rint;
+import static org.apache.spark.sql.functions.shiftright;
+import static org.apache.spark.sql.functions.shiftrightunsigned;
+import static org.apache.spark.sql.functions.sum;
+import static org.apache.spark.sql.functions.timestamp_micros;
+import static org.apache.spark.sql.functions.when;
+import static org.apache.spark.sql.functions.xxhash64;
 
+import dev.varve.api.spi.Words;
+import dev.varve.runtime.Engine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +31,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 
 /** Seeded events in daily Parquet shards. New users are the most active, and a few names and countries the most common. */
 record Workload(SparkSession spark, Path data) {
@@ -24,16 +43,23 @@ record Workload(SparkSession spark, Path data) {
     private static final long ROWS_PER_DAY = 110_000;
     private static final long MICROS_PER_DAY = 86_400_000_000L;
 
+    /** What {@code user_id} is: a number, a string of 20 characters, or a number that is the same in half of all rows. */
+    enum Users {
+        LONG,
+        STRING,
+        SKEWED
+    }
+
     static String shardName(int day, String extension) {
         return "events_" + FIRST_DAY.plusDays(day).format(DateTimeFormatter.BASIC_ISO_DATE) + extension;
     }
 
     /** The folder of so many days' shards. It is generated if it is not there. */
-    Path shards(int days) throws IOException {
-        Path folder = data.resolve("shards-" + days);
+    Path shards(int days, Users users) throws IOException {
+        Path folder = data.resolve("shards-" + days + "-" + Words.of(users));
         if (!Files.exists(folder)) {
             Path parts = fresh("generating");
-            events(days).write().parquet(parts.toString());
+            events(days, users).write().parquet(parts.toString());
             try (Stream<Path> files = Files.list(parts)) {
                 for (Path part : files.filter(
                                 file -> file.getFileName().toString().startsWith("part-"))
@@ -51,18 +77,41 @@ record Workload(SparkSession spark, Path data) {
         return folder;
     }
 
+    /** An engine whose warehouse has these shards as a table. They are migrated if they are not there. */
+    Engine migrated(int days, Users users) throws IOException {
+        Engine engine = Engine.on(spark)
+                .warehouse(data.resolve("warehouse-" + days + "-" + Words.of(users))
+                        .toString());
+        engine.run(job().table(Contest.EVENTS, migrate(shards(days, users) + PATTERN)));
+        return engine;
+    }
+
+    /** Computes rows for Spark's noop sink. */
+    static void discard(Dataset<Row> rows) {
+        rows.write().format("noop").mode("overwrite").save();
+    }
+
     /** One partition for each day. */
-    private Dataset<Row> events(int days) {
+    private Dataset<Row> events(int days, Users ids) {
         spark.conf().set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS");
         Column day = floor(col("id").divide(ROWS_PER_DAY));
         Column users = day.plus(30).multiply(5000);
+        Column number = users.minus(floor(pow(uniform01(2), 4).multiply(users)));
+        Column user =
+                switch (ids) {
+                    case LONG -> number;
+                    case STRING ->
+                        functions.format_string(
+                                "%09d.%010d", number, functions.pmod(xxhash64(number), lit(10_000_000_000L)));
+                    case SKEWED -> when(uniform01(7).lt(0.5), 0).otherwise(number);
+                };
         return spark.range(0, days * ROWS_PER_DAY, 1, days)
                 .select(
                         timestamp_micros(day.plus(FIRST_DAY.toEpochDay())
                                         .multiply(MICROS_PER_DAY)
                                         .plus(floor(uniform01(1).multiply(MICROS_PER_DAY))))
                                 .as("ts"),
-                        users.minus(floor(pow(uniform01(2), 4).multiply(users))).as("user_id"),
+                        user.as("user_id"),
                         rint(pow(uniform01(3), 2).multiply(40))
                                 .cast("int")
                                 .cast("string")
