@@ -36,7 +36,7 @@ public final class ShopJob {
                     trailing("shop.events")
                             .measure("dau", countDistinct("user_id"))
                             .measure("wau", countDistinct("user_id").over(days(7)))
-                            .measure("revenue_mtd", sum("amount").over(toDate(MONTH)))
+                            .measure("revenue", sum("amount").over(days(7)))
                             .derive("stickiness", "round(try_divide(dau, wau), 2)")
                             .check(expect("dau <= wau")));
 

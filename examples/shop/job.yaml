@@ -40,7 +40,7 @@ tables:
       measures:
         dau: {countDistinct: user_id}
         wau: {countDistinct: user_id, over: 7 days}
-        revenue_mtd: {sum: amount, over: month to date}
+        revenue: {sum: amount, over: 7 days}
       derive: {stickiness: "round(try_divide(dau, wau), 2)"}
     checks:
       - expect: dau <= wau

@@ -2,6 +2,7 @@ package dev.varve.api;
 
 import dev.varve.api.spi.Extent;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
@@ -18,7 +19,6 @@ import java.util.stream.Stream;
  * nothing leaves a table as it is laid out.
  */
 public final class Layout extends Value {
-    private static final int MAX_CLUSTER_COLUMNS = 4;
 
     Layout(Settings settings) {
         super(settings);
@@ -36,10 +36,10 @@ public final class Layout extends Value {
                     "no ranges of " + interval + " lie between " + start + " and " + end,
                     "give a start below the end, and an interval of 1 or more");
         }
-        if ((end - start - 1) / interval >= Partitioning.MAX_PARTITIONS) {
+        if ((end - start - 1) / interval >= Limits.PARTITIONS) {
             throw invalid(
-                    "that makes over " + Words.count(Partitioning.MAX_PARTITIONS, "partition"),
-                    "give an interval of " + ((end - start - 1) / Partitioning.MAX_PARTITIONS + 1) + " or more");
+                    "that makes over " + Words.count(Limits.PARTITIONS, "partition"),
+                    "give an interval of " + ((end - start - 1) / Limits.PARTITIONS + 1) + " or more");
         }
         return partition(Partitioning.byRange(column, start, end, interval));
     }
@@ -61,11 +61,11 @@ public final class Layout extends Value {
 
     /** Sorts each partition by up to four columns, or by none. */
     public Layout cluster(String... columns) {
-        if (columns.length > MAX_CLUSTER_COLUMNS
+        if (columns.length > Limits.CLUSTER_COLUMNS
                 || Stream.of(columns).map(SafeNames::fold).distinct().count() < columns.length) {
             throw invalid(
                     "cannot cluster by " + String.join(", ", columns),
-                    "give at most " + MAX_CLUSTER_COLUMNS + " different columns");
+                    "give at most " + Limits.CLUSTER_COLUMNS + " different columns");
         }
         return new Layout(settings.with(Keys.CLUSTER, List.of(columns)));
     }

@@ -53,6 +53,11 @@ public final class RunOptions extends Value {
         return new RunOptions(settings.with(Keys.RESULT, uri));
     }
 
+    /** Also writes a page of HTML to this path or URI, with what the run did and a view of each result, whether the run succeeds or fails. */
+    public RunOptions report(String uri) {
+        return new RunOptions(settings.with(Keys.REPORT, uri));
+    }
+
     /** Adds each table's logical and Spark plans to the report of a plan. */
     public RunOptions explain() {
         return new RunOptions(settings.with(Keys.EXPLAIN, true));

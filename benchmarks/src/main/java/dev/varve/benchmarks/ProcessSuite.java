@@ -5,6 +5,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Function;
 import org.apache.commons.io.FileUtils;
@@ -21,7 +22,7 @@ record ProcessSuite(Path data) {
         Path warehouse = data.resolve("shop");
         Runnable shop = () -> launch(
                 VARVE, "run", ROOT.resolve("examples/shop/job.yaml").toString(), "--warehouse", warehouse.toString());
-        launch(VARVE, "--version");
+        awaitClassData();
         Measurement built = Measurement.of(() -> FileUtils.deleteQuietly(warehouse.toFile()), shop);
         Measurement idle = Measurement.of(shop);
         Measurement query =
@@ -46,6 +47,7 @@ tables:
   mart.active: {trailing: {from: EVENTS, measures: {mau: {countDistinct: user_id, over: 28 days}}}}
 """
                         .replace("EVENTS", '"' + events.toString() + '"'));
+        awaitClassData();
         Path results = data.resolve("results");
         Path plain = workload.fresh("plain");
         FileUtils.copyDirectory(
@@ -90,12 +92,33 @@ tables:
                 Workload.digest(Contest.ACTIVE.answer().apply(results.apply("active"))));
     }
 
+    /** Has the launcher make its class-data archive, as its first two commands do, so that this is not timed. */
+    private void awaitClassData() {
+        FileUtils.deleteQuietly(data.resolve("cache").toFile());
+        FileUtils.deleteQuietly(data.resolve("first").toFile());
+        launch(VARVE, "--version");
+        double first = Measurement.seconds(() -> launch(
+                VARVE,
+                "run",
+                ROOT.resolve("examples/shop/job.yaml").toString(),
+                "--warehouse",
+                data.resolve("first").toString()));
+        System.out.printf(Locale.ROOT, "%nThe shop example before there is a class-data archive: %.1f s%n", first);
+        launch(VARVE, "--version");
+        launch(
+                "bash",
+                "-c",
+                "for i in {1..300}; do compgen -G \"$0/*.jsa\" && exit; sleep 1; done; exit 1",
+                data.resolve("cache").toString());
+    }
+
     private void launch(String... command) {
         try {
             Path log = data.resolve("process.log");
             ProcessBuilder process =
                     new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
             process.environment().put("VARVE_JAVA_OPTS", "-Xmx4g");
+            process.environment().put("VARVE_CACHE", data.resolve("cache").toString());
             Workload.requireEqual(
                     "the exit code, of which " + log + " says more",
                     0,

@@ -12,8 +12,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What each module must not know. */
 class ArchitectureTest {
     private static final JavaClasses VARVE = new ClassFileImporter()
-            .withImportOption(location ->
-                    !location.matches(Pattern.compile(".*(test-classes|Test|IT|testing/|oracle/|Victim).*")))
+            .withImportOption(location -> !location.matches(
+                    Pattern.compile(".*(test-classes|Test|IT|Example|deployment/|testing/|oracle/|Victim).*")))
             .importPackages("dev.varve");
 
     @ParameterizedTest

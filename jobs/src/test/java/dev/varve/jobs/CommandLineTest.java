@@ -148,6 +148,9 @@ class CommandLineTest extends Sandbox {
     @ParameterizedTest
     @ValueSource(
             strings = {
+                "init",
+                "completion",
+                "schema",
                 "run",
                 "plan",
                 "verify",

@@ -14,6 +14,7 @@ import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableInfo;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
+import dev.varve.connectors.spark.Versions;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.runtime.admin.Copy;
 import dev.varve.runtime.admin.Drop;
@@ -39,6 +40,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -263,6 +265,7 @@ public final class Engine {
     }
 
     private Warehouse open() {
+        Versions.check();
         Storage storage = new Storage(hadoop.get());
         return new Warehouse(storage, storage.resolve(warehouse));
     }
@@ -270,7 +273,7 @@ public final class Engine {
     private static <T> T guarded(Supplier<T> work) {
         try {
             return work.get();
-        } catch (Exception e) {
+        } catch (Exception | FSError e) {
             throw SparkErrors.translate(e);
         }
     }

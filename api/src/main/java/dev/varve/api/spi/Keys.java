@@ -34,6 +34,7 @@ public final class Keys {
     public static final Key<List<Named<String>>> VARIABLES = Key.of("var", List.of());
     public static final Key<List<String>> ALLOW_LOSS = Key.of("allowLoss", List.of());
     public static final Key<String> RESULT = Key.of("result");
+    public static final Key<String> REPORT = Key.of("report");
     public static final Key<Boolean> EXPLAIN = Key.of("explain", false);
     public static final Key<Long> MAX_BYTES = Key.of("maxBytes");
     public static final Key<Boolean> DRY_RUN = Key.of("dryRun", false);
@@ -81,7 +82,7 @@ public final class Keys {
 
     public static final Key<String> ACROSS = Key.of("across");
     public static final Key<List<PivotValue>> VALUES = Key.of("values", List.of());
-    public static final Key<Integer> MAX_VALUES = Key.of("maxValues", 1000);
+    public static final Key<Integer> MAX_VALUES = Key.of("maxValues", Limits.PIVOT_VALUES);
     public static final Key<String> OTHERS = Key.of("others");
     public static final Key<String> TOTAL = Key.of("total");
 

@@ -9,7 +9,7 @@ import dev.varve.api.Grain;
  * @param per the length of a partition by time or ingestion
  */
 public record Partitioning(Kind kind, String column, Grain per, long start, long end, long interval) {
-    public static final int MAX_PARTITIONS = 10_000;
+
     public static final Partitioning NONE = new Partitioning(Kind.NONE, "", Grain.DAY, 0, 0, 0);
 
     /** What the partition of a row is taken from. */

@@ -31,8 +31,6 @@ public final class DeltaTables {
     public static final String EXTENSION = "io.delta.sql.DeltaSparkSessionExtension";
     public static final String CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog";
 
-    private static final String SUPPORTED = "4.4.";
-
     private DeltaTables() {}
 
     /** The rows of some of a version's files. The session must be the active one. */
@@ -58,7 +56,7 @@ public final class DeltaTables {
                 whole.partitionSchema(),
                 narrow.apply(whole.dataSchema()),
                 whole.bucketSpec(),
-                whole.fileFormat(),
+                new DictionaryFormat((org.apache.spark.sql.delta.DeltaParquetFileFormat) whole.fileFormat()),
                 whole.options(),
                 spark));
     }
@@ -88,13 +86,7 @@ public final class DeltaTables {
     }
 
     static DeltaLog log(SparkSession spark, Path location) {
-        String version = io.delta.package$.MODULE$.VERSION();
-        if (!version.startsWith(SUPPORTED)) {
-            throw new VarveException(
-                    ErrorCode.UNSUPPORTED_VERSION,
-                    "Varve needs Delta Lake " + SUPPORTED + "x, and the class path has " + version,
-                    "take the other Delta jars off the class path; varve.jar brings its own");
-        }
+
         if (!spark.conf().get("spark.sql.extensions", "").contains(EXTENSION)) {
             throw new VarveException(
                     ErrorCode.INVALID_JOB,

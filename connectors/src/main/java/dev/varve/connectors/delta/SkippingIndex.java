@@ -13,6 +13,9 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.BasePredicate;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -24,6 +27,7 @@ import org.apache.spark.sql.catalyst.expressions.LessThan;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.Predicate$;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.files.TahoeBatchFileIndex;
@@ -85,7 +89,7 @@ public final class SkippingIndex extends TahoeBatchFileIndex {
     @Override
     public Seq<AddFile> matchingFiles(Seq<Expression> partitionFilters, Seq<Expression> dataFilters) {
         Seq<AddFile> inPartitions =
-                partitionFilters.isEmpty() ? addFiles() : super.matchingFiles(partitionFilters, dataFilters);
+                partitionFilters.isEmpty() ? addFiles() : inPartitions(Scala.list(partitionFilters));
         Optional<Column> mayMatch = Scala.list(dataFilters).stream()
                 .flatMap(filter -> mayMatch(filter).stream())
                 .reduce(Column::and);
@@ -106,6 +110,28 @@ public final class SkippingIndex extends TahoeBatchFileIndex {
                 .stream()
                 .map(row -> files.get(row.getInt(0)))
                 .toList());
+    }
+
+    private Seq<AddFile> inPartitions(List<Expression> filters) {
+        BasePredicate matches = Predicate$.MODULE$.createInterpreted(
+                bound(filters.stream().reduce(And::new).orElseThrow()));
+        matches.initialize(0);
+        return Scala.seq(Scala.list(addFiles()).stream()
+                .filter(file -> matches.eval(getPartitionValuesRow(file.partitionValues())))
+                .toList());
+    }
+
+    private Expression bound(Expression filter) {
+        return filter instanceof AttributeReference column
+                ? new BoundReference(
+                        IntStream.range(0, partitionSchema().size())
+                                .filter(i ->
+                                        partitionSchema().fields()[i].name().equalsIgnoreCase(column.name()))
+                                .findFirst()
+                                .orElseThrow(),
+                        column.dataType(),
+                        true)
+                : filter.mapChildren(this::bound);
     }
 
     private Optional<Column> mayMatch(Expression filter) {

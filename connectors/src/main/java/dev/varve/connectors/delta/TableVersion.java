@@ -30,6 +30,8 @@ import org.apache.spark.sql.types.StructType;
 
 /** One pinned version of a Delta table, read from its log without Spark. */
 public final class TableVersion {
+    public static final String LOG = "_delta_log";
+
     private final Path location;
     private final Engine engine;
     private final Snapshot snapshot;
@@ -46,7 +48,7 @@ public final class TableVersion {
 
     public static boolean existsAt(Storage storage, Path location) {
         return storage.status(location).filter(FileStatus::isDirectory).isPresent()
-                && storage.status(new Path(location, "_delta_log")).isPresent();
+                && storage.status(new Path(location, LOG)).isPresent();
     }
 
     public static Optional<TableVersion> latest(Storage storage, Path location) {
@@ -76,7 +78,7 @@ public final class TableVersion {
 
     /** The oldest version whose commit is still in the log. */
     public static long earliest(Storage storage, Path location) {
-        return storage.list(new Path(location, "_delta_log")).stream()
+        return storage.list(new Path(location, LOG)).stream()
                 .map(status -> status.getPath().getName())
                 .filter(name -> name.matches("\\d{20}\\.json"))
                 .mapToLong(name -> Long.parseLong(name.substring(0, 20)))

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
@@ -27,6 +28,7 @@ import org.apache.hadoop.fs.Path;
 /** Finds shards and files in storage. It lists each folder once, and opens no data file. */
 public final class FileLister {
     private final Storage storage;
+    private final Folders folders;
     private final Path root;
     private final String shownRoot;
     private final ShardPattern pattern;
@@ -36,6 +38,7 @@ public final class FileLister {
     public FileLister(Storage storage, Path base, String text) {
         ShardPattern whole = ShardPattern.of(text.replaceFirst("/+$", ""));
         this.storage = storage;
+        this.folders = new Folders(storage);
         this.shownRoot = whole.folder();
         this.root = storage.resolve(base, shownRoot.isEmpty() ? "." : shownRoot);
         this.pattern = whole.belowFolder();
@@ -87,7 +90,7 @@ public final class FileLister {
     public List<Shard> files() {
         List<Shard> shards = new ArrayList<>();
         matches().forEach((name, status) -> {
-            if (status.isDirectory() && TableVersion.existsAt(storage, status.getPath())) {
+            if (folders.isDeltaTable(status)) {
                 shards.add(shard(shownRoot + name, Storage.display(status.getPath()), Days.NONE, List.of(status)));
             } else {
                 parts(status)
@@ -116,9 +119,17 @@ public final class FileLister {
     private void walk(Path folder, String name, List<ShardPattern> steps, Map<String, FileStatus> found) {
         boolean last = steps.size() == 1;
         ShardPattern step = last && !steps.get(0).isLiteral() ? steps.get(0).orWithExtension() : steps.get(0);
-        List<FileStatus> entries = step.isLiteral()
-                ? storage.status(Storage.child(folder, step.prefix())).stream().toList()
-                : storage.list(folder);
+        List<FileStatus> entries =
+                step.isLiteral() ? folders.entry(folder, step.prefix()).stream().toList() : folders.list(folder);
+        if (!step.isLiteral()) {
+            folders.expect(
+                    folder,
+                    entries.stream()
+                            .filter(entry -> entry.isDirectory()
+                                    && step.matches(entry.getPath().getName()))
+                            .map(FileStatus::getPath)
+                            .collect(Collectors.toSet()));
+        }
         for (FileStatus entry : entries) {
             String own = step.isLiteral() ? step.prefix() : entry.getPath().getName();
             if (FileNames.isHidden(own) && !FileNames.isHidden(step.prefix())) {
@@ -136,7 +147,7 @@ public final class FileLister {
 
     private Shard shard(String name, String period, Days days, Collection<FileStatus> entries) {
         FileStatus first = entries.iterator().next();
-        Optional<TableVersion> delta = entries.size() == 1 && first.isDirectory()
+        Optional<TableVersion> delta = entries.size() == 1 && folders.isDeltaTable(first)
                 ? TableVersion.latest(storage, first.getPath())
                 : Optional.empty();
         if (delta.isPresent()) {
@@ -161,13 +172,13 @@ public final class FileLister {
         if (!entry.isDirectory()) {
             return Stream.of(entry);
         }
-        if (TableVersion.existsAt(storage, entry.getPath())) {
+        if (folders.isDeltaTable(entry)) {
             throw new VarveException(
                     ErrorCode.INVALID_JOB,
                     Storage.display(entry.getPath()) + " is a Delta table among files",
                     "name it by itself, or move it away");
         }
-        return storage.list(entry.getPath()).stream()
+        return folders.list(entry.getPath()).stream()
                 .filter(part -> !FileNames.isHidden(part.getPath().getName()))
                 .flatMap(this::parts);
     }

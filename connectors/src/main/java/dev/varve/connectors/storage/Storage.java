@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
@@ -37,7 +38,9 @@ public final class Storage {
         try {
             return action.on(path.getFileSystem(configuration));
         } catch (IOException e) {
-            throw new UncheckedIOException(path + ": " + e.getMessage(), e);
+            throw new UncheckedIOException(display(path) + ": " + e.getMessage(), e);
+        } catch (FSError e) {
+            throw new UncheckedIOException(display(path) + ": " + e.getMessage(), new IOException(e));
         }
     }
 

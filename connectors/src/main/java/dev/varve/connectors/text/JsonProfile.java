@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.SafeNames;
@@ -18,10 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Learns the shapes that one field of a JSON file takes. */
 final class JsonProfile {
-    /** BigQuery's limit on columns. An object with more keys than this uses them as data. */
-    private static final int MAX_FIELDS = 10_000;
-
-    private static final int MAX_DEPTH = 40;
 
     private final Moments moments;
     private final int depth;
@@ -39,7 +36,7 @@ final class JsonProfile {
     }
 
     void add(JsonNode node) {
-        unbounded |= depth > MAX_DEPTH || (fields != null && fields.size() > MAX_FIELDS);
+        unbounded |= depth > Limits.JSON_DEPTH || (fields != null && fields.size() > Limits.JSON_FIELDS);
         if (unbounded || node.isNull()) {
             return;
         }
@@ -87,7 +84,7 @@ final class JsonProfile {
         if (unbounded) {
             throw new VarveException(
                     ErrorCode.LIMIT_EXCEEDED,
-                    file + " has over " + Words.count(MAX_FIELDS, "field"),
+                    file + " has over " + Words.count(Limits.JSON_FIELDS, "field"),
                     "nest keys that are data under one field");
         }
         return fields == null ? Type.Struct.EMPTY : struct(fields);

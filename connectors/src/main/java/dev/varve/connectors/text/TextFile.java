@@ -4,6 +4,7 @@ import dev.varve.api.Compression;
 import dev.varve.api.Format;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Type;
@@ -33,8 +34,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One CSV or JSON-lines file, open for a single pass: either to learn its schema, or to read its rows. */
 public abstract sealed class TextFile implements Closeable permits CsvFile, JsonFile {
-    /** The longest record, in characters. */
-    private static final int MAX_RECORD = 100_000_000;
 
     final StoredFile file;
     final TextOptions options;
@@ -54,10 +53,11 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
                     @Override
                     protected void afterRead(int characters) {
                         sinceRecord += characters;
-                        if (sinceRecord > MAX_RECORD) {
+                        if (sinceRecord > Limits.RECORD_CHARACTERS) {
                             throw new VarveException(
                                     ErrorCode.LIMIT_EXCEEDED,
-                                    file + " has a record of over " + Words.count(MAX_RECORD, "character"),
+                                    file + " has a record of over "
+                                            + Words.count(Limits.RECORD_CHARACTERS, "character"),
                                     "look for a quote that is never closed, or a missing line break");
                         }
                     }

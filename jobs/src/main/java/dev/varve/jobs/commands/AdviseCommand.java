@@ -23,7 +23,7 @@ final class AdviseCommand extends BaseCommand {
         Advice advice = engine.advise(table);
         Optional<String> command = advice.layout()
                 .map(layout -> "varve relayout " + LayoutText.shellWord(table) + " " + LayoutText.flags(layout));
-        advice.warnings().forEach(warning -> err().println(Terminal.line("warning: " + table + ": " + warning)));
+        advice.warnings().forEach(warning -> warn(table + ": " + warning));
         if (root.json) {
             ObjectNode json =
                     JsonNodeFactory.instance.objectNode().put("table", table).put("command", command.orElse(null));

@@ -9,19 +9,23 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.jobs.launch.Logging;
+import dev.varve.jobs.launch.ShippedFiles;
 import dev.varve.jobs.launch.SparkLauncher;
+import dev.varve.jobs.output.Colour;
 import dev.varve.jobs.output.ErrorText;
 import dev.varve.jobs.output.ProgressBar;
 import dev.varve.jobs.output.Terminal;
 import dev.varve.jobs.yaml.JobFile;
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.sql.SparkErrors;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.logging.log4j.Level;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ParentCommand;
@@ -34,7 +38,7 @@ abstract class BaseCommand implements Callable<Integer> {
     private Optional<JobFile> file = Optional.empty();
     private @Nullable SparkLauncher launcher;
 
-    abstract void execute(Engine engine);
+    abstract void execute(Engine engine) throws IOException;
 
     @Override
     public final Integer call() {
@@ -43,7 +47,7 @@ abstract class BaseCommand implements Callable<Integer> {
             launcher = spark;
             execute(Engine.onDemand(spark, spark.hadoop()).warehouse(root.warehouse));
             return 0;
-        } catch (Exception e) {
+        } catch (Exception | OutOfMemoryError e) {
             VarveException failure = SparkErrors.translate(e);
             if (root.json && failure.report().isEmpty()) {
                 ObjectNode json = JsonNodeFactory.instance.objectNode().put("status", "failed");
@@ -55,7 +59,7 @@ abstract class BaseCommand implements Callable<Integer> {
                 out().println(json);
             }
             out().flush();
-            err().println(ErrorText.of(failure, file.flatMap(job -> job.locate(failure))));
+            err().println(Colour.ERROR.lead(ErrorText.of(failure, file.flatMap(job -> job.locate(failure)))));
             if (root.verbose) {
                 e.printStackTrace(err());
             }
@@ -71,9 +75,17 @@ abstract class BaseCommand implements Callable<Integer> {
         return root.invocation.err();
     }
 
+    final Configuration hadoop() {
+        return Objects.requireNonNull(launcher).hadoop();
+    }
+
+    final void warn(String warning) {
+        err().println(Colour.WARNING.lead(Terminal.line("warning: " + warning)));
+    }
+
     /** Reads a job file, which later errors then point into. */
     final Job read(String location) {
-        file = Optional.of(JobFile.read(Objects.requireNonNull(launcher).hadoop(), location));
+        file = Optional.of(JobFile.read(hadoop(), ShippedFiles.locate(location)));
         return file.get().job();
     }
 
@@ -99,7 +111,7 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     private RunReport withProgress(Engine engine, Function<Engine, RunReport> work) {
-        if (root.verbose || !Boolean.parseBoolean(System.getProperty("varve.terminal", "false"))) {
+        if (root.verbose || !Terminal.isWatched()) {
             return work.apply(engine);
         }
         try (ProgressBar bar = new ProgressBar(err(), Objects.requireNonNull(launcher)::started)) {
@@ -108,8 +120,7 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     private void print(RunReport report) {
-        report.tables().forEach(table -> table.warnings()
-                .forEach(warning -> err().println(Terminal.line("warning: " + table.table() + ": " + warning))));
+        report.tables().forEach(table -> table.warnings().forEach(warning -> warn(table.table() + ": " + warning)));
         if (root.json) {
             out().println(report.json());
         } else if (report.tables().stream()

@@ -101,7 +101,7 @@ final class JobCommands {
             name = "run",
             description = "Bring every table of a job up to date, redoing only what changed.",
             footer = {
-                "  varve run job.yaml",
+                "  varve run job.yaml --report report.html",
                 "  varve run job.yaml --select mart.active --as-of 2026-03-01",
                 "  varve run job.yaml --start 2026-01-01 --end 2026-01-31"
             })
@@ -113,9 +113,17 @@ final class JobCommands {
         @Nullable
         String result;
 
+        @Option(
+                names = "--report",
+                paramLabel = "FILE.html",
+                description = "Also write a page that shows the run and its results.")
+        @Nullable
+        String page;
+
         @Override
         void execute(Engine engine) {
-            RunOptions options = result == null ? options() : options().result(result);
+            RunOptions options =
+                    Flags.ifGiven(Flags.ifGiven(options(), result, RunOptions::result), page, RunOptions::report);
             Job job = job();
             report(engine, on -> on.run(job, options));
         }

@@ -2,6 +2,7 @@ package dev.varve.jobs.commands;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Words;
+import dev.varve.jobs.output.Colour;
 import dev.varve.jobs.output.Terminal;
 import java.time.DateTimeException;
 import java.time.LocalDate;
@@ -32,7 +33,8 @@ import picocli.CommandLine.ScopeType;
         footerHeading = "%nExamples:%n",
         footer = {
             "  varve migrate 'exports/events_{yyyyMMdd}' app.events",
-            "  varve run job.yaml",
+            "  varve init exports/",
+            "  varve run job.yaml --report report.html",
             "  varve query 'select * from mart.active order by period desc limit 7'"
         },
         exitCodeListHeading = "%nExit codes:%n",
@@ -44,6 +46,7 @@ import picocli.CommandLine.ScopeType;
             "4:Another run holds the table, or won the commit"
         },
         subcommands = {
+            InitCommand.class,
             JobCommands.Run.class,
             JobCommands.Plan.class,
             JobCommands.Verify.class,
@@ -59,7 +62,9 @@ import picocli.CommandLine.ScopeType;
             TableCommands.ListTables.class,
             TableCommands.Show.class,
             TableCommands.ListPartitions.class,
-            HistoryCommand.class
+            HistoryCommand.class,
+            EditorCommands.Completion.class,
+            EditorCommands.Schema.class
         })
 public final class Root {
     @Option(
@@ -111,8 +116,8 @@ public final class Root {
                     } else {
                         invocation
                                 .err()
-                                .println("error[" + ErrorCode.INVALID_JOB + "]: "
-                                        + Terminal.lines(String.valueOf(failure.getMessage())));
+                                .println(Colour.ERROR.lead("error[" + ErrorCode.INVALID_JOB + "]: "
+                                        + Terminal.lines(String.valueOf(failure.getMessage()))));
                         if (failure instanceof CommandLine.UnmatchedArgumentException unmatched
                                 && !unmatched.getUnmatched().isEmpty()) {
                             Words.nearest(

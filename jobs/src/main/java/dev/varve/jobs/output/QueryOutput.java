@@ -1,6 +1,7 @@
 package dev.varve.jobs.output;
 
 import dev.varve.api.spi.Words;
+import dev.varve.runtime.sql.Shown;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
@@ -11,13 +12,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.types.BinaryType;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** The forms in which a query's rows are printed. CSV and JSON stream, so they take results of any size. */
@@ -82,15 +77,7 @@ public enum QueryOutput {
         return rows.toDF(
                         IntStream.range(0, fields.length).mapToObj(i -> "c" + i).toArray(String[]::new))
                 .select(IntStream.range(0, fields.length)
-                        .mapToObj(i -> text(functions.col("c" + i), fields[i].dataType()))
+                        .mapToObj(i -> Shown.asText(functions.col("c" + i), fields[i].dataType()))
                         .toArray(Column[]::new));
-    }
-
-    private static Column text(Column value, DataType type) {
-        return type instanceof BinaryType
-                ? functions.base64(value)
-                : type instanceof StructType || type instanceof ArrayType || type instanceof MapType
-                        ? functions.to_json(value)
-                        : value.cast(DataTypes.StringType);
     }
 }

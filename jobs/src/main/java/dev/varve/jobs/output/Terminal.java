@@ -13,6 +13,11 @@ public final class Terminal {
 
     private Terminal() {}
 
+    /** Whether standard error is a terminal. Java cannot tell, so the launcher says. */
+    public static boolean isWatched() {
+        return Boolean.parseBoolean(System.getProperty("varve.terminal", "false"));
+    }
+
     /** One line in which control characters are spelled out, so that data cannot move the cursor. */
     public static String line(String text) {
         return CONTROLS.matcher(text)

@@ -4,13 +4,13 @@ import com.google.common.collect.Lists;
 import dev.varve.api.Job;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Place;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,8 +31,6 @@ import org.snakeyaml.engine.v2.schema.CoreSchema;
 
 /** A job file: the job that it spells, and the line on which it says each thing. */
 public final class JobFile {
-    private static final int MAX_BYTES = 2 << 20;
-    private static final int MAX_ALIASES = 1000;
 
     /** A stretch of one line. {@code column} counts from 0. */
     public record Spot(String file, int line, String text, int column, int length) {}
@@ -55,11 +53,11 @@ public final class JobFile {
             Path path = new Path(location);
             FileSystem files = path.getFileSystem(hadoop);
             try (InputStream in = files.open(path)) {
-                byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-                if (bytes.length > MAX_BYTES) {
+                byte[] bytes = in.readNBytes(Limits.JOB_FILE_BYTES + 1);
+                if (bytes.length > Limits.JOB_FILE_BYTES) {
                     throw new VarveException(
                             ErrorCode.INVALID_JOB,
-                            location + " is over " + (MAX_BYTES >> 20) + " MiB, the limit for a job file",
+                            location + " is over " + (Limits.JOB_FILE_BYTES >> 20) + " MiB, the limit for a job file",
                             "is it the right file?");
                 }
                 return new JobFile(
@@ -81,12 +79,13 @@ public final class JobFile {
     }
 
     public Job job() {
+        LoadSettings settings = LoadSettings.builder()
+                .setSchema(new CoreSchema())
+                .setMaxAliasesForCollections(Limits.JOB_FILE_ALIASES)
+                .build();
         try {
-            root = new Compose(LoadSettings.builder()
-                            .setSchema(new CoreSchema())
-                            .setMaxAliasesForCollections(MAX_ALIASES)
-                            .build())
-                    .composeString(text);
+            YamlLimits.check(name, text, settings);
+            root = new Compose(settings).composeString(text);
         } catch (MarkedYamlEngineException e) {
             syntaxError = e.getProblemMark();
             throw new VarveException(
@@ -94,11 +93,9 @@ public final class JobFile {
                     name + " is no valid YAML: "
                             + e.getProblem().lines().findFirst().orElse(""),
                     "indent with spaces, and put quotes around * and around text with braces, commas or colons");
-        } catch (YamlEngineException | StackOverflowError e) {
+        } catch (YamlEngineException e) {
             throw new VarveException(
-                    ErrorCode.INVALID_JOB,
-                    name + " is no valid YAML: " + Objects.toString(e.getMessage(), "it is nested too deeply"),
-                    "is it the right file?");
+                    ErrorCode.INVALID_JOB, name + " is no valid YAML: " + e.getMessage(), "is it the right file?");
         }
         return JobGrammar.job(new Yaml(
                         root.orElseThrow(

@@ -13,9 +13,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A process that dies leaves each shard wholly in or out and each result whole, and the next run converges. */
+@Tag(Sandbox.DEPLOYMENT)
 class KillIT extends Sandbox {
     private void killAt(String table, String stage, int time) {
         Result result = launch(

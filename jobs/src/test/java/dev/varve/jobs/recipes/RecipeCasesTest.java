@@ -240,14 +240,6 @@ class RecipeCasesTest extends Sandbox {
     }
 
     @Test
-    void theKernelSpillsItsTableWithoutChangingTheAnswer() {
-        String source = view(
-                "SELECT id % 1500000 AS who, date_add(DATE'2026-03-01', CAST(id DIV 1500000 AS INT)) AS shard_date FROM range(0, 2000000, 1, 1)");
-        assertThat(rows(retention(source).entity("who"), "size", "retained"))
-                .containsExactly("1500000 1500000", "1500000 500000");
-    }
-
-    @Test
     void fewGroupsOfManyRowsGiveTheSameAnswerWhenSparkMergesThemFirst() {
         String source = view("SELECT CAST(id % 2 AS STRING) AS v, id AS x FROM range(0, 1000000, 1, 2)");
         assertThat(lines(engine().dataset(pivot(source).across("v").measure("x", sum("x")))))

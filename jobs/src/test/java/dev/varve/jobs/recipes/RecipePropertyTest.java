@@ -20,7 +20,7 @@ import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Random recipes over random rows equal the naive oracle, in the kernel and on the plain path. */
+/** Random recipes over random rows equal the naive oracle, in the kernel, with memory or without, and on the plain path. */
 class RecipePropertyTest {
     static IntStream seeds() {
         return IntStream.range(0, Integer.getInteger("varve.seeds", 48));
@@ -58,6 +58,8 @@ class RecipePropertyTest {
             spark.conf().set(Folding.KERNEL_SETTING, kernel);
             if (kernel) {
                 TestSpark.GENERATED_CODE.forEach(spark.conf()::set);
+                // A table of one entry or a few is flushed before the shuffle, and spilled after it, all the time.
+                spark.conf().set(Folding.MEMORY_SETTING, Event.pick(random, "0", "1", "300"));
             }
             Dataset<Row> result = Engine.on(spark)
                     .clock(clock)

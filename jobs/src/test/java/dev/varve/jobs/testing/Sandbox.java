@@ -45,6 +45,9 @@ public abstract class Sandbox {
     public static final Path ROOT = Path.of(System.getProperty("project.root"));
     public static final Clock CLOCK = Clock.fixed(Instant.parse("2026-12-01T12:00:00Z"), ZoneOffset.UTC);
 
+    /** The tag of tests that need more than a JDK, or minutes of their own. The profile of this name runs them. */
+    public static final String DEPLOYMENT = "deployment";
+
     protected Path folder;
 
     /** What a command printed, and its exit code. */
@@ -135,7 +138,15 @@ public abstract class Sandbox {
         assertThat(FileUtils.deleteQuietly(path.toFile())).isTrue();
     }
 
-    protected static List<Path> files(Path root, String regex) {
+    public static String text(Path file) {
+        try {
+            return Files.readString(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static List<Path> files(Path root, String regex) {
         try (Stream<Path> all = Files.walk(root)) {
             return all.filter(file -> file.getFileName().toString().matches(regex))
                     .sorted()
@@ -187,6 +198,7 @@ public abstract class Sandbox {
                     .redirectOutput(out.toFile())
                     .redirectError(err.toFile());
             builder.environment().put("VARVE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+            builder.environment().putIfAbsent("VARVE_CACHE", "none");
             builder.environment().putAll(environment);
             Process process = builder.start();
             return () -> {

@@ -4,6 +4,7 @@ import dev.varve.api.Grain;
 import dev.varve.api.Layout;
 import dev.varve.api.Varve;
 import dev.varve.api.report.Advice;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Words;
 import java.util.ArrayList;
@@ -117,7 +118,7 @@ public final class Advisor {
                 long periods = date.periods(per);
                 if (date.rows() * 2 > facts.rows()
                         && periods > 1
-                        && periods <= Partitioning.MAX_PARTITIONS / 2
+                        && periods <= Limits.PARTITIONS / 2
                         && facts.bytes() / periods >= SMALL_PARTITION) {
                     reasons.add(date.column() + " spans " + Words.count(periods, Words.of(per)) + " of about "
                             + Words.bytes(facts.bytes() / periods)

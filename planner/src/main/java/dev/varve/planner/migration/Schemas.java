@@ -57,15 +57,25 @@ public final class Schemas {
     }
 
     /**
+     * A run of shards that share a schema.
+     *
+     * @param change how its schema differs from the one before
+     */
+    public record Era(String first, String last, int shards, String change) {
+        @Override
+        public String toString() {
+            return (first.equals(last) ? first : first + " to " + last) + ": " + change;
+        }
+    }
+
+    /**
      * The runs of shards that share a schema, each with what changed at its start.
      *
      * @param shards each shard's period and schema, in order of time
      */
-    public static List<String> eras(List<Named<Type.Struct>> shards, Naming naming) {
-        List<String> eras = new ArrayList<>();
+    public static List<Era> eras(List<Named<Type.Struct>> shards, Naming naming) {
+        List<Era> eras = new ArrayList<>();
         Map<String, Type> current = Map.of();
-        String first = "";
-        String change = "";
         for (int i = 0; i < shards.size(); i++) {
             Named<Type.Struct> shard = shards.get(i);
             Map<String, Type> leaves = new LinkedHashMap<>(leaves(shard.value(), naming));
@@ -73,14 +83,8 @@ public final class Schemas {
             leaves.replaceAll((path, type) -> type == Type.Scalar.NULL ? known.getOrDefault(path, type) : type);
             String difference =
                     i == 0 ? Words.count(leaves.size(), "field") : leaves.isEmpty() ? "" : difference(current, leaves);
-            if (!difference.isEmpty()) {
-                first = shard.name();
-                change = difference;
-                eras.add("");
-            }
-            eras.set(
-                    eras.size() - 1,
-                    (first.equals(shard.name()) ? first : first + " to " + shard.name()) + ": " + change);
+            Era era = difference.isEmpty() ? eras.remove(eras.size() - 1) : new Era(shard.name(), "", 0, difference);
+            eras.add(new Era(era.first, shard.name(), era.shards + 1, era.change));
             current = leaves.isEmpty() ? current : leaves;
         }
         return eras;

@@ -3,6 +3,7 @@ package dev.varve.planner.time;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Words;
 import java.io.Serializable;
 import java.util.Optional;
@@ -16,8 +17,6 @@ import java.util.Optional;
  * @param idleHours for hourly periods, those of the first day that come before its first row
  */
 public record Horizon(int firstDay, int asOf, int openFrom, int idleHours) implements Serializable {
-    /** More periods than this in one result are taken for a wrong date. It is 11 years of hours, or 273 of days. */
-    public static final int MAX_PERIODS = 100_000;
 
     /**
      * The horizon of a source with rows on {@code dated} days. A source without rows covers nothing.
@@ -63,11 +62,13 @@ public record Horizon(int firstDay, int asOf, int openFrom, int idleHours) imple
     /** Refuses a span so long that a row for each of its periods would swamp the result. */
     public void checkLength(Calendar calendar, String source) {
         long periods = (long) lastPeriod(calendar) - firstPeriod(calendar) + 1;
-        if (periods > MAX_PERIODS) {
+        if (periods > Limits.PERIODS
+                || Days.date(firstDay).plusYears(Limits.YEARS).isBefore(Days.date(asOf))) {
             throw new VarveException(
                     ErrorCode.LIMIT_EXCEEDED,
                     source + " has a row dated " + Days.date(firstDay) + ", which is " + Words.count(periods, "period")
-                            + " before " + Days.date(asOf) + "; the limit is " + Words.count(MAX_PERIODS, "period"),
+                            + " before " + Days.date(asOf) + "; the limit is " + Words.count(Limits.PERIODS, "period")
+                            + " or " + Words.count(Limits.YEARS, "year"),
                     "correct the date, or make it NULL in time");
         }
     }

@@ -4,6 +4,7 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.hll_sketch_agg;
 import static org.apache.spark.sql.functions.xxhash64;
 
+import dev.varve.connectors.spark.NeighbouringFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.kernel.FoldKernel;
 import dev.varve.runtime.kernel.Merge;
@@ -24,6 +25,9 @@ public final class Folding {
     /** Set to false, every fold takes the plain path. */
     public static final String KERNEL_SETTING = "spark.varve.kernel";
 
+    /** The memory of a task's table, as in {@code 64m}. */
+    public static final String MEMORY_SETTING = "spark.varve.kernel.memory";
+
     private static final int SAMPLE_ROWS = 20_000;
     private static final long WORTH_SAMPLING_BYTES = 16 << 20;
 
@@ -32,6 +36,7 @@ public final class Folding {
     private final List<Column> columns;
     private final Shape shape;
     private final boolean inKernel;
+    private final FoldKernel kernel;
     private boolean perhapsFew;
 
     /** Merged rows have columns named as {@link Cells} names them, with members as {@code m0}, {@code m1} and so on. */
@@ -79,6 +84,10 @@ public final class Folding {
                 merges);
         this.inKernel = shape.suitsKernel()
                 && Boolean.parseBoolean(input.sparkSession().conf().get(KERNEL_SETTING, "true"));
+        this.kernel = new FoldKernel(
+                shape,
+                org.apache.spark.network.util.JavaUtils.byteStringAsBytes(
+                        input.sparkSession().conf().get(MEMORY_SETTING, "0")));
         stages.note("Fold " + (inKernel ? "in the kernel" : "on the plain path") + ": "
                 + shape.schema().simpleString());
     }
@@ -107,8 +116,9 @@ public final class Folding {
         if (!inKernel) {
             return sketched(rows, shape.merges());
         }
-        Stages.Flow flow = stages.flow(rows, () -> perhapsFew && hasFewGroups(rows) ? regrouped(rows) : rows);
-        return stages.dataset(flow.through("Combine", FoldKernel.BLOCKS, new FoldKernel(shape)::combine));
+        Stages.Flow flow = stages.flow(
+                rows, () -> perhapsFew && hasFewGroups(rows) ? Rows.of(regrouped(rows)) : NeighbouringFiles.of(rows));
+        return stages.dataset(flow.through("Combine", FoldKernel.BLOCKS, kernel::combine));
     }
 
     /**
@@ -130,21 +140,47 @@ public final class Folding {
     /** The same partial result at its smallest, for storing. */
     public Dataset<Row> compact(Dataset<Row> partials) {
         return inKernel
-                ? stages.dataset(
-                        byBucket(partials).through("Compact", FoldKernel.BLOCKS, new FoldKernel(shape)::compact))
+                ? stages.dataset(byBucket(partials).through("Compact", FoldKernel.BLOCKS, kernel::compact))
                 : regrouped(partials);
     }
 
     /** Merged rows, in no order. */
     Dataset<Row> merged(Dataset<Row> partials) {
-        return inKernel ? stages.dataset(groups(partials)) : regrouped(partials);
+        return inKernel ? stages.dataset(merge(byBucket(partials), false)) : regrouped(partials);
     }
 
     /** Merged rows, group by group and by position within each. */
     Stages.Flow groups(Dataset<Row> partials) {
         return inKernel
-                ? byBucket(partials).through("Merge", shape.schema(), new FoldKernel(shape)::merge)
+                ? merge(byBucket(partials), true)
                 : stages.flow(Stages.cluster(regrouped(partials), Cells.keys(shape.keys()), Cells.POSITION));
+    }
+
+    /**
+     * Two readings of one shuffle.
+     *
+     * @param groups as {@link #groups} gives them
+     * @param witnesses rows, merged or not, that have every combination of the members between them
+     */
+    record Witnessed(Dataset<Row> groups, Dataset<Row> witnesses) {}
+
+    /** With {@code withFirstKey}, that key, a period's number, is part of a combination. */
+    Witnessed witnessed(Dataset<Row> partials, boolean withFirstKey) {
+        if (!inKernel) {
+            Dataset<Row> groups = stages.dataset(groups(partials));
+            return new Witnessed(groups, groups);
+        }
+        Stages.Flow blocks = byBucket(partials);
+        FoldKernel inTask = kernel;
+        return new Witnessed(
+                stages.dataset(merge(blocks, true)),
+                stages.dataset(
+                        blocks.through("Witness", shape.schema(), rows -> inTask.witnesses(rows, withFirstKey))));
+    }
+
+    private Stages.Flow merge(Stages.Flow blocks, boolean grouped) {
+        FoldKernel inTask = kernel;
+        return blocks.through("Merge", shape.schema(), rows -> inTask.merge(rows, grouped));
     }
 
     private Stages.Flow byBucket(Dataset<Row> blocks) {

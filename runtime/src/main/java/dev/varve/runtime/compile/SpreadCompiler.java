@@ -79,11 +79,11 @@ final class SpreadCompiler {
         List<States.Finish> finishes =
                 node.input().metrics().stream().map(states::add).toList();
         List<PivotValue> declared = declared();
-        Dataset<Row> cells = longForm(states, declared);
-        List<PivotValue> values = node.discovers() ? discover(cells) : declared;
+        Folding.Witnessed longForm = longForm(states, declared);
+        List<PivotValue> values = node.discovers() ? discover(longForm.witnesses()) : declared;
 
         Dataset<Row> finished = Cells.select(
-                cells,
+                longForm.groups(),
                 Cells.join(
                         List.of(Rows.columns(groups)),
                         List.of(col(KIND), text(col(VALUE))),
@@ -139,8 +139,8 @@ final class SpreadCompiler {
                 context.stages.dataset(context.stages.flow(finished).walk("Spread", wide, spread)), columns);
     }
 
-    /** Rows of the groups' keys, a kind, a value and merged states, group by group. Running it twice scans once. */
-    private Dataset<Row> longForm(States states, List<PivotValue> declared) {
+    /** Rows of the groups' keys, a kind, a value and merged states, group by group.  */
+    private Folding.Witnessed longForm(States states, List<PivotValue> declared) {
         List<Column> keys =
                 Cells.join(calendar.map(context::period).stream().toList(), context.keys(input, node.keys()));
         Column listed = node.discovers() ? lit(true) : isListed(declared);
@@ -148,7 +148,7 @@ final class SpreadCompiler {
                 List.of(when(listed, Columns.LISTED).otherwise(Columns.UNLISTED), when(listed, across.column()));
         if (node.total().isEmpty() && states.distinct().isEmpty()) {
             Folding folding = new Folding(context.stages, input, keys, slot, lit(0), states.states());
-            return context.stages.dataset(folding.groups(context.partials(node.input(), input, folding)));
+            return folding.witnessed(context.partials(node.input(), input, folding), calendar.isPresent());
         }
         Folding folding = new Folding(
                 context.stages, input, Cells.join(keys, slot, states.distinct()), List.of(), lit(0), states.states());
@@ -164,7 +164,8 @@ final class SpreadCompiler {
                 Cells.join(groups, List.of(KIND, VALUE)),
                 states.merges(),
                 states.distinct().size());
-        return context.stages.dataset(context.stages.flow(Stages.cluster(cells, groups)));
+        Dataset<Row> clustered = context.stages.dataset(context.stages.flow(Stages.cluster(cells, groups)));
+        return new Folding.Witnessed(clustered, clustered);
     }
 
     private Column isListed(List<PivotValue> declared) {

@@ -43,13 +43,13 @@ public final class Stages {
     }
 
     Flow flow(Dataset<Row> rows) {
-        return flow(rows, () -> rows);
+        return flow(rows, () -> Rows.of(rows));
     }
 
     /** {@code chosen} gives the same rows, or a merge of them, when they are about to be read. */
-    Flow flow(Dataset<Row> rows, Supplier<Dataset<Row>> chosen) {
+    Flow flow(Dataset<Row> rows, Supplier<JavaRDD<InternalRow>> chosen) {
         inner.add(rows);
-        return new Flow("", rows.schema().asNullable(), Suppliers.memoize(() -> Rows.of(chosen.get())));
+        return new Flow("", rows.schema().asNullable(), Suppliers.memoize(chosen::get));
     }
 
     Dataset<Row> dataset(Flow flow) {

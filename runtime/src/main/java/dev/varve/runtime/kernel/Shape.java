@@ -38,6 +38,15 @@ public record Shape(StructType schema, int keys, int members, List<Merge> merges
         return IntStream.range(from, to).mapToObj(this::type).toList();
     }
 
+    /** For each state, whether it is half a word. */
+    boolean[] narrowStates() {
+        boolean[] narrow = new boolean[merges.size()];
+        for (int i = 0; i < narrow.length; i++) {
+            narrow[i] = Merge.isNarrow(type(state(i)));
+        }
+        return narrow;
+    }
+
     /** Whether keys are equal just when their bytes are, and every state is one word. */
     public boolean suitsKernel() {
         return merges.size() <= Long.SIZE

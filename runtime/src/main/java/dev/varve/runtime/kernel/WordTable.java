@@ -3,13 +3,18 @@ package dev.varve.runtime.kernel;
 import java.util.Arrays;
 
 /**
- * A hash table from a run of words to a fixed number of words, all in one array. Keys are compared whole, so no hash
- * stands in for one. An entry is known by its offset, and is its key's length, its key and its value.
+ * A hash table from a run of words to a fixed number of words, all in one array. Keys are compared whole, so no hash stands
+ * in for one. An entry is known by its offset, and is its key's length, its key and its value.
  */
 final class WordTable {
-    private static final int FIRST_SIZE = 1 << 10;
+    private static final int FIRST_SIZE = 1 << 8;
+    /** A table with no more slots than this stays in the processor's cache. */
+    private static final int CACHED_SLOTS = 1 << 14;
+    /** A table has two to four slots for each entry. */
+    private static final int SLOT_BYTES_PER_ENTRY = 3 * Long.BYTES;
 
     private final int valueWords;
+    private final long likelyMostWords;
     private long[] words = new long[FIRST_SIZE];
     /** An entry's hash in the high half and its offset in the low. Offsets start at 1, so 0 is a free slot. */
     private long[] slots = new long[FIRST_SIZE];
@@ -17,8 +22,10 @@ final class WordTable {
     private int end = 1;
     private int size;
 
-    WordTable(int valueWords) {
+    /** Its array does not double past {@code likelyMostBytes}. */
+    WordTable(int valueWords, long likelyMostBytes) {
         this.valueWords = valueWords;
+        this.likelyMostWords = likelyMostBytes / Long.BYTES;
     }
 
     /** Stored states are bucketed by this, so it must never change. */
@@ -32,9 +39,38 @@ final class WordTable {
         return (int) (((hash ^ hash >>> 29) * 0xBF58476D1CE4E5B9L) >>> 32);
     }
 
+    /**
+     * Brings the places of some keys into the cache. These reads do not depend on each other, so memory serves them together,
+     * where lookups would wait for it one by one.
+     */
+    void prefetch(int[] hashes, int count) {
+        if (slots.length <= CACHED_SLOTS) {
+            return;
+        }
+        int mask = slots.length - 1;
+        long seen = 0;
+        for (int i = 0; i < count; i++) {
+            seen += slots[hashes[i] & mask];
+        }
+        int last = words.length - 1;
+        for (int i = 0; i < count; i++) {
+            int slot = hashes[i] & mask;
+            while (slots[slot] != 0 && (int) (slots[slot] >>> 32) != hashes[i]) {
+                slot = (slot + 1) & mask;
+            }
+            int entry = (int) slots[slot];
+            seen += words[entry] + words[Math.min(last, entry + 7)];
+        }
+        // No entry has this word. Without a use, the reads would be compiled away.
+        words[0] = seen;
+    }
+
     /** The offset of the value under {@code key[from, to)}. A new value is all zeros. */
     int valueOf(long[] key, int from, int to) {
-        int hash = hash(key, from, to);
+        return valueOf(key, from, to, hash(key, from, to));
+    }
+
+    int valueOf(long[] key, int from, int to, int hash) {
         int length = to - from;
         int mask = slots.length - 1;
         int slot = hash & mask;
@@ -46,11 +82,11 @@ final class WordTable {
         }
         int value = end + 1 + length;
         if (value + valueWords > words.length) {
-            words = Arrays.copyOf(words, Math.max(Math.multiplyExact(words.length, 2), value + valueWords));
+            long doubled = Math.min(words.length * 2L, Math.max(likelyMostWords, words.length * 5L / 4));
+            words = Arrays.copyOf(words, Math.toIntExact(Math.max(doubled, value + valueWords)));
         }
         words[end] = length;
         System.arraycopy(key, from, words, end + 1, length);
-        Arrays.fill(words, value, value + valueWords, 0);
         slots[slot] = (long) hash << 32 | end;
         end = value + valueWords;
         if (++size * 2 > slots.length) {
@@ -92,17 +128,18 @@ final class WordTable {
         return size;
     }
 
+    /** About what its entries take. */
+    long bytes() {
+        return (end - 1L) * Long.BYTES + (long) size * SLOT_BYTES_PER_ENTRY;
+    }
+
     int first() {
         return 1;
     }
 
     /** The entry added after this one, or {@link #end()}. */
     int next(int entry) {
-        return value(entry) + valueWords;
-    }
-
-    int value(int entry) {
-        return entry + 1 + (int) words[entry];
+        return Entries.value(words, entry) + valueWords;
     }
 
     /** Also the number of words in use. */
@@ -111,7 +148,12 @@ final class WordTable {
     }
 
     void clear() {
+        if (slots.length > FIRST_SIZE && size < slots.length / 64) {
+            // One large bucket must not make every later one pay for clearing its slots.
+            slots = new long[FIRST_SIZE];
+        }
         Arrays.fill(slots, 0);
+        Arrays.fill(words, 0, end, 0);
         end = 1;
         size = 0;
     }

@@ -9,6 +9,7 @@ import static org.apache.spark.sql.functions.xxhash64;
 import dev.varve.api.Grain;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
@@ -84,7 +85,7 @@ public record LayoutWriter(Target target, TableWrite write, TableLayout layout) 
                         functions.array(layout.partitionColumns().stream()
                                 .map(name -> Rows.column(name).cast(DataTypes.StringType))
                                 .toArray(Column[]::new)))
-                .takeAsList(Partitioning.MAX_PARTITIONS + 3);
+                .takeAsList(Limits.PARTITIONS + 3);
         checkCount(
                 layout,
                 Stream.concat(
@@ -158,12 +159,11 @@ public record LayoutWriter(Target target, TableWrite write, TableLayout layout) 
                         .filter(id -> !id.equals(Partitions.NULL) && !id.equals(Partitions.UNPARTITIONED))
                         .distinct()
                         .count()
-                > Partitioning.MAX_PARTITIONS) {
+                > Limits.PARTITIONS) {
             Partitioning partitioning = layout.partitioning();
             throw new VarveException(
                     ErrorCode.LIMIT_EXCEEDED,
-                    "the table would have over " + Words.count(Partitioning.MAX_PARTITIONS, "partition") + ", being "
-                            + layout,
+                    "the table would have over " + Words.count(Limits.PARTITIONS, "partition") + ", being " + layout,
                     partitioning.isByTime()
                             ? "give it a layout with partitions per "
                                     + (partitioning.per() == Grain.HOUR ? "day" : "month") + ", and cluster by "

@@ -11,7 +11,7 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
-import dev.varve.api.spi.Partitioning;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
@@ -219,10 +219,10 @@ public final class ShardedTask implements Task {
                 .minus(expired.intersect(existing))
                 .intersect(asked())
                 .stretch(calendar::firstPeriodOf, calendar::lastPeriodOf);
-        if (periods.spans().stream().mapToLong(Days.Span::length).sum() > Partitioning.MAX_PARTITIONS) {
+        if (periods.spans().stream().mapToLong(Days.Span::length).sum() > Limits.PARTITIONS) {
             throw new VarveException(
                     ErrorCode.LIMIT_EXCEEDED,
-                    "that would be over " + Words.count(Partitioning.MAX_PARTITIONS, "table"),
+                    "that would be over " + Words.count(Limits.PARTITIONS, "table"),
                     "give --start and --end, or write a table for each month");
         }
         String shared = Fingerprint.of(Stream.concat(

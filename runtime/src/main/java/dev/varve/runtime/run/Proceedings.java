@@ -8,12 +8,12 @@ import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Words;
+import dev.varve.runtime.page.Page;
 import dev.varve.runtime.report.History;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.report.RunRecord;
 import dev.varve.runtime.report.TableRecord;
 import dev.varve.runtime.sql.SparkErrors;
-import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.apache.hadoop.fs.FSError;
 import org.apache.logging.log4j.CloseableThreadContext;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
@@ -48,7 +49,7 @@ final class Proceedings {
                     operation.target(), new Outcome(operation.target().name())));
             record(Status.UNFINISHED);
             work.accept(all);
-        } catch (Exception e) {
+        } catch (Exception | FSError | OutOfMemoryError e) {
             failures.add(0, SparkErrors.translate(e));
             outcomes.values().stream()
                     .filter(outcome -> outcome.action() != Action.FAILED)
@@ -57,7 +58,8 @@ final class Proceedings {
         Status status = failures.isEmpty() ? Status.SUCCEEDED : Status.FAILED;
         try {
             record(status);
-        } catch (UncheckedIOException e) {
+            show(report(status));
+        } catch (Exception e) {
             failures.add(SparkErrors.translate(e));
         }
         if (!failures.isEmpty()) {
@@ -97,8 +99,9 @@ final class Proceedings {
         try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("table", name)) {
             try {
                 work.accept(outcome(operation));
-            } catch (Exception e) {
-                // Scala throws checked exceptions without declaring them.
+            } catch (Exception | FSError | OutOfMemoryError e) {
+                // Scala throws checked exceptions without declaring them, and Hadoop an Error when a local disk is
+                // full.
                 VarveException failure =
                         SparkErrors.translate(e).at(operation instanceof Task ? Place.table(name) : Place.NOWHERE);
                 LOG.error(failure.getMessage(), e);
@@ -145,5 +148,18 @@ final class Proceedings {
         workspace.options().find(Keys.RESULT).ifPresent(uri -> workspace
                 .storage()
                 .write(workspace.storage().resolve(uri), (report.json() + "\n").getBytes(StandardCharsets.UTF_8)));
+    }
+
+    private void show(RunReport report) {
+        if (command == RunRecord.Command.RUN) {
+            workspace.options().find(Keys.REPORT).ifPresent(uri -> {
+                workspace.reached(uri, "drawing");
+                workspace
+                        .storage()
+                        .write(
+                                workspace.storage().resolve(uri),
+                                Page.of(workspace, report).getBytes(StandardCharsets.UTF_8));
+            });
+        }
     }
 }

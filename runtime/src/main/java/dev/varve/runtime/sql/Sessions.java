@@ -8,17 +8,29 @@ import org.apache.spark.sql.SparkSession;
 /** Varve works in a session of its own, so that results do not depend on the caller's settings, and leave them alone. */
 public final class Sessions {
     private static final Map<String, String> FIXED = Map.of(
-            "spark.sql.ansi.enabled", "true",
-            "spark.sql.caseSensitive", "false",
-            "spark.sql.timestampType", "TIMESTAMP_LTZ",
-            "spark.sql.files.ignoreCorruptFiles", "false",
-            "spark.sql.files.ignoreMissingFiles", "false",
-            "spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS",
-            "spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED",
-            // Otherwise each commit outside UTC replays the whole log, as a self-test of Delta's.
-            "spark.databricks.delta.allFilesInCrc.verificationMode.forceOnNonUTC.enabled", "false",
+            "spark.sql.ansi.enabled",
+            "true",
+            "spark.sql.caseSensitive",
+            "false",
+            "spark.sql.timestampType",
+            "TIMESTAMP_LTZ",
+            "spark.sql.files.ignoreCorruptFiles",
+            "false",
+            "spark.sql.files.ignoreMissingFiles",
+            "false",
+            "spark.sql.parquet.outputTimestampType",
+            "TIMESTAMP_MICROS",
+            "spark.sql.parquet.datetimeRebaseModeInWrite",
+            "CORRECTED",
+            // Listing a small table's files in its checksum costs a commit a Spark job, and outside UTC a replay of the
+            // log.
+            "spark.databricks.delta.allFilesInCrc.enabled",
+            "false",
+            "spark.databricks.delta.allFilesInCrc.verificationMode.forceOnNonUTC.enabled",
+            "false",
             // It would shuffle rows that were sorted for writing.
-            "spark.databricks.delta.optimizeWrite.enabled", "false");
+            "spark.databricks.delta.optimizeWrite.enabled",
+            "false");
 
     private Sessions() {}
 

@@ -11,6 +11,7 @@ import dev.varve.planner.algebra.Sql;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
@@ -27,6 +28,10 @@ public final class SparkErrors {
             if (cause instanceof VarveException own) {
                 return own;
             }
+        }
+        Optional<VarveException> ofMachine = StorageErrors.among(chain);
+        if (ofMachine.isPresent()) {
+            return ofMachine.get().causedBy(failure);
         }
         for (Throwable cause : chain) {
             // SQL states of class 22 are data exceptions: a failed cast, an overflow, a division by zero.

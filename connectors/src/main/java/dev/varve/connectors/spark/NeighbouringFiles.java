@@ -1,0 +1,106 @@
+package dev.varve.connectors.spark;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.spark.Partition;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.MapPartitionsRDD;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.FilePartition;
+import org.apache.spark.sql.execution.datasources.FileScanRDD;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.storage.StorageLevel;
+import scala.collection.immutable.Seq;
+
+/**
+ * A scan whose tasks each read one run of files, in the order of their paths. Spark deals files out by size; this way a task
+ * reads neighbouring days, meets the same entities again and again, and has far less to pass on.
+ */
+public final class NeighbouringFiles extends RDD<InternalRow> {
+    private static final long serialVersionUID = 1;
+    /** How much more than one of Spark's own tasks a task may read. */
+    private static final int TASK_GROWTH = 4;
+
+    private final RDD<InternalRow> scan;
+    private final transient Partition[] runs;
+
+    private NeighbouringFiles(RDD<InternalRow> scan, Partition[] runs) {
+        super(scan, scan.elementClassTag());
+        this.scan = scan;
+        this.runs = runs;
+    }
+
+    /** A Dataset's rows in any order. Unless they come straight from files, its tasks stay as they are. */
+    public static JavaRDD<InternalRow> of(Dataset<Row> rows) {
+        RDD<InternalRow> scan = Rows.of(rows).rdd();
+        if (!comesStraightFromFiles(scan) || scan.getNumPartitions() <= 1 || readsBuckets(rows)) {
+            return scan.toJavaRDD();
+        }
+        List<PartitionedFile> files = Stream.of(scan.partitions())
+                .flatMap(task -> Stream.of(((FilePartition) task).files()))
+                .sorted(Comparator.comparing(PartitionedFile::urlEncodedPath).thenComparingLong(PartitionedFile::start))
+                .toList();
+        long bytes = files.stream().mapToLong(PartitionedFile::length).sum();
+        long cores = rows.sparkSession().sparkContext().defaultParallelism();
+        long waves = 1
+                + bytes
+                        / (cores
+                                * TASK_GROWTH
+                                * rows.sparkSession().sessionState().conf().filesMaxPartitionBytes());
+        long tasks = Math.min(scan.getNumPartitions(), waves * cores);
+
+        Map<Long, List<PartitionedFile>> byTask = new TreeMap<>();
+        long before = 0;
+        for (PartitionedFile file : files) {
+            long task = (long) ((before + file.length() / 2.0) / (bytes + 1) * tasks);
+            byTask.computeIfAbsent(task, unused -> new ArrayList<>()).add(file);
+            before += file.length();
+        }
+        List<Partition> runs = new ArrayList<>();
+        byTask.values().forEach(run -> runs.add(new FilePartition(runs.size(), run.toArray(PartitionedFile[]::new))));
+        return new NeighbouringFiles(scan, runs.toArray(Partition[]::new)).toJavaRDD();
+    }
+
+    /** A cache would answer by a task's number, whatever its files. */
+    private static boolean comesStraightFromFiles(RDD<?> rows) {
+        return rows.getStorageLevel().equals(StorageLevel.NONE())
+                && (rows instanceof FileScanRDD
+                        || (rows instanceof MapPartitionsRDD
+                                && comesStraightFromFiles(
+                                        rows.dependencies().head().rdd())));
+    }
+
+    /** A plan may count on finding all of a bucket in one task. */
+    private static boolean readsBuckets(Dataset<Row> rows) {
+        return Scala.<LogicalPlan>list(rows.queryExecution().optimizedPlan().collectLeaves()).stream()
+                .anyMatch(leaf -> leaf instanceof LogicalRelation relation
+                        && relation.relation() instanceof HadoopFsRelation files
+                        && files.bucketSpec().isDefined());
+    }
+
+    @Override
+    public Partition[] getPartitions() {
+        return runs;
+    }
+
+    @Override
+    public Seq<String> getPreferredLocations(Partition run) {
+        return Scala.seq(List.of(((FilePartition) run).preferredLocations()));
+    }
+
+    @Override
+    public scala.collection.Iterator<InternalRow> compute(Partition run, TaskContext task) {
+        return scan.iterator(run, task);
+    }
+}

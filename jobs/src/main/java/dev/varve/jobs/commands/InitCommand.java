@@ -1,0 +1,78 @@
+package dev.varve.jobs.commands;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Words;
+import dev.varve.jobs.output.LayoutText;
+import dev.varve.jobs.output.Terminal;
+import dev.varve.jobs.starter.PatternGuess;
+import dev.varve.jobs.starter.Roles;
+import dev.varve.jobs.starter.StarterJob;
+import dev.varve.runtime.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "init",
+        description = "Look at your shards, and write a starter job for them.",
+        footer = {"  varve init exports/", "  varve init 'exports/events_{dd-MM-yyyy}.csv' --output events.yaml"})
+final class InitCommand extends BaseCommand {
+    @Parameters(paramLabel = "PATTERN", description = "The shards' pattern, their folder, or one of them.")
+    String shards;
+
+    @Option(names = "--output", paramLabel = "FILE", description = "The job file to write. Default: job.yaml.")
+    Path output = Path.of("job.yaml");
+
+    @Override
+    void execute(Engine engine) throws IOException {
+        if (Files.exists(output)) {
+            throw new VarveException(
+                    ErrorCode.WOULD_LOSE_DATA, output + " exists", "give another --output, or delete it");
+        }
+        String pattern = PatternGuess.of(hadoop(), shards);
+        Dataset<Row> rows = engine.query("SELECT * FROM " + SafeNames.quote(pattern));
+        Roles roles = Roles.of(rows);
+        long days = engine.query("SELECT count(DISTINCT _TABLE_SUFFIX) FROM " + SafeNames.quote(pattern))
+                .first()
+                .getLong(0);
+        Path folder = Files.createDirectories(
+                Objects.requireNonNull(output.toAbsolutePath().getParent()));
+        Files.writeString(output, StarterJob.of(fromFolder(folder, pattern), List.of(rows.columns()), days, roles));
+
+        String next = "varve run " + LayoutText.shellWord(output.toString()) + " --report report.html";
+        if (roles.entity().isEmpty()) {
+            warn(
+                    "no column is named like a user's id, so the job has no retention; add one, with your column as its entity");
+        }
+        if (root.json) {
+            out().println(JsonNodeFactory.instance
+                    .objectNode()
+                    .put("job", output.toString())
+                    .put("pattern", pattern)
+                    .put("entity", roles.entity().orElse(null))
+                    .put("command", next));
+        } else {
+            out().println(Terminal.lines("Wrote " + output + " for " + Words.count(days, "shard") + " named " + pattern
+                    + roles.entity()
+                            .map(entity -> ", taking " + entity + " for who acts")
+                            .orElse("") + ".\nLook it over, then: " + next));
+        }
+    }
+
+    /** A job's paths start from its own folder, and the command's from the working one. */
+    private static String fromFolder(Path folder, String pattern) {
+        boolean relativePath = !pattern.matches("/.*|\\w+:/.*") && pattern.matches(".*[/].*|.*}.*\\..*");
+        String way = folder.normalize().relativize(Path.of("").toAbsolutePath()).toString();
+        return relativePath && !way.isEmpty() ? way + "/" + pattern : pattern;
+    }
+}

@@ -1,0 +1,72 @@
+package dev.varve.jobs.starter;
+
+import static org.apache.spark.sql.functions.*;
+
+import dev.varve.api.spi.SafeNames;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
+
+/**
+ * A guess at what some columns are for, from their names and a sample of their values.
+ *
+ * @param entity who acts
+ * @param category a text of few values
+ * @param amount a number to add up
+ */
+public record Roles(Optional<String> entity, Optional<String> category, Optional<String> amount) {
+    private static final int SAMPLE_ROWS = 100_000;
+    private static final int MOST_COLUMNS = 200;
+    private static final int FEW_VALUES = 50;
+    // In each list, the likeliest comes first.
+    private static final List<String> ENTITIES = List.of(
+            "user_pseudo_id|fullvisitorid",
+                    "(user|customer|visitor|member|account|client|player|device)_?(id|key|no|number)?",
+            "(?!.*(agent|type|name|country|city)).*(user|customer|visitor|member|account|client|player|device|email).*",
+                    "u?id|.*_id");
+    private static final List<String> CATEGORIES = List.of("event(_?(name|type))?|name|action|type", ".*");
+    private static final List<String> AMOUNTS =
+            List.of(".*(amount|revenue|total).*", ".*(price|value|cost|spent|sales).*");
+
+    public static Roles of(Dataset<Row> rows) {
+        List<StructField> plain = Stream.of(rows.schema().fields())
+                .filter(field -> field.dataType() instanceof StringType || field.dataType() instanceof NumericType)
+                .limit(MOST_COLUMNS)
+                .toList();
+        Row counts = rows.limit(SAMPLE_ROWS)
+                .agg(
+                        count(lit(1)),
+                        plain.stream()
+                                .map(field -> approx_count_distinct(col(SafeNames.quote(field.name()))))
+                                .toArray(Column[]::new))
+                .first();
+        java.util.function.ToLongFunction<StructField> values = field -> counts.getLong(1 + plain.indexOf(field));
+        Optional<String> entity = first(ENTITIES, plain, field -> values.applyAsLong(field) > 0);
+        return new Roles(
+                entity,
+                first(
+                        CATEGORIES,
+                        plain,
+                        field -> field.dataType() instanceof StringType
+                                && !entity.equals(Optional.of(field.name()))
+                                && values.applyAsLong(field) > 1
+                                && values.applyAsLong(field) <= FEW_VALUES),
+                first(AMOUNTS, plain, field -> field.dataType() instanceof NumericType));
+    }
+
+    private static Optional<String> first(List<String> names, List<StructField> fields, Predicate<StructField> suits) {
+        return names.stream()
+                .flatMap(regex -> fields.stream()
+                        .filter(suits)
+                        .map(StructField::name)
+                        .filter(name -> SafeNames.fold(name).matches(regex)))
+                .findFirst();
+    }
+}

@@ -1,0 +1,84 @@
+package dev.varve.jobs.starter;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Words;
+import dev.varve.jobs.output.Terminal;
+import java.util.List;
+
+/** The text of a first job over some shards. */
+public final class StarterJob {
+    private StarterJob() {}
+
+    /** With under {@code 28} days, weeks would make hardly a triangle. */
+    public static String of(String pattern, List<String> columns, long days, Roles roles) {
+        String per = days < 28 ? "day" : "week";
+        StringBuilder job = new StringBuilder(
+                """
+                # A starter job. What it takes each column for is a guess: change what is wrong.
+                # The columns: %s
+                version: 1
+                tables:
+                  app.events:
+                    migrate:
+                      from: %s
+                """
+                        .formatted(Terminal.line(Words.some(columns, 40)), quoted(pattern)));
+        roles.entity()
+                .ifPresent(entity -> job.append(
+                        """
+
+                  mart.retention:
+                    retention:
+                      from: app.events
+                      entity: %s
+                      per: %s
+                      # start and returns take a SQL condition each. Without them, any row counts.
+                """
+                                .formatted(column(entity), per)));
+        job.append(
+                """
+
+                  mart.active:
+                    trailing:
+                      from: app.events
+                      measures:
+                        events: {count: "*"}
+                """);
+        roles.entity()
+                .ifPresent(entity -> job.append(
+                        """
+                        daily_active: {countDistinct: %1$s}
+                        weekly_active: {countDistinct: %1$s, over: 7 days}
+                """
+                                .formatted(column(entity))));
+        roles.amount()
+                .ifPresent(amount -> job.append(
+                        """
+                        weekly_amount: {sum: %s, over: 7 days}
+                """
+                                .formatted(column(amount))));
+        roles.category()
+                .ifPresent(category -> job.append(
+                        """
+
+                  mart.breakdown:
+                    pivot:
+                      from: app.events
+                      per: %s
+                      across: %s
+                      measures: {events: {count: "*"}}
+                """
+                                .formatted(per, column(category))));
+        return job.toString();
+    }
+
+    /** A name with an underscore or a digit inside is no word of SQL's, or of YAML's, but for the few that read the session. */
+    private static String column(String name) {
+        return name.matches("(?i)(?!current_|session_user$)[a-z]+[_0-9]\\w*") ? name : quoted(SafeNames.quote(name));
+    }
+
+    private static String quoted(String text) {
+        return JsonNodeFactory.instance.textNode(text).toString();
+    }
+}

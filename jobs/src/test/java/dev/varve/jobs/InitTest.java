@@ -1,0 +1,50 @@
+package dev.varve.jobs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.jobs.testing.Sandbox;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+/** From a folder of someone's own shards to a job that runs. */
+class InitTest extends Sandbox {
+    @Test
+    void aFolderIsEnoughForRetention() {
+        write("my exports/README.txt", "not a shard");
+        write("my exports/visits 2026-03-01.csv", "Visit Id;Customer;Order;Total Price\n1;ann;new;5\n2;bob;new;7\n");
+        write("my exports/visits 2026-03-02.csv", "Visit Id;Customer;Order;Total Price\n3;ann;again;1\n");
+        String job = folder.resolve("jobs/first.yaml").toString();
+        assertThat(varve("init", folder.resolve("my exports").toString(), "--output", job)
+                        .ok()
+                        .out())
+                .contains("2 shards", "visits {yyyy-MM-dd}.csv", "taking Customer");
+
+        varve("run", job).ok();
+        assertThat(query("SELECT age, size, retained FROM mart.retention ORDER BY age"))
+                .containsExactly("0 2 2", "1 2 1");
+        assertThat(query("SELECT weekly_active, weekly_amount FROM mart.active ORDER BY period"))
+                .containsExactly("2 12", "2 13");
+        assertThat(query("SELECT again, new FROM mart.breakdown ORDER BY period"))
+                .containsExactly("0 2", "1 0");
+        assertThat(varve("init", folder.resolve("my exports").toString(), "--output", job)
+                        .err())
+                .contains("exists", "--output");
+    }
+
+    @Test
+    void saysWhatItCannotGuess() {
+        Path shard = write("t_20260301.csv", "degrees\n4\n");
+        String job = folder.resolve("job.yaml").toString();
+        assertThat(varve(
+                                "init",
+                                write("other/01-03-2026.csv", "a\n1\n")
+                                        .getParent()
+                                        .toString(),
+                                "--output",
+                                job)
+                        .err())
+                .contains("{dd-MM-yyyy}");
+        assertThat(varve("init", shard.toString(), "--output", job).ok().err()).contains("no retention");
+        varve("plan", job).ok();
+    }
+}

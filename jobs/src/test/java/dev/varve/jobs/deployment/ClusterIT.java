@@ -1,0 +1,177 @@
+package dev.varve.jobs.deployment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.api.spi.SafeNames;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.jobs.testing.TestSpark;
+import dev.varve.jobs.yaml.JobFile;
+import dev.varve.runtime.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Varve under spark-submit, on a standalone master and a worker with two executors. */
+@Tag(Sandbox.DEPLOYMENT)
+class ClusterIT extends Sandbox {
+    private static final String JAR = ROOT.resolve("jobs/target/varve.jar").toString();
+    private static final String QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+    private static final Map<String, String> LOOPBACK = Map.of(
+            "SPARK_LOCAL_IP",
+            Server.HOST,
+            "SPARK_DAEMON_JAVA_OPTS",
+            QUICK + " -Dspark.master.rest.enabled=false",
+            "SPARK_SUBMIT_OPTS",
+            QUICK);
+    private static final String MORE_TABLES =
+            """
+              mart.totals:
+                aggregate: {from: shop.events, by: [country], rollup: true, measures: {users: {countDistinct: user_id}}}
+              mart.purchases:
+                select: {from: shop.events, where: name = 'purchase'}
+                extract: out/purchases.csv
+              mart.best:
+                sql: select max(dau) as dau from mart.active
+            """;
+
+    private Result submit(String... arguments) {
+        return launch(LOOPBACK, Server.tool("SPARK_SUBMIT"), arguments);
+    }
+
+    private static String[] onCluster(String master, String... rest) {
+        return Stream.concat(
+                        Stream.of(
+                                "--master",
+                                master,
+                                "--deploy-mode",
+                                "client",
+                                "--executor-cores",
+                                "1",
+                                "--executor-memory",
+                                "1g",
+                                "--conf",
+                                "spark.ui.enabled=false",
+                                "--conf",
+                                "spark.sql.shuffle.partitions=4",
+                                "--conf",
+                                "spark.executor.extraJavaOptions=" + QUICK),
+                        Stream.of(rest))
+                .toArray(String[]::new);
+    }
+
+    private Server daemon(Path plain, String role, String... arguments) throws IOException {
+        return Server.start(
+                plain.resolve(role + ".log"),
+                LOOPBACK,
+                Stream.concat(
+                                Stream.of(
+                                        Server.tool("SPARK_HOME") + "/bin/spark-class",
+                                        "org.apache.spark.deploy." + SafeNames.fold(role) + "." + role,
+                                        "--host",
+                                        Server.HOST,
+                                        "--webui-port",
+                                        "0"),
+                                Stream.of(arguments))
+                        .toList());
+    }
+
+    @Test
+    void answersHoldThroughARefreshAndTheLossOfAnExecutor(@TempDir Path plain) throws IOException {
+        folder = plain;
+        FileUtils.copyDirectory(
+                ROOT.resolve("examples/shop/shards").toFile(),
+                folder.resolve("shards").toFile());
+        Path job = write("nightly.yaml", text(ROOT.resolve("examples/shop/job.yaml")) + MORE_TABLES);
+        Path late = Files.move(folder.resolve("shards/events_20260327.csv"), folder.resolve("late.csv"));
+        String port = String.valueOf(Server.freePort());
+        String url = "spark://" + Server.HOST + ":" + port;
+        Path work = folder.resolve("work");
+        try (Server master = daemon(plain, "Master", "--port", port);
+                Server worker =
+                        daemon(plain, "Worker", "--cores", "2", "--memory", "2g", "--work-dir", work.toString(), url)) {
+            master.awaitLog("Registering worker");
+            Supplier<Result> first = start(
+                    LOOPBACK,
+                    Server.tool("SPARK_SUBMIT"),
+                    onCluster(
+                            url,
+                            JAR,
+                            "run",
+                            job.toUri().toString(),
+                            "--warehouse",
+                            warehouse().toUri().toString(),
+                            "--verbose"));
+            // Stored states are being computed: executors hold shuffled blocks that later stages are yet to read.
+            worker.await(() -> Stream.ofNullable(location("mart.customers")
+                            .resolve("_varve")
+                            .toFile()
+                            .list())
+                    .flatMap(Stream::of)
+                    .anyMatch(name -> name.startsWith("partials-")));
+            List<ProcessHandle> executors = worker.process()
+                    .descendants()
+                    .filter(process -> process.info().command().orElse("").endsWith("java"))
+                    .toList();
+            assertThat(executors).hasSize(2);
+            executors.get(0).destroyForcibly();
+            assertThat(first.get().ok().err()).contains("Lost executor");
+
+            Files.move(late, folder.resolve("shards/events_20260327.csv"));
+            Path elsewhere = Files.createDirectory(folder.resolve("elsewhere"));
+            folder = elsewhere;
+            Result second = submit(onCluster(
+                    url,
+                    "--files",
+                    job.toUri().toString(),
+                    JAR,
+                    "run",
+                    "nightly.yaml",
+                    "--warehouse",
+                    plain.resolve("warehouse").toUri().toString(),
+                    "--json"));
+            folder = plain;
+            assertThat(second.ok().json().findValuesAsText("action"))
+                    .hasSize(8)
+                    .contains("refreshed")
+                    .doesNotContain("unchanged");
+        }
+
+        Engine embedded = engine().warehouse(folder.resolve("embedded").toString());
+        embedded.run(new JobFile("job", folder.toString(), text(job).replace("out/", "other/")).job());
+        assertThat(engine().tables()).hasSize(8).allSatisfy(table -> assertThat(query("SELECT * FROM " + table.name()))
+                .containsExactlyInAnyOrderElementsOf(TestSpark.lines(embedded.query("SELECT * FROM " + table.name()))));
+        assertThat(text(folder.resolve("out/purchases.csv")).lines())
+                .containsExactlyInAnyOrderElementsOf(
+                        text(folder.resolve("other/purchases.csv")).lines().toList());
+    }
+
+    @Test
+    void anotherDeltaOrSparkIsNamed(@TempDir Path older) throws IOException {
+        Files.writeString(older.resolve("spark-version-info.properties"), "version=4.0.1\n");
+        Map.of(
+                        older,
+                        "this is Spark 4.0.1",
+                        ROOT.resolve("jobs/target/other-delta/delta-spark_2.13-4.0.0.jar"),
+                        "the class path has 4.0.0")
+                .forEach((first, message) -> {
+                    Result result = submit(
+                            "--driver-class-path",
+                            first.toString(),
+                            JAR,
+                            "run",
+                            ROOT.resolve("examples/shop/job.yaml").toString());
+                    assertThat(result.exit()).as(result.err()).isEqualTo(2);
+                    assertThat(result.err())
+                            .contains("error[UNSUPPORTED_VERSION]", message)
+                            .doesNotContain("\tat ");
+                });
+    }
+}

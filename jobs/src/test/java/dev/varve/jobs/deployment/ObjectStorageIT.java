@@ -1,0 +1,172 @@
+package dev.varve.jobs.deployment;
+
+import static dev.varve.api.Varve.*;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.api.Job;
+import dev.varve.api.Varve;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.RunReport;
+import dev.varve.connectors.shards.FileLister;
+import dev.varve.connectors.shards.Shard;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.jobs.testing.TestSpark;
+import dev.varve.jobs.yaml.JobFile;
+import dev.varve.runtime.Engine;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Shards, job, warehouse, state and extracts on s3a://, served by SeaweedFS. */
+@Tag(Sandbox.DEPLOYMENT)
+class ObjectStorageIT extends Sandbox {
+    private static final String LAKE = "s3a://lake/";
+    private static Server server;
+    private static Map<String, String> settings;
+    private static Storage storage;
+
+    @BeforeAll
+    static void startTheStore(@TempDir java.nio.file.Path data) throws IOException {
+        Files.writeString(
+                data.resolve("s3.json"),
+                """
+                {"identities": [{"name": "test", "credentials": [{"accessKey": "test-key", "secretKey": "test-secret"}], "actions": ["Admin", "Read", "Write", "List"]}]}""");
+        List<String> command = new ArrayList<>(List.of(
+                Server.tool("WEED"),
+                "server",
+                "-dir=" + data,
+                "-ip=" + Server.HOST,
+                "-ip.bind=" + Server.HOST,
+                "-master.telemetry=false",
+                "-master.volumeSizeLimitMB=64",
+                "-volume.max=100",
+                "-s3",
+                "-s3.config=s3.json",
+                "-s3.port.iceberg=0"));
+        Map<String, Integer> ports = new HashMap<>();
+        for (String part : List.of("master", "volume", "filer", "s3")) {
+            ports.put(part, Server.freePort());
+            command.addAll(
+                    List.of("-" + part + ".port=" + ports.get(part), "-" + part + ".port.grpc=" + Server.freePort()));
+        }
+        server = Server.start(data.resolve("weed.log"), Map.of(), command);
+        server.awaitLog("S3 API Server");
+        settings = Map.of(
+                "fs.s3a.endpoint", "http://" + Server.HOST + ":" + ports.get("s3"),
+                "fs.s3a.endpoint.region", "us-east-1",
+                "fs.s3a.path.style.access", "true",
+                "fs.s3a.aws.credentials.provider", "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+                "fs.s3a.access.key", "test-key",
+                "fs.s3a.secret.key", "test-secret");
+        Configuration hadoop = new Configuration();
+        settings.forEach(hadoop::set);
+        storage = new Storage(hadoop);
+        // The store makes a bucket on the first write to it.
+        touch("first");
+    }
+
+    @AfterAll
+    static void stopTheStore() {
+        server.close();
+    }
+
+    /** Makes an empty file in one call. */
+    private static void touch(String name) {
+        storage.at(new Path(LAKE), files -> {
+            org.apache.hadoop.fs.FSDataOutputStreamBuilder<?, ?> file = files.createFile(new Path(LAKE + name));
+            file.must("fs.s3a.create.performance", true).build().close();
+            return true;
+        });
+    }
+
+    private static void put(String name, String text) {
+        storage.write(new Path(LAKE + name), text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    private static String get(String name) {
+        return new String(storage.read(new Path(LAKE + name)), StandardCharsets.UTF_8);
+    }
+
+    @Test
+    void aJobRunsRefreshesAndIsKeptUpWithNothingLocal() throws IOException {
+        List<java.nio.file.Path> shards = files(ROOT.resolve("examples/shop/shards"), ".*\\.csv");
+        shards.subList(0, 26).forEach(shard -> put("my shop/shards/" + shard.getFileName(), text(shard)));
+        put("my shop/job.yaml", text(ROOT.resolve("examples/shop/job.yaml")) + "    extract: out/active-*.csv\n");
+        Job job =
+                JobFile.read(storage.configuration(), LAKE + "my shop/job.yaml").job();
+        Engine engine = engine(settings).warehouse(LAKE + "warehouse");
+        engine.run(job);
+        shards.subList(26, 28).forEach(shard -> put("my shop/shards/" + shard.getFileName(), text(shard)));
+        RunReport night = engine.run(job, options().report(LAKE + "report.html").result(LAKE + "result.json"));
+
+        assertThat(night.tables()).allMatch(table -> table.action() == Action.REFRESHED);
+        assertThat(night.table("mart.retention").bytesRead())
+                .as("stored states stand in for old days")
+                .isLessThan(engine.table("shop.events").bytes() / 2);
+        assertThat(engine.run(job).tables()).allMatch(table -> table.action() == Action.UNCHANGED);
+        engine.verify(job);
+        varve("run", ROOT.resolve("examples/shop/job.yaml").toString()).ok();
+        assertThat(engine.tables()).hasSize(5).allSatisfy(table -> assertThat(
+                        TestSpark.lines(engine.query("SELECT * FROM " + table.name())))
+                .containsExactlyInAnyOrderElementsOf(query("SELECT * FROM " + table.name())));
+        assertThat(get("my shop/out/active-000000000000.csv")).hasLineCount(29);
+        assertThat(get("result.json")).contains(night.id());
+        assertThat(get("report.html")).contains("mart.retention").doesNotContain("test-secret");
+        assertThat(engine.history()).hasSize(3);
+
+        engine.extract(
+                "shop.events",
+                extract(LAKE + "parquet/e_{yyyyMMdd}.parquet").where("shard_date < '2026-03-05'"),
+                options());
+        engine.run(Varve.job()
+                .table(
+                        "app.copied",
+                        migrate(LAKE + "parquet/e_{yyyyMMdd}.parquet").dateColumn("exported")));
+        engine.relayout("app.copied", layout().partition("ts", MONTH).cluster("user_id"), options());
+        assertThat(TestSpark.lines(engine.query("SELECT count(ts) FROM app.copied")))
+                .isEqualTo(query("SELECT count(*) FROM shop.events WHERE shard_date < '2026-03-05'"));
+        engine.drop("app.copied", options().allowLoss("app.copied"));
+        assertThat(storage.list(new Path(LAKE + "warehouse/app/copied"))).isEmpty();
+    }
+
+    @Test
+    void thousandsOfFoldersAreListedInAFewCalls() {
+        IntStream.range(0, 2000)
+                .parallel()
+                .mapToObj(LocalDate.of(2020, 1, 1)::plusDays)
+                .forEach(day -> touch("many/" + day.toString().replace('-', '/') + "/000000000000"));
+        put("many/2020/01/01/000000000001", "a");
+        put("many/2020/01/01/_SUCCESS", "");
+        put("many/other/file", "");
+        long before = calls();
+        List<Shard> shards = new FileLister(storage, new Path(LAKE), "many/{yyyy}/{MM}/{dd}")
+                .shards()
+                .shards();
+        assertThat(calls() - before).isBetween(1L, 6L);
+        assertThat(shards).hasSize(2000);
+        assertThat(shards.get(0).files()).map(StoredFile::size).containsExactly(0L, 1L);
+    }
+
+    private static long calls() {
+        return storage.at(new Path(LAKE), files -> Stream.of(
+                        "object_list_request", "object_continue_list_request", "object_metadata_request")
+                .mapToLong(files.getStorageStatistics()::getLong)
+                .sum());
+    }
+}

@@ -1,0 +1,81 @@
+package dev.varve.runtime.kernel;
+
+import com.google.common.collect.Iterators;
+import com.google.common.collect.PeekingIterator;
+import dev.varve.connectors.spark.Scala;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Ascending$;
+import org.apache.spark.sql.catalyst.expressions.BaseOrdering;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.RowOrdering;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.execution.SortPrefixUtils;
+import org.apache.spark.sql.execution.UnsafeExternalRowSorter;
+import org.apache.spark.sql.types.StructType;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * Merges a bucket that is too large for memory. Its rows go through Spark's sorter, which spills to disk, and come back by
+ * group and position, so that a table of them at a time is final. Even one group may be of any size.
+ */
+final class Overflow {
+    private final UnsafeProjection toBytes;
+    private final BaseOrdering order;
+    private final UnsafeExternalRowSorter sorter;
+    private final MergedRows partly;
+
+    Overflow(Shape shape) throws IOException {
+        toBytes = UnsafeProjection.create(shape.schema());
+        partly = new MergedRows(shape, false);
+        order = RowOrdering.create(
+                Scala.<SortOrder>seq(Stream.of(
+                                IntStream.range(0, shape.keys()),
+                                IntStream.of(shape.position()),
+                                IntStream.range(shape.keys(), shape.position()))
+                        .flatMap(IntStream::boxed)
+                        .map(i -> new SortOrder(
+                                new BoundReference(i, shape.type(i), true),
+                                Ascending$.MODULE$,
+                                Ascending$.MODULE$.defaultNullOrdering(),
+                                Scala.seq(List.of())))
+                        .toList()),
+                Scala.seq(List.of()));
+        sorter = UnsafeExternalRowSorter.create(
+                shape.schema(),
+                order,
+                SortPrefixUtils.getPrefixComparator(new StructType()),
+                SortPrefixUtils.createPrefixGenerator(new StructType()),
+                SparkEnv.get().memoryManager().pageSizeBytes(),
+                false);
+    }
+
+    /** Empties a table into the sorter. */
+    void take(WordTable entries) throws IOException {
+        for (Iterator<InternalRow> rows = partly.of(entries); rows.hasNext(); ) {
+            sorter.insertRow(toBytes.apply(rows.next()));
+        }
+        entries.clear();
+    }
+
+    Iterator<InternalRow> merged(StateTable table, MergedRows output) throws IOException {
+        PeekingIterator<InternalRow> rows = Iterators.peekingIterator(CollectionConverters.asJava(sorter.sort()));
+        return Rounds.of(rows::hasNext, () -> {
+            table.entries().clear();
+            InternalRow last = null;
+            while (rows.hasNext() && (last == null || order.compare(last, rows.peek()) == 0)) {
+                table.add(rows.peek());
+                // Once the table is full, it takes only what merges with its last row.
+                last = last == null && table.isFull() ? rows.peek().copy() : last;
+                rows.next();
+            }
+            return output.of(table.entries());
+        });
+    }
+}

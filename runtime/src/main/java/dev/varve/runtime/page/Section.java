@@ -1,0 +1,98 @@
+package dev.varve.runtime.page;
+
+import static org.apache.spark.sql.functions.col;
+
+import dev.varve.api.Step;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.TableReport;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.runtime.ingest.ShardLog;
+import dev.varve.runtime.run.Target;
+import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.state.Checkpoint;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/**
+ * One table on the page: what the run did to it, and a view of it as it now stands.
+ *
+ * @param notes say what was cut
+ */
+record Section(
+        String table,
+        String kind,
+        String action,
+        String reason,
+        String replaced,
+        String rows,
+        String time,
+        List<String> warnings,
+        List<Triangle> triangles,
+        List<Chart> charts,
+        List<Grid> grids,
+        List<ShardCalendar> calendars,
+        List<String> notes) {
+
+    static Section of(Workspace workspace, TableReport report, Optional<Step<?>> step) {
+        Section section = new Section(
+                report.table(),
+                step.map(Step::kind).orElse(""),
+                Words.of(report.action()),
+                report.reason(),
+                Words.some(report.replaced()),
+                Text.whole(report.rowsWritten()),
+                String.format(Locale.ROOT, "%.1f s", report.millis() / 1000.0),
+                report.warnings(),
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>());
+        // A table that failed or was skipped may have the columns of another definition.
+        if (report.action() != Action.FAILED && report.action() != Action.SKIPPED) {
+            step.ifPresent(made -> section.show(workspace, workspace.target(report.table()), made.settings()));
+        }
+        return section;
+    }
+
+    /** Loaded and selected tables hold single records, which a page that is passed around should not. */
+    private void show(Workspace workspace, Target target, Settings step) {
+        List<String> keys = step.get(Keys.BY).stream().map(Named::name).toList();
+        switch (kind) {
+            case Checkpoint.MIGRATE ->
+                ShardLog.of(target)
+                        .filter(log -> !log.receipts().isEmpty())
+                        .ifPresent(log -> calendars.add(ShardCalendar.of(log, notes::add)));
+            case "retention" -> triangles.addAll(Triangle.of(target.readOwn(target.files()), notes::add));
+            case "trailing" -> charts.addAll(Chart.of(target.readOwn(target.files()), keys.size(), notes::add));
+            case "aggregate", "pivot", "cohort", "sql" -> {
+                Dataset<Row> all = target.readOwn(target.files());
+                List<Column> order = step.find(Keys.ORDER_BY)
+                        .map(sql -> workspace.fragments(table).order(all, new Sql(sql, Place.NOWHERE)))
+                        .orElseGet(() -> kind.equals("cohort")
+                                ? List.of(col(Plan.SIZE).desc())
+                                : step.states(Keys.PER)
+                                        ? List.of(col(Plan.PERIOD).desc())
+                                        : List.of());
+                grids.add(Grid.of(all, order, notes::add));
+            }
+            default -> {}
+        }
+    }
+
+    boolean hasView() {
+        return Stream.of(triangles, charts, grids, calendars, notes, warnings).anyMatch(part -> !part.isEmpty());
+    }
+}
