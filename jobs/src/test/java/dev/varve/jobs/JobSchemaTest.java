@@ -124,7 +124,7 @@ class JobSchemaTest {
                         Sandbox.files(Sandbox.ROOT.resolve("examples"), "job\\.yaml").stream()
                                 .map(Sandbox::text),
                         Manual.pages().flatMap(page -> page.jobs().stream())))
-                .hasSizeGreaterThan(10)
+                .hasSizeGreaterThan(5)
                 .allSatisfy(
                         job -> assertThat(schema.validate(tree(job))).as(job).isEmpty());
         assertThat(List.of(

@@ -55,7 +55,7 @@ import org.apache.spark.sql.SparkSession;
  *
  * <p>It works in a session derived from the caller's, so it sees the caller's temporary views and UDFs, depends on none
  * of the caller's time-zone, ANSI or overwrite settings, and changes none. For Delta tables, the caller's session must
- * have been made with Delta's extension. Every failure is a {@link VarveException}.
+ * have been made with Delta's extension. Every failure is a {@link dev.varve.api.error.VarveException}.
  */
 public final class Engine {
     private final Supplier<SparkSession> spark;
@@ -206,9 +206,7 @@ public final class Engine {
     /** Removes a partition, such as {@code app.events$20260301}; or a table with its files, if its loss is allowed. */
     public RunReport drop(String table, RunOptions options) {
         return operate(
-                options, workspace -> workspace.existing(workspace.target(table).name()).stream()
-                        .<Operation>map(target -> new Drop(workspace, target))
-                        .toList());
+                options, workspace -> Drop.of(workspace, table));
     }
 
     /** Writes any source as files. */

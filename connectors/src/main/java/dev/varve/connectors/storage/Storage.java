@@ -115,7 +115,10 @@ public final class Storage {
         at(path, files -> files.delete(path, true));
     }
 
-    /** Whether one path is the other, or lies inside it. */
+    /** Whether folders there are only the beginnings of files' names: cheap to list as a whole, and not renamed in one step. */
+public static boolean isObjectStore(Path path) { return Set.of("s3a", "s3", "gs").contains(path.toUri().getScheme()); }
+
+/** Whether one path is the other, or lies inside it. */
     public static boolean within(Path inner, Path outer) {
         return (inner + "/").startsWith(outer.isRoot() ? outer.toString() : outer + "/");
     }

@@ -69,6 +69,13 @@ final class JsonProfile {
 
     /** What deserves a warning about this field, which lies at {@code path}, and about those within it. */
     Stream<Remark> remarks(List<String> path) {
+        if (unbounded) {
+            return Stream.of(new Remark(
+                    path,
+                    String.join(".", path) + " is kept as JSON text, as it has over "
+                            + Words.count(Limits.JSON_FIELDS, "field") + " or lies over " + Limits.JSON_DEPTH
+                            + " deep"));
+        }
         Stream<Remark> nested = fields == null
                 ? Stream.empty()
                 : fields.values().stream().flatMap(field -> field.value()

@@ -132,5 +132,11 @@ class UpkeepCasesTest extends Sandbox {
         assertThat(varve("drop", "kept.day").err()).contains("--allow-loss kept.day");
         varve("drop", "kept.day", "--allow-loss", "kept.day").ok();
         assertThat(location("kept.day")).doesNotExist();
+
+// As a drop on an object store leaves a table, if it is killed while it deletes the log.
+write("warehouse/app/events/_varve/dropping", "");
+delete(location(EVENTS).resolve("_delta_log/00000000000000000000.json"));
+varve("drop", EVENTS, "--allow-loss", EVENTS).ok();
+assertThat(location(EVENTS)).doesNotExist();
     }
 }

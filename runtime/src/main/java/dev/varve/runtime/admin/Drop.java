@@ -19,8 +19,21 @@ import org.apache.hadoop.fs.Path;
 
 /** Removes a table with its files, or the rows of one partition. */
 public record Drop(Workspace workspace, Target target) implements Operation {
-    @Override
+    /** Says that a table's log may be half deleted, so that a second drop does not try to read it. */
+private static final String BEGUN = "dropping";
+
+/** Throws if there is no such table. */
+public static List<Operation> of(Workspace workspace, String name) {
+ Drop drop = new Drop(workspace, workspace.target(name));
+ if (!drop.wasBegun()) { workspace.existing(drop.target.name()); }
+ return List.of(drop);
+}
+
+private boolean wasBegun() { return target.partition().isEmpty() && target.allowsLoss() && workspace.storage().status(target.state().path(BEGUN)).isPresent(); }
+
+@Override
     public void run(Outcome outcome) {
+if (wasBegun()) { outcome.decide(Action.REFRESHED, "the rest of the table is dropped"); remove(); return; }
         TableVersion table = target.table().orElseThrow();
         List<DataFile> files = target.addressedFiles();
         String size = Words.count(DataFile.rows(files), "row") + " of " + Words.bytes(DataFile.bytes(files));
@@ -46,15 +59,17 @@ public record Drop(Workspace workspace, Target target) implements Operation {
                     "if that is meant, give --allow-loss " + target.name());
         }
         outcome.decide(Action.REFRESHED, "the table is dropped, with " + size);
-        if (!workspace.isDryRun()) {
-            target.forget();
-            // Once its log has gone it is no table, however far the rest gets.
-            workspace
-                    .storage()
-                    .rename(
-                            new Path(target.location(), "_delta_log"),
-                            target.state().path("dropped-" + workspace.id()));
-            workspace.storage().delete(target.location());
-        }
-    }
+        remove(); }
+
+/** The log goes first: without it there is no table, however far the rest gets. */
+private void remove() {
+ if (workspace.isDryRun()) { return; }
+ target.forget();
+ Path log = new Path(target.location(), TableVersion.LOG);
+ if (Storage.isObjectStore(log) || wasBegun()) {
+   workspace.storage().write(target.state().path(BEGUN), new byte[0]);
+   workspace.storage().delete(log);
+ } else { workspace.storage().rename(log, target.state().path("dropped-" + workspace.id())); }
+ workspace.storage().delete(target.location());
+}
 }

@@ -53,7 +53,7 @@ final class Blocks {
         int value = Entries.value(words, entry);
         int at = write(block, from, words[entry]);
         at = write(block, at, words[entry + 1] >>> 32);
-        at = write(block, at, (int) words[entry + 1]);
+        at = write(block, at, Entries.members(words, entry) - Entries.keys(entry));
         for (int i = Entries.keys(entry); i <= value; i++) {
             at = write(block, at, words[i]);
         }
@@ -93,7 +93,7 @@ final class Blocks {
             int entry = batch.end;
             int value = entry + 1 + (int) read();
             long[] words = batch.reserve(value + 1 + states);
-            words[entry] = value - entry - 1;
+            words[entry] = value - entry - 1L;
             words[entry + 1] = Entries.header((int) read(), (int) read());
             for (int i = Entries.keys(entry); i <= value; i++) {
                 words[i] = read();

@@ -54,7 +54,7 @@ final class EntryRow {
             return end;
         }
         int tail = at + 1 + to - from;
-        long moved = (long) (end - (tail - at)) * Long.BYTES << 32;
+        long moved = ((long) (end - (tail - at)) * Long.BYTES) << 32;
         out[0] |= words[at] << from;
         for (int column = from; column < to; column++) {
             long field = words[at + 1 + column - from];

@@ -33,7 +33,7 @@ final class RowPacker {
         long[] words = batch.reserve(entry + row.getSizeInBytes() / Long.BYTES + row.numFields() + 5);
         int members = append(base, start, fields, 0, keys, words, Entries.keys(entry));
         int value = append(base, start, fields, keys, position, words, members);
-        words[entry] = value - entry - 1;
+        words[entry] = value - entry - 1L;
         words[entry + 1] = Entries.header(row.getInt(position), members - Entries.keys(entry));
         long present = 0;
         for (int i = 0, column = position + 1; i < narrow.length; i++, column++) {
