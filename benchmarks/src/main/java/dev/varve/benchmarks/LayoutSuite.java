@@ -35,20 +35,20 @@ record LayoutSuite(Workload workload) {
                 .write()
                 .format("delta")
                 .save(workload.data().resolve("layouts/app/events").toString());
-        Measurement.header("Layout", "Relayout", "Table", "One day: dry run", "Read", "And one user: dry run", "Read");
-        List<Row> answers = measure(engine, "None", "");
+        Measurement.header("Layout",  "Table", "One day: dry run", "Read", "And one user: dry run", "Read");
+        List<Row> answers = measure(engine, "None");
         for (Named<Layout> layout : List.of(
                 new Named<>("Partitioned by `ts`", layout().partition("ts", Grain.DAY)),
                 new Named<>("Clustered by `user_id`", layout().unpartitioned().cluster("user_id")),
                 new Named<>("Both", layout().partition("ts", Grain.DAY)))) {
-            double seconds = Measurement.seconds(() -> engine.relayout(Contest.EVENTS, layout.value(), options()));
-            Workload.requireEqual(layout.name(), answers, measure(engine, layout.name(), Math.round(seconds) + " s"));
+            engine.relayout(Contest.EVENTS, layout.value(), options());
+            Workload.requireEqual(layout.name(), answers, measure(engine, layout.name()));
         }
     }
 
-    private List<Row> measure(Engine engine, String layout, String took) {
+    private List<Row> measure(Engine engine, String layout) {
         List<Object> cells = new ArrayList<>(
-                List.of(layout, took, Words.bytes(engine.table(Contest.EVENTS).bytes())));
+                List.of(layout, Words.bytes(engine.table(Contest.EVENTS).bytes())));
         List<Row> answers = new ArrayList<>();
         for (String query : List.of(ONE_DAY, ONE_USER)) {
             cells.add(Words.bytes(engine.cost(query, job(), options()).bytes()));

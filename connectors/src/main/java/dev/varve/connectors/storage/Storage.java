@@ -1,4 +1,5 @@
 package dev.varve.connectors.storage;
+import java.util.Set;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;

@@ -1,4 +1,5 @@
 package dev.varve.runtime.admin;
+import dev.varve.connectors.storage.Storage;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;

@@ -17,7 +17,7 @@ import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
-import dev.varve.runtime.kernel.Cohorts;
+import dev.varve.runtime.walk.Cohorts;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
 import java.util.Collections;

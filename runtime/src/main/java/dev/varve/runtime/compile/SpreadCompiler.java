@@ -21,7 +21,7 @@ import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Spread;
 import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.time.Calendar;
-import dev.varve.runtime.kernel.Columns;
+import dev.varve.runtime.walk.Columns;
 import dev.varve.runtime.sql.Fragments;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -2,7 +2,7 @@ package dev.varve.runtime.compile;
 
 import com.google.common.base.Suppliers;
 import dev.varve.connectors.spark.Rows;
-import dev.varve.runtime.kernel.Walker;
+import dev.varve.runtime.walk.Walker;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

@@ -12,7 +12,7 @@ import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.Trail;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
-import dev.varve.runtime.kernel.Cover;
+import dev.varve.runtime.walk.Cover;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
 import java.util.ArrayList;

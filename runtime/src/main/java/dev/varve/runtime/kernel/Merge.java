@@ -38,7 +38,7 @@ public enum Merge {
     }
 
     /** Merges two values that are not NULL, in Spark's internal form. */
-    BinaryOperator<Object> on(DataType type) {
+    public BinaryOperator<Object> on(DataType type) {
         if (this == MIN || this == MAX) {
             Comparator<Object> order = TypeUtils.getInterpretedOrdering(type);
             return this == MIN ? BinaryOperator.minBy(order) : BinaryOperator.maxBy(order);

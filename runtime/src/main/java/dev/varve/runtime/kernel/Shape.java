@@ -66,7 +66,7 @@ public record Shape(StructType schema, int keys, int members, List<Merge> merges
     }
 
     /** Copies a run of columns to a row of bytes, which the next call overwrites. */
-    static UnsafeProjection projection(StructType schema, int from, int to) {
+    public static UnsafeProjection projection(StructType schema, int from, int to) {
         return UnsafeProjection.create(Scala.<Expression>seq(IntStream.range(from, to)
                 .mapToObj(i -> new BoundReference(i, schema.fields()[i].dataType(), true))
                 .toList()));

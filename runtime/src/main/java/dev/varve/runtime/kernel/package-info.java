@@ -1,2 +1,2 @@
-/** Internal: code that runs inside Spark's tasks, on its internal rows. */
+/** Internal: task code that merges partial states in primitive hash tables, within a budget of memory. */
 package dev.varve.runtime.kernel;

@@ -1,4 +1,5 @@
-package dev.varve.runtime.kernel;
+package dev.varve.runtime.walk;
+import dev.varve.runtime.kernel.Shape;
 
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;

@@ -1,4 +1,5 @@
-package dev.varve.runtime.kernel;
+package dev.varve.runtime.walk;
+import dev.varve.runtime.kernel.Merge;
 
 import dev.varve.api.Missing;
 import dev.varve.planner.time.Frame;

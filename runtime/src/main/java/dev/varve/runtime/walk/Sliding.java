@@ -1,4 +1,4 @@
-package dev.varve.runtime.kernel;
+package dev.varve.runtime.walk;
 
 import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;

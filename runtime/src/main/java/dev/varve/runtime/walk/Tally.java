@@ -1,4 +1,4 @@
-package dev.varve.runtime.kernel;
+package dev.varve.runtime.walk;
 
 import java.util.HashMap;
 import java.util.Map;
