@@ -35,7 +35,7 @@ record LayoutSuite(Workload workload) {
                 .write()
                 .format("delta")
                 .save(workload.data().resolve("layouts/app/events").toString());
-        Measurement.header("Layout",  "Table", "One day: dry run", "Read", "And one user: dry run", "Read");
+        Measurement.header("Layout", "Table", "One day: dry run", "Read", "And one user: dry run", "Read");
         List<Row> answers = measure(engine, "None");
         for (Named<Layout> layout : List.of(
                 new Named<>("Partitioned by `ts`", layout().partition("ts", Grain.DAY)),

@@ -18,7 +18,7 @@ import org.apache.spark.sql.Row;
 
 /** Recipes against their baselines and DuckDB, from the table to the computed result, planning included. */
 record RecipeSuite(Workload workload) {
-    void run() throws IOException, SQLException {
+    void run(Workload.Users users) throws IOException, SQLException {
         Measurement.header(
                 "Work",
                 "Ids",
@@ -28,14 +28,12 @@ record RecipeSuite(Workload workload) {
                 "DuckDB",
                 "Varve over DuckDB",
                 "Varve with the Delta write");
-        for (Workload.Users users : List.of(Workload.Users.LONG, Workload.Users.STRING)) {
-            Engine engine = workload.migrated(Workload.USUAL_DAYS, users);
-            String table = engine.table(Contest.EVENTS).location();
-            try (Duck duck = new Duck(Path.of(URI.create(table)))) {
-                for (Contest contest : Contest.ALL) {
-                    if (users == Workload.Users.LONG || !contest.name().contains("country")) {
-                        compare(engine, table, duck, contest, users);
-                    }
+        Engine engine = workload.migrated(Workload.USUAL_DAYS, users);
+        String table = engine.table(Contest.EVENTS).location();
+        try (Duck duck = new Duck(Path.of(URI.create(table)))) {
+            for (Contest contest : Contest.ALL) {
+                if (users == Workload.Users.LONG || !contest.name().contains("country")) {
+                    compare(engine, table, duck, contest, users);
                 }
             }
         }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.jobs.testing.Sandbox;
 import java.nio.file.Path;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 /** From a folder of someone's own shards to a job that runs. */
@@ -17,7 +18,7 @@ class InitTest extends Sandbox {
         assertThat(varve("init", folder.resolve("my exports").toString(), "--output", job)
                         .ok()
                         .out())
-                .contains("2 shards", "visits {yyyy-MM-dd}.csv", "taking Customer");
+                .contains("2 shards", "visits {yyyy-MM-dd}.csv", "with Customer as the user");
 
         varve("run", job).ok();
         assertThat(query("SELECT age, size, retained FROM mart.retention ORDER BY age"))
@@ -29,6 +30,36 @@ class InitTest extends Sandbox {
         assertThat(varve("init", folder.resolve("my exports").toString(), "--output", job)
                         .err())
                 .contains("exists", "--output");
+    }
+
+    @Test
+    void theUserIsWhoComesAgainAndMistakesWithHeadersAndValuesAreNamed() {
+        write("l_20260301.csv", "Lesson ID,Learner ID,Event Type\n1,a,it's on\n2,a,it's on\n3,a,Off\n");
+        Path job = folder.resolve("job.yaml");
+        assertThat(varve("init", folder.toString(), "--output", job.toString())
+                        .ok()
+                        .out())
+                .contains("with Learner_ID as the user");
+        String starter = text(job);
+        Function<String, String> errorsWith = line -> varve(
+                        "run",
+                        write("job.yaml", starter.replaceFirst("# returns: .*", line))
+                                .toString(),
+                        "--select",
+                        "app.events,mart.retention")
+                .err();
+        assertThat(varve(
+                                "run",
+                                write("job.yaml", starter.replace("# returns:", "returns:"))
+                                        .toString())
+                        .ok()
+                        .err())
+                .isEmpty();
+        assertThat(errorsWith.apply("start: `Event Type` = 'Off'")).contains("needs quotes around all of it");
+        assertThat(errorsWith.apply("start: Event Type = 'Off'")).contains("did you mean the column \"Event_Type\"?");
+        assertThat(errorsWith.apply("start: Event_Type = 'off'")).contains("it is empty, so check Event_Type = 'off'");
+        assertThat(errorsWith.apply("returns: Event_Type = 'off'"))
+                .contains("nobody returns, so check Event_Type = 'off'");
     }
 
     @Test

@@ -67,13 +67,21 @@ class LimitsTest extends Sandbox {
         }
     }
 
-    @Test void anObjectWhoseKeysAreDataIsKeptAsTextWithAWarning() {
-write("a.json", IntStream.rangeClosed(0, Limits.JSON_FIELDS + 1).mapToObj(i -> "{\"by\": {\"k" + i + "\": 1}}\n").collect(Collectors.joining()));
-assertThat(engine().run(job("app.a", load("a.json"))).table("app.a").warnings()).singleElement().asString().contains("by is kept as JSON text");
-assertThat(query("SELECT min(`by`) FROM app.a")).containsExactly("{\"k0\":1}");
-}
+    @Test
+    void anObjectWhoseKeysAreDataIsKeptAsTextWithAWarning() {
+        write(
+                "a.json",
+                IntStream.rangeClosed(0, Limits.JSON_FIELDS + 1)
+                        .mapToObj(i -> "{\"by\": {\"k" + i + "\": 1}}\n")
+                        .collect(Collectors.joining()));
+        assertThat(engine().run(job("app.a", load("a.json"))).table("app.a").warnings())
+                .singleElement()
+                .asString()
+                .contains("by is kept as JSON text");
+        assertThat(query("SELECT min(`by`) FROM app.a")).containsExactly("{\"k0\":1}");
+    }
 
-@Test
+    @Test
     void noNameLeadsOutOfTheWarehouse() {
         for (String name : List.of("..", "...x", "a...", "..\\x.y", "_varve.runs", "a.${up}", "a.b\0")) {
             failure(ErrorCode.INVALID_JOB, () -> engine().run(

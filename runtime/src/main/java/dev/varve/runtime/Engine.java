@@ -205,8 +205,7 @@ public final class Engine {
 
     /** Removes a partition, such as {@code app.events$20260301}; or a table with its files, if its loss is allowed. */
     public RunReport drop(String table, RunOptions options) {
-        return operate(
-                options, workspace -> Drop.of(workspace, table));
+        return operate(options, workspace -> Drop.of(workspace, table));
     }
 
     /** Writes any source as files. */

@@ -18,7 +18,7 @@ import org.apache.hadoop.fs.RemoteIterator;
  * folders, so there one flat listing stands in for a call for each folder.
  */
 final class Folders {
-    
+
     private static final int FILES_PER_CALL = 1000;
 
     private final Storage storage;
@@ -53,8 +53,7 @@ final class Folders {
      * other folders have cost more calls than it can save.
      */
     void expect(Path parent, Set<Path> wanted) {
-        if (!Storage.isObjectStore(parent)
-                || listed.keySet().containsAll(wanted)) {
+        if (!Storage.isObjectStore(parent) || listed.keySet().containsAll(wanted)) {
             return;
         }
         Map<Path, Map<String, FileStatus>> tree = new HashMap<>();

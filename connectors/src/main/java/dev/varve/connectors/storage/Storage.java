@@ -1,5 +1,4 @@
 package dev.varve.connectors.storage;
-import java.util.Set;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -10,6 +9,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSError;
@@ -117,9 +117,11 @@ public final class Storage {
     }
 
     /** Whether folders there are only the beginnings of files' names: cheap to list as a whole, and not renamed in one step. */
-public static boolean isObjectStore(Path path) { return Set.of("s3a", "s3", "gs").contains(path.toUri().getScheme()); }
+    public static boolean isObjectStore(Path path) {
+        return Set.of("s3a", "s3", "gs").contains(path.toUri().getScheme());
+    }
 
-/** Whether one path is the other, or lies inside it. */
+    /** Whether one path is the other, or lies inside it. */
     public static boolean within(Path inner, Path outer) {
         return (inner + "/").startsWith(outer.isRoot() ? outer.toString() : outer + "/");
     }

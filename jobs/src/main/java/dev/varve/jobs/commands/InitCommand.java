@@ -49,7 +49,8 @@ final class InitCommand extends BaseCommand {
                 Objects.requireNonNull(output.toAbsolutePath().getParent()));
         Files.writeString(output, StarterJob.of(fromFolder(folder, pattern), List.of(rows.columns()), days, roles));
 
-        String next = "varve run " + LayoutText.shellWord(output.toString()) + " --report report.html";
+        String next = LayoutText.shellWord(System.getProperty("varve.command", "varve")) + " run "
+                + LayoutText.shellWord(output.toString()) + " --report report.html";
         if (roles.entity().isEmpty()) {
             warn(
                     "no column is named like a user's id, so the job has no retention; add one, with your column as its entity");
@@ -64,7 +65,7 @@ final class InitCommand extends BaseCommand {
         } else {
             out().println(Terminal.lines("Wrote " + output + " for " + Words.count(days, "shard") + " named " + pattern
                     + roles.entity()
-                            .map(entity -> ", taking " + entity + " for who acts")
+                            .map(entity -> ", with " + entity + " as the user")
                             .orElse("") + ".\nLook it over, then: " + next));
         }
     }

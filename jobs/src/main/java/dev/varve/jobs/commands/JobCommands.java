@@ -4,6 +4,7 @@ import dev.varve.api.Job;
 import dev.varve.api.RunOptions;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.jobs.output.Terminal;
 import dev.varve.runtime.Engine;
 import java.time.LocalDate;
 import java.util.ArrayList;
@@ -126,6 +127,9 @@ final class JobCommands {
                     Flags.ifGiven(Flags.ifGiven(options(), result, RunOptions::result), page, RunOptions::report);
             Job job = job();
             report(engine, on -> on.run(job, options));
+            if (page != null && !root.json) {
+                out().println(Terminal.line("The report is in " + page));
+            }
         }
     }
 

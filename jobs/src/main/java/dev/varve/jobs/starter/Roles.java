@@ -6,6 +6,7 @@ import dev.varve.api.spi.SafeNames;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -19,18 +20,21 @@ import org.apache.spark.sql.types.StructField;
  *
  * @param entity who acts
  * @param category a text of few values
+ * @param commonest the value that it has most often
  * @param amount a number to add up
  */
-public record Roles(Optional<String> entity, Optional<String> category, Optional<String> amount) {
+public record Roles(
+        Optional<String> entity, Optional<String> category, Optional<String> commonest, Optional<String> amount) {
     private static final int SAMPLE_ROWS = 100_000;
     private static final int MOST_COLUMNS = 200;
     private static final int FEW_VALUES = 50;
     // In each list, the likeliest comes first.
     private static final List<String> ENTITIES = List.of(
             "user_pseudo_id|fullvisitorid",
-                    "(user|customer|visitor|member|account|client|player|device)_?(id|key|no|number)?",
+            "(user|customer|visitor|member|account|client|player|device)_?(id|key|no|number)?",
             "(?!.*(agent|type|name|country|city)).*(user|customer|visitor|member|account|client|player|device|email).*",
-                    "u?id|.*_id");
+            "(?!.*(session|event|order|transaction|request)).*_id",
+            "u?id");
     private static final List<String> CATEGORIES = List.of("event(_?(name|type))?|name|action|type", ".*");
     private static final List<String> AMOUNTS =
             List.of(".*(amount|revenue|total).*", ".*(price|value|cost|spent|sales).*");
@@ -47,17 +51,27 @@ public record Roles(Optional<String> entity, Optional<String> category, Optional
                                 .map(field -> approx_count_distinct(col(SafeNames.quote(field.name()))))
                                 .toArray(Column[]::new))
                 .first();
-        java.util.function.ToLongFunction<StructField> values = field -> counts.getLong(1 + plain.indexOf(field));
-        Optional<String> entity = first(ENTITIES, plain, field -> values.applyAsLong(field) > 0);
+        ToLongFunction<StructField> values = field -> counts.getLong(1 + plain.indexOf(field));
+        // An id that hardly ever comes twice is a row's own, and nobody's who could return.
+        Optional<String> entity = first(
+                        ENTITIES,
+                        plain,
+                        field -> values.applyAsLong(field) > 0 && values.applyAsLong(field) < counts.getLong(0) * 0.9)
+                .or(() -> first(ENTITIES, plain, field -> values.applyAsLong(field) > 0));
+        Optional<String> category = first(
+                CATEGORIES,
+                plain,
+                field -> field.dataType() instanceof StringType
+                        && !entity.equals(Optional.of(field.name()))
+                        && values.applyAsLong(field) > 1
+                        && values.applyAsLong(field) <= FEW_VALUES);
         return new Roles(
                 entity,
-                first(
-                        CATEGORIES,
-                        plain,
-                        field -> field.dataType() instanceof StringType
-                                && !entity.equals(Optional.of(field.name()))
-                                && values.applyAsLong(field) > 1
-                                && values.applyAsLong(field) <= FEW_VALUES),
+                category,
+                category.map(name -> rows.limit(SAMPLE_ROWS)
+                        .agg(mode(col(SafeNames.quote(name)), true))
+                        .first()
+                        .getString(0)),
                 first(AMOUNTS, plain, field -> field.dataType() instanceof NumericType));
     }
 

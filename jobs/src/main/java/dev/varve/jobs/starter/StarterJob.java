@@ -10,13 +10,13 @@ import java.util.List;
 public final class StarterJob {
     private StarterJob() {}
 
-    /** With under {@code 28} days, weeks would make hardly a triangle. */
+    /** With under 28 days, weeks would make hardly a triangle. */
     public static String of(String pattern, List<String> columns, long days, Roles roles) {
         String per = days < 28 ? "day" : "week";
         StringBuilder job = new StringBuilder(
                 """
                 # A starter job. What it takes each column for is a guess: change what is wrong.
-                # The columns: %s
+                # The columns, with _ for the spaces and signs in their headers: %s
                 version: 1
                 tables:
                   app.events:
@@ -36,6 +36,13 @@ public final class StarterJob {
                       # start and returns take a SQL condition each. Without them, any row counts.
                 """
                                 .formatted(column(entity), per)));
+        if (roles.entity().isPresent() && roles.commonest().isPresent()) {
+            String condition = sql(roles.category().orElseThrow()) + " = '"
+                    + roles.commonest().get().replaceAll("['\\\\]", "\\\\$0") + "'";
+            job.append("      # returns: ")
+                    .append(Terminal.line(quoted(condition)))
+                    .append('\n');
+        }
         job.append(
                 """
 
@@ -73,9 +80,13 @@ public final class StarterJob {
         return job.toString();
     }
 
-    /** A name with an underscore or a digit inside is no word of SQL's, or of YAML's, but for the few that read the session. */
     private static String column(String name) {
-        return name.matches("(?i)(?!current_|session_user$)[a-z]+[_0-9]\\w*") ? name : quoted(SafeNames.quote(name));
+        return sql(name).equals(name) ? name : quoted(sql(name));
+    }
+
+    /** A name with an underscore or a digit inside is no word of SQL's, or of YAML's, but for the few that read the session. */
+    private static String sql(String name) {
+        return name.matches("(?i)(?!current_|session_user$)[a-z]+[_0-9]\\w*") ? name : SafeNames.quote(name);
     }
 
     private static String quoted(String text) {

@@ -90,12 +90,16 @@ public final class JobFile {
             syntaxError = e.getProblemMark();
             throw new VarveException(
                     ErrorCode.INVALID_JOB,
-                    name + " is no valid YAML: "
+                    name + " is not valid YAML: "
                             + e.getProblem().lines().findFirst().orElse(""),
-                    "indent with spaces, and put quotes around * and around text with braces, commas or colons");
+                    syntaxError
+                                    .filter(mark -> line(mark.getLine()).matches("[^:]*: +[\"'`].*"))
+                                    .isPresent()
+                            ? "SQL that begins with a quote or a backtick needs quotes around all of it; a header's spaces are _ in its column's name"
+                            : "indent with spaces, and put quotes around * and around text with braces, commas or colons");
         } catch (YamlEngineException e) {
             throw new VarveException(
-                    ErrorCode.INVALID_JOB, name + " is no valid YAML: " + e.getMessage(), "is it the right file?");
+                    ErrorCode.INVALID_JOB, name + " is not valid YAML: " + e.getMessage(), "is it the right file?");
         }
         return JobGrammar.job(new Yaml(
                         root.orElseThrow(

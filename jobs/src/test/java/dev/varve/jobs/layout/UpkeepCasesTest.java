@@ -133,10 +133,10 @@ class UpkeepCasesTest extends Sandbox {
         varve("drop", "kept.day", "--allow-loss", "kept.day").ok();
         assertThat(location("kept.day")).doesNotExist();
 
-// As a drop on an object store leaves a table, if it is killed while it deletes the log.
-write("warehouse/app/events/_varve/dropping", "");
-delete(location(EVENTS).resolve("_delta_log/00000000000000000000.json"));
-varve("drop", EVENTS, "--allow-loss", EVENTS).ok();
-assertThat(location(EVENTS)).doesNotExist();
+        // As a drop on an object store leaves a table, if it is killed while it deletes the log.
+        write("warehouse/app/events/_varve/dropping", "");
+        delete(location(EVENTS).resolve("_delta_log/00000000000000000000.json"));
+        varve("drop", EVENTS, "--allow-loss", EVENTS).ok();
+        assertThat(location(EVENTS)).doesNotExist();
     }
 }

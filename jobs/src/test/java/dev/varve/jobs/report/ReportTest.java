@@ -64,6 +64,8 @@ class ReportTest extends Sandbox {
                         "No shard for 2026-03-04");
         assertThat(page.select(".proof").text()).startsWith("4 shards and 9 rows with digest");
 
+        assertThat(page.select("h2").eachText())
+                .contains("mart.retention retention from: app.events · entity: who · per: day");
         assertThat(page.select(".triangle caption").eachText()).containsExactly("kind = x", "kind = " + MARKUP);
         // At age 1, two of five return: the plain mean of 25% and 100% would be 62.5%. Age 4 has only an open cell.
         assertThat(page.selectFirst(".triangle").select("tr").eachText())

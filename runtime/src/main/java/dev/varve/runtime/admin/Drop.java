@@ -1,5 +1,4 @@
 package dev.varve.runtime.admin;
-import dev.varve.connectors.storage.Storage;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -7,6 +6,7 @@ import dev.varve.api.report.Action;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.run.Operation;
 import dev.varve.runtime.run.Target;
@@ -21,20 +21,30 @@ import org.apache.hadoop.fs.Path;
 /** Removes a table with its files, or the rows of one partition. */
 public record Drop(Workspace workspace, Target target) implements Operation {
     /** Says that a table's log may be half deleted, so that a second drop does not try to read it. */
-private static final String BEGUN = "dropping";
+    private static final String BEGUN = "dropping";
 
-/** Throws if there is no such table. */
-public static List<Operation> of(Workspace workspace, String name) {
- Drop drop = new Drop(workspace, workspace.target(name));
- if (!drop.wasBegun()) { workspace.existing(drop.target.name()); }
- return List.of(drop);
-}
+    /** Throws if there is no such table. */
+    public static List<Operation> of(Workspace workspace, String name) {
+        Drop drop = new Drop(workspace, workspace.target(name));
+        if (!drop.wasBegun()) {
+            workspace.existing(drop.target.name());
+        }
+        return List.of(drop);
+    }
 
-private boolean wasBegun() { return target.partition().isEmpty() && target.allowsLoss() && workspace.storage().status(target.state().path(BEGUN)).isPresent(); }
+    private boolean wasBegun() {
+        return target.partition().isEmpty()
+                && target.allowsLoss()
+                && workspace.storage().status(target.state().path(BEGUN)).isPresent();
+    }
 
-@Override
+    @Override
     public void run(Outcome outcome) {
-if (wasBegun()) { outcome.decide(Action.REFRESHED, "the rest of the table is dropped"); remove(); return; }
+        if (wasBegun()) {
+            outcome.decide(Action.REFRESHED, "the rest of the table is dropped");
+            remove();
+            return;
+        }
         TableVersion table = target.table().orElseThrow();
         List<DataFile> files = target.addressedFiles();
         String size = Words.count(DataFile.rows(files), "row") + " of " + Words.bytes(DataFile.bytes(files));
@@ -60,17 +70,22 @@ if (wasBegun()) { outcome.decide(Action.REFRESHED, "the rest of the table is dro
                     "if that is meant, give --allow-loss " + target.name());
         }
         outcome.decide(Action.REFRESHED, "the table is dropped, with " + size);
-        remove(); }
+        remove();
+    }
 
-/** The log goes first: without it there is no table, however far the rest gets. */
-private void remove() {
- if (workspace.isDryRun()) { return; }
- target.forget();
- Path log = new Path(target.location(), TableVersion.LOG);
- if (Storage.isObjectStore(log) || wasBegun()) {
-   workspace.storage().write(target.state().path(BEGUN), new byte[0]);
-   workspace.storage().delete(log);
- } else { workspace.storage().rename(log, target.state().path("dropped-" + workspace.id())); }
- workspace.storage().delete(target.location());
-}
+    /** The log goes first: without it there is no table, however far the rest gets. */
+    private void remove() {
+        if (workspace.isDryRun()) {
+            return;
+        }
+        target.forget();
+        Path log = new Path(target.location(), TableVersion.LOG);
+        if (Storage.isObjectStore(log) || wasBegun()) {
+            workspace.storage().write(target.state().path(BEGUN), new byte[0]);
+            workspace.storage().delete(log);
+        } else {
+            workspace.storage().rename(log, target.state().path("dropped-" + workspace.id()));
+        }
+        workspace.storage().delete(target.location());
+    }
 }

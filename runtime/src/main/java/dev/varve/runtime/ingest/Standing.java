@@ -206,7 +206,7 @@ record Standing(
         }
         list("no shard for ", gaps, outcome::warn);
         list(
-                "left out, as no shard: ",
+                "skipped, as not fitting the pattern: ",
                 survey.nearMisses().stream()
                         .map(miss -> miss.name() + " (" + miss.value() + ")")
                         .toList(),

@@ -2,9 +2,12 @@ package dev.varve.runtime.page;
 
 import static org.apache.spark.sql.functions.col;
 
+import dev.varve.api.Grain;
+import dev.varve.api.Recipe;
 import dev.varve.api.Step;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.TableReport;
+import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Place;
@@ -20,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -33,6 +37,7 @@ import org.apache.spark.sql.Row;
 record Section(
         String table,
         String kind,
+        String definition,
         String action,
         String reason,
         String replaced,
@@ -49,6 +54,7 @@ record Section(
         Section section = new Section(
                 report.table(),
                 step.map(Step::kind).orElse(""),
+                step.map(Section::definition).orElse(""),
                 Words.of(report.action()),
                 report.reason(),
                 Words.some(report.replaced()),
@@ -65,6 +71,27 @@ record Section(
             step.ifPresent(made -> section.show(workspace, workspace.target(report.table()), made.settings()));
         }
         return section;
+    }
+
+    /** What a reader needs to tell what a recipe's figures are of. */
+    private static String definition(Step<?> step) {
+        Settings stated = step.settings();
+        return !(step instanceof Recipe)
+                ? ""
+                : Stream.<Key<?>>of(
+                                Keys.FROM,
+                                Keys.WHERE,
+                                Keys.ENTITY,
+                                step.kind().matches("retention|trailing") ? Keys.PER_OR_DAY : Keys.PER,
+                                Keys.START,
+                                Keys.RETURNS,
+                                Keys.ACROSS)
+                        .flatMap(key -> stated
+                                .find(key)
+                                .map(value ->
+                                        key.word() + ": " + (value instanceof Grain grain ? Words.of(grain) : value))
+                                .stream())
+                        .collect(Collectors.joining(" · "));
     }
 
     /** Loaded and selected tables hold single records, which a page that is passed around should not. */

@@ -238,6 +238,9 @@ final class RecipeRun {
         report();
         outcome.wrote(DataFile.rows(added) - carried);
         outcome.read(recipe.bytesOpened());
+        if (whole && !memory.index().days().isEmpty()) {
+            EmptyResult.warn(recipe.plan, columns, added, outcome::warn);
+        }
         if (computed.compilation().rowsWithoutEntity() > 0) {
             outcome.warn("left out " + Words.count(computed.compilation().rowsWithoutEntity(), "row")
                     + " with a NULL entity, of those read in this run");

@@ -69,7 +69,7 @@ public final class Fragments {
     public Typed value(Dataset<Row> input, Sql sql) {
         return checked.computeIfAbsent(
                 sql,
-                unused -> check(input, sql, parse(sql, () -> spark.sessionState()
+                unused -> check(input, sql, parse(sql, input.columns(), () -> spark.sessionState()
                         .sqlParser()
                         .parseExpression(sql.text()))));
     }
@@ -104,8 +104,9 @@ public final class Fragments {
     /** The terms of an ORDER BY. */
     public List<Column> order(Dataset<Row> input, Sql sql) {
         // Spark's parser has no entry point for a list of sort terms. Only the terms are taken from this statement.
-        LogicalPlan parsed =
-                parse(sql, () -> spark.sessionState().sqlParser().parsePlan("SELECT 1 ORDER BY " + sql.text()));
+        LogicalPlan parsed = parse(sql, input.columns(), () -> spark.sessionState()
+                .sqlParser()
+                .parsePlan("SELECT 1 ORDER BY " + sql.text()));
         if (!(parsed instanceof Sort sort) || !(sort.child() instanceof Project)) {
             throw invalid(sql, "is more than a list of sort terms", "write it like: total desc, name");
         }
@@ -157,14 +158,20 @@ public final class Fragments {
         T parse() throws ParseException;
     }
 
-    private static <T> T parse(Sql sql, Parser<T> parser) {
+    private static <T> T parse(Sql sql, String[] columns, Parser<T> parser) {
         try {
             return parser.parse();
         } catch (ParseException e) {
             throw invalid(
                     sql,
                     "does not parse: " + SparkErrors.summary(e),
-                    "correct the SQL; text goes in 'single quotes', and odd names in `backticks`");
+                    Stream.of(columns)
+                            .filter(name -> name.contains("_")
+                                    && SafeNames.fold(sql.text())
+                                            .contains(SafeNames.fold(name).replace('_', ' ')))
+                            .findFirst()
+                            .map(name -> "did you mean the column \"" + name + "\"?")
+                            .orElse("correct the SQL; text goes in 'single quotes', and odd names in `backticks`"));
         }
     }
 

@@ -1,8 +1,8 @@
 package dev.varve.runtime.walk;
-import dev.varve.runtime.kernel.Shape;
 
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
+import dev.varve.runtime.kernel.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -1,10 +1,10 @@
 package dev.varve.runtime.walk;
-import dev.varve.runtime.kernel.Merge;
 
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Trail;
 import dev.varve.planner.time.Frame;
 import dev.varve.planner.time.Offset;
+import dev.varve.runtime.kernel.Merge;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Iterator;

@@ -1,8 +1,8 @@
 package dev.varve.runtime.walk;
-import dev.varve.runtime.kernel.Shape;
 
 import com.google.common.collect.AbstractIterator;
 import dev.varve.connectors.spark.Scala;
+import dev.varve.runtime.kernel.Shape;
 import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.Iterator;
