@@ -14,7 +14,7 @@ if [ "$cache" != none ] && mkdir -p "$cache" 2>/dev/null && [ -w "$cache" ]; the
       owner=${noted%.classes}
       [ -f "$noted" ] && ! kill -0 "${owner##*.}" 2>/dev/null || continue
       # Only a run that went as far as a Delta commit has loaded what later ones need.
-      if [ "$noted" -nt "$jar" ] && grep -q '^org/apache/spark/sql/delta/CommittedTransaction ' "$noted" && mv "$noted" "$archive.tried" 2>/dev/null; then
+      if [ "$noted" -nt "$jar" ] && grep -qw '^org/apache/spark/sql/delta/CommittedTransaction' "$noted" && mv "$noted" "$archive.tried" 2>/dev/null; then
         (
           rm -f "$installation".*.jsa
           nice "$java" "${options[@]}" ${own[@]+"${own[@]}"} -Xshare:dump "-XX:SharedClassListFile=$archive.tried" \
