@@ -17,7 +17,10 @@ final class EditorCommands {
     @Command(
             name = "completion",
             description = "Print a script that completes commands and flags in Bash or Zsh.",
-            footer = "  source <(varve completion)")
+            footer = {
+                "  varve completion > ~/.local/share/bash-completion/completions/varve",
+                "  source <(varve completion)"
+            })
     static final class Completion extends BaseCommand {
         @Spec
         CommandSpec spec;

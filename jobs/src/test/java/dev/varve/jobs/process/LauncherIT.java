@@ -8,9 +8,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The shop example as users start it, in a process of its own. */
+@Tag(Sandbox.DEPLOYMENT)
 class LauncherIT extends Sandbox {
     private static final String VARVE = ROOT.resolve("bin/varve").toString();
     private static final String SHOP = ROOT.resolve("examples/shop/job.yaml").toString();

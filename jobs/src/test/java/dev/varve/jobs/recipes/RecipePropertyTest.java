@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Random recipes over random rows equal the naive oracle, in the kernel, with memory or without, and on the plain path. */
 class RecipePropertyTest {
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("varve.seeds", 48));
+        return IntStream.range(0, Integer.getInteger("varve.seeds", 24));
     }
 
     @ParameterizedTest

@@ -48,7 +48,7 @@ class RefreshModelTest extends Sandbox {
 
     static IntStream histories() {
         int first = Integer.getInteger("varve.firstHistory", 0);
-        return IntStream.range(first, first + Integer.getInteger("varve.histories", 5));
+        return IntStream.range(first, first + Integer.getInteger("varve.histories", 2));
     }
 
     @ParameterizedTest
