@@ -84,6 +84,12 @@ public final class Storage {
         });
     }
 
+    /** Whether there is a file here, or at any depth below. Some stores keep empty folders long after their files are deleted. */
+    public boolean hasFiles(Path path) {
+        return status(path).isPresent()
+                && at(path, files -> files.listFiles(path, true).hasNext());
+    }
+
     public byte[] read(Path file) {
         return at(file, files -> {
             try (InputStream in = files.open(file)) {

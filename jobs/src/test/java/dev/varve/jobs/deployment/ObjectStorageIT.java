@@ -142,7 +142,10 @@ class ObjectStorageIT extends Sandbox {
         assertThat(TestSpark.lines(engine.query("SELECT count(ts) FROM app.copied")))
                 .isEqualTo(query("SELECT count(*) FROM shop.events WHERE shard_date < '2026-03-05'"));
         engine.drop("app.copied", options().allowLoss("app.copied"));
-        assertThat(storage.list(new Path(LAKE + "warehouse/app/copied"))).isEmpty();
+        assertThat(storage.hasFiles(new Path(LAKE + "warehouse/app/copied"))).isFalse();
+        assertThat(engine.tables()).hasSize(5);
+        engine.run(Varve.job().table("app.copied", Varve.sql("SELECT 1 AS again")));
+        assertThat(engine.table("app.copied").version()).isZero();
     }
 
     @Test

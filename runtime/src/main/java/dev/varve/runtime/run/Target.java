@@ -183,7 +183,7 @@ public final class Target {
                         + " rows, which may be the only copy"));
         if (table().isEmpty()
                 && workspace.storage().status(state().path(".")).isEmpty()
-                && !workspace.storage().list(location).isEmpty()) {
+                && workspace.storage().hasFiles(location)) {
             throw new VarveException(
                     ErrorCode.WOULD_LOSE_DATA,
                     Storage.display(location) + " has files, and is no Delta table",

@@ -68,7 +68,7 @@ public record Warehouse(Storage storage, Path root) {
     public List<String> tables() {
         return folders(root)
                 .flatMap(dataset -> folders(dataset)
-                        .filter(table -> TableVersion.existsAt(storage, table))
+                        .filter(table -> TableVersion.latest(storage, table).isPresent())
                         .map(table -> dataset.getName() + "." + table.getName()))
                 .toList();
     }
