@@ -66,7 +66,7 @@ class ObjectStorageIT extends Sandbox {
                     List.of("-" + part + ".port=" + ports.get(part), "-" + part + ".port.grpc=" + Server.freePort()));
         }
         server = Server.start(data.resolve("weed.log"), Map.of(), command);
-        server.awaitLog("S3 API Server");
+        server.awaitPort(ports.get("s3"));
         settings = Map.of(
                 "fs.s3a.endpoint", "http://" + Server.HOST + ":" + ports.get("s3"),
                 "fs.s3a.endpoint.region", "us-east-1",

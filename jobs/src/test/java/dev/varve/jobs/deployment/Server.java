@@ -6,11 +6,14 @@ import dev.varve.jobs.testing.Sandbox;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
@@ -18,6 +21,7 @@ import java.util.stream.Stream;
 record Server(Process process, Path log) implements AutoCloseable {
     static final String HOST = "127.0.0.1";
     private static final Duration PATIENCE = Duration.ofMinutes(5);
+ private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
 
     static Server start(Path log, Map<String, String> environment, List<String> command) throws IOException {
         ProcessBuilder builder = new ProcessBuilder(command)
@@ -34,9 +38,10 @@ record Server(Process process, Path log) implements AutoCloseable {
                 System.getenv(variable), variable + " is not set; .ci/run installs what these tests need");
     }
 
+    /** Never the same one twice, as a server may not yet have taken the first. */
     static int freePort() throws IOException {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
+            return GIVEN_PORTS.add(socket.getLocalPort()) ? socket.getLocalPort() : freePort();
         }
     }
 
@@ -52,6 +57,17 @@ record Server(Process process, Path log) implements AutoCloseable {
 
     void awaitLog(String text) {
         await(() -> Sandbox.text(log).contains(text));
+    }
+
+    /** A server may log that it is starting well before it listens. */
+    void awaitPort(int port) {
+        await(() -> {
+            try (Socket socket = new Socket(HOST, port)) {
+                return socket.isConnected();
+            } catch (IOException e) {
+                return false;
+            }
+        });
     }
 
     @Override
