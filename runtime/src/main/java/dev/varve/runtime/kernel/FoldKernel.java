@@ -12,7 +12,7 @@ import org.apache.spark.sql.types.StructType;
 /**
  * Groups and merges partial states with primitive hash tables, shuffling packed blocks in place of rows.
  *
- * @param statedBudget the bytes that a task's table may take, or 0 for an eighth of the task's share of the heap
+ * @param statedBudget the bytes that a task's table may take, or 0 for a fifth of the task's share of the heap
  */
 public record FoldKernel(Shape shape, long statedBudget) implements Serializable {
     public static final String BUCKET = "bucket";
@@ -20,6 +20,8 @@ public record FoldKernel(Shape shape, long statedBudget) implements Serializable
             new StructType().add(BUCKET, DataTypes.IntegerType).add("block", DataTypes.BinaryType);
 
     private static final long GREATEST_BUDGET = 1L << 30;
+    /** While it grows or is packed, a table takes up to twice its budget, and Spark leaves two fifths of the heap to others. */
+    private static final int HEAP_SHARES = 5;
 
     /** Before the shuffle: rows of the shape to blocks. A task passes on what it has whenever its table is full. */
     public Iterator<InternalRow> combine(Iterator<InternalRow> rows) {
@@ -104,6 +106,6 @@ public record FoldKernel(Shape shape, long statedBudget) implements Serializable
     private long budget() {
         Runtime runtime = Runtime.getRuntime();
         int tasks = SparkEnv.get().conf().getInt("spark.executor.cores", runtime.availableProcessors());
-        return Math.min(GREATEST_BUDGET, statedBudget > 0 ? statedBudget : runtime.maxMemory() / tasks / 8);
+        return Math.min(GREATEST_BUDGET, statedBudget > 0 ? statedBudget : runtime.maxMemory() / tasks / HEAP_SHARES);
     }
 }
