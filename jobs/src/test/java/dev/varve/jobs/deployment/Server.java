@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 record Server(Process process, Path log) implements AutoCloseable {
     static final String HOST = "127.0.0.1";
     private static final Duration PATIENCE = Duration.ofMinutes(5);
- private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
+    private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
 
     static Server start(Path log, Map<String, String> environment, List<String> command) throws IOException {
         ProcessBuilder builder = new ProcessBuilder(command)
@@ -62,7 +62,7 @@ record Server(Process process, Path log) implements AutoCloseable {
     /** A server may log that it is starting well before it listens. */
     void awaitPort(int port) {
         await(() -> {
-            try (Socket socket = new Socket(HOST, port)) {
+            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
                 return socket.isConnected();
             } catch (IOException e) {
                 return false;
