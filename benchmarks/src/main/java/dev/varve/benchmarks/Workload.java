@@ -3,20 +3,6 @@ package dev.varve.benchmarks;
 import static dev.varve.api.Varve.job;
 import static dev.varve.api.Varve.migrate;
 import static org.apache.spark.sql.functions.*;
-import static org.apache.spark.sql.functions.bit_xor;
-import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.concat;
-import static org.apache.spark.sql.functions.count;
-import static org.apache.spark.sql.functions.floor;
-import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.pow;
-import static org.apache.spark.sql.functions.rint;
-import static org.apache.spark.sql.functions.shiftright;
-import static org.apache.spark.sql.functions.shiftrightunsigned;
-import static org.apache.spark.sql.functions.sum;
-import static org.apache.spark.sql.functions.timestamp_micros;
-import static org.apache.spark.sql.functions.when;
-import static org.apache.spark.sql.functions.xxhash64;
 
 import dev.varve.api.spi.Words;
 import dev.varve.runtime.Engine;
@@ -31,7 +17,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.functions;
 
 /** Seeded events in daily Parquet shards. New users are the most active, and a few names and countries the most common. */
 record Workload(SparkSession spark, Path data) {
@@ -100,9 +85,7 @@ record Workload(SparkSession spark, Path data) {
         Column user =
                 switch (ids) {
                     case LONG -> number;
-                    case STRING ->
-                        functions.format_string(
-                                "%09d.%010d", number, functions.pmod(xxhash64(number), lit(10_000_000_000L)));
+                    case STRING -> format_string("%09d.%010d", number, pmod(xxhash64(number), lit(10_000_000_000L)));
                     case SKEWED -> when(uniform01(7).lt(0.5), 0).otherwise(number);
                 };
         return spark.range(0, days * ROWS_PER_DAY, 1, days)
