@@ -27,6 +27,11 @@ public final class Job extends Value {
         return new Job(settings.with(Keys.WEEK_START, day));
     }
 
+    /** A variable's value in runs that give it none with {@link RunOptions#var}. In a job file the key is "vars". */
+    public Job var(String name, String value) {
+        return new Job(settings.adding(Keys.VARS, new Named<>(name, value)));
+    }
+
     /**
      * The folder or URI that the job's relative paths start from. The default is the working directory; a job file's
      * is its own folder.

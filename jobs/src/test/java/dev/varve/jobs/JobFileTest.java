@@ -96,6 +96,7 @@ class JobFileTest {
                 version: 1
                 zone: Europe/Rome
                 weekStart: sunday
+                vars: {env: dev, days: 7}
                 tables:
                   a.m:
                     migrate:
@@ -138,6 +139,8 @@ class JobFileTest {
                 """))
                 .isEqualTo(job().zone(ZoneId.of("Europe/Rome"))
                         .weekStart(DayOfWeek.SUNDAY)
+                        .var("env", "dev")
+                        .var("days", "7")
                         .table(
                                 "a.m",
                                 migrate()

@@ -25,6 +25,7 @@ public final class Keys {
     public static final Key<List<Named<Step<?>>>> TABLES = Key.of("tables", List.of());
     public static final Key<ZoneId> ZONE = Key.of("zone", ZoneOffset.UTC);
     public static final Key<DayOfWeek> WEEK_START = Key.of("weekStart", DayOfWeek.MONDAY);
+    public static final Key<List<Named<String>>> VARS = Key.of("vars", List.of());
     public static final Key<String> FOLDER = Key.of("relativeTo", ".");
 
     public static final Key<List<String>> SELECT = Key.of("select", List.of());

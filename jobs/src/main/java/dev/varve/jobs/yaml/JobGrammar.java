@@ -31,6 +31,7 @@ final class JobGrammar {
                 })
                 .text("zone", (job, zone) -> job.zone(Spellings.zone(zone)))
                 .choice("weekStart", DayOfWeek.class, Job::weekStart)
+                .each("vars", (job, name, value) -> job.var(name, value.text()))
                 .each("tables", (job, name, table) -> job.table(name, table(table)))
                 .read(yaml, Varve::job);
     }
