@@ -3,8 +3,11 @@ package dev.varve.api;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * How one table of a job is made.
@@ -47,6 +50,22 @@ public abstract sealed class Step<S extends Step<S>> extends Value permits Recip
     /** Adds files to write from the table, whenever it has changed since they were last written. */
     public final S extract(Extract extract) {
         return adding(Keys.EXTRACT, extract);
+    }
+
+    /** Internal. What a run says of how this step was written: each key, here or in a part, that replaced another value. */
+    public final List<String> warnings() {
+        List<String> warnings = new ArrayList<>(settings.replacements());
+        BiConsumer<String, Value> part = (where, value) ->
+                value.settings.replacements().forEach(warning -> warnings.add("in " + where + ", " + warning));
+        Stream.of(Keys.MEASURES, Keys.SUMMARY)
+                .flatMap(key -> settings.get(key).stream())
+                .forEach(measure -> part.accept("the measure " + measure.name(), measure.value()));
+        settings.get(Keys.LOOKUP)
+                .forEach(lookup -> part.accept("the lookup in " + lookup.settings.get(Keys.FROM), lookup));
+        settings.get(Keys.EXTRACT)
+                .forEach(extract -> part.accept("the extract to " + extract.settings.get(Keys.TO), extract));
+        settings.find(Keys.LAYOUT).ifPresent(layout -> part.accept("the layout", layout));
+        return List.copyOf(warnings);
     }
 
     final <T> S addingAll(Key<List<T>> key, List<T> elements) {

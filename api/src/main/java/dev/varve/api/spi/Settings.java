@@ -1,8 +1,12 @@
 package dev.varve.api.spi;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -10,28 +14,31 @@ import org.jspecify.annotations.Nullable;
 
 /** An immutable set of settings. Stating a default equals leaving it out. */
 public final class Settings {
-    public static final Settings NONE = new Settings(new TreeMap<>());
+    public static final Settings NONE = new Settings(new TreeMap<>(), List.of());
+
+    private static final Set<String> CONDITIONS = Set.of("where", "having", "start", "returns");
 
     private final SortedMap<String, Object> values;
+    /** Each call of {@link #with}, in order. It only explains the values, and takes no part in equality. */
+    private final List<Named<Object>> statements;
 
-    private Settings(SortedMap<String, Object> values) {
+    private Settings(SortedMap<String, Object> values, List<Named<Object>> statements) {
         this.values = values;
+        this.statements = statements;
     }
 
+    /** Replaces the key's value. */
     public <T> Settings with(Key<T> key, T value) {
-        Objects.requireNonNull(value, key.word());
-        if (key.fallback().filter(value::equals).isPresent()) {
-            return without(key);
-        }
-        SortedMap<String, Object> changed = new TreeMap<>(values);
-        changed.put(key.word(), value);
-        return new Settings(changed);
+        return new Settings(
+                holding(key, value),
+                Stream.concat(statements.stream(), Stream.of(new Named<Object>(key.word(), value)))
+                        .toList());
     }
 
     public Settings without(Key<?> key) {
         SortedMap<String, Object> changed = new TreeMap<>(values);
         changed.remove(key.word());
-        return new Settings(changed);
+        return new Settings(changed, statements);
     }
 
     public <T> Settings adding(Key<List<T>> key, T element) {
@@ -39,7 +46,39 @@ public final class Settings {
     }
 
     public <T> Settings addingAll(Key<List<T>> key, List<T> elements) {
-        return with(key, Stream.concat(get(key).stream(), elements.stream()).toList());
+        return new Settings(
+                holding(key, Stream.concat(get(key).stream(), elements.stream()).toList()), statements);
+    }
+
+    private <T> SortedMap<String, Object> holding(Key<T> key, T value) {
+        SortedMap<String, Object> changed = new TreeMap<>(values);
+        changed.put(key.word(), Objects.requireNonNull(value, key.word()));
+        key.fallback().ifPresent(fallback -> changed.remove(key.word(), fallback));
+        return changed;
+    }
+
+    /** A sentence for each time that a key was stated again with another value. */
+    public List<String> replacements() {
+        Map<String, Object> latest = new HashMap<>();
+        List<String> sentences = new ArrayList<>();
+        for (Named<Object> statement : statements) {
+            Object earlier = latest.put(statement.name(), statement.value());
+            if (earlier != null && !earlier.equals(statement.value())) {
+                sentences.add(statement.name() + " is given twice, and the second, " + spelled(statement.value())
+                        + ", replaces the first, " + spelled(earlier) + "; "
+                        + (CONDITIONS.contains(statement.name())
+                                ? "to keep both, join them with AND"
+                                : "give it once"));
+            }
+        }
+        return sentences;
+    }
+
+    private static String spelled(Object value) {
+        if (value instanceof Optional<?> optional) {
+            return optional.map(Settings::spelled).orElse("none");
+        }
+        return value instanceof Enum<?> constant ? Words.of(constant) : Words.quote(value.toString());
     }
 
     /** The stated value, else the default, else nothing. */
