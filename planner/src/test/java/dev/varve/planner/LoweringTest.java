@@ -1,6 +1,21 @@
 package dev.varve.planner;
 
 import static dev.varve.api.Varve.*;
+import static dev.varve.api.Varve.aggregate;
+import static dev.varve.api.Varve.avg;
+import static dev.varve.api.Varve.cohort;
+import static dev.varve.api.Varve.count;
+import static dev.varve.api.Varve.countDistinct;
+import static dev.varve.api.Varve.days;
+import static dev.varve.api.Varve.every;
+import static dev.varve.api.Varve.months;
+import static dev.varve.api.Varve.pivot;
+import static dev.varve.api.Varve.retention;
+import static dev.varve.api.Varve.sum;
+import static dev.varve.api.Varve.toDate;
+import static dev.varve.api.Varve.trailing;
+import static dev.varve.api.Varve.value;
+import static dev.varve.api.Varve.weeks;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,7 +44,7 @@ class LoweringTest {
                 .hasToString(
                         """
                 Top 5 by t desc ties [period, k]
-                  Spread across c values [u] total t
+                  PivotNode across c values [u] total t
                     Aggregate per week by [k, _across = c] measures [n = count(*)]
                       Filter x > 0
                         Scan a.b time day per week from monday
@@ -66,7 +81,7 @@ class LoweringTest {
                         .measure("r", sum("x"))))
                 .hasToString(
                         """
-                Follow first entry, exact counting to age 3 by [k] measures [r = sum(x)]
+                RetentionNode first entry, exact counting to age 3 by [k] measures [r = sum(x)]
                   Presence of [u where new, u]
                     Identify u
                       Scan a.b time day per day
@@ -81,7 +96,7 @@ class LoweringTest {
                         .measure("s", sum("x").over(toDate(MONTH)))))
                 .hasToString(
                         """
-                Trail [d over 1 period, m over 28 periods, s over month to date]
+                WindowNode [d over 1 period, m over 28 periods, s over month to date]
                   Presence of [u] with [s = sum(x)]
                     Scan a.b time day per day
                 """);

@@ -1,6 +1,6 @@
 package dev.varve.connectors.delta;
 
-import dev.varve.connectors.storage.Fingerprint;
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.connectors.storage.StoredFile;
 import java.io.Serializable;
 import java.net.URI;

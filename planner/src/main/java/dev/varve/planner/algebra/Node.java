@@ -21,7 +21,7 @@ public sealed interface Node permits Scan, Node.Unary {
 
     /** A node with one input. */
     sealed interface Unary extends Node
-            permits Filter, Project, Flatten, Join, Select, Identify, Fold, Spread, Trail, Follow, Top {
+            permits Filter, Project, Flatten, Join, Select, Identify, Fold, PivotNode, WindowNode, RetentionNode, Top {
         Node input();
     }
 
@@ -48,11 +48,11 @@ public sealed interface Node permits Scan, Node.Unary {
 
         R presence(Presence node);
 
-        R spread(Spread node);
+        R pivot(PivotNode node);
 
-        R trail(Trail node);
+        R window(WindowNode node);
 
-        R follow(Follow node);
+        R retention(RetentionNode node);
 
         R top(Top node);
     }

@@ -69,7 +69,7 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
         return Stream.of(
                         find(Aggregate.class).map(Aggregate::metrics),
                         find(Presence.class).map(Presence::riders),
-                        find(Follow.class).map(Follow::metrics))
+                        find(RetentionNode.class).map(RetentionNode::metrics))
                 .flatMap(Optional::stream)
                 .flatMap(List::stream)
                 .toList();
@@ -110,7 +110,7 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
 
     /** Whether the result has a row for every period up to the as-of day, which says whether it is complete. */
     public boolean isDense() {
-        return find(Trail.class).isPresent() || find(Follow.class).isPresent();
+        return find(WindowNode.class).isPresent() || find(RetentionNode.class).isPresent();
     }
 
     @Override

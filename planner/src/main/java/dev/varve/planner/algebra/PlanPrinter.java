@@ -66,7 +66,7 @@ final class PlanPrinter implements Node.Visitor<String> {
     }
 
     @Override
-    public String spread(Spread node) {
+    public String pivot(PivotNode node) {
         List<String> values = node.values().stream()
                 .map(value -> value.name().map(name -> name + " = ").orElse("")
                         + value.text().orElse("NULL"))
@@ -77,12 +77,12 @@ final class PlanPrinter implements Node.Visitor<String> {
     }
 
     @Override
-    public String trail(Trail node) {
+    public String window(WindowNode node) {
         return "Trail " + node.slides() + (node.quietRows() ? "" : " without quiet rows");
     }
 
     @Override
-    public String follow(Follow node) {
+    public String retention(RetentionNode node) {
         return "Follow " + Words.of(node.entry()) + " entry, " + Words.of(node.counting()) + " counting"
                 + part("cumulative", node.cumulative()) + part("to age", node.maxAge()) + part("by", node.keys())
                 + part("measures", node.metrics());

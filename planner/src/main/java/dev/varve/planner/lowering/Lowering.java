@@ -16,17 +16,17 @@ import dev.varve.api.spi.Settings;
 import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
-import dev.varve.planner.algebra.Follow;
 import dev.varve.planner.algebra.Identify;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.Project;
-import dev.varve.planner.algebra.Spread;
+import dev.varve.planner.algebra.RetentionNode;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.algebra.Top;
-import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Calendar;
 import java.util.ArrayList;
 import java.util.List;
@@ -112,7 +112,7 @@ public final class Lowering {
                 .ifPresent(name -> labels.claim(name, place.at(Keys.VALUES).at(name))));
         Stream.of(Keys.OTHERS, Keys.TOTAL)
                 .forEach(key -> recipe.find(key).ifPresent(name -> labels.claim(name, place.at(key))));
-        Node spread = new Spread(
+        Node spread = new PivotNode(
                 new Aggregate(rows(calendar), calendar, longKeys, metrics, false),
                 values,
                 recipe.get(Keys.MAX_VALUES),
@@ -183,7 +183,7 @@ public final class Lowering {
                 List.of(start, returns),
                 List.of());
         List<Field> keys = fields(Keys.BY);
-        Node cells = new Follow(
+        Node cells = new RetentionNode(
                 presence,
                 start,
                 returns,
@@ -205,13 +205,13 @@ public final class Lowering {
         Calendar calendar = calendar(recipe.get(Keys.PER_OR_DAY));
         names.reserve(Plan.COMPLETE);
         List<Field> keys = fields(Keys.BY);
-        List<Trail.Slide> slides = measures.sliding(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES), calendar);
+        List<WindowNode.Slide> slides = measures.sliding(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES), calendar);
         demand(
                 !slides.isEmpty(),
                 Keys.MEASURES,
                 "trailing needs a measure",
                 "add one, such as n: {count: \"*\", over: 7 days}");
-        List<Metric> metrics = slides.stream().map(Trail.Slide::metric).toList();
+        List<Metric> metrics = slides.stream().map(WindowNode.Slide::metric).toList();
         List<Metric> mergeable = metrics.stream()
                 .filter(metric -> !metric.function().countsDistinct())
                 .toList();
@@ -223,7 +223,7 @@ public final class Lowering {
         Node.Fold states = tracks.isEmpty()
                 ? new Aggregate(rows, Optional.of(calendar), keys, mergeable, false)
                 : new Presence(rows, calendar, keys, tracks, mergeable);
-        Node trail = new Trail(states, calendar, keys, slides, recipe.get(Keys.QUIET_ROWS));
+        Node trail = new WindowNode(states, calendar, keys, slides, recipe.get(Keys.QUIET_ROWS));
         return new Plan(project(trail, fields(Keys.DERIVE)), identity(Optional.of(calendar), keys));
     }
 

@@ -15,7 +15,7 @@ import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Sql;
-import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
 import dev.varve.planner.time.Offset;
@@ -58,7 +58,7 @@ final class Measures {
                 }));
     }
 
-    List<Trail.Slide> sliding(List<Named<Measure>> measures, Place place, Calendar calendar) {
+    List<WindowNode.Slide> sliding(List<Named<Measure>> measures, Place place, Calendar calendar) {
         refuse(measures, Stream.of(Keys.CUMULATIVE), "retention", place);
         return measures.stream()
                 .map(measure -> slide(measure, place.at(measure.name()), calendar))
@@ -81,7 +81,7 @@ final class Measures {
                 Lowering.sql(said, Keys.WHERE, place));
     }
 
-    private Trail.Slide slide(Named<Measure> measure, Place place, Calendar calendar) {
+    private WindowNode.Slide slide(Named<Measure> measure, Place place, Calendar calendar) {
         Settings said = measure.value().settings();
         Metric metric = metric(measure, place);
         if (WINDOWS.stream().filter(said::states).count() > 1) {
@@ -97,7 +97,7 @@ final class Measures {
             Frame frame = said.find(Keys.OVER)
                     .map(over -> frame(over, calendar, place.at(Keys.OVER)))
                     .orElse(Frame.OWN_PERIOD);
-            return new Trail.Slide(metric, frame, Optional.empty(), offset(said, calendar, place.at(Keys.OFFSET)));
+            return new WindowNode.Slide(metric, frame, Optional.empty(), offset(said, calendar, place.at(Keys.OFFSET)));
         }
         List<Double> weights = said.find(Keys.WEIGHTS).orElse(List.of());
         Frame frame = weights.isEmpty()
@@ -105,10 +105,10 @@ final class Measures {
                 : new Frame.Last(weights.size());
         Missing missing =
                 said.find(Keys.MISSING).orElse(metric.function().startsAtZero() ? Missing.ZERO : Missing.SKIP);
-        return new Trail.Slide(
+        return new WindowNode.Slide(
                 metric,
                 frame,
-                Optional.of(new Trail.Mean(weights, missing)),
+                Optional.of(new WindowNode.Mean(weights, missing)),
                 offset(said, calendar, place.at(Keys.OFFSET)));
     }
 

@@ -3,7 +3,7 @@ package dev.varve.planner.lowering;
 import dev.varve.api.spi.PivotValue;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.planner.algebra.Metric;
-import dev.varve.planner.algebra.Spread;
+import dev.varve.planner.algebra.PivotNode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +23,7 @@ public final class PivotColumns {
      *
      * @param earlier the names given before, which no other value may take even if theirs is gone
      */
-    public static List<Given> name(Spread spread, List<PivotValue> values, List<Given> earlier) {
+    public static List<Given> name(PivotNode spread, List<PivotValue> values, List<Given> earlier) {
         List<Metric> metrics = spread.input().metrics();
         List<PivotValue> slots = new ArrayList<>(values);
         Stream.concat(spread.others().stream(), spread.total().stream())
@@ -52,7 +52,7 @@ public final class PivotColumns {
     }
 
     /** The names that still apply to a pivot whose definition may have changed since they were given. */
-    public static List<Given> surviving(Spread spread, List<Given> earlier) {
+    public static List<Given> surviving(PivotNode spread, List<Given> earlier) {
         List<Metric> metrics = spread.input().metrics();
         return earlier.stream()
                 .filter(given ->

@@ -21,10 +21,10 @@ public record Ledger(List<Type.Struct> schemas, List<Receipt> receipts) {
      * @param reading a fingerprint of the options that it was read with
      * @param digest of its rows, as the table holds them
      */
-    public record Receipt(Sighting shard, int schema, String reading, long rows, String digest) {}
+    public record Receipt(ListedShard shard, int schema, String reading, long rows, String digest) {}
 
-    public Map<Sighting.Slot, Receipt> bySlot() {
-        Map<Sighting.Slot, Receipt> slots = new TreeMap<>();
+    public Map<ListedShard.Slot, Receipt> bySlot() {
+        Map<ListedShard.Slot, Receipt> slots = new TreeMap<>();
         receipts.forEach(receipt -> slots.put(receipt.shard().slot(), receipt));
         return slots;
     }
@@ -34,11 +34,11 @@ public record Ledger(List<Type.Struct> schemas, List<Receipt> receipts) {
     }
 
     /** A shard's proof with its own schema, on the way into a ledger. */
-    public record Addition(Sighting shard, Type.Struct schema, String reading, long rows, String digest) {}
+    public record Addition(ListedShard shard, Type.Struct schema, String reading, long rows, String digest) {}
 
     /** This ledger with these shards in place of those in their slots. */
     public Ledger with(List<Addition> additions) {
-        Map<Sighting.Slot, Addition> all = new TreeMap<>();
+        Map<ListedShard.Slot, Addition> all = new TreeMap<>();
         receipts.forEach(old -> all.put(
                 old.shard().slot(), new Addition(old.shard(), schemaOf(old), old.reading(), old.rows(), old.digest())));
         additions.forEach(addition -> all.put(addition.shard().slot(), addition));

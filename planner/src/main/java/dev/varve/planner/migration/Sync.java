@@ -20,14 +20,16 @@ import java.util.stream.Stream;
  * @param passedOver shards that lost to another
  * @param vanished shards whose rows are in the table, and that no longer exist
  */
-public record Sync(List<Sighting> chosen, List<Sighting> due, List<Sighting> passedOver, List<Sighting> vanished) {
+public record Sync(
+        List<ListedShard> chosen, List<ListedShard> due, List<ListedShard> passedOver, List<ListedShard> vanished) {
     /** {@code reading} is a fingerprint of the options that shards are read with now. */
-    public static Sync of(List<Sighting> listed, Ledger ledger, String reading) {
-        Map<Sighting.Slot, Ledger.Receipt> held = ledger.bySlot();
-        Map<Sighting.Slot, Sighting> chosen = new TreeMap<>();
-        List<Sighting> passedOver = new ArrayList<>();
-        for (Sighting shard :
-                listed.stream().sorted(Comparator.comparingInt(Sighting::rank)).toList()) {
+    public static Sync of(List<ListedShard> listed, Ledger ledger, String reading) {
+        Map<ListedShard.Slot, Ledger.Receipt> held = ledger.bySlot();
+        Map<ListedShard.Slot, ListedShard> chosen = new TreeMap<>();
+        List<ListedShard> passedOver = new ArrayList<>();
+        for (ListedShard shard : listed.stream()
+                .sorted(Comparator.comparingInt(ListedShard::rank))
+                .toList()) {
             Ledger.Receipt receipt = held.get(shard.slot());
             boolean outranked = receipt != null
                     && receipt.shard().rank() < shard.rank()
@@ -36,7 +38,7 @@ public record Sync(List<Sighting> chosen, List<Sighting> due, List<Sighting> pas
                 passedOver.add(shard);
             }
         }
-        List<Sighting> due = chosen.values().stream()
+        List<ListedShard> due = chosen.values().stream()
                 .filter(shard -> {
                     Ledger.Receipt receipt = held.get(shard.slot());
                     return receipt == null
@@ -45,7 +47,7 @@ public record Sync(List<Sighting> chosen, List<Sighting> due, List<Sighting> pas
                             || !receipt.reading().equals(reading);
                 })
                 .toList();
-        List<Sighting> vanished = held.values().stream()
+        List<ListedShard> vanished = held.values().stream()
                 .map(Ledger.Receipt::shard)
                 .filter(shard -> !chosen.containsKey(shard.slot()))
                 .toList();
@@ -53,27 +55,27 @@ public record Sync(List<Sighting> chosen, List<Sighting> due, List<Sighting> pas
     }
 
     /** The shards whose rows the table holds once the due ones are in. */
-    public List<Sighting> held() {
+    public List<ListedShard> held() {
         return Stream.concat(chosen.stream(), vanished.stream())
-                .sorted(Comparator.comparing(Sighting::slot))
+                .sorted(Comparator.comparing(ListedShard::slot))
                 .toList();
     }
 
     /** For each origin, the stretches between its first and its last shard that no shard covers. */
     public List<String> gaps() {
         List<String> gaps = new ArrayList<>();
-        Map<String, Sighting> previous = new HashMap<>();
-        for (Sighting shard : held()) {
+        Map<String, ListedShard> previous = new HashMap<>();
+        for (ListedShard shard : held()) {
             String origin = shard.slot().origin();
-            Sighting before = previous.put(origin, shard);
+            ListedShard before = previous.put(origin, shard);
             if (before != null) {
-                between(before, shard).ifPresent(gap -> gaps.add(new Sighting.Slot(gap, origin).toString()));
+                between(before, shard).ifPresent(gap -> gaps.add(new ListedShard.Slot(gap, origin).toString()));
             }
         }
         return gaps;
     }
 
-    private static Optional<String> between(Sighting before, Sighting after) {
+    private static Optional<String> between(ListedShard before, ListedShard after) {
         if (!after.slot().period().contains("T")) {
             return Days.between(before.days().last() + 1, after.days().first() - 1).spans().stream()
                     .findFirst()
@@ -87,9 +89,9 @@ public record Sync(List<Sighting> chosen, List<Sighting> due, List<Sighting> pas
     }
 
     /** The first day of a provisional shard that no final shard of its origin follows. */
-    public static int provisionalFrom(List<Sighting> held) {
+    public static int provisionalFrom(List<ListedShard> held) {
         Map<String, Integer> from = new HashMap<>();
-        for (Sighting shard : held) {
+        for (ListedShard shard : held) {
             if (shard.rank() == 0) {
                 from.remove(shard.slot().origin());
             } else {

@@ -3,7 +3,7 @@ package dev.varve.planner.refresh;
 import dev.varve.api.Grain;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
 import java.util.Optional;
@@ -65,7 +65,7 @@ public record Refresh(Days replaced, Days computed, Days pending) {
     public static Refresh backfill(Plan plan, Days asked, Days stale) {
         Days replaced =
                 plan.calendar().map(calendar -> calendar.enclosing(asked)).orElse(asked);
-        if (plan.find(Trail.class).filter(Trail::followsGroups).isEmpty()) {
+        if (plan.find(WindowNode.class).filter(WindowNode::followsGroups).isEmpty()) {
             return new Refresh(replaced, replaced, stale.minus(replaced));
         }
         // Which groups have begun is known from the table only up to its first stale day.

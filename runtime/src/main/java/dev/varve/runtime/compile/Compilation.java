@@ -16,7 +16,7 @@ import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.time.LocalDate;
 import java.util.List;
@@ -51,7 +51,7 @@ public final class Compilation {
 
     final SparkSession spark;
     final Plan plan;
-    final Fragments fragments;
+    final ExpressionAnalyzer analyzer;
     final Stages stages;
     final Inputs inputs;
     private final Supplier<Dataset<Row>> columns;
@@ -70,27 +70,33 @@ public final class Compilation {
      * @param dated the days on which the source has rows
      */
     public Compilation(
-            Plan plan, Fragments fragments, Inputs inputs, Days dated, Horizon horizon, Days wanted, Past past) {
-        this(plan, fragments, inputs, dated, horizon, wanted, past, false);
+            Plan plan,
+            ExpressionAnalyzer analyzer,
+            Inputs inputs,
+            Days dated,
+            Horizon horizon,
+            Days wanted,
+            Past past) {
+        this(plan, analyzer, inputs, dated, horizon, wanted, past, false);
     }
 
     /** A compilation that reads no data and yields no rows: it checks all the SQL, and gives the columns and the Spark plans. */
-    public static Compilation dry(Plan plan, Fragments fragments, Inputs inputs, Past past) {
-        return new Compilation(plan, fragments, inputs, Days.NONE, new Horizon(0, 0, 0), Days.ALL, past, true);
+    public static Compilation dry(Plan plan, ExpressionAnalyzer analyzer, Inputs inputs, Past past) {
+        return new Compilation(plan, analyzer, inputs, Days.NONE, new Horizon(0, 0, 0), Days.ALL, past, true);
     }
 
     private Compilation(
             Plan plan,
-            Fragments fragments,
+            ExpressionAnalyzer analyzer,
             Inputs inputs,
             Days dated,
             Horizon horizon,
             Days wanted,
             Past past,
             boolean dry) {
-        this.spark = fragments.session();
+        this.spark = analyzer.session();
         this.plan = plan;
-        this.fragments = fragments;
+        this.analyzer = analyzer;
         this.stages = new Stages(spark, dry);
         this.inputs = inputs;
         this.columns = Suppliers.memoize(() -> inputs.source().apply(Days.NONE));
@@ -154,13 +160,13 @@ public final class Compilation {
                 : folding.partial(input);
     }
 
-    Fragments.Typed time() {
-        return fragments.value(columns.get(), plan.scan().time().orElseThrow());
+    ExpressionAnalyzer.Typed time() {
+        return analyzer.value(columns.get(), plan.scan().time().orElseThrow());
     }
 
     /** Each source row's time as a number that orders like it. */
     Column ordinal() {
-        Fragments.Typed time = time();
+        ExpressionAnalyzer.Typed time = time();
         return time.type() instanceof DateType
                 ? unix_date(time.column()).cast(DataTypes.LongType)
                 : time.type() instanceof TimestampType
@@ -192,9 +198,7 @@ public final class Compilation {
     }
 
     List<Column> keys(Dataset<Row> input, List<Field> keys) {
-        return keys.stream()
-                .map(key -> fragments.key(input, key.sql()).column())
-                .toList();
+        return keys.stream().map(key -> analyzer.key(input, key.sql()).column()).toList();
     }
 
     /** The columns {@code k0}, {@code k1} and so on, from {@code first}, under the names of their fields. */

@@ -10,17 +10,17 @@ import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
-import dev.varve.planner.algebra.Follow;
 import dev.varve.planner.algebra.Identify;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.Project;
+import dev.varve.planner.algebra.RetentionNode;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Select;
-import dev.varve.planner.algebra.Spread;
 import dev.varve.planner.algebra.Top;
-import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.runtime.sql.Periods;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +44,7 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     @Override
     public Dataset<Row> filter(Filter node) {
         Dataset<Row> rows = node.input().accept(this);
-        return rows.where(context.fragments.condition(rows, node.condition()));
+        return rows.where(context.analyzer.condition(rows, node.condition()));
     }
 
     @Override
@@ -53,7 +53,7 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
         for (Field field : node.fields()) {
             rows = rows.withColumn(
                     field.name(),
-                    context.fragments
+                    context.analyzer
                             .value(rows, field.sql(), SparkTypes::isStorable, "a type that a table can hold", "cast it")
                             .column());
         }
@@ -63,7 +63,7 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     @Override
     public Dataset<Row> flatten(Flatten node) {
         Dataset<Row> rows = node.input().accept(this);
-        Column array = context.fragments
+        Column array = context.analyzer
                 .value(
                         rows,
                         node.element().sql(),
@@ -87,7 +87,7 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     @Override
     public Dataset<Row> identify(Identify node) {
         Dataset<Row> rows = node.input().accept(this);
-        Column identified = context.fragments.key(rows, node.entity()).column().isNotNull();
+        Column identified = context.analyzer.key(rows, node.entity()).column().isNotNull();
         return rows.where(identified.or(udf(new CountAndDrop(context.withoutEntity), DataTypes.BooleanType)
                 .apply()));
     }
@@ -111,25 +111,25 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     }
 
     @Override
-    public Dataset<Row> spread(Spread node) {
-        return new SpreadCompiler(context, node).compile();
+    public Dataset<Row> pivot(PivotNode node) {
+        return new PivotCompiler(context, node).compile();
     }
 
     @Override
-    public Dataset<Row> trail(Trail node) {
-        return new TrailCompiler(context, node).compile();
+    public Dataset<Row> window(WindowNode node) {
+        return new WindowCompiler(context, node).compile();
     }
 
     @Override
-    public Dataset<Row> follow(Follow node) {
-        return FollowCompiler.compile(context, node);
+    public Dataset<Row> retention(RetentionNode node) {
+        return RetentionCompiler.compile(context, node);
     }
 
     @Override
     public Dataset<Row> top(Top node) {
         Dataset<Row> rows = node.input().accept(this);
         List<Column> order = new ArrayList<>(
-                node.order().map(sql -> context.fragments.order(rows, sql)).orElse(List.of()));
+                node.order().map(sql -> context.analyzer.order(rows, sql)).orElse(List.of()));
         node.ties().forEach(name -> order.add(Rows.column(name).asc_nulls_last()));
         Dataset<Row> sorted = order.isEmpty() ? rows : rows.orderBy(order.toArray(Column[]::new));
         return node.limit().map(sorted::limit).orElse(sorted);

@@ -9,7 +9,7 @@ import static org.apache.spark.sql.functions.when;
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.runtime.sql.Periods;
 import java.util.List;
 import java.util.Optional;
@@ -21,7 +21,7 @@ import org.apache.spark.sql.Row;
  * A group has a row for every period from its first, even when the days that a refresh reads hold none of its rows.
  * The result as it stands tells which groups have begun, so old source rows are not read for that.
  */
-record GroupStarts(Compilation context, Trail node) {
+record GroupStarts(Compilation context, WindowNode node) {
     private static final String NOW = "now";
 
     /** An empty cell at the first period of each group that began outside the wanted days. */

@@ -14,7 +14,7 @@ import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Select;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,11 +39,11 @@ public final class RowCompiler {
 
     private RowCompiler() {}
 
-    /** A lookup table as its keys, then the columns that it adds. {@code fragments} are over {@code table}. */
-    public static Dataset<Row> prepare(Join node, Fragments fragments, Dataset<Row> table, List<String> hidden) {
+    /** A lookup table as its keys, then the columns that it adds. {@code analyzer} are over {@code table}. */
+    public static Dataset<Row> prepare(
+            Join node, ExpressionAnalyzer analyzer, Dataset<Row> table, List<String> hidden) {
         List<Column> keys = IntStream.range(0, node.keys().size())
-                .mapToObj(i -> fragments
-                        .key(table, node.keys().get(i).theirs())
+                .mapToObj(i -> analyzer.key(table, node.keys().get(i).theirs())
                         .column()
                         .as(KEY + i))
                 .toList();
@@ -58,7 +58,7 @@ public final class RowCompiler {
                         .toList()
                 : node.columns().stream()
                         .map(field ->
-                                fragments.value(table, field.sql()).column().as(field.name()))
+                                analyzer.value(table, field.sql()).column().as(field.name()))
                         .toList();
         return Cells.select(table, Cells.join(keys, columns));
     }
@@ -111,7 +111,7 @@ public final class RowCompiler {
                     || (own instanceof NumericType && theirs instanceof NumericType);
             keyed = keyed.withColumn(
                     "own" + keys.get(i),
-                    context.fragments
+                    context.analyzer
                             .value(
                                     rows,
                                     node.keys().get(i).own(),
@@ -133,7 +133,7 @@ public final class RowCompiler {
                 .filter(name -> !hidden.contains(name))
                 .forEach(name -> columns.put(SafeNames.fold(name), Rows.column(name))));
         for (Field field : node.fields()) {
-            Column value = context.fragments
+            Column value = context.analyzer
                     .value(rows, field.sql(), SparkTypes::isStorable, "a type that a table can hold", "cast it")
                     .column();
             columns.put(SafeNames.fold(field.name()), value.as(field.name()));
@@ -154,7 +154,7 @@ public final class RowCompiler {
         List<Column> keys = node.distinct().get().isEmpty()
                 ? all
                 : node.distinct().get().stream()
-                        .map(sql -> context.fragments.key(both, sql).column())
+                        .map(sql -> context.analyzer.key(both, sql).column())
                         .toList();
         Column rank = row_number()
                 .over(org.apache.spark.sql.expressions.Window.partitionBy(

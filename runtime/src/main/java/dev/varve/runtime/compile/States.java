@@ -11,7 +11,7 @@ import dev.varve.api.spi.Aggregation;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.runtime.kernel.Merge;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.ArrayList;
@@ -62,7 +62,7 @@ final class States {
     interface Finish extends Function<Merged, Column> {}
 
     private final Compilation context;
-    private final Fragments fragments;
+    private final ExpressionAnalyzer analyzer;
     private final Dataset<Row> input;
     private final Column gate;
     private final Map<List<Object>, Integer> known = new HashMap<>();
@@ -72,7 +72,7 @@ final class States {
     /** Only rows of which {@code gate} is true are measured. */
     States(Compilation context, Dataset<Row> input, Column gate) {
         this.context = context;
-        this.fragments = context.fragments;
+        this.analyzer = context.analyzer;
         this.input = input;
         this.gate = gate;
     }
@@ -101,7 +101,7 @@ final class States {
         }
         Sql sql = metric.argument().get();
         return switch (metric.function()) {
-            case COUNT -> orZero(counted(metric, fragments.value(input, sql).column()));
+            case COUNT -> orZero(counted(metric, analyzer.value(input, sql).column()));
             case SUM -> total(metric, number(sql));
             case AVG -> mean(metric, number(sql));
             case MIN, MAX -> {
@@ -109,13 +109,13 @@ final class States {
                         metric.function() == Aggregation.MIN ? Merge.MIN : Merge.MAX,
                         "of " + sql,
                         metric,
-                        fragments.key(input, sql).column());
+                        analyzer.key(input, sql).column());
                 yield merged -> merged.state(extreme);
             }
             case FIRST, LAST -> {
                 // With the time turned round for the last, the least pair wins either way, and so does the least value
                 // of a tie.
-                Column value = fragments.key(input, sql).column();
+                Column value = analyzer.key(input, sql).column();
                 Column time = metric.function() == Aggregation.FIRST
                         ? context.ordinal()
                         : functions.bitwise_not(context.ordinal());
@@ -132,16 +132,16 @@ final class States {
                         every ? Merge.MIN : Merge.MAX,
                         "truth " + sql,
                         metric,
-                        fragments.condition(input, sql).cast(DataTypes.IntegerType));
+                        analyzer.condition(input, sql).cast(DataTypes.IntegerType));
                 yield merged -> coalesce(merged.state(extreme).equalTo(1), lit(every));
             }
             case COUNT_DISTINCT -> {
                 int index = distinct.size();
-                distinct.add(when(applies(metric), fragments.key(input, sql).column()));
+                distinct.add(when(applies(metric), analyzer.key(input, sql).column()));
                 yield merged -> coalesce(merged.distinctCount(index), lit(0L));
             }
             case APPROX_DISTINCT -> {
-                Column value = fragments.key(input, sql).column();
+                Column value = analyzer.key(input, sql).column();
                 int sketch = state(Merge.SKETCH, "of " + sql, metric, when(value.isNotNull(), xxhash64(value)));
                 yield merged -> udf(
                                 (org.apache.spark.sql.api.java.UDF1<byte[], Long>) States::estimate, DataTypes.LongType)
@@ -158,14 +158,14 @@ final class States {
                         org.apache.datasketches.hll.HllSketch.heapify(sketch).getCompositeEstimate());
     }
 
-    private Finish total(Metric metric, Fragments.Typed value) {
+    private Finish total(Metric metric, ExpressionAnalyzer.Typed value) {
         int rows = rows(metric);
         DataType type = sumType(value.type());
         int sum = summed(metric, value, type);
         return merged -> when(merged.state(rows).isNull(), lit(0).cast(type)).otherwise(merged.state(sum));
     }
 
-    private Finish mean(Metric metric, Fragments.Typed value) {
+    private Finish mean(Metric metric, ExpressionAnalyzer.Typed value) {
         int count = counted(metric, value.column());
         if (value.type() instanceof DecimalType decimal) {
             int sum = summed(metric, value, sumType(decimal));
@@ -196,8 +196,8 @@ final class States {
         return DataTypes.createDecimalType(Math.min(precision, DecimalType.MAX_PRECISION()), scale);
     }
 
-    private Fragments.Typed number(Sql sql) {
-        return fragments.value(
+    private ExpressionAnalyzer.Typed number(Sql sql) {
+        return analyzer.value(
                 input,
                 sql,
                 type -> type instanceof NumericType,
@@ -205,7 +205,7 @@ final class States {
                 "cast it, or give the column a type where it is migrated");
     }
 
-    private int summed(Metric metric, Fragments.Typed value, DataType type) {
+    private int summed(Metric metric, ExpressionAnalyzer.Typed value, DataType type) {
         return state(
                 Merge.SUM,
                 type + " " + metric.argument(),
@@ -231,7 +231,7 @@ final class States {
 
     private Column applies(Metric metric) {
         return metric.condition()
-                .map(sql -> gate.and(fragments.condition(input, sql)))
+                .map(sql -> gate.and(analyzer.condition(input, sql)))
                 .orElse(gate);
     }
 }

@@ -2,7 +2,7 @@ package dev.varve.runtime.compile;
 
 import static org.apache.spark.sql.functions.col;
 
-import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
 import dev.varve.planner.time.Offset;
@@ -45,7 +45,7 @@ final class Windows {
     }
 
     /** The mean of a value computed from each cell. {@code rows} is NULL in a cell without rows. */
-    Column mean(Column value, String rows, Trail.Slide slide) {
+    Column mean(Column value, String rows, WindowNode.Slide slide) {
         means.add(new Series.Mean(
                 cells.size() + means.size(),
                 cells.fieldIndex(rows),
@@ -58,7 +58,7 @@ final class Windows {
     }
 
     /** Once this is called, a row is made only if one such frame has a cell with rows. */
-    void unlessEmpty(String rows, Trail.Slide slide) {
+    void unlessEmpty(String rows, WindowNode.Slide slide) {
         unlessEmpty.add(index(rows, Merge.SUM, slide.frame(), slide.offset()));
     }
 

@@ -32,7 +32,7 @@ import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.util.List;
 import java.util.Optional;
@@ -130,11 +130,11 @@ public record Extraction(Workspace workspace, String from, Extract extract, Plac
     }
 
     private Dataset<Row> rows(Source source) {
-        Fragments fragments = workspace.fragments(from);
+        ExpressionAnalyzer analyzer = workspace.analyzer(from);
         Dataset<Row> all = source.rows();
         Dataset<Row> rows = settings()
                 .find(Keys.WHERE)
-                .map(sql -> all.where(fragments.condition(all, new Sql(sql, place.at(Keys.WHERE)))))
+                .map(sql -> all.where(analyzer.condition(all, new Sql(sql, place.at(Keys.WHERE)))))
                 .orElse(all);
         Optional<Grain> grain = destination().grain();
         if (grain.isEmpty()) {
@@ -149,7 +149,8 @@ public record Extraction(Workspace workspace, String from, Extract extract, Plac
                                 from + " has no date column to name files by",
                                 "give time, with the column or SQL that dates a row")
                         .at(place));
-        Fragments.Typed time = fragments.value(all, sql, Periods::isTime, "a DATE or a TIMESTAMP", "convert it");
+        ExpressionAnalyzer.Typed time =
+                analyzer.value(all, sql, Periods::isTime, "a DATE or a TIMESTAMP", "convert it");
         boolean laidOut = source.layout().partitioning().column().equals(sql.toString());
         TableLayout periods = new TableLayout(
                 Partitioning.byTime(Exporter.PERIOD, Grain.HOUR),

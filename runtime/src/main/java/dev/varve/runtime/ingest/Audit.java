@@ -8,7 +8,7 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.planner.migration.Ledger;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Workspace;
@@ -22,35 +22,35 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Repeats a table's proof: reads every row of the table and of the shards that still exist, and compares them. */
-record Audit(Workspace workspace, Target target, Standing standing, Intake intake) {
+record Audit(Workspace workspace, Target target, Standing standing, ConformedReader reader) {
     private static final int SHOWN = 50;
 
     void run(Outcome outcome) {
         Ledger ledger = standing.ledger();
         Slots slots = standing.slots();
-        List<Sighting> shards = standing.isMigration()
+        List<ListedShard> shards = standing.isMigration()
                 ? standing.sync().chosen()
                 : List.copyOf(standing.survey().shards().keySet());
-        intake.open(shards);
+        reader.open(shards);
         Type.Struct existing = slots.without(target.table().orElseThrow());
-        intake.reconcile(shards, ledger, existing, standing.hasUnaccountedRows(target));
-        intake.retain(target.layout());
+        reader.reconcile(shards, ledger, existing, standing.hasUnaccountedRows(target));
+        reader.retain(target.layout());
         if (!standing.isMigration() && target.layout().expiredBefore().isPresent()) {
             outcome.warn("unchecked, as some loaded rows have expired, and a row does not say which file it came from");
             outcome.decide(Action.UNCHANGED, "nothing could be compared");
             return;
         }
-        Map<Integer, Digest> read = Digest.byTag(intake.read(shards, shard -> true));
-        Map<Sighting.Slot, Digest> inShards = new TreeMap<>();
+        Map<Integer, Digest> read = Digest.byTag(reader.read(shards, shard -> true));
+        Map<ListedShard.Slot, Digest> inShards = new TreeMap<>();
         IntStream.range(0, shards.size())
                 .forEach(tag -> inShards.put(shards.get(tag).slot(), read.getOrDefault(tag, Digest.EMPTY)));
 
-        List<Sighting.Slot> held = Holdings.of(target, slots).slots();
+        List<ListedShard.Slot> held = FilesByShard.of(target, slots).slots();
         Map<Integer, Digest> stored = readTable(held);
-        Map<Sighting.Slot, Digest> inTable = new TreeMap<>();
+        Map<ListedShard.Slot, Digest> inTable = new TreeMap<>();
         IntStream.range(0, held.size())
                 .forEach(tag -> inTable.put(held.get(tag), stored.getOrDefault(tag, Digest.EMPTY)));
-        Map<Sighting.Slot, Digest> inLedger = new TreeMap<>();
+        Map<ListedShard.Slot, Digest> inLedger = new TreeMap<>();
         ledger.receipts().forEach(receipt -> inLedger.put(receipt.shard().slot(), Work.digestOf(receipt)));
 
         List<String> differences = standing.isMigration()
@@ -75,10 +75,10 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
                         + (gone == 0 ? "" : ", and to the ledger for " + gone + " now gone"));
     }
 
-    private Map<Integer, Digest> readTable(List<Sighting.Slot> held) {
+    private Map<Integer, Digest> readTable(List<ListedShard.Slot> held) {
         try {
             return Digest.byTag(
-                    List.of(standing.slots().tag(Holdings.read(target, standing.slots(), target.files()), held)));
+                    List.of(standing.slots().tag(FilesByShard.read(target, standing.slots(), target.files()), held)));
         } catch (Exception e) {
             throw new VarveException(
                             ErrorCode.VERIFICATION_FAILED,
@@ -90,13 +90,13 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
     }
 
     private List<String> compareDays(
-            Map<Sighting.Slot, Digest> inShards,
-            Map<Sighting.Slot, Digest> inTable,
-            Map<Sighting.Slot, Digest> inLedger,
+            Map<ListedShard.Slot, Digest> inShards,
+            Map<ListedShard.Slot, Digest> inTable,
+            Map<ListedShard.Slot, Digest> inLedger,
             Outcome outcome) {
         List<String> differences = new ArrayList<>();
-        List<Sighting.Slot> unchecked = new ArrayList<>();
-        for (Sighting.Slot slot : Stream.of(inShards, inTable, inLedger)
+        List<ListedShard.Slot> unchecked = new ArrayList<>();
+        for (ListedShard.Slot slot : Stream.of(inShards, inTable, inLedger)
                 .flatMap(side -> side.keySet().stream())
                 .distinct()
                 .sorted()
@@ -106,7 +106,7 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
             if (expected == null
                     || (!inShards.containsKey(slot)
                             && actual.rows() < expected.rows()
-                            && intake.mayHaveExpired(slot))) {
+                            && reader.mayHaveExpired(slot))) {
                 unchecked.add(slot);
             } else if (!expected.equals(actual)) {
                 differences.add(slot + ": the " + (inShards.containsKey(slot) ? "shard" : "ledger") + " has " + expected
@@ -122,12 +122,12 @@ record Audit(Workspace workspace, Target target, Standing standing, Intake intak
 
     /** A loaded table does not say which file a row came from, so the ledger stands between the two. */
     private List<String> compareFiles(
-            Map<Sighting.Slot, Digest> inFiles,
-            Map<Sighting.Slot, Digest> inTable,
-            Map<Sighting.Slot, Digest> inLedger) {
+            Map<ListedShard.Slot, Digest> inFiles,
+            Map<ListedShard.Slot, Digest> inTable,
+            Map<ListedShard.Slot, Digest> inLedger) {
         List<String> differences = new ArrayList<>();
         Digest unproven = standing.state().map(IngestState::unproven).orElse(Digest.EMPTY);
-        Map<Sighting.Slot, Digest> loaded = standing.state().isPresent() ? inLedger : inFiles;
+        Map<ListedShard.Slot, Digest> loaded = standing.state().isPresent() ? inLedger : inFiles;
         inFiles.forEach((file, digest) -> {
             Digest receipt = loaded.get(file);
             if (receipt == null

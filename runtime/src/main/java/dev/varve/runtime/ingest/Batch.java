@@ -12,7 +12,7 @@ import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.migration.Ledger;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.layout.LayoutWriter;
 import dev.varve.runtime.layout.PartitionColumn;
 import dev.varve.runtime.run.Target;
@@ -33,36 +33,36 @@ import org.apache.spark.sql.types.DataTypes;
 final class Batch {
     private final Target target;
     private final Work work;
-    private final List<Sighting> shards;
+    private final List<ListedShard> shards;
     private final Slots slots;
     /** The shards' slots, then the carried ones. A row's tag is a place in this list. */
-    private final List<Sighting.Slot> tags;
+    private final List<ListedShard.Slot> tags;
 
-    private final Holdings holdings;
+    private final FilesByShard filesByShard;
     private final List<DataFile> removed;
     private final Staging staging;
     private Map<Integer, Digest> digests = Map.of();
 
-    Batch(Workspace workspace, Target target, TableWrite write, Work work, List<Sighting> shards) {
+    Batch(Workspace workspace, Target target, TableWrite write, Work work, List<ListedShard> shards) {
         this.target = target;
         this.work = work;
         this.shards = shards;
         this.slots = work.standing().slots();
-        this.tags = Stream.concat(shards.stream().map(Sighting::slot), work.carried().stream())
+        this.tags = Stream.concat(shards.stream().map(ListedShard::slot), work.carried().stream())
                 .toList();
-        this.holdings = work.standing().continues() && slots.areShards()
-                ? Holdings.of(target, slots, tags)
-                : new Holdings(Map.of());
+        this.filesByShard = work.standing().continues() && slots.areShards()
+                ? FilesByShard.of(target, slots, tags)
+                : new FilesByShard(Map.of());
         this.removed = work.rewritesTable()
                 ? target.files()
-                : work.standing().replacesPartition() ? target.addressedFiles() : holdings.filesOf(tags);
+                : work.standing().replacesPartition() ? target.addressedFiles() : filesByShard.filesOf(tags);
         this.staging = work.isByShard()
                 ? new ShardStaging(workspace.spark(), target, work, shards, tags, carried())
                 : new LayoutStaging(
                         new LayoutWriter(target, write, work.layout()),
                         work,
                         tags,
-                        Stream.concat(work.intake().read(shards, shard -> true).stream(), carried().stream())
+                        Stream.concat(work.reader().read(shards, shard -> true).stream(), carried().stream())
                                 .toList(),
                         removed);
     }
@@ -72,11 +72,11 @@ final class Batch {
             return List.of();
         }
         List<DataFile> files = slots.areShards()
-                ? holdings.filesOf(work.carried())
+                ? filesByShard.filesOf(work.carried())
                 : work.standing().replacesPartition() ? target.filesBut(target.addressedFiles()) : target.files();
-        Dataset<Row> old = slots.tag(Holdings.read(target, slots, files), work.carried())
+        Dataset<Row> old = slots.tag(FilesByShard.read(target, slots, files), work.carried())
                 .where(col(ListedFiles.TAG).geq(0));
-        return List.of(work.intake()
+        return List.of(work.reader()
                 .carry(old.withColumn(ListedFiles.TAG, col(ListedFiles.TAG).plus(shards.size())), tags));
     }
 
@@ -102,7 +102,7 @@ final class Batch {
     }
 
     /** Throws if any of the shards is not, in {@code now}, as it was when it was listed. */
-    void checkListedAsBefore(Survey now) {
+    void checkListedAsBefore(ShardListing now) {
         refuseChanged(shards.stream()
                 .filter(shard -> !now.shards().containsKey(shard))
                 .toList());
@@ -111,7 +111,7 @@ final class Batch {
     /** Reads again the shards of which only the rows tell whether they changed. */
     void checkTablesUnchanged() {
         Map<Integer, Digest> again =
-                Digest.byTag(work.intake().read(shards, shard -> shard.stamp().isEmpty()));
+                Digest.byTag(work.reader().read(shards, shard -> shard.stamp().isEmpty()));
         refuseChanged(IntStream.range(0, shards.size())
                 .filter(tag -> shards.get(tag).stamp().isEmpty()
                         && !again.getOrDefault(tag, Digest.EMPTY).equals(digest(tag)))
@@ -119,23 +119,23 @@ final class Batch {
                 .toList());
     }
 
-    private static void refuseChanged(List<Sighting> changed) {
+    private static void refuseChanged(List<ListedShard> changed) {
         if (!changed.isEmpty()) {
             throw new VarveException(
                     ErrorCode.SOURCE_CHANGED,
                     "changed while being read: "
-                            + Words.some(changed.stream().map(Sighting::name).toList()),
+                            + Words.some(changed.stream().map(ListedShard::name).toList()),
                     "run again once the export has finished");
         }
     }
 
     /** Refuses a shard that comes again with under half of its rows, which is more likely a broken export than the truth. */
     void checkNoneShrank(Ledger ledger) {
-        Map<Sighting.Slot, Ledger.Receipt> receipts = ledger.bySlot();
+        Map<ListedShard.Slot, Ledger.Receipt> receipts = ledger.bySlot();
         for (int tag = 0; tag < shards.size() && !target.allowsLoss(); tag++) {
-            Sighting shard = shards.get(tag);
+            ListedShard shard = shards.get(tag);
             Ledger.Receipt receipt = receipts.get(shard.slot());
-            long before = holdings.rowsOf(shard.slot());
+            long before = filesByShard.rowsOf(shard.slot());
             if (digest(tag).rows() * 2 < before
                     && (receipt == null
                             || receipt.shard().rank() <= shard.rank()
@@ -157,7 +157,7 @@ final class Batch {
         }
         Partitions partitions = new Partitions(work.layout());
         PartitionColumn column = new PartitionColumn(work.layout());
-        List<String> others = work.intake().read(shards, shard -> true).stream()
+        List<String> others = work.reader().read(shards, shard -> true).stream()
                 .flatMap(rows -> column
                         .attach(rows)
                         .select(Rows.column(work.layout().partitionColumns().get(0))
@@ -236,7 +236,7 @@ final class Batch {
         for (int tag = 0; tag < shards.size(); tag++) {
             additions.add(new Ledger.Addition(
                     shards.get(tag),
-                    work.intake().contents(shards.get(tag)).schema(),
+                    work.reader().contents(shards.get(tag)).schema(),
                     standing.reading(),
                     digest(tag).rows(),
                     digest(tag).text()));

@@ -18,7 +18,7 @@ import dev.varve.connectors.storage.StoredFile;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
@@ -47,17 +47,17 @@ public record DirectRead(Dataset<Row> rows, TableLayout layout, Footprint unscan
         String text =
                 dated || FileNames.isPath(name) ? name : workspace.warehouse().pathOf(name);
         Ingest<?> step = dated ? Varve.migrate(name) : Varve.load(text);
-        Survey survey = Survey.of(workspace, step, "");
-        List<Sighting> all = List.copyOf(survey.shards().keySet());
+        ShardListing survey = ShardListing.of(workspace, step, "");
+        List<ListedShard> all = List.copyOf(survey.shards().keySet());
         if (all.isEmpty()) {
             throw survey.nothingFound();
         }
         String prefix = ShardPattern.of(text).prefix();
-        Function<Sighting, String> suffix = shard -> survey.grain()
+        Function<ListedShard, String> suffix = shard -> survey.grain()
                 .map(grain -> Partitions.id(shard.slot().start(), grain))
                 .orElseGet(() -> shard.name()
                         .substring(Math.min(prefix.length(), shard.name().length())));
-        List<Sighting> chosen = prefix.equals(text)
+        List<ListedShard> chosen = prefix.equals(text)
                 ? all
                 : choose
                         .apply(workspace
@@ -74,22 +74,23 @@ public record DirectRead(Dataset<Row> rows, TableLayout layout, Footprint unscan
                         .map(row -> all.get(row.getInt(0)))
                         .toList();
         // With none chosen, the last one still says what the columns are.
-        List<Sighting> opened = chosen.isEmpty() ? all.subList(all.size() - 1, all.size()) : chosen;
-        Intake intake = new Intake(workspace, step.settings(), Place.NOWHERE, survey, Slots.NONE, Optional.empty());
-        intake.open(opened);
-        intake.reconcile(opened, Ledger.EMPTY, Type.Struct.EMPTY, false);
-        Dataset<Row> rows = intake.read(chosen, shard -> true).stream()
+        List<ListedShard> opened = chosen.isEmpty() ? all.subList(all.size() - 1, all.size()) : chosen;
+        ConformedReader reader =
+                new ConformedReader(workspace, step.settings(), Place.NOWHERE, survey, Slots.NONE, Optional.empty());
+        reader.open(opened);
+        reader.reconcile(opened, Ledger.EMPTY, Type.Struct.EMPTY, false);
+        Dataset<Row> rows = reader.read(chosen, shard -> true).stream()
                 .reduce(Dataset::union)
-                .orElseGet(intake::empty);
+                .orElseGet(reader::empty);
         Slots slots = slotsBeside(rows, survey.grain());
-        rows = slots.attach(rows, chosen.stream().map(Sighting::slot).toList());
+        rows = slots.attach(rows, chosen.stream().map(ListedShard::slot).toList());
         rows = prefix.equals(text)
                 ? rows
                 : rows.withColumn(
                         Source.SUFFIX,
                         lit(chosen.stream().map(suffix).toArray(String[]::new)).apply(col(ListedFiles.TAG)));
         List<StoredFile> texts = chosen.stream()
-                .flatMap(shard -> intake.contents(shard).parts().stream())
+                .flatMap(shard -> reader.contents(shard).parts().stream())
                 .filter(Part::isText)
                 .map(Part::file)
                 .toList();
@@ -101,7 +102,7 @@ public record DirectRead(Dataset<Row> rows, TableLayout layout, Footprint unscan
                         all.stream()
                                 .flatMap(shard -> survey.shard(shard).storedFiles().stream())
                                 .toList()),
-                intake.warnings());
+                reader.warnings());
     }
 
     /** The columns that a pattern or a wildcard would have over tables like {@code rows}. */

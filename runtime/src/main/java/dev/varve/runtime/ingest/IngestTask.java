@@ -18,8 +18,8 @@ import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.text.BadRecord;
 import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.planner.migration.Schemas;
-import dev.varve.planner.migration.Sighting;
 import dev.varve.planner.migration.Sync;
 import dev.varve.runtime.layout.LayoutWriter;
 import dev.varve.runtime.layout.StepLayout;
@@ -72,8 +72,8 @@ public final class IngestTask implements Task {
         this.place = table.at(step.kind());
         this.checks = Checks.of(workspace, step, table);
         this.layout = new StepLayout(workspace, target, step, table);
-        Places.at(place.at(Keys.FROM), () -> Survey.listers(workspace, step))
-                .forEach((text, lister) -> Intake.refuseOverlap(lister, text, target));
+        Places.at(place.at(Keys.FROM), () -> ShardListing.listers(workspace, step))
+                .forEach((text, lister) -> ConformedReader.refuseOverlap(lister, text, target));
         if (step instanceof Load) {
             checks.refuseFresh();
         }
@@ -118,7 +118,7 @@ public final class IngestTask implements Task {
         }
         Standing now = standing();
         now.report(settings.get(Keys.GAPS), target.layout(), outcome);
-        checks.runFresh(Days.unionOf(now.sync().held().stream().map(Sighting::days)));
+        checks.runFresh(Days.unionOf(now.sync().held().stream().map(ListedShard::days)));
         outcome.decide(Action.UNCHANGED, UP_TO_DATE);
         return now.state().isPresent()
                 && now.sync().due().isEmpty()
@@ -163,22 +163,22 @@ public final class IngestTask implements Task {
         }
         Work due = work();
         Sync sync = due.standing().sync();
-        Survey survey = due.standing().survey();
+        ShardListing survey = due.standing().survey();
         prepare(due, outcome);
         outcome.replaced(due.days());
         long copied = due.due().stream()
-                .filter(shard -> due.isByShard() && due.intake().fits(shard))
+                .filter(shard -> due.isByShard() && due.reader().fits(shard))
                 .count();
         outcome.read(survey.bytes(due.due()));
         outcome.detail(Words.count(sync.chosen().size(), due.standing().isMigration() ? "shard" : "file") + " of "
                 + Words.bytes(survey.bytes(sync.chosen()))
                 + (due.standing().isMigration()
-                        ? " for " + Days.unionOf(sync.chosen().stream().map(Sighting::days))
+                        ? " for " + Days.unionOf(sync.chosen().stream().map(ListedShard::days))
                         : "")
                 + "; "
                 + copied + " to copy, " + (due.due().size() - copied) + " to rewrite");
         Schemas.eras(
-                        due.intake().schemas(sync.chosen(), due.standing().ledger()).stream()
+                        due.reader().schemas(sync.chosen(), due.standing().ledger()).stream()
                                 .map(shard -> new Named<>(
                                         due.standing().isMigration()
                                                 ? shard.getKey().slot().toString()
@@ -198,7 +198,7 @@ public final class IngestTask implements Task {
 
     /** Reports the work, and lays out anew the rows that stay, unless this is a plan. */
     private void prepare(Work due, Outcome outcome) {
-        due.intake().warnings().forEach(outcome::warn);
+        due.reader().warnings().forEach(outcome::warn);
         if (!due.retyped().isEmpty()) {
             outcome.warn("every row is rewritten, to change " + Words.some(due.retyped()));
         }
@@ -242,7 +242,7 @@ public final class IngestTask implements Task {
                 stored.map(IngestState::ledger).orElse(Ledger.EMPTY),
                 Naming.of(settings).renames(),
                 stored.map(IngestState::unproven).orElse(Digest.EMPTY));
-        for (List<Sighting> shards : batches(due)) {
+        for (List<ListedShard> shards : batches(due)) {
             state = commit(due, shards, state, outcome);
         }
         target.state().tidy(List.of(), List.of());
@@ -252,7 +252,7 @@ public final class IngestTask implements Task {
         }
     }
 
-    private IngestState commit(Work due, List<Sighting> shards, IngestState before, Outcome outcome) {
+    private IngestState commit(Work due, List<ListedShard> shards, IngestState before, Outcome outcome) {
         TableWrite write =
                 target.begin(due.schema(), due.layout(), due.standing().slots().names());
         Batch batch = new Batch(workspace, target, write, due, shards);
@@ -264,11 +264,11 @@ public final class IngestTask implements Task {
             } finally {
                 // A shard that changed under the read is the likelier cause of any failure, and the one to report.
                 batch.checkListedAsBefore(
-                        Survey.of(workspace, step, target.partition().orElse("")));
+                        ShardListing.of(workspace, step, target.partition().orElse("")));
             }
             batch.checkTablesUnchanged();
             batch.checkNoneShrank(before.ledger());
-            keepAside(due.intake().badRecords(), outcome);
+            keepAside(due.reader().badRecords(), outcome);
             checks.and(target.constraints()).run(() -> target.readAfter(write, batch.added(), batch.removed()));
         } catch (Exception e) {
             target.discard(batch.added());
@@ -291,20 +291,20 @@ public final class IngestTask implements Task {
                         Optional.empty()));
         outcome.wrote(batch.rows());
         outcome.read(due.standing().survey().bytes(shards));
-        outcome.replaced(Days.unionOf(shards.stream().map(Sighting::days)));
+        outcome.replaced(Days.unionOf(shards.stream().map(ListedShard::days)));
         return state;
     }
 
     /** One batch where the table is only right, or only known to pass its checks, with all of the work done. */
-    private List<List<Sighting>> batches(Work due) {
+    private List<List<ListedShard>> batches(Work due) {
         boolean whole = due.rewritesTable()
                 || checks.readRows()
                 || due.standing().replacesPartition()
                 || Standing.kind(step, target).equals(Checkpoint.LOAD);
         int most = Integer.parseInt(workspace.spark().conf().get(BATCH_SETTING, String.valueOf(BATCH_SHARDS)));
-        List<List<Sighting>> batches = new ArrayList<>(List.of(new ArrayList<>()));
+        List<List<ListedShard>> batches = new ArrayList<>(List.of(new ArrayList<>()));
         long bytes = 0;
-        for (Sighting shard : due.due()) {
+        for (ListedShard shard : due.due()) {
             if (!whole && (batches.get(batches.size() - 1).size() >= most || bytes >= BATCH_BYTES)) {
                 batches.add(new ArrayList<>());
                 bytes = 0;
@@ -346,7 +346,7 @@ public final class IngestTask implements Task {
                         workspace,
                         target,
                         now,
-                        new Intake(workspace, lenient, place, now.survey(), now.slots(), now.declared()))
+                        new ConformedReader(workspace, lenient, place, now.survey(), now.slots(), now.declared()))
                 .run(outcome);
     }
 }

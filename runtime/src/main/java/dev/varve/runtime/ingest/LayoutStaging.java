@@ -6,7 +6,7 @@ import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.layout.LayoutWriter;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,7 +25,7 @@ final class LayoutStaging implements Staging {
     private final LayoutWriter writer;
     private final Work work;
     private final Slots slots;
-    private final List<Sighting.Slot> tags;
+    private final List<ListedShard.Slot> tags;
     private final List<Dataset<Row>> incoming;
     private final List<DataFile> removed;
     private List<DataFile> files = List.of();
@@ -33,7 +33,7 @@ final class LayoutStaging implements Staging {
     LayoutStaging(
             LayoutWriter writer,
             Work work,
-            List<Sighting.Slot> tags,
+            List<ListedShard.Slot> tags,
             List<Dataset<Row>> incoming,
             List<DataFile> removed) {
         this.writer = writer;
@@ -51,7 +51,7 @@ final class LayoutStaging implements Staging {
                 .map(rows -> slots.attach(rows, tags))
                 .collect(Collectors.toCollection(ArrayList::new));
         if (slots.areShards() && !work.rewritesTable() && !removed.isEmpty()) {
-            Dataset<Row> others = work.intake()
+            Dataset<Row> others = work.reader()
                     .conform(
                             slots.mark(writer.target().readOwn(removed), tags)
                                     .where(col(ListedFiles.TAG).equalTo(OTHERS)),

@@ -4,7 +4,7 @@ import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.copy.ShardWriter;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.spark.ListedFiles;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.run.Target;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,9 +21,9 @@ import org.apache.spark.sql.SparkSession;
 /** For a table that is partitioned by its slots and not clustered: files that fit are copied, and nothing is shuffled. */
 final class ShardStaging implements Staging {
     private final SparkSession spark;
-    private final Intake intake;
-    private final List<Sighting> shards;
-    private final List<Sighting.Slot> tags;
+    private final ConformedReader reader;
+    private final List<ListedShard> shards;
+    private final List<ListedShard.Slot> tags;
     private final List<Dataset<Row>> carried;
     private final ShardWriter writer;
     private final List<ShardWriter.Written> written = new ArrayList<>();
@@ -32,11 +32,11 @@ final class ShardStaging implements Staging {
             SparkSession spark,
             Target target,
             Work work,
-            List<Sighting> shards,
-            List<Sighting.Slot> tags,
+            List<ListedShard> shards,
+            List<ListedShard.Slot> tags,
             List<Dataset<Row>> carried) {
         this.spark = spark;
-        this.intake = work.intake();
+        this.reader = work.reader();
         this.shards = shards;
         this.tags = tags;
         this.carried = carried;
@@ -47,26 +47,26 @@ final class ShardStaging implements Staging {
                         tag -> new ShardWriter.Home(
                                 target.location().toUri(),
                                 work.standing().slots().partition(tags.get(tag)))));
-        this.writer = new ShardWriter(spark, intake.stored(), homes, List.of());
+        this.writer = new ShardWriter(spark, reader.stored(), homes, List.of());
     }
 
     @Override
     public Map<Integer, Digest> write() {
         Map<Integer, Digest> digests = new HashMap<>();
         written.addAll(writer.rewrite(
-                Stream.concat(intake.read(shards, shard -> !intake.fits(shard)).stream(), carried.stream())
+                Stream.concat(reader.read(shards, shard -> !reader.fits(shard)).stream(), carried.stream())
                         .toList()));
         written.forEach(file -> digests.merge(file.tag(), file.digest(), Digest::plus));
         written.addAll(writer.copy(
                 spark,
                 IntStream.range(0, shards.size())
                         .boxed()
-                        .filter(tag -> intake.fits(shards.get(tag)))
-                        .flatMap(tag -> intake.contents(shards.get(tag)).shard().files().stream()
+                        .filter(tag -> reader.fits(shards.get(tag)))
+                        .flatMap(tag -> reader.contents(shards.get(tag)).shard().files().stream()
                                 .filter(file -> file.size() > 0)
                                 .map(file -> new ListedFiles.Tagged(file, tag)))
                         .toList()));
-        Digest.byTag(intake.read(shards, intake::fits))
+        Digest.byTag(reader.read(shards, reader::fits))
                 .forEach((tag, digest) -> digests.merge(tag, digest, Digest::plus));
         return digests;
     }

@@ -21,7 +21,7 @@ import dev.varve.planner.layout.LayoutResolver;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.layout.Layouts;
 import dev.varve.runtime.layout.PartitionColumn;
 import dev.varve.runtime.layout.StepLayout;
@@ -130,7 +130,7 @@ record Slots(StructType columns, Partitioning partitioning, String arrival) {
     }
 
     /** A slot's values as the log spells those of a partition. An hourly shard's name is taken to be in UTC. */
-    Map<String, String> partition(Sighting.Slot slot) {
+    Map<String, String> partition(ListedShard.Slot slot) {
         List<String> values = areShards()
                 ? List.of(isHourly() ? slot.period() + ":00.000000Z" : slot.period(), slot.origin())
                 : List.of(ingested(slot.origin().isEmpty() ? arrival : slot.origin()));
@@ -149,20 +149,20 @@ record Slots(StructType columns, Partitioning partitioning, String arrival) {
     }
 
     /** The slot of rows with these values. All rows that were loaded in one period, or in none, have one. */
-    Sighting.Slot of(Map<String, String> values) {
+    ListedShard.Slot of(Map<String, String> values) {
         if (!areShards()) {
-            return new Sighting.Slot(
+            return new ListedShard.Slot(
                     "",
                     columns.isEmpty() ? "" : new Partitions(TableLayout.partitioned(partitioning, names())).id(values));
         }
         String period = values.getOrDefault(partitioning.column(), "").replace(' ', 'T');
-        return new Sighting.Slot(
+        return new ListedShard.Slot(
                 isHourly() ? StringUtils.left(period, "2024-03-05T10:00".length()) : period,
                 names().contains(ORIGIN) ? values.getOrDefault(ORIGIN, "") : "");
     }
 
     /** Adds the columns to rows that are tagged with a place in {@code slots}. */
-    Dataset<Row> attach(Dataset<Row> tagged, List<Sighting.Slot> slots) {
+    Dataset<Row> attach(Dataset<Row> tagged, List<ListedShard.Slot> slots) {
         Dataset<Row> rows = tagged;
         for (StructField field : columns.fields()) {
             Column values = lit(slots.stream()
@@ -175,7 +175,7 @@ record Slots(StructType columns, Partitioning partitioning, String arrival) {
     }
 
     /** Tags a table's rows with their slot's place in {@code slots}, or with -1. */
-    Dataset<Row> mark(Dataset<Row> rows, List<Sighting.Slot> slots) {
+    Dataset<Row> mark(Dataset<Row> rows, List<ListedShard.Slot> slots) {
         if (columns.isEmpty()) {
             return rows.withColumn(ListedFiles.TAG, lit(0));
         }
@@ -190,7 +190,7 @@ record Slots(StructType columns, Partitioning partitioning, String arrival) {
     }
 
     /** As {@link #mark}, and drops the columns. */
-    Dataset<Row> tag(Dataset<Row> rows, List<Sighting.Slot> slots) {
+    Dataset<Row> tag(Dataset<Row> rows, List<ListedShard.Slot> slots) {
         return Rows.without(mark(rows, slots), names());
     }
 }

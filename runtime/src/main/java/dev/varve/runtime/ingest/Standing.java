@@ -16,7 +16,7 @@ import dev.varve.connectors.formats.Declared;
 import dev.varve.connectors.formats.SchemaFile;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.planner.migration.Sync;
 import dev.varve.runtime.layout.StepLayout;
 import dev.varve.runtime.report.Outcome;
@@ -43,7 +43,7 @@ import java.util.stream.Stream;
  * @param reading a fingerprint of the options that shards are read with
  */
 record Standing(
-        Survey survey,
+        ShardListing survey,
         Slots slots,
         Optional<Declared> declared,
         boolean continues,
@@ -66,9 +66,9 @@ record Standing(
                     "load into a table of its own; for a migrated table, export the shard again");
         }
         target.guard(kind);
-        Survey survey = Places.at(
+        ShardListing survey = Places.at(
                 place.at(Keys.FROM),
-                () -> Survey.of(workspace, step, target.partition().orElse("")));
+                () -> ShardListing.of(workspace, step, target.partition().orElse("")));
         Slots slots = step instanceof Load
                 ? Slots.ofFiles(workspace, layout)
                 : Slots.ofShards(settings, survey.grain(), place);
@@ -114,7 +114,7 @@ record Standing(
         }
         List<String> warnings = new ArrayList<>();
         Ledger ledger = state.map(IngestState::ledger).orElse(Ledger.EMPTY);
-        List<Sighting> listed = new ArrayList<>(survey.shards().keySet());
+        List<ListedShard> listed = new ArrayList<>(survey.shards().keySet());
         boolean replacesPartition = target.partition().isPresent() && settings.get(Keys.MODE) != LoadMode.APPEND;
         if (replacesPartition) {
             ledger = Ledger.EMPTY;
@@ -122,7 +122,7 @@ record Standing(
             listed = notYetAppended(listed, ledger, warnings);
         } else if (checkpoint.isPresent() && state.isEmpty() && kind.equals(Checkpoint.MIGRATE)) {
             warnings.add("its ledger is lost, so every shard is proven again; days without a shard keep their rows");
-            Set<Sighting.Slot> held = Holdings.of(target, slots).bySlot().keySet();
+            Set<ListedShard.Slot> held = FilesByShard.of(target, slots).bySlot().keySet();
             // The rows there may be a final shard's, which a provisional one must not replace.
             listed.removeIf(shard -> shard.rank() > 0 && held.contains(shard.slot()));
         }
@@ -148,9 +148,9 @@ record Standing(
     }
 
     /** A file is known by its path or, if it has moved, by its name, size and time. */
-    private static List<Sighting> notYetAppended(List<Sighting> listed, Ledger ledger, List<String> warnings) {
-        Map<Sighting.Slot, Ledger.Receipt> held = ledger.bySlot();
-        Set<Sighting.Slot> present = listed.stream().map(Sighting::slot).collect(Collectors.toSet());
+    private static List<ListedShard> notYetAppended(List<ListedShard> listed, Ledger ledger, List<String> warnings) {
+        Map<ListedShard.Slot, Ledger.Receipt> held = ledger.bySlot();
+        Set<ListedShard.Slot> present = listed.stream().map(ListedShard::slot).collect(Collectors.toSet());
         Set<String> moved = ledger.receipts().stream()
                 .map(Ledger.Receipt::shard)
                 .filter(file -> !present.contains(file.slot()))
@@ -159,7 +159,7 @@ record Standing(
         List<String> changed = listed.stream()
                 .filter(file -> held.containsKey(file.slot())
                         && !held.get(file.slot()).shard().stamp().equals(file.stamp()))
-                .map(Sighting::name)
+                .map(ListedShard::name)
                 .toList();
         if (!changed.isEmpty()) {
             warnings.add("changed since they were appended, and not appended again: " + Words.some(changed));
@@ -176,11 +176,11 @@ record Standing(
 
     /** Whether the table has rows that stay, of whose shards the ledger knows nothing. */
     boolean hasUnaccountedRows(Target target) {
-        Set<Sighting.Slot> known = ledger().bySlot().keySet();
+        Set<ListedShard.Slot> known = ledger().bySlot().keySet();
         return continues
                 && isMigration()
-                && (Holdings.areInTheLog(target, slots)
-                        ? !known.containsAll(Holdings.of(target, slots).slots())
+                && (FilesByShard.areInTheLog(target, slots)
+                        ? !known.containsAll(FilesByShard.of(target, slots).slots())
                         : DataFile.rows(target.files())
                                 != ledger().receipts().stream()
                                         .mapToLong(Ledger.Receipt::rows)
@@ -213,13 +213,13 @@ record Standing(
                 outcome::warn);
         list(
                 "passed over for an earlier pattern's rows: ",
-                sync.passedOver().stream().map(Sighting::name).toList(),
+                sync.passedOver().stream().map(ListedShard::name).toList(),
                 outcome::warn);
         list(
                 "provisional until an earlier pattern's shard arrives: ",
                 sync.held().stream()
                         .filter(shard -> shard.rank() > 0)
-                        .map(Sighting::slot)
+                        .map(ListedShard::slot)
                         .toList(),
                 outcome::warn);
         list(
@@ -229,7 +229,7 @@ record Standing(
                                         .map(LocalDateTime::parse)
                                         .filter(shard.slot().start()::isBefore)
                                         .isEmpty())
-                                .map(Sighting::days))
+                                .map(ListedShard::days))
                         .spans(),
                 outcome::warn);
         list(

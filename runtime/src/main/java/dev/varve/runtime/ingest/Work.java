@@ -15,8 +15,8 @@ import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.planner.migration.Schemas;
-import dev.varve.planner.migration.Sighting;
 import dev.varve.planner.migration.Sync;
 import dev.varve.runtime.layout.Relayout;
 import dev.varve.runtime.layout.StepLayout;
@@ -44,9 +44,9 @@ import org.apache.spark.sql.types.StructType;
  */
 record Work(
         Standing standing,
-        Intake intake,
-        List<Sighting> due,
-        List<Sighting.Slot> carried,
+        ConformedReader reader,
+        List<ListedShard> due,
+        List<ListedShard.Slot> carried,
         List<String> retyped,
         boolean rewritesTable,
         TableLayout layout,
@@ -54,16 +54,16 @@ record Work(
     static Work of(
             Workspace workspace, Target target, Settings settings, Place place, Standing standing, StepLayout stated) {
         Sync sync = standing.sync();
-        Intake intake =
-                new Intake(workspace, settings, place, standing.survey(), standing.slots(), standing.declared());
+        ConformedReader reader = new ConformedReader(
+                workspace, settings, place, standing.survey(), standing.slots(), standing.declared());
         boolean rebuild = workspace.options().get(Keys.REBUILD);
         Optional<Days> asked = workspace.options().find(Keys.BACKFILL).filter(days -> standing.isMigration());
-        Set<Sighting> due = new HashSet<>(rebuild || !standing.continues() ? sync.chosen() : sync.due());
+        Set<ListedShard> due = new HashSet<>(rebuild || !standing.continues() ? sync.chosen() : sync.due());
         asked.ifPresent(days -> {
             due.addAll(sync.chosen());
             due.removeIf(shard -> !shard.days().overlaps(days));
         });
-        List<Sighting> unsure = sync.chosen().stream()
+        List<ListedShard> unsure = sync.chosen().stream()
                 .filter(shard -> shard.stamp().isEmpty() && !due.contains(shard) && asked.isEmpty())
                 .toList();
         Ledger ledger = standing.continues() ? standing.ledger() : Ledger.EMPTY;
@@ -71,42 +71,42 @@ record Work(
                 standing.continues() ? standing.slots().without(target.table().orElseThrow()) : Type.Struct.EMPTY;
 
         target.reached("reading schemas");
-        intake.open(Stream.concat(due.stream(), unsure.stream())
-                .sorted(Comparator.comparing(Sighting::slot))
+        reader.open(Stream.concat(due.stream(), unsure.stream())
+                .sorted(Comparator.comparing(ListedShard::slot))
                 .toList());
-        intake.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
-        TableLayout layout = layout(standing.slots(), stated, intake);
+        reader.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
+        TableLayout layout = layout(standing.slots(), stated, reader);
         target.partition().ifPresent(id -> checkPartition(target, layout, id));
-        intake.retain(layout);
-        Map<Sighting.Slot, Ledger.Receipt> receipts = ledger.bySlot();
-        Map<Integer, Digest> digests = Digest.byTag(intake.read(unsure, shard -> true));
+        reader.retain(layout);
+        Map<ListedShard.Slot, Ledger.Receipt> receipts = ledger.bySlot();
+        Map<Integer, Digest> digests = Digest.byTag(reader.read(unsure, shard -> true));
         IntStream.range(0, unsure.size())
                 .filter(i -> !digests.getOrDefault(i, Digest.EMPTY)
                         .equals(digestOf(Objects.requireNonNull(
                                 receipts.get(unsure.get(i).slot())))))
                 .forEach(i -> due.add(unsure.get(i)));
 
-        List<String> retyped = Schemas.retyped(existing, SparkTypes.fromSpark(intake.stored()));
+        List<String> retyped = Schemas.retyped(existing, SparkTypes.fromSpark(reader.stored()));
         boolean reread = ledger.receipts().stream()
                 .anyMatch(receipt -> !receipt.reading().equals(standing.reading()));
-        List<Sighting.Slot> carried = List.of();
+        List<ListedShard.Slot> carried = List.of();
         // A table cannot be laid out by a column before it has it.
         boolean lacksColumn = standing.continues()
                 && !List.of(target.table().orElseThrow().schema().fieldNames()).containsAll(layout.ownColumns());
         boolean rewrites = !retyped.isEmpty() || reread || lacksColumn;
         if (rewrites) {
             due.addAll(sync.chosen());
-            intake.open(sync.chosen());
-            intake.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
+            reader.open(sync.chosen());
+            reader.reconcile(sync.chosen(), ledger, existing, standing.hasUnaccountedRows(target));
             if (standing.continues() && !standing.isMigration()) {
                 Relayout.refuseNewIngestion(target, layout);
             }
-            Set<Sighting.Slot> sourced = due.stream().map(Sighting::slot).collect(Collectors.toSet());
-            carried = Holdings.of(target, standing.slots()).slots().stream()
+            Set<ListedShard.Slot> sourced = due.stream().map(ListedShard::slot).collect(Collectors.toSet());
+            carried = FilesByShard.of(target, standing.slots()).slots().stream()
                     .filter(slot -> !sourced.contains(slot))
                     .toList();
         }
-        List<Sighting> ordered = sync.chosen().stream().filter(due::contains).toList();
+        List<ListedShard> ordered = sync.chosen().stream().filter(due::contains).toList();
         String reason = target.table().isEmpty()
                 ? "the table is new"
                 : rebuild
@@ -121,7 +121,7 @@ record Work(
                                                         ordered, receipts, standing.isMigration() ? "shard" : "file");
         return new Work(
                 standing,
-                intake,
+                reader,
                 ordered,
                 carried,
                 retyped,
@@ -130,9 +130,9 @@ record Work(
                 reason);
     }
 
-    private static TableLayout layout(Slots slots, StepLayout stated, Intake intake) {
+    private static TableLayout layout(Slots slots, StepLayout stated, ConformedReader reader) {
         TableLayout layout = stated.over(
-                slots.areShards() ? intake.stored().merge(slots.columns(), false) : intake.stored(), slots.layout());
+                slots.areShards() ? reader.stored().merge(slots.columns(), false) : reader.stored(), slots.layout());
         // A partition of one shard is as long as the shard, whatever was said.
         return slots.areShards() && layout.partitionColumns().equals(slots.names())
                 ? new TableLayout(
@@ -165,7 +165,7 @@ record Work(
         return Digest.parse(receipt.rows(), receipt.digest());
     }
 
-    private static String arrivals(List<Sighting> due, Map<Sighting.Slot, Ledger.Receipt> receipts, String noun) {
+    private static String arrivals(List<ListedShard> due, Map<ListedShard.Slot, Ledger.Receipt> receipts, String noun) {
         long known =
                 due.stream().filter(shard -> receipts.containsKey(shard.slot())).count();
         return Stream.of(Words.count(due.size() - known, "new " + noun), Words.count(known, "changed " + noun))
@@ -178,11 +178,11 @@ record Work(
     }
 
     Days days() {
-        return Days.unionOf(due.stream().map(Sighting::days));
+        return Days.unionOf(due.stream().map(ListedShard::days));
     }
 
     /** The table's columns: those of its files, then the slots'. */
     StructType schema() {
-        return intake.stored().merge(standing.slots().columns(), false).asNullable();
+        return reader.stored().merge(standing.slots().columns(), false).asNullable();
     }
 }

@@ -1,6 +1,11 @@
 package dev.varve.runtime.page;
 
 import static org.apache.spark.sql.functions.*;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.collect_list;
+import static org.apache.spark.sql.functions.not;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.when;
 
 import com.google.common.collect.Lists;
 import dev.varve.connectors.spark.Rows;

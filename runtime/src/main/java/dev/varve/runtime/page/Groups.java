@@ -1,6 +1,10 @@
 package dev.varve.runtime.page;
 
 import static org.apache.spark.sql.functions.*;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.sum;
 
 import dev.varve.connectors.spark.Rows;
 import java.util.List;

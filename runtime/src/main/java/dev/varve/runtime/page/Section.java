@@ -107,7 +107,7 @@ record Section(
             case "aggregate", "pivot", "cohort", "sql" -> {
                 Dataset<Row> all = target.readOwn(target.files());
                 List<Column> order = step.find(Keys.ORDER_BY)
-                        .map(sql -> workspace.fragments(table).order(all, new Sql(sql, Place.NOWHERE)))
+                        .map(sql -> workspace.analyzer(table).order(all, new Sql(sql, Place.NOWHERE)))
                         .orElseGet(() -> kind.equals("cohort")
                                 ? List.of(col(Plan.SIZE).desc())
                                 : step.states(Keys.PER)

@@ -1,6 +1,9 @@
 package dev.varve.runtime.page;
 
 import static org.apache.spark.sql.functions.*;
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.when;
 
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.spark.Rows;

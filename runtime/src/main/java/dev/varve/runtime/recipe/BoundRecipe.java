@@ -6,6 +6,7 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.SafeNames;
@@ -13,15 +14,14 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.TableVersion;
-import dev.varve.connectors.storage.Fingerprint;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Select;
-import dev.varve.planner.algebra.Spread;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.Inheritance;
@@ -38,7 +38,7 @@ import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -68,8 +68,8 @@ final class BoundRecipe {
     final List<Source> others;
 
     final Plan plan;
-    final Fragments fragments;
-    final Optional<Fragments.Typed> time;
+    final ExpressionAnalyzer analyzer;
+    final Optional<ExpressionAnalyzer.Typed> time;
 
     private final Workspace workspace;
     private final Recipe<?> recipe;
@@ -87,12 +87,12 @@ final class BoundRecipe {
                 name -> Sources.expect(workspace, workspace.fill(name), upstream, UnaryOperator.identity());
         this.source = Places.at(
                 place.at(Keys.FROM), () -> open.apply(recipe.settings().get(Keys.FROM)));
-        this.fragments = workspace.fragments(source.name());
+        this.analyzer = workspace.analyzer(source.name());
         Optional<Sql> sql = recipe.settings()
                 .find(Keys.TIME)
                 .map(text -> new Sql(text, place.at(Keys.TIME)))
                 .or(() -> source.time().map(column -> Sql.column(column, place.at(Keys.FROM))));
-        this.time = sql.map(text -> fragments.value(
+        this.time = sql.map(text -> analyzer.value(
                 source.columns(),
                 text,
                 Periods::isTime,
@@ -131,24 +131,24 @@ final class BoundRecipe {
         for (Join join : plan.all(Join.class)) {
             Source table = Places.at(join.place().at(Keys.FROM), () -> open.apply(join.table()));
             others.add(table);
-            lookups.put(join, RowCompiler.prepare(join, fragments.over(table.name()), table.rows(), table.hidden()));
+            lookups.put(join, RowCompiler.prepare(join, analyzer.over(table.name()), table.rows(), table.hidden()));
         }
         // SQL above a pivot may name columns that are yet to be discovered.
         Dataset<Row> checked = dry(Past.NONE)
-                .compile(discoversColumns() ? plan.find(Spread.class).orElseThrow() : plan.root());
-        this.fields = NestedFields.of(plan, fragments);
+                .compile(discoversColumns() ? plan.find(PivotNode.class).orElseThrow() : plan.root());
+        this.fields = NestedFields.of(plan, analyzer);
         this.inputs = fingerprintInputs(checked.schema());
     }
 
     Compilation dry(Past past) {
-        return Compilation.dry(plan, fragments, inputs(days -> source.columns()), past);
+        return Compilation.dry(plan, analyzer, inputs(days -> source.columns()), past);
     }
 
     /** A dry compilation over the source as it stands, whose scans have only the nested fields that a run reads. */
     Compilation dryAsRead(Past past) {
         return source.table().isEmpty()
                 ? dry(past)
-                : Compilation.dry(plan, fragments, inputs(days -> read(List.of())), past);
+                : Compilation.dry(plan, analyzer, inputs(days -> read(List.of())), past);
     }
 
     /** Changes when the time does, or the type of a column that the recipe reads. */
@@ -158,7 +158,7 @@ final class BoundRecipe {
 
     /** Whether the same sources give the same rows. */
     boolean isRepeatable() {
-        return !fragments.callsUdf() || recipe.settings().states(Keys.REVISION);
+        return !analyzer.callsUdf() || recipe.settings().states(Keys.REVISION);
     }
 
     /** Whether every run needs all history, and changes can be told apart by day. */
@@ -167,7 +167,7 @@ final class BoundRecipe {
     }
 
     boolean discoversColumns() {
-        return plan.find(Spread.class).filter(Spread::discovers).isPresent();
+        return plan.find(PivotNode.class).filter(PivotNode::discovers).isPresent();
     }
 
     /** The layout of a result that states none. */
@@ -203,7 +203,7 @@ final class BoundRecipe {
         Dataset<Row> rows = source.table().map(table -> read(table.files())).orElseGet(source::rows);
         return new Compilation(
                 plan,
-                fragments,
+                analyzer,
                 inputs(days -> rows),
                 Days.ALL,
                 Horizons.unbounded(Days.NONE, workspace.today()),
@@ -219,7 +219,7 @@ final class BoundRecipe {
         opened.clear();
         return new Compilation(
                 plan,
-                fragments,
+                analyzer,
                 inputs(days -> rows(index, days)),
                 index.days(),
                 index.refine(horizon, plan),
@@ -276,7 +276,7 @@ final class BoundRecipe {
         return others.stream()
                 .map(Source::unscanned)
                 .reduce(
-                        source.footprintOf(Compilation.dry(plan, fragments, inputs(days -> rows), Past.NONE)
+                        source.footprintOf(Compilation.dry(plan, analyzer, inputs(days -> rows), Past.NONE)
                                 .compile(rowwise)),
                         Footprint::plus);
     }
@@ -331,7 +331,7 @@ final class BoundRecipe {
         plan.sourceMetrics().stream()
                 .filter(metric -> metric.function() == Aggregation.SUM || metric.function() == Aggregation.AVG)
                 .forEach(metric -> {
-                    Set<String> used = fragments.fieldsOf(metric.argument().orElseThrow());
+                    Set<String> used = analyzer.fieldsOf(metric.argument().orElseThrow());
                     if (!used.isEmpty() && used.stream().map(BoundRecipe::root).allMatch(parents::contains)) {
                         warnings.accept(
                                 metric.name() + " takes " + metric.argument().get() + " once for each element of "

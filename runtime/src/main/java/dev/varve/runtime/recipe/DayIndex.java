@@ -11,17 +11,17 @@ import static org.apache.spark.sql.functions.when;
 
 import dev.varve.api.Grain;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.connectors.delta.Changes;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.Statistics;
 import dev.varve.connectors.delta.TableVersion;
-import dev.varve.connectors.storage.Fingerprint;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.source.Source;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.net.URI;
 import java.time.ZoneId;
@@ -64,7 +64,7 @@ record DayIndex(List<DayIndex.Indexed> files) {
     record Indexed(String id, Map<String, String> partition, Days days, long undated, int firstHour) {}
 
     /** Reads only the time of the files that are new, and not that where the log shows all of a file's rows on one day. */
-    DayIndex updated(Source source, Scan node, Optional<Fragments.Typed> time, ZoneId zone) {
+    DayIndex updated(Source source, Scan node, Optional<ExpressionAnalyzer.Typed> time, ZoneId zone) {
         Optional<Sql> sql = node.time();
         Column hour = node.calendar()
                 .filter(calendar -> calendar.grain() == Grain.HOUR)
@@ -173,7 +173,8 @@ record DayIndex(List<DayIndex.Indexed> files) {
         return new Indexed("", Map.of(), days, undated, NO_HOUR);
     }
 
-    private static Map<String, Indexed> scan(Dataset<Row> rows, Column file, Fragments.Typed time, Column hour) {
+    private static Map<String, Indexed> scan(
+            Dataset<Row> rows, Column file, ExpressionAnalyzer.Typed time, Column hour) {
         Map<String, Indexed> found = new HashMap<>();
         rows.groupBy(
                         file.as(FILE),

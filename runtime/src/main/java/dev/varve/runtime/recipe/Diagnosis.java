@@ -21,13 +21,13 @@ import org.apache.spark.sql.types.TimestampType;
  * @param memory what can still be relied on of the state, with the source's files as they are now
  * @param changed the source days whose rows changed
  */
-record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
+record Diagnosis(boolean rebuild, String reason, RecipeState memory, Days changed) {
     static final String ASKED = "a rebuild was asked for";
 
     static Diagnosis of(Workspace workspace, Target target, BoundRecipe recipe, String definition) {
         Optional<Checkpoint> checkpoint = target.checkpoint();
-        Optional<Memory> memory = Memory.of(target);
-        DayIndex known = Expiry.apply(target, recipe, memory.map(Memory::index));
+        Optional<RecipeState> memory = RecipeState.of(target);
+        DayIndex known = Expiry.apply(target, recipe, memory.map(RecipeState::index));
         // Stored states are then all that is left of the expired rows.
         boolean keepsStates = !known.expired().isEmpty() && recipe.storesPartials() && !target.allowsLoss();
         Optional<String> cause = Optional.of(ASKED)
@@ -67,18 +67,19 @@ record Diagnosis(boolean rebuild, String reason, Memory memory, Days changed) {
 
     /** Where rows that the table was computed from have expired, all its other days are out of date, and those stay. */
     static Diagnosis rebuild(String reason, Target target, BoundRecipe recipe, String definition) {
-        Optional<Memory> memory = Memory.of(target);
+        Optional<RecipeState> memory = RecipeState.of(target);
         DayIndex expired =
-                Expiry.apply(target, recipe, memory.map(Memory::index)).onlyExpired();
+                Expiry.apply(target, recipe, memory.map(RecipeState::index)).onlyExpired();
         if (expired.files().isEmpty() || target.allowsLoss()) {
-            return new Diagnosis(true, reason, Memory.EMPTY.after(Days.ALL, recipe.index(DayIndex.EMPTY)), Days.ALL);
+            return new Diagnosis(
+                    true, reason, RecipeState.EMPTY.after(Days.ALL, recipe.index(DayIndex.EMPTY)), Days.ALL);
         }
         if (!target.made().definition().equals(definition)) {
             target.refuseLoss("the definition of " + target.name() + " changed, and rows of " + recipe.source.name()
                     + " that it was computed from have expired");
         }
         return new Diagnosis(
-                false, reason, memory.orElse(Memory.EMPTY).after(Days.ALL, recipe.index(expired)), Days.ALL);
+                false, reason, memory.orElse(RecipeState.EMPTY).after(Days.ALL, recipe.index(expired)), Days.ALL);
     }
 
     static Optional<String> causeToRebuild(Workspace workspace, Target target, BoundRecipe recipe, String definition) {

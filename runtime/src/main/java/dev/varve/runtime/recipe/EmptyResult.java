@@ -4,8 +4,8 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.Statistics;
 import dev.varve.planner.algebra.Filter;
-import dev.varve.planner.algebra.Follow;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.RetentionNode;
 import dev.varve.planner.algebra.Sql;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +20,7 @@ final class EmptyResult {
     private EmptyResult() {}
 
     static void warn(Plan plan, StructType columns, List<DataFile> files, Consumer<String> warnings) {
-        Optional<Follow> follow = plan.find(Follow.class);
+        Optional<RetentionNode> follow = plan.find(RetentionNode.class);
         if (DataFile.rows(files) == 0) {
             List<Sql> conditions = Stream.concat(
                             plan.all(Filter.class).stream().map(Filter::condition),

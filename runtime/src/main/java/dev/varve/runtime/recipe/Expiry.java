@@ -45,7 +45,7 @@ final class Expiry {
     }
 
     /** The result's days that cannot be computed again, neither from the source nor from stored states. */
-    static Days frozen(BoundRecipe recipe, Memory memory) {
+    static Days frozen(BoundRecipe recipe, RecipeState memory) {
         Days expired = memory.index().expired();
         if (expired.isEmpty()
                 || (recipe.storesPartials()

@@ -5,7 +5,7 @@ import dev.varve.api.spi.SafeNames;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Plan;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -26,16 +26,16 @@ record NestedFields(Set<String> paths) {
     private static final String ANY = ".?";
 
     /** All of the plan's SQL must have been checked. */
-    static NestedFields of(Plan plan, Fragments fragments) {
+    static NestedFields of(Plan plan, ExpressionAnalyzer analyzer) {
         List<Field> unrolled = plan.all(Flatten.class).stream()
                 .map(Flatten::element)
-                .filter(element -> fragments.path(element.sql()).isPresent())
+                .filter(element -> analyzer.path(element.sql()).isPresent())
                 .toList();
         Set<String> paths = new TreeSet<>(
-                fragments.fieldsBut(unrolled.stream().map(Field::sql).toList()));
+                analyzer.fieldsBut(unrolled.stream().map(Field::sql).toList()));
         for (Field element : Lists.reverse(unrolled)) {
             String name = SafeNames.fold(element.name());
-            String array = fragments.path(element.sql()).orElseThrow();
+            String array = analyzer.path(element.sql()).orElseThrow();
             paths.addAll(paths.stream()
                     .filter(path -> (path + ".").startsWith(name + "."))
                     .map(path -> array + path.substring(name.length()))

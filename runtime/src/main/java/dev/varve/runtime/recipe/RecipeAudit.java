@@ -23,11 +23,11 @@ record RecipeAudit(Workspace workspace, Target target, BoundRecipe recipe, Strin
     void run(Past known, Outcome outcome) {
         Checkpoint checkpoint = target.made();
         target.reached("verifying");
-        Optional<Memory> stored = Memory.of(target);
-        Memory memory = stored.orElse(Memory.EMPTY)
+        Optional<RecipeState> stored = RecipeState.of(target);
+        RecipeState memory = stored.orElse(RecipeState.EMPTY)
                 .after(
                         Days.ALL,
-                        recipe.index(Expiry.apply(target, recipe, stored.map(Memory::index))
+                        recipe.index(Expiry.apply(target, recipe, stored.map(RecipeState::index))
                                 .onlyExpired()));
         Days dated = memory.index().days().minus(Days.of(Days.UNDATED));
         Horizon horizon = checkpoint

@@ -110,19 +110,20 @@ record RecipePlan(Workspace workspace, Target target, Outcome outcome, String de
                 .or(() -> Diagnosis.causeToRebuild(workspace, target, expected, definition))
                 .or(() -> lookup.map(name -> name + " will have changed"));
         if (expected.source.table().isEmpty()) {
-            return new Diagnosis(true, cause.orElseThrow(), Memory.EMPTY, Days.ALL);
+            return new Diagnosis(true, cause.orElseThrow(), RecipeState.EMPTY, Days.ALL);
         }
         Diagnosis now;
         try {
             now = Diagnosis.of(workspace, target, actual.get(), definition);
         } catch (VarveException lacksComingColumns) {
-            return new Diagnosis(true, cause.orElse("the columns of its source will change"), Memory.EMPTY, Days.ALL);
+            return new Diagnosis(
+                    true, cause.orElse("the columns of its source will change"), RecipeState.EMPTY, Days.ALL);
         }
         if (cause.isPresent() || now.rebuild()) {
             return new Diagnosis(
                     true,
                     cause.orElse(now.reason()),
-                    Memory.EMPTY.after(Days.ALL, now.memory().index()),
+                    RecipeState.EMPTY.after(Days.ALL, now.memory().index()),
                     Days.ALL);
         }
         Days changed = now.changed().union(coming.isEmpty() || expected.time.isEmpty() ? Days.ALL : coming);

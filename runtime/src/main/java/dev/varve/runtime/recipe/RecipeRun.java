@@ -140,7 +140,7 @@ final class RecipeRun {
     record Computed(Compilation compilation, StoredPast past, Dataset<Row> rows) {}
 
     /** Compiles the days to replace, and more of them if the data shows that it must. */
-    Computed compile(Memory memory, boolean writes) {
+    Computed compile(RecipeState memory, boolean writes) {
         StoredPast past = new StoredPast(
                 workspace,
                 target,
@@ -223,9 +223,10 @@ final class RecipeRun {
             target.reached("checking rows");
             checks.run(() -> target.readAfter(write, added, removed));
         });
-        Memory memory =
+        RecipeState memory =
                 computed.past().memory().withValues(computed.compilation().values());
-        List<String> superseded = Memory.of(target).map(Memory::folders).orElse(List.of());
+        List<String> superseded =
+                RecipeState.of(target).map(RecipeState::folders).orElse(List.of());
         target.commit(
                 write,
                 added,

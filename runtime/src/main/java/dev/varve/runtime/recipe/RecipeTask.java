@@ -122,7 +122,7 @@ public final class RecipeTask implements Task {
                                                         result.others().get(name)))
                                                 .isPresent()))
                                 .isPresent());
-        Optional<Memory> memory = checkpoint.flatMap(made -> target.state().read(made.state(), Memory.class));
+        Optional<RecipeState> memory = checkpoint.flatMap(made -> target.state().read(made.state(), RecipeState.class));
         if (memory.isEmpty()
                 || workspace.options().get(Keys.REBUILD)
                 || workspace.options().states(Keys.BACKFILL)

@@ -32,7 +32,7 @@ final class StoredPast implements Past {
     private final Horizon horizon;
     private final Use use;
     private final Days frozen;
-    private Memory memory;
+    private RecipeState memory;
 
     /** How much is relied on, and whether anything is stored. */
     enum Use {
@@ -60,7 +60,7 @@ final class StoredPast implements Past {
             Workspace workspace,
             Target target,
             BoundRecipe recipe,
-            Memory memory,
+            RecipeState memory,
             Horizon horizon,
             Use use,
             Days frozen) {
@@ -74,7 +74,7 @@ final class StoredPast implements Past {
     }
 
     /** With the segments as they are now. */
-    Memory memory() {
+    RecipeState memory() {
         return memory;
     }
 
@@ -115,7 +115,7 @@ final class StoredPast implements Past {
             intact.keySet().removeIf(segment -> segment.days().overlaps(sealed.days()));
             intact.put(sealed, files(sealed));
         }
-        memory = new Memory(
+        memory = new RecipeState(
                 memory.index(),
                 memory.values(),
                 List.copyOf(intact.keySet()),

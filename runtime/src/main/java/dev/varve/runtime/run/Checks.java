@@ -15,7 +15,7 @@ import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Sql;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -117,18 +117,18 @@ public record Checks(Workspace workspace, List<Assertion> assertions, Place plac
     }
 
     private Optional<Named<Dataset<Row>>> offenders(Assertion assertion, Dataset<Row> rows, Place at) {
-        Fragments fragments = workspace.fragments("the table");
+        ExpressionAnalyzer analyzer = workspace.analyzer("the table");
         if (assertion instanceof Assertion.NotNull check) {
             Column anyNull = check.columns().stream()
                     .map(name ->
-                            fragments.value(rows, new Sql(name, at)).column().isNull())
+                            analyzer.value(rows, new Sql(name, at)).column().isNull())
                     .reduce(Column::or)
                     .orElseThrow();
             return Optional.of(new Named<>("notNull " + check.columns(), rows.where(anyNull)));
         }
         if (assertion instanceof Assertion.Unique check) {
             Column[] keys = check.columns().stream()
-                    .map(name -> fragments.key(rows, new Sql(name, at)).column())
+                    .map(name -> analyzer.key(rows, new Sql(name, at)).column())
                     .toArray(Column[]::new);
             return Optional.of(new Named<>(
                     "unique " + check.columns(),
@@ -139,7 +139,7 @@ public record Checks(Workspace workspace, List<Assertion> assertions, Place plac
         if (assertion instanceof Assertion.Expect check) {
             return Optional.of(new Named<>(
                     "expect " + check.condition(),
-                    rows.where(not(fragments.condition(rows, new Sql(check.condition(), at))))));
+                    rows.where(not(analyzer.condition(rows, new Sql(check.condition(), at))))));
         }
         return Optional.empty();
     }

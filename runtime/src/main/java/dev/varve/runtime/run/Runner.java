@@ -21,23 +21,23 @@ import java.util.stream.Stream;
 /** Takes a job's tables through a run, a plan or a verification. A table that fails skips those that read it. */
 public final class Runner {
     private final Workspace workspace;
-    private final Proceedings proceedings;
+    private final RunRecorder recorder;
     private final List<Task> tasks = new ArrayList<>();
     private final Map<Task, Task.Promise> promises = new HashMap<>();
     private final Map<Task, Task.Forecast> forecasts = new HashMap<>();
 
     private Runner(Workspace workspace, RunRecord.Command command) {
         this.workspace = workspace;
-        this.proceedings = new Proceedings(workspace, command);
+        this.recorder = new RunRecorder(workspace, command);
     }
 
     /** Throws the first failure, with the report. */
     public static RunReport execute(Workspace workspace, RunRecord.Command command) {
         Runner runner = new Runner(workspace, command);
-        return runner.proceedings.conduct(() -> Tasks.of(workspace), tasks -> {
+        return runner.recorder.conduct(() -> Tasks.of(workspace), tasks -> {
             runner.tasks.addAll(tasks);
             switch (command) {
-                case VERIFY -> tasks.forEach(task -> runner.proceedings.attempt(task, task::verify));
+                case VERIFY -> tasks.forEach(task -> runner.recorder.attempt(task, task::verify));
                 case PLAN -> {
                     runner.check();
                     runner.plan(UnaryOperator.identity());
@@ -49,13 +49,13 @@ public final class Runner {
 
     /** Does single operations, each whether or not the others fail. Throws the first failure, with the report. */
     public static RunReport operate(Workspace workspace, Supplier<List<Operation>> operations) {
-        Proceedings proceedings = new Proceedings(
+        RunRecorder recorder = new RunRecorder(
                 workspace, workspace.isDryRun() ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
-        return proceedings.conduct(
+        return recorder.conduct(
                 operations,
                 all -> all.forEach(operation -> {
-                    proceedings.attempt(operation, outcome -> proceedings.perform(operation, outcome));
-                    proceedings.log(operation);
+                    recorder.attempt(operation, outcome -> recorder.perform(operation, outcome));
+                    recorder.log(operation);
                 }));
     }
 
@@ -70,7 +70,7 @@ public final class Runner {
                     promises.put(task, task.check(upstream()));
                 }
             });
-            proceedings.refuseFaultyJob();
+            recorder.refuseFaultyJob();
         }
     }
 
@@ -81,9 +81,9 @@ public final class Runner {
         }
         for (Task task : tasks) {
             if (promises.containsKey(task)) {
-                attemptUnlessBlocked(task, outcome -> proceedings.perform(task, outcome));
+                attemptUnlessBlocked(task, outcome -> recorder.perform(task, outcome));
             }
-            proceedings.log(task);
+            recorder.log(task);
         }
     }
 
@@ -108,20 +108,19 @@ public final class Runner {
     }
 
     private void attemptUnlessBlocked(Task task, Consumer<Outcome> work) {
-        if (proceedings.outcome(task).action() == Action.FAILED) {
+        if (recorder.outcome(task).action() == Action.FAILED) {
             return;
         }
         inputsOf(task)
                 .filter(input -> Set.of(Action.FAILED, Action.SKIPPED)
-                        .contains(proceedings.outcome(input).action()))
+                        .contains(recorder.outcome(input).action()))
                 .findFirst()
                 .ifPresentOrElse(
-                        input -> proceedings
-                                .outcome(task)
+                        input -> recorder.outcome(task)
                                 .decide(
                                         Action.SKIPPED,
                                         "it reads " + input.target().name() + ", which is not up to date"),
-                        () -> proceedings.attempt(task, work));
+                        () -> recorder.attempt(task, work));
     }
 
     private Stream<Task> inputsOf(Task task) {

@@ -7,6 +7,7 @@ import dev.varve.api.Step;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.TableName;
@@ -14,10 +15,9 @@ import dev.varve.connectors.delta.CatalogTables;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
-import dev.varve.connectors.storage.Fingerprint;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.runtime.report.History;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Sessions;
 import java.time.Clock;
 import java.time.Instant;
@@ -199,8 +199,8 @@ public final class Workspace implements AutoCloseable {
                 job.get(Keys.WEEK_START));
     }
 
-    public Fragments fragments(String source) {
-        return new Fragments(spark(), variables, source);
+    public ExpressionAnalyzer analyzer(String source) {
+        return new ExpressionAnalyzer(spark(), variables, source);
     }
 
     /** A name or path with its variables filled in. */

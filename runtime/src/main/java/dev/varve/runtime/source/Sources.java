@@ -15,8 +15,8 @@ import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
+import dev.varve.runtime.ingest.ConformedReader;
 import dev.varve.runtime.ingest.DirectRead;
-import dev.varve.runtime.ingest.Intake;
 import dev.varve.runtime.layout.Layouts;
 import dev.varve.runtime.layout.PartitionColumn;
 import dev.varve.runtime.run.Target;
@@ -54,7 +54,7 @@ public final class Sources {
     /** Refuses files that lie in a target's folder, or around it. A table that reads itself is a cycle instead. */
     public static void refuseOverlap(Workspace workspace, String name, Target target) {
         if (FileNames.isPath(name) && !folder(workspace, name).equals(Optional.of(target.location()))) {
-            Intake.refuseOverlap(
+            ConformedReader.refuseOverlap(
                     new FileLister(
                             workspace.storage(),
                             workspace.folder(),

@@ -1,7 +1,7 @@
 package dev.varve.runtime.walk;
 
 import dev.varve.api.spi.Days;
-import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Frame;
 import dev.varve.planner.time.Offset;
 import dev.varve.runtime.kernel.Merge;
@@ -48,7 +48,7 @@ public record Series(
      * @param rows a column that is NULL in the periods that have no rows
      * @param startsAtZero whether the value of such a period is 0, rather than NULL, where it is the row's own
      */
-    public record Mean(int column, int rows, boolean startsAtZero, Frame frame, Offset offset, Trail.Mean how)
+    public record Mean(int column, int rows, boolean startsAtZero, Frame frame, Offset offset, WindowNode.Mean how)
             implements Serializable {}
 
     @Override

@@ -42,7 +42,7 @@ import org.apache.spark.sql.types.NullType;
  * Checks users' SQL against its input, and turns it into columns. It refuses whatever looks beyond one row or differs
  * from run to run, since either would make a refresh differ from a rebuild.
  */
-public final class Fragments {
+public final class ExpressionAnalyzer {
     /** A checked fragment. The column refers to its input by name, so it suits any Dataset with that schema. */
     public record Typed(Column column, DataType type) {}
 
@@ -52,11 +52,11 @@ public final class Fragments {
     private final Map<Sql, Typed> checked = new HashMap<>();
     private final Map<Sql, Set<String>> fields = new HashMap<>();
     private final Map<Sql, String> paths = new HashMap<>();
-    private final List<Fragments> others = new ArrayList<>();
+    private final List<ExpressionAnalyzer> others = new ArrayList<>();
     private boolean callsUdf;
 
     /** {@code source} names the recipe's source in messages. */
-    public Fragments(SparkSession spark, Map<String, String> variables, String source) {
+    public ExpressionAnalyzer(SparkSession spark, Map<String, String> variables, String source) {
         this.spark = spark;
         this.variables = variables;
         this.inputName = source;
@@ -126,9 +126,9 @@ public final class Fragments {
         return terms;
     }
 
-    /** Fragments over another table of the same recipe. */
-    public Fragments over(String table) {
-        others.add(new Fragments(spark, variables, table));
+    /** ExpressionAnalyzer over another table of the same recipe. */
+    public ExpressionAnalyzer over(String table) {
+        others.add(new ExpressionAnalyzer(spark, variables, table));
         return others.get(others.size() - 1);
     }
 
@@ -137,7 +137,7 @@ public final class Fragments {
         return fields.getOrDefault(sql, Set.of());
     }
 
-    /** Those that all checked fragments read, but for these. */
+    /** Those that all checked analyzer read, but for these. */
     public Set<String> fieldsBut(List<Sql> left) {
         return fields.entrySet().stream()
                 .filter(entry -> !left.contains(entry.getKey()))
@@ -151,7 +151,7 @@ public final class Fragments {
     }
 
     public boolean callsUdf() {
-        return callsUdf || others.stream().anyMatch(Fragments::callsUdf);
+        return callsUdf || others.stream().anyMatch(ExpressionAnalyzer::callsUdf);
     }
 
     private interface Parser<T> {
@@ -214,7 +214,7 @@ public final class Fragments {
     private static Stream<String> fieldsIn(Expression expression) {
         return path(expression)
                 .map(path -> Stream.of(SafeNames.fold(path)))
-                .orElseGet(() -> Scala.list(expression.children()).stream().flatMap(Fragments::fieldsIn));
+                .orElseGet(() -> Scala.list(expression.children()).stream().flatMap(ExpressionAnalyzer::fieldsIn));
     }
 
     private static Optional<String> path(Expression expression) {

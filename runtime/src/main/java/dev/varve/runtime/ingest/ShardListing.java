@@ -18,7 +18,7 @@ import dev.varve.connectors.shards.Shard;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.shards.TableLister;
 import dev.varve.connectors.storage.Storage;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.run.Workspace;
 import java.util.Collection;
 import java.util.HashSet;
@@ -38,9 +38,9 @@ import java.util.stream.Collectors;
  * @param grain the length of a shard; none for a load
  * @param nearMisses names that look like shards and are none, each with the reason
  */
-record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<String>> nearMisses) {
+record ShardListing(Map<ListedShard, Shard> shards, Optional<Grain> grain, List<Named<String>> nearMisses) {
     /** {@code partition} is the id of the one that files are loaded into, or empty text. It is their origin. */
-    static Survey of(Workspace workspace, Ingest<?> step, String partition) {
+    static ShardListing of(Workspace workspace, Ingest<?> step, String partition) {
         return step instanceof Load
                 ? ofFiles(workspace, step.settings(), partition)
                 : ofShards(workspace, step.settings());
@@ -63,14 +63,14 @@ record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<Str
         return listers;
     }
 
-    private static Survey ofFiles(Workspace workspace, Settings load, String partition) {
-        Map<Sighting, Shard> shards = new LinkedHashMap<>();
+    private static ShardListing ofFiles(Workspace workspace, Settings load, String partition) {
+        Map<ListedShard, Shard> shards = new LinkedHashMap<>();
         Set<String> seen = new HashSet<>();
         for (String text : load.get(Keys.FILES)) {
             List<Shard> files = new FileLister(workspace.storage(), workspace.folder(), workspace.fill(text)).files();
             files.stream()
                     .filter(file -> seen.add(file.period()))
-                    .forEach(file -> shards.put(sighting(file, partition, 0), file));
+                    .forEach(file -> shards.put(listed(file, partition, 0), file));
             boolean mayBeEmpty = load.get(Keys.MODE) == LoadMode.APPEND && text.contains("*");
             if (!mayBeEmpty && files.isEmpty()) {
                 throw new VarveException(
@@ -81,10 +81,10 @@ record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<Str
                         ShardPattern.isDated(text) ? "for dated shards, use migrate" : "correct the path");
             }
         }
-        return new Survey(shards, Optional.empty(), List.of());
+        return new ShardListing(shards, Optional.empty(), List.of());
     }
 
-    private static Survey ofShards(Workspace workspace, Settings migration) {
+    private static ShardListing ofShards(Workspace workspace, Settings migration) {
         List<Named<List<String>>> origins = migration.get(Keys.ORIGINS);
         Set<String> names = origins.stream().map(Named::name).collect(Collectors.toSet());
         if (origins.isEmpty() || names.size() < origins.size() || (names.contains("") && names.size() > 1)) {
@@ -93,7 +93,7 @@ record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<Str
                     "from needs patterns, or origins that each have a name of their own",
                     "give one such as \"exports/events_{yyyyMMdd}\"");
         }
-        Map<Sighting, Shard> shards = new LinkedHashMap<>();
+        Map<ListedShard, Shard> shards = new LinkedHashMap<>();
         Map<String, String> misses = new TreeMap<>();
         Set<Grain> grains = new TreeSet<>();
         for (Named<List<String>> origin : origins) {
@@ -112,7 +112,7 @@ record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<Str
                                         text)))
                         .orElseGet(() -> TableLister.inCatalog(workspace.spark(), text));
                 for (Shard shard : listing.shards()) {
-                    shards.put(sighting(shard, origin.name(), rank), shard);
+                    shards.put(listed(shard, origin.name(), rank), shard);
                 }
                 listing.nearMisses().forEach(miss -> misses.putIfAbsent(miss.name(), miss.value()));
             }
@@ -131,7 +131,7 @@ record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<Str
             }
         });
         misses.keySet().removeAll(taken);
-        return new Survey(
+        return new ShardListing(
                 shards,
                 grains.stream().findFirst(),
                 misses.entrySet().stream()
@@ -152,16 +152,17 @@ record Survey(Map<Sighting, Shard> shards, Optional<Grain> grain, List<Named<Str
                                 workspace.storage(), workspace.warehouse().root(), text.replaceFirst("\\.", "/")));
     }
 
-    private static Sighting sighting(Shard shard, String origin, int rank) {
-        return new Sighting(new Sighting.Slot(shard.period(), origin), rank, shard.name(), shard.stamp(), shard.days());
+    private static ListedShard listed(Shard shard, String origin, int rank) {
+        return new ListedShard(
+                new ListedShard.Slot(shard.period(), origin), rank, shard.name(), shard.stamp(), shard.days());
     }
 
-    Shard shard(Sighting sighting) {
-        return Objects.requireNonNull(shards.get(sighting));
+    Shard shard(ListedShard listed) {
+        return Objects.requireNonNull(shards.get(listed));
     }
 
-    long bytes(Collection<Sighting> sightings) {
-        return sightings.stream().map(this::shard).mapToLong(Shard::bytes).sum();
+    long bytes(Collection<ListedShard> listed) {
+        return listed.stream().map(this::shard).mapToLong(Shard::bytes).sum();
     }
 
     VarveException nothingFound() {

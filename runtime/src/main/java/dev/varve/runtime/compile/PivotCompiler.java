@@ -17,11 +17,11 @@ import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.PivotValue;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.Spread;
 import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.time.Calendar;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.walk.Columns;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -49,23 +49,23 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampType;
 
 /** Compiles a pivot: it aggregates in long form, finds its values there, and makes wide rows last. */
-final class SpreadCompiler {
+final class PivotCompiler {
     private static final String KIND = "m0";
     private static final String VALUE = "m1";
 
     private final Compilation context;
-    private final Spread node;
+    private final PivotNode node;
     private final Optional<Calendar> calendar;
     private final Dataset<Row> input;
-    private final Fragments.Typed across;
+    private final ExpressionAnalyzer.Typed across;
     private final List<String> groups;
 
-    SpreadCompiler(Compilation context, Spread node) {
+    PivotCompiler(Compilation context, PivotNode node) {
         this.context = context;
         this.node = node;
         this.calendar = node.input().calendar();
         this.input = context.input(node.input());
-        this.across = context.fragments.value(
+        this.across = context.analyzer.value(
                 input,
                 node.across().sql(),
                 type -> type instanceof AtomicType && RowOrdering.isOrderable(type),

@@ -9,12 +9,12 @@ import static org.apache.spark.sql.functions.when;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
-import dev.varve.planner.algebra.Trail;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
-import dev.varve.runtime.walk.Cover;
+import dev.varve.runtime.walk.WindowDistinctCounter;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -32,17 +32,17 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
 
 /** Compiles trailing windows: one scan makes a sparse cell for each group and period, and windows slide over those. */
-final class TrailCompiler {
+final class WindowCompiler {
     private static final String LANE = "_varve_lane";
 
     private final Compilation context;
-    private final Trail node;
+    private final WindowNode node;
     private final Calendar calendar;
     private final Dataset<Row> input;
     private final List<String> keys;
-    private final List<Cover.Counter> counters = new ArrayList<>();
+    private final List<WindowDistinctCounter.Counter> counters = new ArrayList<>();
 
-    TrailCompiler(Compilation context, Trail node) {
+    WindowCompiler(Compilation context, WindowNode node) {
         this.context = context;
         this.node = node;
         this.calendar = node.calendar();
@@ -51,14 +51,14 @@ final class TrailCompiler {
     }
 
     /** How one measure is read from cells: {@code rows} is NULL where it has none, and {@code value} finishes it. */
-    private record Reading(Trail.Slide slide, String rows, Function<Windows, Column> value, Column ofCell) {}
+    private record Reading(WindowNode.Slide slide, String rows, Function<Windows, Column> value, Column ofCell) {}
 
     Dataset<Row> compile() {
         States riders = new States(context, input, lit(true));
         List<String> lanes = lanes();
         List<Presence.Track> tracks = tracks();
         // Counters come first among the cells' states, so their number must be known before any rider's place is.
-        Map<Trail.Slide, int[]> counted = new HashMap<>();
+        Map<WindowNode.Slide, int[]> counted = new HashMap<>();
         if (!tracks.isEmpty()) {
             counter(lanes, tracks, tracks.get(0), Frame.OWN_PERIOD, true);
         }
@@ -94,7 +94,7 @@ final class TrailCompiler {
                 List.of(context.start(calendar, col(Cells.POSITION)).as(Plan.PERIOD)),
                 Compilation.named(node.keys(), 0));
         for (Reading reading : readings) {
-            Trail.Slide slide = reading.slide();
+            WindowNode.Slide slide = reading.slide();
             columns.add((slide.mean().isPresent()
                             ? windows.mean(reading.ofCell(), reading.rows(), slide)
                             : reading.value().apply(windows))
@@ -108,7 +108,7 @@ final class TrailCompiler {
         return Cells.select(windows.run(cells, Integer.MAX_VALUE), columns);
     }
 
-    private Reading ofCounter(Trail.Slide slide, int count, int rows) {
+    private Reading ofCounter(WindowNode.Slide slide, int count, int rows) {
         Frame running = slide.frame().equals(Frame.OWN_PERIOD) ? slide.frame() : new Frame.AllTime();
         return new Reading(
                 slide,
@@ -117,10 +117,10 @@ final class TrailCompiler {
                 coalesce(col("s" + count), lit(0L)));
     }
 
-    private Reading ofStates(Trail.Slide slide, States states) {
+    private Reading ofStates(WindowNode.Slide slide, States states) {
         Metric metric = slide.metric();
         if (slide.mean().isPresent() && !metric.function().startsAtZero()) {
-            context.fragments.value(
+            context.analyzer.value(
                     input,
                     metric.argument().orElseThrow(),
                     type -> type instanceof NumericType,
@@ -159,11 +159,11 @@ final class TrailCompiler {
             Column inLane = lane.equalTo(lanes.indexOf(track.entity().text()));
             if (groupKeys.size()
                     == keys.size() + 1 + lanes.indexOf(track.entity().text())) {
-                groupKeys.add(when(
-                        inLane, context.fragments.key(input, track.entity()).column()));
+                groupKeys.add(
+                        when(inLane, context.analyzer.key(input, track.entity()).column()));
             }
             states.add(bits.setWhen(track.condition()
-                    .map(sql -> inLane.and(context.fragments.condition(input, sql)))
+                    .map(sql -> inLane.and(context.analyzer.condition(input, sql)))
                     .orElse(inLane)));
         }
         Column riding = lane.equalTo(lanes.size());
@@ -190,7 +190,7 @@ final class TrailCompiler {
                         List.of(DataTypes.IntegerType),
                         Collections.nCopies(counters.size(), DataTypes.LongType),
                         shape.types(shape.state(tracks.size()), shape.schema().size())));
-        Cover cover = new Cover(
+        WindowDistinctCounter cover = new WindowDistinctCounter(
                 shape,
                 keys.size(),
                 counters,
@@ -225,7 +225,8 @@ final class TrailCompiler {
                 .filter(i -> tracks.get(i).saysTheSameAs(track))
                 .findFirst()
                 .orElseThrow();
-        Cover.Counter counter = new Cover.Counter(lanes.indexOf(track.entity().text()), state, frame, anonymous);
+        WindowDistinctCounter.Counter counter =
+                new WindowDistinctCounter.Counter(lanes.indexOf(track.entity().text()), state, frame, anonymous);
         if (!counters.contains(counter)) {
             counters.add(counter);
         }

@@ -28,7 +28,7 @@ import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 
 /** One run as it goes: each table's outcome, the failures, the log, and the record that is kept of it. */
-final class Proceedings {
+final class RunRecorder {
     private static final Logger LOG = LogManager.getLogger("dev.varve");
 
     private final Workspace workspace;
@@ -36,7 +36,7 @@ final class Proceedings {
     private final Map<Target, Outcome> outcomes = new LinkedHashMap<>();
     private final List<VarveException> failures = new ArrayList<>();
 
-    Proceedings(Workspace workspace, RunRecord.Command command) {
+    RunRecorder(Workspace workspace, RunRecord.Command command) {
         this.workspace = workspace;
         this.command = command;
     }

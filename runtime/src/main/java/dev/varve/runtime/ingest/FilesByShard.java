@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.spark.Rows;
-import dev.varve.planner.migration.Sighting;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.layout.PartitionColumn;
 import dev.varve.runtime.run.Target;
 import java.net.URI;
@@ -26,13 +26,13 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.TimestampType;
 
 /** Which files of a table hold how many rows of which slot. */
-record Holdings(Map<Sighting.Slot, Map<DataFile, Long>> bySlot) {
-    static Holdings of(Target target, Slots slots) {
+record FilesByShard(Map<ListedShard.Slot, Map<DataFile, Long>> bySlot) {
+    static FilesByShard of(Target target, Slots slots) {
         return of(target, slots, lit(true));
     }
 
     /** Those of these slots, and perhaps of others. */
-    static Holdings of(Target target, Slots slots, List<Sighting.Slot> wanted) {
+    static FilesByShard of(Target target, Slots slots, List<ListedShard.Slot> wanted) {
         if (areInTheLog(target, slots)) {
             return of(target, slots);
         }
@@ -52,12 +52,12 @@ record Holdings(Map<Sighting.Slot, Map<DataFile, Long>> bySlot) {
         return target.files().isEmpty() || target.layout().partitionColumns().containsAll(slots.names());
     }
 
-    private static Holdings of(Target target, Slots slots, Column filter) {
-        Map<Sighting.Slot, Map<DataFile, Long>> held = new TreeMap<>();
+    private static FilesByShard of(Target target, Slots slots, Column filter) {
+        Map<ListedShard.Slot, Map<DataFile, Long>> held = new TreeMap<>();
         if (areInTheLog(target, slots)) {
             target.files().forEach(file -> held.computeIfAbsent(slots.of(file.partition()), unused -> new HashMap<>())
                     .put(file, file.rows().orElse(0)));
-            return new Holdings(held);
+            return new FilesByShard(held);
         }
         Map<Path, DataFile> files = target.files().stream()
                 .collect(Collectors.toMap(file -> file.in(target.location()).path(), file -> file));
@@ -79,7 +79,7 @@ record Holdings(Map<Sighting.Slot, Map<DataFile, Long>> bySlot) {
                             Objects.requireNonNull(files.get(new Path(URI.create(row.getString(0))))),
                             row.getLong(keys.length));
         }
-        return new Holdings(held);
+        return new FilesByShard(held);
     }
 
     /** Some files' rows, with the slots' columns and without another that the layout added. */
@@ -87,18 +87,18 @@ record Holdings(Map<Sighting.Slot, Map<DataFile, Long>> bySlot) {
         return slots.areShards() || slots.columns().isEmpty() ? target.readOwn(files) : target.read(files);
     }
 
-    List<Sighting.Slot> slots() {
+    List<ListedShard.Slot> slots() {
         return List.copyOf(bySlot.keySet());
     }
 
-    List<DataFile> filesOf(List<Sighting.Slot> slots) {
+    List<DataFile> filesOf(List<ListedShard.Slot> slots) {
         return slots.stream()
                 .flatMap(slot -> bySlot.getOrDefault(slot, Map.of()).keySet().stream())
                 .distinct()
                 .toList();
     }
 
-    long rowsOf(Sighting.Slot slot) {
+    long rowsOf(ListedShard.Slot slot) {
         return bySlot.getOrDefault(slot, Map.of()).values().stream()
                 .mapToLong(Long::longValue)
                 .sum();

@@ -11,10 +11,10 @@ import dev.varve.api.Entry;
 import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.spark.Rows;
-import dev.varve.planner.algebra.Follow;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
+import dev.varve.planner.algebra.RetentionNode;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
 import dev.varve.runtime.kernel.Merge;
@@ -30,18 +30,18 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /** Compiles cohort cells: one scan makes each entity's bit sets, and no join is needed to follow it. */
-final class FollowCompiler {
+final class RetentionCompiler {
     /** The states of a cell that come before its riders: size and retained. */
     private static final int COUNTERS = 2;
 
-    private FollowCompiler() {}
+    private RetentionCompiler() {}
 
-    static Dataset<Row> compile(Compilation context, Follow node) {
+    static Dataset<Row> compile(Compilation context, RetentionNode node) {
         Presence presence = node.input();
         Calendar calendar = presence.calendar();
         Dataset<Row> input = context.input(presence);
         Function<Presence.Track, Column> holds = track -> track.condition()
-                .map(sql -> context.fragments.condition(input, sql))
+                .map(sql -> context.analyzer.condition(input, sql))
                 .orElse(lit(true));
         States riders = new States(context, input, holds.apply(node.returns()));
         List<States.Finish> finishes = node.metrics().stream().map(riders::add).toList();
@@ -58,7 +58,7 @@ final class FollowCompiler {
         Folding folding = new Folding(
                 context.stages,
                 input,
-                List.of(context.fragments.key(input, node.start().entity()).column()),
+                List.of(context.analyzer.key(input, node.start().entity()).column()),
                 Cells.join(
                         context.keys(input, node.keys()).stream()
                                 .map(key -> when(starts, key))
@@ -130,7 +130,7 @@ final class FollowCompiler {
         return Cells.select(windows.run(cells, maxAge), columns);
     }
 
-    private static List<Column> cellColumns(Compilation context, Follow node, Windows windows) {
+    private static List<Column> cellColumns(Compilation context, RetentionNode node, Windows windows) {
         Calendar calendar = node.input().calendar();
         Column cohort = col("k" + node.keys().size());
         Column period = col(Cells.POSITION);

@@ -1,4 +1,4 @@
-package dev.varve.connectors.storage;
+package dev.varve.api.spi;
 
 import java.nio.charset.StandardCharsets;
 import java.util.UUID;

@@ -11,7 +11,7 @@ import java.util.Optional;
  *
  * @param reserved names that no value's column may take
  */
-public record Spread(
+public record PivotNode(
         Aggregate input,
         List<PivotValue> values,
         int maxValues,
@@ -34,6 +34,6 @@ public record Spread(
 
     @Override
     public <R> R accept(Visitor<R> visitor) {
-        return visitor.spread(this);
+        return visitor.pivot(this);
     }
 }

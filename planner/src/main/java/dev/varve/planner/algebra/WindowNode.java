@@ -14,7 +14,7 @@ import java.util.Optional;
  * Merges each group's last periods, for every period from the group's first. When that first period moves, later rows
  * come or go, which only the data can tell.
  */
-public record Trail(Node.Fold input, Calendar calendar, List<Field> keys, List<Slide> slides, boolean quietRows)
+public record WindowNode(Node.Fold input, Calendar calendar, List<Field> keys, List<Slide> slides, boolean quietRows)
         implements Node.Unary {
     /** A metric over a window or, with a mean, the mean of its values in the window's periods. */
     public record Slide(Metric metric, Frame frame, Optional<Mean> mean, Offset offset) {
@@ -66,6 +66,6 @@ public record Trail(Node.Fold input, Calendar calendar, List<Field> keys, List<S
 
     @Override
     public <R> R accept(Visitor<R> visitor) {
-        return visitor.trail(this);
+        return visitor.window(this);
     }
 }

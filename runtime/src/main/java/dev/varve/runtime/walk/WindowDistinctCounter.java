@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param riders the states after the bit sets
  */
-public record Cover(Shape shape, int groupKeys, List<Counter> counters, int riders, int firstPeriod, int lastPeriod)
+public record WindowDistinctCounter(
+        Shape shape, int groupKeys, List<Counter> counters, int riders, int firstPeriod, int lastPeriod)
         implements Walker.Recipe {
     /**
      * Over its own period a counter counts entities. Over any other frame it holds the change in that count.
@@ -41,7 +42,7 @@ public record Cover(Shape shape, int groupKeys, List<Counter> counters, int ride
     private static final class Walk extends Walker {
         private static final int NEVER = Integer.MIN_VALUE;
 
-        private final Cover cover;
+        private final WindowDistinctCounter cover;
         private final Shape shape;
         private final Counter[] counters;
         private final UnsafeProjection groupOf;
@@ -52,7 +53,7 @@ public record Cover(Shape shape, int groupKeys, List<Counter> counters, int ride
         private final int[] coveredUntil;
         private Tally.@Nullable Line line;
 
-        Walk(Iterator<InternalRow> rows, Cover cover) {
+        Walk(Iterator<InternalRow> rows, WindowDistinctCounter cover) {
             super(rows, cover.shape.schema(), cover.shape.keys());
             this.cover = cover;
             shape = cover.shape;

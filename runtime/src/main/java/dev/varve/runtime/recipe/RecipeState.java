@@ -16,23 +16,23 @@ import java.util.Optional;
  * @param segmentBytes the size of each segment's files, by folder, so that a damaged one is noticed
  * @param segmentFormat how the partial states are laid out
  */
-record Memory(
+record RecipeState(
         DayIndex index,
         List<Past.Found> values,
         List<Segments.Segment> segments,
         Map<String, Long> segmentBytes,
         String segmentFormat) {
-    static final Memory EMPTY = new Memory(DayIndex.EMPTY, List.of(), List.of(), Map.of(), "");
+    static final RecipeState EMPTY = new RecipeState(DayIndex.EMPTY, List.of(), List.of(), Map.of(), "");
 
     /** Nothing, if the table is no result, or the file is lost or damaged. */
-    static Optional<Memory> of(Target target) {
+    static Optional<RecipeState> of(Target target) {
         return target.checkpoint().filter(made -> made.result().isPresent()).flatMap(made -> target.state()
-                .read(made.state(), Memory.class));
+                .read(made.state(), RecipeState.class));
     }
 
     /** This memory after the source changed on some days, and now has these files. */
-    Memory after(Days changed, DayIndex now) {
-        return new Memory(
+    RecipeState after(Days changed, DayIndex now) {
+        return new RecipeState(
                 now,
                 values,
                 segments.stream()
@@ -42,8 +42,8 @@ record Memory(
                 segmentFormat);
     }
 
-    Memory withValues(List<Past.Found> found) {
-        return new Memory(index, found, segments, segmentBytes, segmentFormat);
+    RecipeState withValues(List<Past.Found> found) {
+        return new RecipeState(index, found, segments, segmentBytes, segmentFormat);
     }
 
     List<String> folders() {

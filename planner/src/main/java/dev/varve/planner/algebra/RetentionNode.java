@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Cohort cells from presence. Keys come from each entity's start row, and metrics from its return rows: those of the cell's own period or, for the metrics that {@code cumulative} names, of all up to it. */
-public record Follow(
+public record RetentionNode(
         Presence input,
         Presence.Track start,
         Presence.Track returns,
@@ -33,6 +33,6 @@ public record Follow(
 
     @Override
     public <R> R accept(Visitor<R> visitor) {
-        return visitor.follow(this);
+        return visitor.retention(this);
     }
 }

@@ -12,7 +12,7 @@ import java.util.Comparator;
  * @param stamp changes whenever the shard does; empty where only its rows can tell
  * @param days the days that it covers; none for a loaded file
  */
-public record Sighting(Slot slot, int rank, String name, String stamp, Days days) {
+public record ListedShard(Slot slot, int rank, String name, String stamp, Days days) {
     /**
      * The rows of a table that one shard owns.
      *

@@ -21,13 +21,13 @@ import dev.varve.connectors.text.BadRecord;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.planner.migration.Reconciler;
 import dev.varve.planner.migration.Schemas;
-import dev.varve.planner.migration.Sighting;
 import dev.varve.runtime.layout.PartitionColumn;
 import dev.varve.runtime.run.Target;
 import dev.varve.runtime.run.Workspace;
-import dev.varve.runtime.sql.Fragments;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -54,26 +54,26 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /** Reads a step's shards as rows of one schema: reconciled, renamed, typed, and with the derived columns. */
-public final class Intake {
+public final class ConformedReader {
     private static final Pattern FOLDER_KEY = Pattern.compile("/(\\w+)=");
 
     private final Workspace workspace;
     private final Settings settings;
     private final Place place;
-    private final Survey survey;
+    private final ShardListing survey;
     private final Slots slots;
     private final Optional<Declared> declared;
-    private final ShardReader reader;
-    private final Map<Sighting, ShardReader.Opened> opened = new HashMap<>();
+    private final ShardReader files;
+    private final Map<ListedShard, ShardReader.Opened> opened = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
     private Type.Struct columns = Type.Struct.EMPTY;
     private TableLayout layout = TableLayout.NONE;
 
-    Intake(
+    ConformedReader(
             Workspace workspace,
             Settings settings,
             Place place,
-            Survey survey,
+            ShardListing survey,
             Slots slots,
             Optional<Declared> declared) {
         this.workspace = workspace;
@@ -82,7 +82,7 @@ public final class Intake {
         this.survey = survey;
         this.slots = slots;
         this.declared = declared;
-        this.reader = new ShardReader(workspace.spark(), settings, declared);
+        this.files = new ShardReader(workspace.spark(), settings, declared);
     }
 
     public static void refuseOverlap(FileLister source, String text, Target target) {
@@ -95,21 +95,21 @@ public final class Intake {
     }
 
     /** Learns what is in those of the shards that are not known yet. */
-    void open(Collection<Sighting> shards) {
-        List<Sighting> unknown =
+    void open(Collection<ListedShard> shards) {
+        List<ListedShard> unknown =
                 shards.stream().filter(shard -> !opened.containsKey(shard)).toList();
         Iterator<ShardReader.Opened> contents =
-                reader.open(unknown.stream().map(survey::shard).toList()).iterator();
+                files.open(unknown.stream().map(survey::shard).toList()).iterator();
         unknown.forEach(shard -> opened.put(shard, contents.next()));
     }
 
-    ShardReader.Opened contents(Sighting shard) {
+    ShardReader.Opened contents(ListedShard shard) {
         return Objects.requireNonNull(opened.get(shard));
     }
 
     /** Each shard's own schema, in order of time: as just opened, else as the ledger has it. */
-    List<Map.Entry<Sighting, Type.Struct>> schemas(Collection<Sighting> shards, Ledger ledger) {
-        Map<Sighting.Slot, Map.Entry<Sighting, Type.Struct>> schemas = new TreeMap<>();
+    List<Map.Entry<ListedShard, Type.Struct>> schemas(Collection<ListedShard> shards, Ledger ledger) {
+        Map<ListedShard.Slot, Map.Entry<ListedShard, Type.Struct>> schemas = new TreeMap<>();
         ledger.receipts()
                 .forEach(receipt ->
                         schemas.put(receipt.shard().slot(), Map.entry(receipt.shard(), ledger.schemaOf(receipt))));
@@ -125,7 +125,7 @@ public final class Intake {
      *
      * @param unaccounted whether the table may have rows of shards that neither the ledger nor the listing knows, whose types must then not narrow
      */
-    void reconcile(Collection<Sighting> shards, Ledger ledger, Type.Struct existing, boolean unaccounted) {
+    void reconcile(Collection<ListedShard> shards, Ledger ledger, Type.Struct existing, boolean unaccounted) {
         Map<Type.Struct, Reconciler.Witness> witnesses = new LinkedHashMap<>();
         schemas(shards, ledger)
                 .forEach(shard -> witnesses.putIfAbsent(
@@ -239,29 +239,30 @@ public final class Intake {
     }
 
     /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
-    List<Dataset<Row>> read(List<Sighting> shards, Predicate<Sighting> which) {
+    List<Dataset<Row>> read(List<ListedShard> shards, Predicate<ListedShard> which) {
         Map<Integer, ShardReader.Opened> tagged = new LinkedHashMap<>();
         IntStream.range(0, shards.size())
                 .filter(i -> which.test(shards.get(i)))
                 .forEach(i -> tagged.put(i, contents(shards.get(i))));
-        return reader.read(tagged, columns).stream()
+        return files.read(tagged, columns).stream()
                 .map(rows -> RequiredFields.enforce(
                         rows,
                         declared.map(Declared::required).orElse(List.of()),
                         Naming.of(settings),
-                        shards.stream().map(Sighting::name).toList()))
-                .map(rows -> derived(rows, shards.stream().map(Sighting::slot).toList()))
+                        shards.stream().map(ListedShard::name).toList()))
+                .map(rows ->
+                        derived(rows, shards.stream().map(ListedShard::slot).toList()))
                 .toList();
     }
 
     /** Tagged rows of the table itself, brought to the schema, with the derived columns computed afresh. */
-    Dataset<Row> carry(Dataset<Row> tagged, List<Sighting.Slot> tags) {
-        return derived(reader.conform(tagged, Naming.PLAIN, columns), tags);
+    Dataset<Row> carry(Dataset<Row> tagged, List<ListedShard.Slot> tags) {
+        return derived(files.conform(tagged, Naming.PLAIN, columns), tags);
     }
 
     /** Tagged rows of the table itself, with any new columns and fields of a schema as NULL. */
     Dataset<Row> conform(Dataset<Row> tagged, StructType schema) {
-        return reader.conform(tagged, Naming.PLAIN, SparkTypes.fromSpark(schema));
+        return files.conform(tagged, Naming.PLAIN, SparkTypes.fromSpark(schema));
     }
 
     /** No rows, as {@link #read} would give them. */
@@ -280,11 +281,11 @@ public final class Intake {
     }
 
     List<BadRecord> badRecords() {
-        return reader.badRecords();
+        return files.badRecords();
     }
 
     /** Whether a shard's files can go into the table as they are. */
-    boolean fits(Sighting shard) {
+    boolean fits(ListedShard shard) {
         ShardReader.Opened contents = contents(shard);
         return !mayHaveExpired(shard.slot())
                 && !settings.states(Keys.DERIVE)
@@ -297,7 +298,7 @@ public final class Intake {
     }
 
     /** Whether some of a slot's rows could lie in a partition that has expired. */
-    boolean mayHaveExpired(Sighting.Slot slot) {
+    boolean mayHaveExpired(ListedShard.Slot slot) {
         boolean byShardDate = slots.areShards()
                 && layout.partitioning().column().equals(slots.partitioning().column());
         return layout.expiredBefore()
@@ -306,11 +307,11 @@ public final class Intake {
                 .isPresent();
     }
 
-    private Dataset<Row> derived(Dataset<Row> tagged, List<Sighting.Slot> tags) {
+    private Dataset<Row> derived(Dataset<Row> tagged, List<ListedShard.Slot> tags) {
         if (!settings.states(Keys.DERIVE) && layout.expiredBefore().isEmpty()) {
             return tagged;
         }
-        Fragments fragments = workspace.fragments("the input");
+        ExpressionAnalyzer analyzer = workspace.analyzer("the input");
         Dataset<Row> rows = slots.attach(tagged, tags);
         List<String> names = new ArrayList<>(columns.names());
         for (Named<String> derived : settings.get(Keys.DERIVE)) {
@@ -322,7 +323,7 @@ public final class Intake {
                                 "give a new name of letters, digits and _")
                         .at(at);
             }
-            Fragments.Typed value = fragments.value(
+            ExpressionAnalyzer.Typed value = analyzer.value(
                     rows,
                     new Sql(derived.value(), at),
                     SparkTypes::isStorable,
