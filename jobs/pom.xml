@@ -134,6 +134,22 @@
   </build>
 
   <profiles>
+    <!-- A build that compiles no tests, as bin/varve's, makes no such jar. -->
+    <profile>
+      <id>test-helpers</id>
+      <activation>
+        <property><name>!maven.test.skip</name></property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.varve</groupId>
+          <artifactId>varve-runtime</artifactId>
+          <version>${project.version}</version>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <profile>
       <id>archive</id>
       <activation>

@@ -36,4 +36,25 @@
       <version>1.6.30</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- The sandbox, the oracle and the tests' settings, which the command line's tests use too. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals><goal>test-jar</goal></goals>
+            <configuration>
+              <includes>
+                <include>**/testing/**</include>
+                <include>**/oracle/**</include>
+                <include>*.properties</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

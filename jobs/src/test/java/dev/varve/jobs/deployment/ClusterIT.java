@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.spi.SafeNames;
 import dev.varve.jobs.testing.Sandbox;
-import dev.varve.jobs.testing.TestSpark;
 import dev.varve.jobs.yaml.JobFile;
 import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

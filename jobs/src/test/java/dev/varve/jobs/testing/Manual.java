@@ -3,6 +3,7 @@ package dev.varve.jobs.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

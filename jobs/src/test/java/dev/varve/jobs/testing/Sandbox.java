@@ -1,55 +1,26 @@
 package dev.varve.jobs.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.api.Job;
-import dev.varve.api.Step;
-import dev.varve.api.Varve;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
-import dev.varve.connectors.delta.DeltaTables;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.connectors.storage.Storage;
 import dev.varve.jobs.commands.Invocation;
 import dev.varve.jobs.commands.Root;
-import dev.varve.runtime.Engine;
 import dev.varve.runtime.state.Json;
+import dev.varve.runtime.testing.EngineSandbox;
+import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Clock;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.commons.io.FileUtils;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.io.TempDir;
 
-/** A folder with a warehouse in it, and the ways that users work on one. Its name has what trips up paths and globs. */
-public abstract class Sandbox {
-    public static final Path ROOT = Path.of(System.getProperty("project.root"));
-    public static final Clock CLOCK = Clock.fixed(Instant.parse("2026-12-01T12:00:00Z"), ZoneOffset.UTC);
-
-    /** The tag of tests that need more than a JDK, or minutes of their own. The profile of this name runs them. */
-    public static final String DEPLOYMENT = "deployment";
-
-    protected Path folder;
-
+/** A sandbox that is also worked on through the command line, in this process or in one of its own. */
+public abstract class Sandbox extends EngineSandbox {
     /** What a command printed, and its exit code. */
     public record Result(int exit, String out, String err) {
         public JsonNode json() {
@@ -60,109 +31,6 @@ public abstract class Sandbox {
             assertThat(exit).as(err).isZero();
             return this;
         }
-    }
-
-    @BeforeEach
-    void makeFolder(@TempDir Path temporary) throws IOException {
-        folder = Files.createDirectory(temporary.resolve("my [data] 100%"));
-    }
-
-    protected Engine engine() {
-        return Engine.on(TestSpark.SPARK).warehouse(warehouse().toString()).clock(CLOCK);
-    }
-
-    /** An engine on a session that has these settings too. */
-    protected Engine engine(Map<String, String> settings) {
-        SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
-        settings.forEach(spark.conf()::set);
-        return Engine.on(spark).warehouse(warehouse().toString()).clock(CLOCK);
-    }
-
-    protected Path warehouse() {
-        return folder.resolve("warehouse");
-    }
-
-    protected Path location(String table) {
-        return warehouse().resolve(table.replace('.', '/'));
-    }
-
-    protected Job job(String table, Step<?> step) {
-        return Varve.job().relativeTo(folder.toString()).table(table, step);
-    }
-
-    /** Runs SQL as someone other than Varve. In it, {@code app.events} in angle brackets is that table. */
-    protected Dataset<Row> sql(String statement) {
-        return TestSpark.SPARK.sql(Pattern.compile("<(\\w+\\.\\w+)>")
-                .matcher(statement)
-                .replaceAll(name -> Matcher.quoteReplacement("delta.`" + location(name.group(1)) + "`")));
-    }
-
-    /** A table's rows, without the Spark jobs with which Delta plans a query. */
-    protected Dataset<Row> read(String table) {
-        TableVersion version = TableVersion.latest(
-                        new Storage(TestSpark.SPARK.sessionState().newHadoopConf()),
-                        new org.apache.hadoop.fs.Path("file:" + location(table)))
-                .orElseThrow();
-        return DeltaTables.read(TestSpark.SPARK, version, version.files());
-    }
-
-    protected List<String> query(String sql) {
-        return TestSpark.lines(engine().query(sql));
-    }
-
-    protected Path write(String name, String text) {
-        return write(name, text.getBytes(StandardCharsets.UTF_8));
-    }
-
-    protected Path write(String name, byte[] bytes) {
-        try {
-            Files.createDirectories(folder.resolve(name).getParent());
-            return Files.write(folder.resolve(name), bytes);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Writes a query's rows as a folder of one part file. */
-    protected void export(String name, String format, String query) {
-        sql(query)
-                .coalesce(1)
-                .write()
-                .mode("overwrite")
-                .option("partitionOverwriteMode", "static")
-                .format(format)
-                .save(folder.resolve(name).toString());
-    }
-
-    protected void delete(Path path) {
-        assertThat(FileUtils.deleteQuietly(path.toFile())).isTrue();
-    }
-
-    public static String text(Path file) {
-        try {
-            return Files.readString(file);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    public static List<Path> files(Path root, String regex) {
-        try (Stream<Path> all = Files.walk(root)) {
-            return all.filter(file -> file.getFileName().toString().matches(regex))
-                    .sorted()
-                    .toList();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    protected static VarveException failure(ErrorCode code, Runnable work) {
-        VarveException failure = catchThrowableOfType(VarveException.class, work::run);
-        assertThat(failure).as("a failure with %s", code).isNotNull();
-        if (failure.code() != code) {
-            throw new AssertionError("Expected " + code + ", and got " + failure.code(), failure);
-        }
-        return failure;
     }
 
     /** Runs a command in this process or, with {@code -Dvarve.launcher}, through {@code bin/varve}. */

@@ -1,0 +1,89 @@
+package dev.varve.jobs.etl;
+
+import static dev.varve.api.Varve.aggregate;
+import static dev.varve.api.Varve.job;
+import static dev.varve.api.Varve.migrate;
+import static dev.varve.api.Varve.sum;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.api.Job;
+import dev.varve.api.Varve;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.testing.TestSpark;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The names, spellings and guards of an export. */
+class ExtractTest extends Sandbox {
+
+    @BeforeEach
+    void createEvents() {
+        write("e_20260301.csv", "n,ts,note\n1,2026-03-01 10:00:00.5Z,=SUM(A1)\n");
+        write("e_20260302.csv", "n,ts,note\n-2,2026-03-02 10:00:00Z,\"\"\n");
+        engine().run(job("app.events", migrate("e_{yyyyMMdd}.csv")));
+    }
+
+    private Result extract(String source, String name, String... flags) {
+        return varve(Stream.concat(
+                        Stream.of(
+                                "extract", source, folder.resolve("out/" + name).toString()),
+                        Stream.of(flags))
+                .toArray(String[]::new));
+    }
+
+    private String[] exported() {
+        return folder.resolve("out").toFile().list();
+    }
+
+    @Test
+    void spellingsAndFormulas() {
+        assertThat(extract("app.events$20260301", "a.csv").ok().err()).contains("1 value that a spreadsheet would run");
+        assertThat(folder.resolve("out/a.csv"))
+                .hasContent("n,ts,note,shard_date\n1,2026-03-01 10:00:00.5 UTC,=SUM(A1),2026-03-01");
+        assertThat(extract("app.events", "day_{yyyyMMdd}.csv", "--spreadsheet", "--header", "false")
+                        .ok()
+                        .err())
+                .isEmpty();
+        assertThat(folder.resolve("out/day_20260301.csv")).content().contains(",'=SUM(A1),");
+        assertThat(folder.resolve("out/day_20260302.csv")).hasContent("-2,2026-03-02 10:00:00 UTC,\"\",2026-03-02");
+        extract("app.events", "b.json", "--where", "n < 0").ok();
+        assertThat(folder.resolve("out/b.json"))
+                .hasContent(
+                        "{\"n\":\"-2\",\"ts\":\"2026-03-02 10:00:00 UTC\",\"note\":\"\",\"shard_date\":\"2026-03-02\"}");
+        extract("app.events", "none.csv", "--where", "false").ok();
+        assertThat(folder.resolve("out/none.csv")).hasContent("n,ts,note,shard_date");
+        assertThat(extract(TestSpark.view("SELECT 1 AS a, array(1) AS tags"), "c.csv")
+                        .err())
+                .contains("nested column tags");
+    }
+
+    @Test
+    void anExportIsReplacedWholeOrNotAtAll() {
+        write("out/p-000000000007.csv", "stale");
+        write("out/p-mine.csv", "mine");
+        assertThat(extract("app.events", "p-*.csv").err()).contains("--overwrite");
+        assertThat(extract("app.events", "p-*.csv", "--overwrite", "--where", "1 / (n + 2) > 0")
+                        .exit())
+                .isEqualTo(3);
+        assertThat(exported()).containsExactlyInAnyOrder("p-000000000007.csv", "p-mine.csv");
+        extract("app.events", "p-*.csv", "--overwrite").ok();
+        assertThat(exported()).containsExactlyInAnyOrder("p-000000000000.csv", "p-000000000001.csv", "p-mine.csv");
+    }
+
+    @Test
+    void aJobExportsWhenItsTableChangedOrTheFileIsGone() {
+        Job job = job("app.events", migrate("e_{yyyyMMdd}.csv"))
+                .table("mart.n", aggregate("app.events").measure("n", sum("n")).extract(Varve.extract("out/n.csv")));
+        Path file = folder.resolve("out/n.csv");
+        engine().run(job);
+        assertThat(engine().run(job).table("mart.n").details()).isEmpty();
+        delete(file);
+        engine().run(job);
+        assertThat(file).hasContent("n\n-1");
+        write("e_20260303.csv", "n\n8\n");
+        engine().run(job);
+        assertThat(file).hasContent("n\n7");
+    }
+}

@@ -1,0 +1,103 @@
+package dev.varve.runtime.oracle;
+
+import dev.varve.api.Measure;
+import dev.varve.api.Varve;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.Stream;
+
+/** A measure, computed from its rows in the plainest way. */
+record NaiveMeasure(String function, Term argument, Optional<Term> condition, NaiveTime time) {
+    static NaiveMeasure random(Scenario scenario, boolean numeric) {
+        Random random = scenario.random;
+        String function = Event.pick(
+                random,
+                "rows",
+                "count",
+                "sum",
+                "sum",
+                "avg",
+                "min",
+                "max",
+                "distinct",
+                "distinct",
+                "distinct",
+                "approx",
+                "first",
+                "last");
+        Term number = Event.pick(random, Term.AMOUNT, Term.AMOUNT, Term.PRICE, Term.FEE);
+        Term argument =
+                switch (function) {
+                    case "distinct", "approx", "count" -> Event.pick(random, Term.WHO, Term.WHO, Term.ACCOUNT);
+                    case "min", "max", "first", "last" -> numeric || random.nextBoolean() ? number : Term.WHO;
+                    default -> number;
+                };
+        return new NaiveMeasure(function, argument, Term.condition(random), scenario.time);
+    }
+
+    static List<NaiveMeasure> some(Scenario scenario, int least) {
+        return Stream.generate(() -> random(scenario, false))
+                .limit(scenario.random.nextInt(least, 3))
+                .toList();
+    }
+
+    Measure dsl() {
+        Measure measure =
+                switch (function) {
+                    case "rows" -> Varve.count("*");
+                    case "count" -> Varve.count(argument.sql());
+                    case "sum" -> Varve.sum(argument.sql());
+                    case "avg" -> Varve.avg(argument.sql());
+                    case "min" -> Varve.min(argument.sql());
+                    case "max" -> Varve.max(argument.sql());
+                    case "first" -> Varve.first(argument.sql());
+                    case "last" -> Varve.last(argument.sql());
+                    case "distinct" -> Varve.countDistinct(argument.sql());
+                    default -> Varve.approxDistinct(argument.sql());
+                };
+        return condition.map(term -> measure.where(term.sql())).orElse(measure);
+    }
+
+    boolean startsAtZero() {
+        return !List.of("avg", "min", "max", "first", "last").contains(function);
+    }
+
+    /** With so few values, an estimate is exact. */
+    Object over(List<Event> events) {
+        List<Event> rows = Term.where(condition, events);
+        List<Object> values =
+                rows.stream().map(argument::of).filter(Objects::nonNull).toList();
+        return switch (function) {
+            case "rows" -> rows.size();
+            case "count" -> values.size();
+            case "distinct", "approx" -> new HashSet<>(values).size();
+            case "min" -> values.stream().min(Term.ORDER).orElse(null);
+            case "max" -> values.stream().max(Term.ORDER).orElse(null);
+            case "first" -> leading(rows, Comparator.naturalOrder());
+            case "last" -> leading(rows, Comparator.reverseOrder());
+            case "sum" -> values.isEmpty() && !rows.isEmpty() ? null : (Object) total(values);
+            default -> values.isEmpty() ? null : (Object) (total(values) / values.size());
+        };
+    }
+
+    private Object leading(List<Event> rows, Comparator<Instant> order) {
+        return rows.stream()
+                .filter(event -> argument.of(event) != null && time.of(event).isPresent())
+                .min(Comparator.<Event, Instant>comparing(
+                                event -> time.of(event).orElseThrow().toInstant(), order)
+                        .thenComparing(argument::of, Term.ORDER))
+                .map(argument::of)
+                .orElse(null);
+    }
+
+    private static double total(List<Object> values) {
+        return values.stream()
+                .mapToDouble(value -> ((Number) value).doubleValue())
+                .sum();
+    }
+}

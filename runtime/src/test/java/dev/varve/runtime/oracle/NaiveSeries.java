@@ -1,0 +1,245 @@
+package dev.varve.runtime.oracle;
+
+import static dev.varve.runtime.oracle.Scenario.measure;
+import static dev.varve.runtime.oracle.Scenario.row;
+
+import dev.varve.api.Counting;
+import dev.varve.api.Entry;
+import dev.varve.api.Grain;
+import dev.varve.api.Measure;
+import dev.varve.api.Missing;
+import dev.varve.api.RetentionRecipe;
+import dev.varve.api.TrailingRecipe;
+import dev.varve.api.Varve;
+import dev.varve.api.Window;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Random retentions and trailing windows, each with its oracle. */
+final class NaiveSeries {
+    private NaiveSeries() {}
+
+    static Scenario.Twin retention(Scenario scenario, String source) {
+        Random random = scenario.random;
+        NaiveTime time = scenario.time;
+        Term entity = Event.pick(random, Term.WHO, Term.ACCOUNT, Term.WHO, Term.TENS);
+        Optional<Term> start = Term.condition(random);
+        Optional<Term> returns = Term.condition(random);
+        Entry entry = Event.pick(random, Entry.values());
+        Counting counting = Event.pick(random, Counting.values());
+        int maxAge = Event.pick(random, 0, 3, 70, Integer.MAX_VALUE);
+        List<NaiveMeasure> measures = random.nextBoolean() ? List.of() : NaiveMeasure.some(scenario, 1);
+        List<NaiveMeasure> cumulative = random.nextInt(3) > 0 ? List.of() : NaiveMeasure.some(scenario, 1);
+        RetentionRecipe recipe = scenario.grouped(Varve.retention(source), true, measures)
+                .entity(entity.sql())
+                .entry(entry)
+                .counting(counting);
+        for (int i = 0; i < cumulative.size(); i++) {
+            recipe = recipe.measure("c" + i, cumulative.get(i).dsl().cumulative());
+        }
+        recipe = start.isPresent() ? recipe.start(start.get().sql()) : recipe;
+        recipe = returns.isPresent() ? recipe.returns(returns.get().sql()) : recipe;
+        Comparator<Event> earliest =
+                Comparator.comparing(event -> time.of(event).orElseThrow().toInstant());
+        for (Term key : scenario.keys) {
+            earliest = earliest.thenComparing(key::of, Term.ORDER);
+        }
+        Comparator<Event> order = earliest;
+        return new Scenario.Twin(maxAge == Integer.MAX_VALUE ? recipe : recipe.maxAge(maxAge), true, input -> {
+            Map<Map.Entry<ZonedDateTime, List<Object>>, List<List<Event>>> cohorts = new HashMap<>();
+            input.rows().stream()
+                    .filter(event -> entity.of(event) != null)
+                    .collect(Collectors.groupingBy(entity::of))
+                    .values()
+                    .forEach(events -> {
+                        Map<ZonedDateTime, Event> starts = new LinkedHashMap<>();
+                        Term.where(start, events).stream()
+                                .sorted(order)
+                                .forEach(event -> starts.putIfAbsent(time.period(event), event));
+                        starts.values().stream()
+                                .limit(entry == Entry.FIRST ? 1 : starts.size())
+                                .forEach(first -> cohorts.computeIfAbsent(
+                                                Map.entry(time.period(first), Term.values(scenario.keys, first)),
+                                                unused -> new ArrayList<>())
+                                        .add(Term.where(returns, events)));
+                    });
+            List<List<Object>> rows = new ArrayList<>();
+            cohorts.forEach((cohort, members) -> {
+                List<Map<ZonedDateTime, List<Event>>> returned = members.stream()
+                        .map(events -> events.stream().collect(Collectors.groupingBy(time::period)))
+                        .toList();
+                List<ZonedDateTime> periods = time.through(cohort.getKey(), input.asOf());
+                List<Event> soFar = new ArrayList<>();
+                for (int age = 0; age < periods.size() && age <= maxAge; age++) {
+                    ZonedDateTime period = periods.get(age);
+                    List<Event> own = returned.stream()
+                            .flatMap(member -> member.getOrDefault(period, List.of()).stream())
+                            .toList();
+                    soFar.addAll(own);
+                    long retained = returned.stream()
+                            .filter(member -> counting == Counting.EXACT
+                                    ? member.containsKey(period)
+                                    : member.keySet().stream().anyMatch(at -> !at.isBefore(period)))
+                            .count();
+                    rows.add(row(
+                            List.of(time.shown(cohort.getKey())),
+                            cohort.getValue(),
+                            List.of(
+                                    age,
+                                    time.shown(period),
+                                    members.size(),
+                                    retained,
+                                    (double) retained / members.size(),
+                                    time.isClosed(period, input.asOf(), input.today())),
+                            measure(measures, own),
+                            measure(cumulative, soFar)));
+                }
+            });
+            return rows;
+        });
+    }
+
+    /** A measure over a window. A length of 0 is to date, or all time if there is no unit. */
+    private record Slide(
+            NaiveMeasure measure,
+            int length,
+            Grain unit,
+            boolean mean,
+            List<Double> weights,
+            Missing missing,
+            int offset) {
+        static Slide random(Scenario scenario) {
+            Random random = scenario.random;
+            Grain grain = scenario.time.grain();
+            boolean mean = random.nextInt(3) == 0;
+            boolean weighted = mean && random.nextBoolean();
+            int length = weighted ? 3 : Event.pick(random, 0, 0, 1, 2, 7, 7, 70);
+            Grain unit = grain == Grain.WEEK || random.nextInt(3) == 0
+                    ? null
+                    : NaiveTime.GRAINS.get(random.nextInt(Math.max(1, NaiveTime.GRAINS.indexOf(grain)), 6));
+            return new Slide(
+                    NaiveMeasure.random(scenario, mean),
+                    length,
+                    length == 0 ? unit : null,
+                    mean,
+                    weighted ? List.of(1.0, 0.5, 0.25) : null,
+                    mean ? Event.pick(random, null, Missing.ZERO, Missing.SKIP, Missing.CURRENT) : null,
+                    Event.pick(random, 0, 0, 0, 1, 3));
+        }
+
+        boolean isAllTime() {
+            return length == 0 && unit == null;
+        }
+
+        Measure dsl(Grain grain) {
+            List<IntFunction<Window>> units =
+                    List.of(Varve::hours, Varve::days, Varve::weeks, Varve::months, Varve::quarters, Varve::years);
+            Window window = isAllTime()
+                    ? Varve.allTime()
+                    : length == 0
+                            ? Varve.toDate(unit)
+                            : units.get(NaiveTime.GRAINS.indexOf(grain)).apply(length);
+            Measure sliding = weights != null
+                    ? measure.dsl()
+                            .weights(weights.stream()
+                                    .mapToDouble(Double::doubleValue)
+                                    .toArray())
+                    : mean ? measure.dsl().meanOver(window) : measure.dsl().over(window);
+            sliding = offset == 0
+                    ? sliding
+                    : sliding.offset(units.get(NaiveTime.GRAINS.indexOf(unit == null ? grain : unit))
+                            .apply(offset));
+            return missing == null ? sliding : sliding.missing(missing);
+        }
+
+        /** Newest first. */
+        List<ZonedDateTime> window(NaiveTime time, ZonedDateTime own, ZonedDateTime first) {
+            ZonedDateTime period = unit == null ? time.plus(own, -offset) : time.sameIn(own, unit, -offset);
+            ZonedDateTime start =
+                    isAllTime() ? first : length == 0 ? time.start(period, unit) : time.plus(period, 1 - length);
+            return Stream.iterate(period, at -> !at.isBefore(start), at -> time.plus(at, -1))
+                    .toList();
+        }
+
+        Object mean(List<ZonedDateTime> window, Map<ZonedDateTime, List<Event>> rows, ZonedDateTime first) {
+            Missing rule = missing != null ? missing : measure.startsAtZero() ? Missing.ZERO : Missing.SKIP;
+            double sum = 0;
+            double weight = 0;
+            for (int i = 0; i < window.size(); i++) {
+                List<Event> own = Term.where(measure.condition(), rows.getOrDefault(window.get(i), List.of()));
+                Object value = !own.isEmpty()
+                        ? measure.over(own)
+                        : rule == Missing.CURRENT
+                                ? measure.over(rows.getOrDefault(window.get(0), List.of()))
+                                : rule == Missing.ZERO && !window.get(i).isBefore(first) ? (Object) 0 : null;
+                if (value != null) {
+                    sum += ((Number) value).doubleValue() * (weights == null ? 1 : weights.get(i));
+                    weight += weights == null ? 1 : weights.get(i);
+                }
+            }
+            return weight == 0 ? null : sum / weight;
+        }
+    }
+
+    static Scenario.Twin trailing(Scenario scenario, String source) {
+        NaiveTime time = scenario.time;
+        // An hourly window to the date of a year or a quarter would make the oracle slow.
+        List<Slide> slides = Stream.generate(() -> Slide.random(scenario))
+                .filter(slide -> time.grain() != Grain.HOUR
+                        || slide.unit() == null
+                        || slide.unit().compareTo(Grain.WEEK) <= 0)
+                .limit(scenario.random.nextInt(1, 5))
+                .toList();
+        boolean quiet = scenario.random.nextInt(4) > 0;
+        TrailingRecipe recipe = scenario.grouped(Varve.trailing(source), true, List.of());
+        for (int i = 0; i < slides.size(); i++) {
+            recipe = recipe.measure("m" + i, slides.get(i).dsl(time.grain()));
+        }
+        return new Scenario.Twin(quiet ? recipe : recipe.withoutQuietRows(), true, input -> {
+            List<List<Object>> rows = new ArrayList<>();
+            input.rows().stream()
+                    .collect(Collectors.groupingBy(
+                            event -> Term.values(scenario.keys, event), Collectors.groupingBy(time::period)))
+                    .forEach((key, byPeriod) -> {
+                        ZonedDateTime first = input.source().stream()
+                                .map(time::period)
+                                .min(Comparator.naturalOrder())
+                                .orElseThrow();
+                        for (ZonedDateTime period : time.through(Collections.min(byPeriod.keySet()), input.asOf())) {
+                            List<Object> values = new ArrayList<>();
+                            boolean complete = time.isClosed(period, input.asOf(), input.today());
+                            boolean empty = true;
+                            for (Slide slide : slides) {
+                                List<ZonedDateTime> window = slide.window(time, period, first);
+                                List<Event> events = window.stream()
+                                        .flatMap(at -> byPeriod.getOrDefault(at, List.of()).stream())
+                                        .toList();
+                                values.add(
+                                        slide.mean()
+                                                ? slide.mean(window, byPeriod, first)
+                                                : slide.measure().over(events));
+                                complete &= slide.isAllTime()
+                                        || !window.get(window.size() - 1).isBefore(first);
+                                empty &= Term.where(slide.measure().condition(), events)
+                                        .isEmpty();
+                            }
+                            if (quiet || !empty) {
+                                rows.add(row(List.of(time.shown(period)), key, values, List.of(complete)));
+                            }
+                        }
+                    });
+            return rows;
+        });
+    }
+}

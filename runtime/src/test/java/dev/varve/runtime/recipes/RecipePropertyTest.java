@@ -1,0 +1,78 @@
+package dev.varve.runtime.recipes;
+
+import dev.varve.api.Grain;
+import dev.varve.api.Varve;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.compile.Folding;
+import dev.varve.runtime.oracle.Event;
+import dev.varve.runtime.oracle.Scenario;
+import dev.varve.runtime.testing.TestSpark;
+import java.time.Clock;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Random recipes over random rows equal the naive oracle, in the kernel, with memory or without, and on the plain path. */
+class RecipePropertyTest {
+    static IntStream seeds() {
+        return IntStream.range(0, Integer.getInteger("varve.seeds", 24));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void equalsTheOracle(int seed) {
+        Random random = new Random(seed * 7919L);
+        String kind = List.of(
+                        "aggregate", "pivot", "cohort", "retention", "trailing", "retention", "trailing", "select")
+                .get((seed + seed / 24) % 8);
+        Grain grain = List.of(Grain.HOUR, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR)
+                .get(seed % 6);
+        int days = List.of(9, 150, 600, 2300, 2300, 2300).get(seed % 6);
+        // Hours cross the spring change of New York or the autumn one of Rome; other grains may cross 1970.
+        LocalDate first = LocalDate.parse(
+                grain == Grain.HOUR
+                        ? Event.pick(random, "2025-03-05", "2025-10-22")
+                        : Event.pick(random, "1969-10-01", "2019-11-20"));
+        List<Event> events = IntStream.range(0, 150)
+                .mapToObj(id -> Event.random(random, id, first, days))
+                .toList();
+
+        Scenario scenario = new Scenario(
+                random, kind, TestSpark.view(Event.dataset(events)), TestSpark.view(Scenario.REGIONS), grain);
+        Clock clock = Clock.fixed(
+                first.plusDays(days - 3 + random.nextInt(9)).atTime(3, 0).toInstant(ZoneOffset.UTC), ZoneOffset.UTC);
+        LocalDate today = scenario.today(clock);
+        Optional<LocalDate> asked =
+                Optional.of(first.plusDays(days - 5 + random.nextInt(9))).filter(day -> random.nextBoolean());
+
+        for (boolean kernel : List.of(true, false)) {
+            SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
+            spark.conf().set(Folding.KERNEL_SETTING, kernel);
+            if (kernel) {
+                TestSpark.GENERATED_CODE.forEach(spark.conf()::set);
+                // A table of one entry or a few is flushed before the shuffle, and spilled after it, all the time.
+                spark.conf().set(Folding.MEMORY_SETTING, Event.pick(random, "0", "1", "300"));
+            }
+            Dataset<Row> result = Engine.on(spark)
+                    .clock(clock)
+                    .dataset(
+                            scenario.recipe(),
+                            scenario.job(),
+                            asked.map(Varve.options()::asOf).orElse(Varve.options()));
+            scenario.check(
+                    result,
+                    events,
+                    asked.orElse(scenario.latestDay(events, today)),
+                    today,
+                    "seed " + seed + ", kernel " + kernel);
+        }
+    }
+}
