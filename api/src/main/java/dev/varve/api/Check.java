@@ -1,32 +1,21 @@
 package dev.varve.api;
 
 import dev.varve.api.spi.Assertion;
-import org.jspecify.annotations.Nullable;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
 
 /** A condition on a table that must hold before its rows are committed. */
-public final class Check {
-    private final Assertion assertion;
-
+public final class Check extends Value {
     Check(Assertion assertion) {
-        this.assertion = assertion;
+        super(Settings.NONE.adding(Keys.CHECKS, assertion));
     }
 
     Assertion assertion() {
-        return assertion;
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof Check that && assertion.equals(that.assertion);
-    }
-
-    @Override
-    public int hashCode() {
-        return assertion.hashCode();
+        return settings.get(Keys.CHECKS).get(0);
     }
 
     @Override
     public String toString() {
-        return assertion.toString();
+        return assertion().toString();
     }
 }

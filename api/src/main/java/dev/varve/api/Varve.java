@@ -2,13 +2,11 @@ package dev.varve.api;
 
 import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Assertion;
-import dev.varve.api.spi.Database;
 import dev.varve.api.spi.Extent;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * The words of the DSL, for one static import.
@@ -64,7 +62,7 @@ public final class Varve {
 
     /** The database at a JDBC URL. */
     public static Jdbc jdbc(String url) {
-        return new Jdbc(new Database(url, Optional.empty(), Optional.empty()));
+        return new Jdbc(Settings.NONE.with(Keys.URL, url));
     }
 
     /** A group-by over a source. */

@@ -10,37 +10,57 @@ import com.networknt.schema.SpecVersion;
 import dev.varve.api.Job;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
 import dev.varve.jobs.testing.Manual;
 import dev.varve.jobs.testing.Sandbox;
+import dev.varve.jobs.yaml.DeclaredKey;
 import dev.varve.jobs.yaml.JobFile;
+import dev.varve.jobs.yaml.JobGrammar;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The JSON Schema has just the keys that the loader has, wherever they stand, and takes the jobs that it takes. */
+/** The grammar and the JSON Schema that follow from the declared keys take what the released ones took. */
 class JobSchemaTest {
     private static final YAMLMapper YAML = new YAMLMapper();
-    private static final JsonNode SCHEMA =
-            tree(Sandbox.text(Sandbox.ROOT.resolve("jobs/src/main/resources/dev/varve/jobs/yaml/job.schema.json")));
+    private static final JsonNode SCHEMA = JobGrammar.schema();
+    private static final JsonNode RELEASED =
+            tree(Sandbox.text(Sandbox.ROOT.resolve("jobs/src/test/resources/released/job.schema.json")));
+    private static final JsonSchema CHECK = validator(SCHEMA);
+    private static final JsonSchema RELEASED_CHECK = validator(RELEASED);
+    private static final List<String> VALUES = List.of(
+            "x",
+            "1",
+            "1.5",
+            "true",
+            "null",
+            "day",
+            "orc",
+            "[]",
+            "[a, b]",
+            "[[a]]",
+            "[a, {b: c}]",
+            "{a: b}",
+            "{a: [b]}");
 
     /** Each kind of map, at the {@code @} in a table. */
     private static final Map<String, String> PLACES = Map.ofEntries(
             Map.entry("table", "{sql: q, @}"),
+            Map.entry("pivot", "{pivot: {from: f, across: a, @}}"),
+            Map.entry("cohort", "{cohort: {from: f, entity: e, @}}"),
+            Map.entry("retention", "{retention: {from: f, entity: e, @}}"),
             Map.entry("jdbc", "{migrate: {from: f, jdbc: {url: 'jdbc:x', @}}}"),
             Map.entry("sql", "{sql: {query: q, @}}"),
-            Map.entry("lookup", "{select: {from: f, lookup: {from: g, @}}}"),
+            Map.entry("lookup", "{select: {from: f, lookup: {from: g, key: k, @}}}"),
             Map.entry("measure", "{aggregate: {from: f, measures: {m: {sum: x, @}}}}"),
-            Map.entry("trait", "{cohort: {from: f, traits: {t: {some: x, @}}}}"),
+            Map.entry("trait", "{cohort: {from: f, entity: e, traits: {t: {some: x, @}}}}"),
             Map.entry("check", "{sql: q, checks: {expect: x, @}}"),
             Map.entry("extract", "{sql: q, extract: {to: f, @}}"),
             Map.entry("layout", "{sql: q, layout: {@}}"),
@@ -58,10 +78,14 @@ class JobSchemaTest {
         }
     }
 
-    static Stream<Arguments> maps() {
+    private static JsonSchema validator(JsonNode schema) {
+        return JsonSchemaFactory.getInstance(SpecVersion.VersionFlag.V202012).getSchema(schema);
+    }
+
+    static Stream<Arguments> releasedMaps() {
         return Stream.concat(
-                Stream.of(Arguments.of("{@}", SCHEMA.get("properties"))),
-                SCHEMA.get("$defs").properties().stream()
+                Stream.of(Arguments.of("{tables: {}, @}", RELEASED.get("properties"))),
+                RELEASED.get("$defs").properties().stream()
                         .filter(kind -> kind.getValue().findValue("properties") != null)
                         .map(kind -> Arguments.of(
                                 "{tables: {a.b: "
@@ -80,53 +104,59 @@ class JobSchemaTest {
     }
 
     @ParameterizedTest(name = "{0}")
-    @MethodSource("maps")
-    void hasTheLoadersKeysAndChoices(String place, JsonNode keys) {
-        Set<String> words = new TreeSet<>();
-        SCHEMA.findValues("properties").forEach(some -> some.fieldNames().forEachRemaining(words::add));
-        Sandbox.files(Sandbox.ROOT.resolve("jobs/src/main/java"), ".*Grammar\\.java")
-                .forEach(grammar -> Pattern.compile("\"(\\w+)\"")
-                        .matcher(Sandbox.text(grammar))
-                        .results()
-                        .forEach(word -> words.add(word.group(1))));
-        if (place.contains("partition") && !place.contains("{@}")) {
-            // These two say which kind of partition it is.
-            words.removeIf(word -> Set.of("range", "ingestion").contains(word) && !keys.has(word));
-        }
-        assertThat(words.stream().filter(word -> refusal(place.replace("@", word + ": x"))
-                        .filter(e -> e.code() == ErrorCode.UNKNOWN_KEY)
-                        .isEmpty()))
-                .containsExactlyInAnyOrderElementsOf(keys::fieldNames);
-
+    @MethodSource("releasedMaps")
+    void keepsEveryReleasedKeyAndIsAsPreciseAboutIt(String place, JsonNode keys) {
         for (Map.Entry<String, JsonNode> key : keys.properties()) {
-            JsonNode choices = (key.getValue().has("$ref")
-                            ? SCHEMA.at(key.getValue().get("$ref").asText().substring(1))
-                            : key.getValue())
-                    .path("enum");
-            String offered = refusal(place.replace("@", key.getKey() + ": zzzzzz"))
-                    .map(VarveException::problem)
-                    .orElse("")
-                    .replaceFirst(".* is none of |.*", "");
-            List<String> listed = choices.valueStream().map(JsonNode::asText).toList();
-            // An extract spells its format as a load does, and refuses the two that it cannot write later.
-            if (!offered.isEmpty()
-                    && !(place.contains("extract") && key.getKey().equals("format"))) {
-                assertThat(listed).as(key.getKey()).containsExactlyInAnyOrder(offered.split(", ", -1));
+            JsonNode choices = key.getValue().has("$ref")
+                    ? RELEASED.at(key.getValue().get("$ref").asText().substring(1))
+                            .path("enum")
+                    : key.getValue().path("enum");
+            for (String value : Stream.concat(
+                            VALUES.stream(), choices.valueStream().map(JsonNode::toString))
+                    .toList()) {
+                // Where the key is there twice, the tree keeps the later.
+                JsonNode job = tree(place.replace("@", key.getKey() + ": " + value));
+                Optional<VarveException> refusal = refusal(job.toString());
+                assertThat(refusal.filter(e -> e.code() == ErrorCode.UNKNOWN_KEY)
+                                .map(VarveException::culprit))
+                        .isNotEqualTo(Optional.of(key.getKey()));
+                boolean wasValid = RELEASED_CHECK.validate(job).isEmpty();
+                if (wasValid || refusal.isPresent()) {
+                    assertThat(CHECK.validate(job).isEmpty()).as("%s", job).isEqualTo(wasValid);
+                }
             }
         }
+        String unknown = place.replace("@", "zzz: x");
+        assertThat(refusal(unknown).map(VarveException::code)).contains(ErrorCode.UNKNOWN_KEY);
+        assertThat(CHECK.validate(tree(unknown))).isNotEmpty();
+    }
+
+    @Test
+    void everyDeclaredKeyHasItsMethodInTheDsl() {
+        assertThat(Keys.all().stream().flatMap(DeclaredKey::of).filter(key -> !key.use()
+                        .opens()))
+                .hasSizeGreaterThan(80)
+                .allSatisfy(
+                        key -> assertThat(key.methods()).as(key.key().word()).hasSizeBetween(1, 2));
+    }
+
+    @Test
+    void aDescriptionEndsWithTheDeclaredDefault() {
+        assertThat(SCHEMA.at("/properties/weekStart/description").asText()).endsWith(" Default: monday.");
+        assertThat(SCHEMA.at("/$defs/trailing/properties/per/description").asText())
+                .endsWith(" Default: day.");
+        assertThat(SCHEMA.at("/$defs/aggregate/properties/per/description").asText())
+                .isEqualTo("The length of a period.");
     }
 
     @Test
     void takesTheExamplesAndTheManualAndRefusesMistakes() {
-        JsonSchema schema =
-                JsonSchemaFactory.getInstance(SpecVersion.VersionFlag.V202012).getSchema(SCHEMA);
         assertThat(Stream.concat(
                         Sandbox.files(Sandbox.ROOT.resolve("examples"), "job\\.yaml").stream()
                                 .map(Sandbox::text),
                         Manual.pages().flatMap(page -> page.jobs().stream())))
                 .hasSizeGreaterThan(5)
-                .allSatisfy(
-                        job -> assertThat(schema.validate(tree(job))).as(job).isEmpty());
+                .allSatisfy(job -> assertThat(CHECK.validate(tree(job))).as(job).isEmpty());
         assertThat(List.of(
                         "{trailng: {from: f}}",
                         "{sql: q, select: {from: f}}",
@@ -137,7 +167,7 @@ class JobSchemaTest {
                 .allSatisfy(table -> {
                     String job = "{tables: {a.b: " + table + "}}";
                     assertThat(refusal(job)).isPresent();
-                    assertThat(schema.validate(tree(job))).isNotEmpty();
+                    assertThat(CHECK.validate(tree(job))).isNotEmpty();
                 });
     }
 }

@@ -1,14 +1,9 @@
 package dev.varve.api.spi;
 
+import java.util.List;
 import java.util.Optional;
 
-/** One setting of a step: its word in a job file, and the value that it has when left out, if it has one. */
-public record Key<T>(String word, Optional<T> fallback) {
-    static <T> Key<T> of(String word) {
-        return new Key<>(word, Optional.empty());
-    }
-
-    static <T> Key<T> of(String word, T fallback) {
-        return new Key<>(word, Optional.of(fallback));
-    }
-}
+/**
+ * One setting: its word in a job file, the value that it has when left out, if it has one, and where users may state it.
+ */
+public record Key<T>(String word, Optional<T> fallback, List<Use> uses) {}

@@ -1,5 +1,14 @@
 package dev.varve.api.spi;
 
+import static dev.varve.api.spi.Use.Role.NESTED;
+import static dev.varve.api.spi.Use.Role.OPENING;
+import static dev.varve.api.spi.Use.Role.REQUIRED;
+import static dev.varve.api.spi.Use.Role.SHORTHAND;
+import static dev.varve.api.spi.Use.flag;
+import static dev.varve.api.spi.Use.in;
+
+import dev.varve.api.AggregateRecipe;
+import dev.varve.api.CohortRecipe;
 import dev.varve.api.Compression;
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
@@ -7,134 +16,302 @@ import dev.varve.api.Extract;
 import dev.varve.api.Format;
 import dev.varve.api.Gaps;
 import dev.varve.api.Grain;
+import dev.varve.api.GroupingRecipe;
+import dev.varve.api.Ingest;
+import dev.varve.api.Jdbc;
+import dev.varve.api.Job;
 import dev.varve.api.Layout;
+import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
 import dev.varve.api.Lookup;
 import dev.varve.api.Measure;
+import dev.varve.api.Migration;
 import dev.varve.api.Missing;
+import dev.varve.api.PivotRecipe;
+import dev.varve.api.Recipe;
+import dev.varve.api.RetentionRecipe;
+import dev.varve.api.RunOptions;
+import dev.varve.api.SelectRecipe;
+import dev.varve.api.SqlStep;
 import dev.varve.api.Step;
+import dev.varve.api.TrailingRecipe;
 import dev.varve.api.Trait;
 import java.time.DayOfWeek;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Every setting of a job, a run, a step or a measure, with its default. No default is stated anywhere else. */
+/**
+ * Every setting of a job, a run, a step or a measure, declared once with its default. The keys of job files, the flags,
+ * the JSON Schema and the reference page follow from these declarations, in their order.
+ */
 public final class Keys {
-    public static final Key<List<Named<Step<?>>>> TABLES = Key.of("tables", List.of());
-    public static final Key<ZoneId> ZONE = Key.of("zone", ZoneOffset.UTC);
-    public static final Key<DayOfWeek> WEEK_START = Key.of("weekStart", DayOfWeek.MONDAY);
-    public static final Key<List<Named<String>>> VARS = Key.of("vars", List.of());
-    public static final Key<String> FOLDER = Key.of("relativeTo", ".");
+    private static final List<Key<?>> ALL = new ArrayList<>();
 
-    public static final Key<List<String>> SELECT = Key.of("select", List.of());
-    public static final Key<Integer> AS_OF = Key.of("asOf");
-    public static final Key<Days> BACKFILL = Key.of("backfill");
-    public static final Key<Boolean> REBUILD = Key.of("rebuild", false);
-    public static final Key<List<Named<String>>> VARIABLES = Key.of("var", List.of());
-    public static final Key<List<String>> ALLOW_LOSS = Key.of("allowLoss", List.of());
-    public static final Key<String> RESULT = Key.of("result");
-    public static final Key<String> REPORT = Key.of("report");
-    public static final Key<Boolean> EXPLAIN = Key.of("explain", false);
-    public static final Key<Long> MAX_BYTES = Key.of("maxBytes");
-    public static final Key<Boolean> DRY_RUN = Key.of("dryRun", false);
-    public static final Key<Boolean> VACUUM = Key.of("vacuum", false);
+    public static final Key<ZoneId> ZONE = keyOr(
+            "zone",
+            ZoneOffset.UTC,
+            flag("ZONE", "Where days begin, and the zone that timestamps are read and shown in.", Job.class));
+    public static final Key<DayOfWeek> WEEK_START =
+            keyOr("weekStart", DayOfWeek.MONDAY, in("The first day of a week.", Job.class));
+    public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults for --var, by name.", Job.class));
+    public static final Key<List<Named<Step<?>>>> TABLES =
+            list("tables", REQUIRED.in("The tables to make, by name.", Job.class));
+    public static final Key<String> FOLDER = keyOr("relativeTo", ".");
 
-    public static final Key<List<Assertion>> CHECKS = Key.of("checks", List.of());
-    public static final Key<Integer> REVISION = Key.of("revision");
-    public static final Key<Layout> LAYOUT = Key.of("layout");
-    public static final Key<List<Extract>> EXTRACT = Key.of("extract", List.of());
+    public static final Key<List<String>> SELECT =
+            list("select", flag("TABLE", "Work only on this table.", RunOptions.class));
+    public static final Key<List<Named<String>>> VARIABLES = list(
+            "var", flag("NAME=VALUE", "Fill ${NAME} in names and paths, and bind :NAME in SQL.", RunOptions.class));
+    public static final Key<Integer> AS_OF = key(
+            "asOf",
+            flag(
+                    "DAY",
+                    "The last day that recipes cover. Default: each source's latest, up to today.",
+                    RunOptions.class));
+    public static final Key<Days> BACKFILL = key("backfill");
+    public static final Key<Boolean> REBUILD =
+            toggle("rebuild", "Redo everything. Migrated tables keep rows whose shard is gone.", RunOptions.class);
+    public static final Key<List<String>> ALLOW_LOSS = list("allowLoss");
+    public static final Key<Long> MAX_BYTES = key(
+            "maxBytes", flag("N", "Refuse, before any work, to read more than this, such as 20GB.", RunOptions.class));
+    public static final Key<String> RESULT = key(
+            "result", flag("URI", "Also write the run's JSON here, whether it succeeds or fails.", RunOptions.class));
+    public static final Key<String> REPORT =
+            key("report", flag("FILE.html", "Also write a page that shows the run and its results.", RunOptions.class));
+    public static final Key<Boolean> EXPLAIN =
+            toggle("explain", "Add the logical and the Spark plans.", RunOptions.class);
+    public static final Key<Boolean> DRY_RUN =
+            toggle("dryRun", "Say what would be done, and write nothing.", RunOptions.class);
+    public static final Key<Boolean> VACUUM = toggle(
+            "vacuum", "Also delete the files that no version within the table's retention needs.", RunOptions.class);
+
+    public static final Key<Layout> LAYOUT = key("layout", in("How the rows lie in the table's files.", Step.class));
+    public static final Key<List<Assertion>> CHECKS = list("checks", in("What must hold before a commit.", Step.class));
+    public static final Key<List<Extract>> EXTRACT =
+            list("extract", in("Files to write when the table changes.", Step.class));
+    public static final Key<Integer> REVISION = key("revision", in("Raise it when a UDF changes.", Step.class));
 
     // What a layout leaves out depends on the table, so these have no defaults.
-    public static final Key<Partitioning> PARTITION = Key.of("partition");
-    public static final Key<ZoneId> PARTITION_ZONE = Key.of("zone");
-    public static final Key<List<String>> CLUSTER = Key.of("cluster");
-    public static final Key<Optional<Extent.Last>> EXPIRE = Key.of("expire");
-    public static final Key<Boolean> REQUIRE_FILTER = Key.of("requireFilter");
+    public static final Key<Partitioning> PARTITION = key(
+            "partition",
+            flag(
+                    "HOW",
+                    "ts:day (or hour, month, year), id:START,END,INTERVAL, ingestion:day for a load, or none.",
+                    Layout.class));
+    public static final Key<ZoneId> PARTITION_ZONE = key(
+            "zone",
+            NESTED.flag(
+                    "ZONE",
+                    "Where partitions begin. Default: the job's; in a relayout as they do, else UTC.",
+                    Layout.class));
+    public static final Key<List<String>> CLUSTER = key(
+            "cluster",
+            flag(
+                    "COLUMNS",
+                    "Up to four columns to sort partitions by; as a flag, name,country or none.",
+                    Layout.class));
+    public static final Key<Optional<Extent.Last>> EXPIRE = key(
+            "expire",
+            flag("AGE", "How long a partition stays after its end: '90 days'; as a flag, also none.", Layout.class));
+    public static final Key<Boolean> REQUIRE_FILTER = key(
+            "requireFilter",
+            flag("", "Refuse queries that cannot skip partitions, or allow them again.", Layout.class));
 
-    public static final Key<String> TO = Key.of("to");
-    public static final Key<Boolean> SPREADSHEET = Key.of("spreadsheet", false);
-    public static final Key<Boolean> OVERWRITE = Key.of("overwrite", false);
+    public static final Key<String> QUERY = key("query", SHORTHAND.in("Any Spark query.", SqlStep.class));
+    public static final Key<List<Named<String>>> INPUTS =
+            list("inputs", in("Sources, by the name that the query uses.", SqlStep.class));
 
-    public static final Key<String> QUERY = Key.of("query");
-    public static final Key<List<Named<String>>> INPUTS = Key.of("inputs", List.of());
-    public static final Key<List<Named<String>>> COLUMNS = Key.of("columns", List.of());
-    public static final Key<List<String>> DISTINCT = Key.of("distinct");
-    public static final Key<List<Named<String>>> FLATTEN = Key.of("flatten", List.of());
-    public static final Key<List<Lookup>> LOOKUP = Key.of("lookup", List.of());
+    public static final Key<String> TO =
+            key("to", SHORTHAND.in("A file, or a name with a * or a date.", Extract.class));
+    public static final Key<String> FROM = key(
+            "from",
+            OPENING.in("The source: a table, a path or a pattern.", Recipe.class),
+            OPENING.in("The table to join.", Lookup.class));
+    public static final Key<String> WHERE = key(
+            "where",
+            in("A SQL filter.", Recipe.class),
+            in("Which rows count.", Measure.class),
+            flag("SQL", "Write only these rows.", Extract.class));
+    public static final Key<String> TIME = key(
+            "time",
+            in("SQL for a row's DATE or TIMESTAMP.", Recipe.class),
+            flag("SQL", "What dates a row, for a date pattern. Default: the partition column.", Extract.class));
+    public static final Key<List<Named<String>>> FLATTEN =
+            list("flatten", in("Arrays to unroll first.", Recipe.class).also("flattenAs"));
+    public static final Key<List<Lookup>> LOOKUP = list("lookup", in("Tables to join on.", Recipe.class));
     /** SQL over a recipe's row, and the looked-up table's column that it matches. */
-    public static final Key<List<Named<String>>> KEY = Key.of("key", List.of());
+    public static final Key<List<Named<String>>> KEY = list(
+            "key",
+            REQUIRED.in("Columns, or a map of SQL to the other table's column.", Lookup.class)
+                    .also("match"));
 
-    public static final Key<String> FROM = Key.of("from");
-    public static final Key<String> WHERE = Key.of("where");
-    public static final Key<String> TIME = Key.of("time");
-    public static final Key<Grain> PER = Key.of("per");
+    public static final Key<List<Named<String>>> COLUMNS = list(
+            "columns",
+            in("What to keep or compute. Default: all.", SelectRecipe.class),
+            in("What to take from it.", Lookup.class));
+    public static final Key<List<String>> DISTINCT =
+            key("distinct", in("true, or the columns of a key.", SelectRecipe.class));
+
+    public static final Key<Grain> PER =
+            key("per", in("The length of a period.", AggregateRecipe.class, PivotRecipe.class));
     /** The grain of a recipe that always has one. */
-    public static final Key<Grain> PER_OR_DAY = Key.of("per", Grain.DAY);
+    public static final Key<Grain> PER_OR_DAY =
+            keyOr("per", Grain.DAY, in("The length of a period.", RetentionRecipe.class, TrailingRecipe.class));
 
-    public static final Key<List<Named<String>>> BY = Key.of("by", List.of());
-    public static final Key<List<Named<Measure>>> MEASURES = Key.of("measures", List.of());
-    public static final Key<List<Named<String>>> DERIVE = Key.of("derive", List.of());
+    public static final Key<List<Named<String>>> BY =
+            list("by", in("The keys to group by.", GroupingRecipe.class).also("byExpression"));
+    public static final Key<List<Named<Measure>>> MEASURES =
+            list("measures", in("What to compute, by name.", GroupingRecipe.class, CohortRecipe.class));
+    public static final Key<List<Named<String>>> DERIVE = list(
+            "derive",
+            in("SQL over one row of the result, by name.", GroupingRecipe.class, CohortRecipe.class),
+            flag("NAME=SQL", "Add a column computed from each row.", Ingest.class));
 
-    public static final Key<Boolean> ROLLUP = Key.of("rollup", false);
-    public static final Key<String> ORDER_BY = Key.of("orderBy");
-    public static final Key<Integer> LIMIT = Key.of("limit");
+    public static final Key<Boolean> ROLLUP = keyOr("rollup", false, in("Adds subtotals.", AggregateRecipe.class));
+    public static final Key<String> ORDER_BY =
+            key("orderBy", in("SQL sort terms over the result.", AggregateRecipe.class, PivotRecipe.class));
+    public static final Key<Integer> LIMIT =
+            key("limit", in("How many rows to keep.", AggregateRecipe.class, PivotRecipe.class));
 
-    public static final Key<String> ACROSS = Key.of("across");
-    public static final Key<List<PivotValue>> VALUES = Key.of("values", List.of());
-    public static final Key<Integer> MAX_VALUES = Key.of("maxValues", Limits.PIVOT_VALUES);
-    public static final Key<String> OTHERS = Key.of("others");
-    public static final Key<String> TOTAL = Key.of("total");
+    public static final Key<String> ACROSS =
+            key("across", REQUIRED.in("SQL for the value that picks a column.", PivotRecipe.class));
+    public static final Key<List<PivotValue>> VALUES =
+            list("values", in("The values that get a column. Default: discovered.", PivotRecipe.class));
+    public static final Key<Integer> MAX_VALUES =
+            keyOr("maxValues", Limits.PIVOT_VALUES, in("How many values may be discovered.", PivotRecipe.class));
+    public static final Key<String> OTHERS = key("others", in("A column for unlisted values.", PivotRecipe.class));
+    public static final Key<String> TOTAL = key("total", in("A column over all values.", PivotRecipe.class));
 
-    public static final Key<String> ENTITY = Key.of("entity");
-    public static final Key<List<Named<Trait>>> TRAITS = Key.of("traits", List.of());
-    public static final Key<String> EVERY = Key.of("every");
-    public static final Key<String> SOME = Key.of("some");
-    public static final Key<String> VALUE = Key.of("value");
-    public static final Key<String> HAVING = Key.of("having");
-    public static final Key<List<Named<Measure>>> SUMMARY = Key.of("summary", List.of());
+    public static final Key<String> ENTITY =
+            key("entity", REQUIRED.in("SQL for who acts.", CohortRecipe.class, RetentionRecipe.class));
+    public static final Key<List<Named<Trait>>> TRAITS =
+            list("traits", in("What entities are grouped by.", CohortRecipe.class));
+    public static final Key<String> EVERY = key("every", OPENING.in("A condition on all its rows.", Trait.class));
+    public static final Key<String> SOME = key("some", OPENING.in("A condition on any of its rows.", Trait.class));
+    public static final Key<String> VALUE = key("value", OPENING.in("SQL over the entity's measures.", Trait.class));
+    public static final Key<String> HAVING = key("having", in("SQL over traits and measures.", CohortRecipe.class));
+    public static final Key<List<Named<Measure>>> SUMMARY =
+            list("summary", in("Measures across a cohort's entities.", CohortRecipe.class));
 
-    public static final Key<String> START = Key.of("start");
-    public static final Key<String> RETURNS = Key.of("returns");
-    public static final Key<Entry> ENTRY = Key.of("entry", Entry.FIRST);
-    public static final Key<Counting> COUNTING = Key.of("counting", Counting.EXACT);
-    public static final Key<Integer> MAX_AGE = Key.of("maxAge");
+    public static final Key<String> START = key("start", in("Which rows start an entity.", RetentionRecipe.class));
+    public static final Key<String> RETURNS = key("returns", in("Which rows are returns.", RetentionRecipe.class));
+    public static final Key<Entry> ENTRY =
+            keyOr("entry", Entry.FIRST, in("Which starts count.", RetentionRecipe.class));
+    public static final Key<Counting> COUNTING =
+            keyOr("counting", Counting.EXACT, in("Whether a later return counts too.", RetentionRecipe.class));
+    public static final Key<Integer> MAX_AGE = key("maxAge", in("The oldest age, in periods.", RetentionRecipe.class));
 
-    public static final Key<Boolean> QUIET_ROWS = Key.of("quietRows", true);
+    public static final Key<Boolean> QUIET_ROWS =
+            keyOr("quietRows", true, in("Whether rows with only empty windows stay.", TrailingRecipe.class));
 
-    public static final Key<Aggregation> FUNCTION = Key.of("function");
-    public static final Key<String> ARGUMENT = Key.of("argument");
-    public static final Key<Extent> OVER = Key.of("over");
-    public static final Key<Extent> MEAN_OVER = Key.of("meanOver");
-    public static final Key<List<Double>> WEIGHTS = Key.of("weights");
-    public static final Key<Missing> MISSING = Key.of("missing");
-    public static final Key<Extent> OFFSET = Key.of("offset");
-    public static final Key<Boolean> CUMULATIVE = Key.of("cumulative", false);
+    public static final Key<Aggregation> FUNCTION = key("function");
+    public static final Key<String> ARGUMENT = key("argument");
+    public static final Key<Extent> OVER =
+            key("over", in("A window: 28 days, month to date, all time.", Measure.class));
+    public static final Key<Extent> MEAN_OVER = key("meanOver", in("A window to average over.", Measure.class));
+    public static final Key<List<Double>> WEIGHTS = key("weights", in("Of a mean, newest first.", Measure.class));
+    public static final Key<Missing> MISSING = key("missing", in("What an empty period counts as.", Measure.class));
+    public static final Key<Extent> OFFSET = key("offset", in("How much earlier the window ends.", Measure.class));
+    public static final Key<Boolean> CUMULATIVE =
+            keyOr("cumulative", false, in("Over all ages up to this one.", Measure.class));
 
     /** Each origin's patterns in order of precedence. A migration of one source has one origin, named "". */
-    public static final Key<List<Named<List<String>>>> ORIGINS = Key.of("from", List.of());
+    public static final Key<List<Named<List<String>>>> ORIGINS =
+            list("from", OPENING.in("Patterns in order of precedence, or such patterns by origin.", Migration.class));
 
-    public static final Key<List<String>> FILES = Key.of("from", List.of());
-    public static final Key<Format> FORMAT = Key.of("format");
-    public static final Key<String> SCHEMA = Key.of("schema");
-    public static final Key<String> DATE_COLUMN = Key.of("dateColumn");
-    public static final Key<List<Named<String>>> RENAME = Key.of("rename", List.of());
-    public static final Key<List<Named<String>>> TYPES = Key.of("types", List.of());
-    public static final Key<Gaps> GAPS = Key.of("gaps", Gaps.REPORT);
-    public static final Key<LoadMode> MODE = Key.of("mode", LoadMode.REPLACE);
-    public static final Key<Database> JDBC = Key.of("jdbc");
+    public static final Key<List<String>> FILES =
+            list("from", OPENING.in("Files, folders or patterns with a *.", Load.class));
+    public static final Key<Format> FORMAT = key(
+            "format",
+            flag(
+                    "FORMAT",
+                    "csv, json, avro, parquet, orc or delta. Default: by extension, else by content.",
+                    Ingest.class),
+            flag("FORMAT", "csv, json, avro or parquet. Default: by extension, else csv.", Extract.class));
+    public static final Key<String> SCHEMA = key(
+            "schema",
+            flag("SCHEMA", "A BigQuery schema file, or name:TYPE,...", Ingest.class),
+            flag("FILE", "Also write a BigQuery schema file.", Extract.class));
+    public static final Key<List<Named<String>>> RENAME =
+            list("rename", flag("OLD=NEW", "Rename a column.", Ingest.class));
+    public static final Key<List<Named<String>>> TYPES =
+            list("types", flag("COLUMN=TYPE", "Give a column a type.", Ingest.class));
 
-    public static final Key<String> DELIMITER = Key.of("delimiter");
-    public static final Key<String> ENCODING = Key.of("encoding", "UTF-8");
-    public static final Key<Compression> COMPRESSION = Key.of("compression");
-    public static final Key<Boolean> HEADER = Key.of("header", true);
-    public static final Key<Integer> SKIP_ROWS = Key.of("skipRows");
-    public static final Key<String> NULL_MARKER = Key.of("nullMarker");
-    public static final Key<List<String>> DATE_FORMAT = Key.of("dateFormat", List.of());
-    public static final Key<List<String>> TIMESTAMP_FORMAT = Key.of("timestampFormat", List.of());
-    public static final Key<Character> DECIMAL_MARK = Key.of("decimalMark");
-    public static final Key<Integer> MAX_BAD_RECORDS = Key.of("maxBadRecords", 0);
+    public static final Key<String> DELIMITER = key(
+            "delimiter",
+            flag("TEXT", "What separates the fields of CSV. Default: each file's own.", Ingest.class),
+            flag("TEXT", "What separates the fields of CSV. Default: a comma.", Extract.class));
+    public static final Key<String> ENCODING =
+            keyOr("encoding", "UTF-8", flag("CHARSET", "The character set of text.", Ingest.class));
+    public static final Key<Compression> COMPRESSION = key(
+            "compression",
+            flag("KIND", "gzip or none. Default: by content.", Ingest.class),
+            flag("KIND", "gzip or none. Default: by extension.", Extract.class));
+    public static final Key<Boolean> HEADER = keyOr(
+            "header",
+            true,
+            flag("true|false", "Whether CSV has a header. Without one it needs a schema.", Ingest.class),
+            flag("true|false", "Whether CSV gets a header.", Extract.class));
+    public static final Key<Integer> SKIP_ROWS =
+            key("skipRows", flag("N", "The lines above the header or the first record.", Ingest.class));
+    public static final Key<String> NULL_MARKER =
+            key("nullMarker", flag("TEXT", "Text that stands for NULL in CSV.", Ingest.class));
+    public static final Key<List<String>> DATE_FORMAT =
+            list("dateFormat", flag("PATTERN", "A spelling of dates, such as dd/MM/yyyy.", Ingest.class));
+    public static final Key<List<String>> TIMESTAMP_FORMAT =
+            list("timestampFormat", flag("PATTERN", "A spelling of timestamps.", Ingest.class));
+    public static final Key<Character> DECIMAL_MARK =
+            key("decimalMark", flag(".|,", "The decimal mark of numbers in text.", Ingest.class));
+    public static final Key<Integer> MAX_BAD_RECORDS =
+            keyOr("maxBadRecords", 0, flag("N", "How many bad records may be kept aside.", Ingest.class));
+    public static final Key<Boolean> SPREADSHEET =
+            toggle("spreadsheet", "In CSV, keep text that would run as a formula from doing so.", Extract.class);
+    public static final Key<Boolean> OVERWRITE =
+            toggle("overwrite", "Replace an export of this name, and leave none of its parts.", Extract.class);
+
+    public static final Key<LoadMode> MODE = keyOr(
+            "mode",
+            LoadMode.REPLACE,
+            flag("MODE", "replace, append or ifEmpty. The command load needs it when the table exists.", Load.class));
+    public static final Key<String> DATE_COLUMN = key(
+            "dateColumn", flag("NAME", "The column for each row's shard date. Default: shard_date.", Migration.class));
+    public static final Key<Gaps> GAPS =
+            keyOr("gaps", Gaps.REPORT, flag("report|fail", "What to do when shards are missing.", Migration.class));
+    public static final Key<Database> JDBC = key("jdbc", in("Where the shards are tables.", Migration.class));
+    public static final Key<String> URL =
+            key("url", OPENING.flag("URL", "The database whose tables are the shards.", Jdbc.class));
+    public static final Key<String> USER = key("user", flag("NAME", "The user to connect as.", Jdbc.class));
+    public static final Key<String> PASSWORD_ENV =
+            key("passwordEnv", flag("NAME", "The environment variable that holds the password.", Jdbc.class));
 
     private Keys() {}
+
+    public static List<Key<?>> all() {
+        return List.copyOf(ALL);
+    }
+
+    private static <T> Key<T> key(String word, Use... uses) {
+        return declare(new Key<>(word, Optional.empty(), List.of(uses)));
+    }
+
+    private static <T> Key<T> keyOr(String word, T fallback, Use... uses) {
+        return declare(new Key<>(word, Optional.of(fallback), List.of(uses)));
+    }
+
+    /** A switch that is off unless it is stated, and whose flag takes no value. */
+    private static Key<Boolean> toggle(String word, String description, Class<?> owner) {
+        return keyOr(word, false, flag("", description, owner));
+    }
+
+    private static <T> Key<List<T>> list(String word, Use... uses) {
+        return keyOr(word, List.of(), uses);
+    }
+
+    private static <T> Key<T> declare(Key<T> key) {
+        ALL.add(key);
+        return key;
+    }
 }

@@ -1,7 +1,7 @@
 package dev.varve.api.spi;
 
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
+import static dev.varve.api.spi.Refusals.invalid;
+
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
@@ -40,10 +40,7 @@ public final class TypeNames {
         String name = shape.matches() ? shape.group(1).toLowerCase(Locale.ROOT) : text;
         Type type = TYPES.get(name);
         if (type == null) {
-            throw new VarveException(
-                            ErrorCode.INVALID_JOB,
-                            "there is no type \"" + text + "\"",
-                            Words.suggest(name, TYPES.keySet()))
+            throw invalid("there is no type \"" + text + "\"", Words.suggest(name, TYPES.keySet()))
                     .blaming(text);
         }
         if (shape.group(2) == null || !(name.endsWith("numeric") || name.endsWith("decimal"))) {
@@ -52,10 +49,7 @@ public final class TypeNames {
         int precision = Integer.parseInt(shape.group(2));
         int scale = shape.group(3) == null ? 0 : Integer.parseInt(shape.group(3));
         if (precision == 0 || scale > precision) {
-            throw new VarveException(
-                    ErrorCode.INVALID_JOB,
-                    "there is no type \"" + text + "\"",
-                    "give a precision of 1 or more, and no greater scale");
+            throw invalid("there is no type \"" + text + "\"", "give a precision of 1 or more, and no greater scale");
         }
         return precision > Type.Numeric.MAX_PRECISION ? Type.Scalar.STRING : new Type.Numeric(precision, scale);
     }

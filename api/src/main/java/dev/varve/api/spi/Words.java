@@ -50,17 +50,17 @@ public final class Words {
 
     /** Suggests the candidate that {@code word} is a likely slip for, or else lists the candidates. */
     public static String suggest(String word, Collection<String> candidates) {
-        return nearest(word, candidates)
-                .map(near -> "did you mean \"" + near + "\"?")
+        return didYouMean(word, candidates)
                 .orElseGet(() -> candidates.isEmpty()
                         ? "nothing is known here"
                         : "known here: " + candidates.stream().limit(30).collect(Collectors.joining(", ")));
     }
 
-    public static Optional<String> nearest(String word, Collection<String> candidates) {
+    public static Optional<String> didYouMean(String word, Collection<String> candidates) {
         return candidates.stream()
                 .filter(candidate -> distance(word, candidate) <= Math.max(2, word.length() / 3))
-                .min(Comparator.comparingInt(candidate -> distance(word, candidate)));
+                .min(Comparator.comparingInt(candidate -> distance(word, candidate)))
+                .map(near -> "did you mean \"" + near + "\"?");
     }
 
     private static int distance(String one, String other) {

@@ -11,7 +11,6 @@ import dev.varve.api.report.RunReport;
 import dev.varve.jobs.launch.Logging;
 import dev.varve.jobs.launch.ShippedFiles;
 import dev.varve.jobs.launch.SparkLauncher;
-import dev.varve.jobs.output.Colour;
 import dev.varve.jobs.output.ErrorText;
 import dev.varve.jobs.output.ProgressBar;
 import dev.varve.jobs.output.Terminal;
@@ -20,7 +19,6 @@ import dev.varve.runtime.Engine;
 import dev.varve.runtime.sql.SparkErrors;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -28,17 +26,27 @@ import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.logging.log4j.Level;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
 
 /** What every command does around its own work: sets up the engine, and turns a failure into a message and an exit code. */
 abstract class BaseCommand implements Callable<Integer> {
     @ParentCommand
     Root root;
 
+    /** A command's constructor adds those that it takes. */
+    final Flags flags = new Flags();
+
     private Optional<JobFile> file = Optional.empty();
     private @Nullable SparkLauncher launcher;
 
     abstract void execute(Engine engine) throws IOException;
+
+    @Spec
+    final void addFlags(CommandSpec command) {
+        flags.addTo(command);
+    }
 
     @Override
     public final Integer call() {
@@ -59,7 +67,7 @@ abstract class BaseCommand implements Callable<Integer> {
                 out().println(json);
             }
             out().flush();
-            err().println(Colour.ERROR.lead(ErrorText.of(failure, file.flatMap(job -> job.locate(failure)))));
+            err().println(Terminal.red(ErrorText.of(failure, file.flatMap(job -> job.locate(failure)))));
             if (root.verbose) {
                 e.printStackTrace(err());
             }
@@ -80,7 +88,7 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     final void warn(String warning) {
-        err().println(Colour.WARNING.lead(Terminal.line("warning: " + warning)));
+        err().println(Terminal.yellow(Terminal.line("warning: " + warning)));
     }
 
     /** Reads a job file, which later errors then point into. */
@@ -89,11 +97,8 @@ abstract class BaseCommand implements Callable<Integer> {
         return file.get().job();
     }
 
-    final RunOptions options(Map<String, String> variables) {
-        RunOptions options = Varve.options();
-        for (Map.Entry<String, String> variable : variables.entrySet()) {
-            options = options.var(variable.getKey(), variable.getValue());
-        }
+    RunOptions options() {
+        RunOptions options = flags.applyTo(Varve.options());
         for (String table : root.allowLoss) {
             options = options.allowLoss(table);
         }

@@ -1,10 +1,7 @@
 package dev.varve.jobs.commands;
 
-import com.google.common.io.Resources;
-import dev.varve.jobs.yaml.JobFile;
+import dev.varve.jobs.yaml.JobGrammar;
 import dev.varve.runtime.Engine;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -37,9 +34,8 @@ final class EditorCommands {
             footer = "  varve schema > job.schema.json")
     static final class Schema extends BaseCommand {
         @Override
-        void execute(Engine engine) throws IOException {
-            out().print(Resources.toString(
-                    Resources.getResource(JobFile.class, "job.schema.json"), StandardCharsets.UTF_8));
+        void execute(Engine engine) {
+            out().println(JobGrammar.schema().toPrettyString());
         }
     }
 }

@@ -1,16 +1,13 @@
 package dev.varve.jobs.commands;
 
+import static dev.varve.api.spi.Refusals.invalid;
+
 import dev.varve.api.Job;
 import dev.varve.api.RunOptions;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
 import dev.varve.jobs.output.Terminal;
 import dev.varve.runtime.Engine;
 import java.time.LocalDate;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -28,43 +25,20 @@ final class JobCommands {
         @Nullable
         String location;
 
-        @Option(names = "--select", paramLabel = "TABLE", split = ",", description = "Work only on this table.")
-        List<String> selected = new ArrayList<>();
-
-        @Option(
-                names = "--var",
-                paramLabel = "NAME=VALUE",
-                description = "Fill $${NAME} in names and paths, and bind :NAME in SQL.")
-        Map<String, String> variables = new LinkedHashMap<>();
+        OnJob() {
+            flags.add(Keys.SELECT, Keys.VARIABLES);
+        }
 
         Job job() {
             return location != null
                     ? read(location)
                     : root.invocation
                             .job()
-                            .orElseThrow(() -> new VarveException(
-                                    ErrorCode.INVALID_JOB,
-                                    "no job file is given",
-                                    "name one, as in: varve run job.yaml"));
-        }
-
-        RunOptions options() {
-            RunOptions options = options(variables);
-            for (String table : selected) {
-                options = options.select(table);
-            }
-            return options;
+                            .orElseThrow(() -> invalid("no job file is given", "name one, as in: varve run job.yaml"));
         }
     }
 
     abstract static class OnRun extends OnJob {
-        @Option(
-                names = "--as-of",
-                paramLabel = "DAY",
-                description = "The last day that recipes cover. Default: each source's latest, up to today.")
-        @Nullable
-        LocalDate asOf;
-
         @Option(
                 names = "--start",
                 paramLabel = "DAY",
@@ -76,25 +50,18 @@ final class JobCommands {
         @Nullable
         LocalDate end;
 
-        @Option(names = "--rebuild", description = "Redo everything. Migrated tables keep rows whose shard is gone.")
-        boolean rebuild;
-
-        @Option(
-                names = "--max-bytes",
-                paramLabel = "N",
-                description = "Refuse, before any work, to read more than this, such as 20GB.")
-        @Nullable
-        String maxBytes;
+        OnRun() {
+            flags.add(Keys.AS_OF, Keys.REBUILD, Keys.MAX_BYTES);
+        }
 
         @Override
         RunOptions options() {
             if ((start == null) != (end == null)) {
-                throw new VarveException(
-                        ErrorCode.INVALID_JOB, "a backfill needs both --start and --end", "give the other too");
+                throw invalid("a backfill needs both --start and --end", "give the other too");
             }
-            RunOptions options = rebuild ? super.options().rebuild() : super.options();
-            options = Flags.limited(Flags.ifGiven(options, asOf, RunOptions::asOf), maxBytes);
-            return start == null || end == null ? options : options.backfill(start, end);
+            return start == null || end == null
+                    ? super.options()
+                    : super.options().backfill(start, end);
         }
     }
 
@@ -107,28 +74,17 @@ final class JobCommands {
                 "  varve run job.yaml --start 2026-01-01 --end 2026-01-31"
             })
     static final class Run extends OnRun {
-        @Option(
-                names = "--result",
-                paramLabel = "URI",
-                description = "Also write the run's JSON here, whether it succeeds or fails.")
-        @Nullable
-        String result;
-
-        @Option(
-                names = "--report",
-                paramLabel = "FILE.html",
-                description = "Also write a page that shows the run and its results.")
-        @Nullable
-        String page;
+        Run() {
+            flags.add(Keys.RESULT, Keys.REPORT);
+        }
 
         @Override
         void execute(Engine engine) {
-            RunOptions options =
-                    Flags.ifGiven(Flags.ifGiven(options(), result, RunOptions::result), page, RunOptions::report);
+            RunOptions options = options();
             Job job = job();
             report(engine, on -> on.run(job, options));
-            if (page != null && !root.json) {
-                out().println(Terminal.line("The report is in " + page));
+            if (!root.json) {
+                flags.text(Keys.REPORT).ifPresent(page -> out().println(Terminal.line("The report is in " + page)));
             }
         }
     }
@@ -138,13 +94,14 @@ final class JobCommands {
             description = "Check a job, and say what a run would read and replace, and why. Writes nothing.",
             footer = {"  varve plan job.yaml", "  varve plan job.yaml --select mart.active --explain"})
     static final class Plan extends OnRun {
-        @Option(names = "--explain", description = "Add the logical and the Spark plans.")
-        boolean explain;
+        Plan() {
+            flags.add(Keys.EXPLAIN);
+        }
 
         @Override
         void execute(Engine engine) {
             Job job = job();
-            report(engine, on -> on.plan(job, explain ? options().explain() : options()));
+            report(engine, on -> on.plan(job, options()));
         }
     }
 

@@ -1,19 +1,17 @@
 package dev.varve.jobs.commands;
 
+import static dev.varve.api.spi.Refusals.invalid;
+
 import dev.varve.api.Job;
+import dev.varve.api.Layout;
 import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
 import dev.varve.jobs.output.QueryOutput;
-import dev.varve.jobs.yaml.Spellings;
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.report.CostRecord;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -35,24 +33,8 @@ final class QueryCommand extends BaseCommand {
             description = "JSON is one object on each line. Default: table.")
     QueryOutput format = QueryOutput.TABLE;
 
-    @Option(
-            names = "--zone",
-            paramLabel = "ZONE",
-            description = "The zone that timestamps are read and shown in. Default: UTC.")
-    String zone = "UTC";
-
-    @Option(names = "--var", paramLabel = "NAME=VALUE", description = "Bind :NAME.")
-    Map<String, String> variables = new LinkedHashMap<>();
-
     @Option(names = "--dry-run", description = "Say which files it would open, and read none.")
     boolean dryRun;
-
-    @Option(
-            names = "--max-bytes",
-            paramLabel = "N",
-            description = "Refuse a query whose files come to more than this, such as 20GB.")
-    @Nullable
-    String maxBytes;
 
     @Option(
             names = "--into",
@@ -61,21 +43,23 @@ final class QueryCommand extends BaseCommand {
     @Nullable
     String into;
 
-    @Mixin
-    LayoutFlags layout = new LayoutFlags();
+    QueryCommand() {
+        flags.add(Keys.ZONE, Keys.VARIABLES, Keys.MAX_BYTES).add(Layout.class);
+    }
 
     @Override
     void execute(Engine engine) {
-        Job job = Varve.job().zone(Spellings.zone(zone));
-        RunOptions options = Flags.limited(options(variables), maxBytes);
-        if (into == null && !layout.stated().equals(Varve.layout())) {
-            throw new VarveException(ErrorCode.INVALID_JOB, "a layout needs a table to lay out", "give --into TABLE");
+        Job job = flags.applyTo(Varve.job());
+        RunOptions options = options();
+        Layout layout = flags.applyTo(Varve.layout());
+        if (into == null && !layout.equals(Varve.layout())) {
+            throw invalid("a layout needs a table to lay out", "give --into TABLE");
         }
         if (dryRun) {
             CostRecord cost = CostRecord.of(engine.cost(sql, job, options));
             out().println(root.json ? cost.json() : "would read " + cost);
         } else if (into != null) {
-            Job writing = job.table(into, Varve.sql(sql).layout(layout.stated()));
+            Job writing = job.table(into, Varve.sql(sql).layout(layout));
             report(engine, on -> on.run(writing, options.rebuild()));
         } else {
             (root.json ? QueryOutput.JSON : format).print(engine.query(sql, job, options), out(), err());

@@ -2,18 +2,17 @@ package dev.varve.jobs.commands;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Words;
-import dev.varve.jobs.output.Colour;
 import dev.varve.jobs.output.Terminal;
+import java.io.PrintWriter;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.format.DateTimeFormatter;
-import java.time.format.ResolverStyle;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -109,31 +108,7 @@ public final class Root {
                 .setInterpolateVariables(true)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(LocalDate.class, Root::day)
-                .setParameterExceptionHandler((failure, unused) -> {
-                    CommandLine command = failure.getCommandLine();
-                    if (arguments.length == 0) {
-                        command.usage(invocation.err());
-                    } else {
-                        invocation
-                                .err()
-                                .println(Colour.ERROR.lead("error[" + ErrorCode.INVALID_JOB + "]: "
-                                        + Terminal.lines(String.valueOf(failure.getMessage()))));
-                        if (failure instanceof CommandLine.UnmatchedArgumentException unmatched
-                                && !unmatched.getUnmatched().isEmpty()) {
-                            Words.nearest(
-                                            unmatched.getUnmatched().get(0),
-                                            Stream.concat(
-                                                            command.getSubcommands().keySet().stream(),
-                                                            command.getCommandSpec().optionsMap().keySet().stream())
-                                                    .toList())
-                                    .ifPresent(near -> invocation.err().println("  did you mean \"" + near + "\"?"));
-                        }
-                        invocation
-                                .err()
-                                .println("  see " + command.getCommandSpec().qualifiedName() + " --help");
-                    }
-                    return ErrorCode.INVALID_JOB.exitCode();
-                });
+                .setParameterExceptionHandler(Root::refuse);
         try {
             return line.execute(arguments);
         } finally {
@@ -142,13 +117,27 @@ public final class Root {
         }
     }
 
+    private static int refuse(CommandLine.ParameterException failure, String[] arguments) {
+        CommandLine command = failure.getCommandLine();
+        PrintWriter err = command.getErr();
+        if (arguments.length == 0) {
+            command.usage(err);
+            return ErrorCode.INVALID_JOB.exitCode();
+        }
+        err.println(Terminal.red("error[INVALID_JOB]: " + Terminal.lines(String.valueOf(failure.getMessage()))));
+        if (failure instanceof CommandLine.UnmatchedArgumentException unmatched) {
+            List<String> known = new ArrayList<>(command.getSubcommands().keySet());
+            known.addAll(command.getCommandSpec().optionsMap().keySet());
+            Optional<String> word = unmatched.getUnmatched().stream().findFirst();
+            word.flatMap(text -> Words.didYouMean(text, known)).ifPresent(hint -> err.println("  " + hint));
+        }
+        err.println("  see " + command.getCommandSpec().qualifiedName() + " --help");
+        return ErrorCode.INVALID_JOB.exitCode();
+    }
+
     private static LocalDate day(String text) {
         try {
-            return LocalDate.parse(
-                    text,
-                    text.length() == 8
-                            ? DateTimeFormatter.BASIC_ISO_DATE
-                            : DateTimeFormatter.ofPattern("uuuu-MM-dd").withResolverStyle(ResolverStyle.STRICT));
+            return text.length() == 8 ? LocalDate.parse(text, DateTimeFormatter.BASIC_ISO_DATE) : LocalDate.parse(text);
         } catch (DateTimeException e) {
             throw new CommandLine.TypeConversionException(Words.quote(text) + " is no day; write it like 2026-03-01");
         }

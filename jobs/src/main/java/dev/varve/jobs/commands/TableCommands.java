@@ -112,10 +112,7 @@ final class TableCommands {
                                         spelled(partition.rows()),
                                         Words.bytes(partition.bytes()),
                                         String.valueOf(partition.files()),
-                                        partition
-                                                .lastChange()
-                                                .truncatedTo(ChronoUnit.SECONDS)
-                                                .toString()))
+                                        String.valueOf(partition.lastChange().truncatedTo(ChronoUnit.SECONDS))))
                                 .toList()));
             }
         }

@@ -1,17 +1,12 @@
 package dev.varve.jobs.commands;
 
+import static dev.varve.api.spi.Refusals.invalid;
+
 import dev.varve.api.Layout;
-import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
-import dev.varve.jobs.yaml.Spellings;
+import dev.varve.api.spi.Keys;
 import dev.varve.runtime.Engine;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** The commands that change a table outside any job. */
@@ -19,11 +14,8 @@ final class UpkeepCommands {
     private UpkeepCommands() {}
 
     abstract static class Upkeep extends BaseCommand {
-        @Option(names = "--dry-run", description = "Say what would be done, and write nothing.")
-        boolean dryRun;
-
-        final RunOptions options() {
-            return dryRun ? options(Map.of()).dryRun() : options(Map.of());
+        Upkeep() {
+            flags.add(Keys.DRY_RUN);
         }
     }
 
@@ -42,22 +34,15 @@ final class UpkeepCommands {
                 description = "Any Delta table; or a name with a *, for each that the layout suits.")
         String table;
 
-        @Mixin
-        LayoutFlags layout = new LayoutFlags();
-
-        @Option(
-                names = "--zone",
-                paramLabel = "ZONE",
-                description = "Where the partitions of a TIMESTAMP begin. Default: as they do, else UTC.")
-        @Nullable
-        String zone;
+        Relayout() {
+            flags.add(Layout.class).add(Keys.PARTITION_ZONE);
+        }
 
         @Override
         void execute(Engine engine) {
-            Layout stated = Flags.ifGiven(layout.stated(), zone, (on, text) -> on.zone(Spellings.zone(text)));
+            Layout stated = flags.applyTo(Varve.layout());
             if (stated.equals(Varve.layout())) {
-                throw new VarveException(
-                        ErrorCode.INVALID_JOB,
+                throw invalid(
                         "no layout is given",
                         "give --partition, --cluster, --expire or --require-filter; advise recommends one");
             }
@@ -73,14 +58,13 @@ final class UpkeepCommands {
         @Parameters(paramLabel = "TABLE", description = "Any Delta table, or a name with a *.")
         String table;
 
-        @Option(
-                names = "--vacuum",
-                description = "Also delete the files that no version within the table's retention needs.")
-        boolean vacuum;
+        Maintain() {
+            flags.add(Keys.VACUUM);
+        }
 
         @Override
         void execute(Engine engine) {
-            report(engine, on -> on.maintain(table, vacuum ? options().vacuum() : options()));
+            report(engine, on -> on.maintain(table, options()));
         }
     }
 

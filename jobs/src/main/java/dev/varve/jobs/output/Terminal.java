@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
 
 /** Makes users' text safe to print, and measures it. */
 public final class Terminal {
@@ -16,6 +17,20 @@ public final class Terminal {
     /** Whether standard error is a terminal. Java cannot tell, so the launcher says. */
     public static boolean isWatched() {
         return Boolean.parseBoolean(System.getProperty("varve.terminal", "false"));
+    }
+
+    public static String red(String message) {
+        return coloured(31, message);
+    }
+
+    public static String yellow(String message) {
+        return coloured(33, message);
+    }
+
+    /** Colours all before the first colon, but only on a terminal, and not under {@code NO_COLOR}. */
+    private static String coloured(int code, String message) {
+        boolean wanted = isWatched() && StringUtils.isEmpty(System.getenv("NO_COLOR"));
+        return wanted ? "\033[1;" + code + "m" + message.replaceFirst(":", "\033[0m:") : message;
     }
 
     /** One line in which control characters are spelled out, so that data cannot move the cursor. */

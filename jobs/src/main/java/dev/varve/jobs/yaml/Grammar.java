@@ -1,58 +1,65 @@
 package dev.varve.jobs.yaml;
 
+import static dev.varve.api.spi.Refusals.invalid;
+
+import com.google.common.collect.ImmutableMap;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Words;
-import java.util.Collection;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** The keys that one map of a job file may have, each with the call of the DSL that it stands for. */
-final class Grammar<T> {
+final class Grammar {
+    /** The JSON Schema of what a key takes, and the call that makes the next value of the DSL from the last and that. */
+    record Rule(Map<String, Object> schema, BiFunction<Object, Yaml, Object> call) {}
+
     private final String subject;
-    private final Map<String, BiFunction<T, Yaml, T>> keys = new LinkedHashMap<>();
+    private final Map<String, Rule> keys = new LinkedHashMap<>();
+    private final Map<String, String> descriptions = new LinkedHashMap<>();
+    private final List<String> required = new ArrayList<>();
+    private final Map<String, Form> kinds = new TreeMap<>();
 
     Grammar(String subject) {
         this.subject = subject;
     }
 
-    Grammar<T> key(String key, BiFunction<T, Yaml, T> call) {
-        keys.put(key, call);
+    Grammar key(String key, Rule rule) {
+        keys.put(key, rule);
         return this;
     }
 
-    Grammar<T> text(String key, BiFunction<T, String, T> call) {
-        return key(key, (value, yaml) -> call.apply(value, yaml.text()));
+    /** A key that the caller reads itself, to make the first value. */
+    Grammar argument(String key, Map<String, Object> schema) {
+        return key(key, new Rule(schema, (value, yaml) -> value));
     }
 
-    Grammar<T> integer(String key, BiFunction<T, Integer, T> call) {
-        return key(key, (value, yaml) -> call.apply(value, yaml.integer()));
+    /** One of the keys that say what kind of thing the map is, and make the first value. */
+    Grammar kind(String key, Form form) {
+        kinds.put(key, form);
+        return argument(key, form.schema());
     }
 
-    <E extends Enum<E>> Grammar<T> choice(String key, Class<E> type, BiFunction<T, E, T> call) {
-        return key(key, (value, yaml) -> call.apply(value, yaml.choice(type)));
+    Grammar describe(String key, String description) {
+        descriptions.put(key, description);
+        return this;
     }
 
-    /** A key whose value is a map of the user's own names. */
-    Grammar<T> each(String key, Yaml.Step<T> call) {
-        return key(key, (value, yaml) -> yaml.fold(value, call));
-    }
-
-    /** Keys that the caller reads itself, to make the first value. */
-    Grammar<T> allow(Collection<String> words) {
-        words.forEach(word -> key(word, (value, yaml) -> value));
+    /** Has editors ask for these keys. */
+    Grammar require(String... words) {
+        required.addAll(List.of(words));
         return this;
     }
 
     /** Unknown keys are reported before {@code start} can miss one that is only misspelled. */
-    T read(Yaml map, Supplier<T> start) {
+    Object read(Yaml map, Supplier<Object> start) {
         map.entries().forEach((key, yaml) -> {
             if (!keys.containsKey(key)) {
                 throw new VarveException(
@@ -65,37 +72,50 @@ final class Grammar<T> {
                         .blaming(key);
             }
         });
-        return map.fold(start.get(), (value, key, yaml) -> Objects.requireNonNull(keys.get(key))
+        return map.foldEntries(start.get(), (value, yaml) -> Objects.requireNonNull(keys.get(yaml.key()))
+                .call
                 .apply(value, yaml));
     }
 
     Yaml required(Yaml map, String key) {
         return Optional.ofNullable(map.entries().get(key))
-                .orElseThrow(() ->
-                        new VarveException(ErrorCode.INVALID_JOB, subject + " lacks " + key, "add it").at(map.place()));
+                .orElseThrow(() -> invalid(subject + " lacks " + key, "add it").at(map.place()));
     }
 
     /** Reads the one key of a map that says what kind of thing it is. */
-    <V> V oneOf(Yaml map, Map<String, Function<Yaml, V>> kinds) {
+    Object readKind(Yaml map) {
         List<String> found =
                 map.entries().keySet().stream().filter(kinds::containsKey).toList();
         if (found.size() != 1) {
-            throw new VarveException(
-                            ErrorCode.INVALID_JOB,
+            throw invalid(
                             subject + " has " + (found.isEmpty() ? "no kind" : "both " + String.join(" and ", found)),
-                            "give one of " + String.join(", ", new TreeSet<>(kinds.keySet())))
+                            "give one of " + String.join(", ", kinds.keySet()))
                     .at(map.place());
         }
         Yaml value = required(map, found.get(0));
         try {
-            return Objects.requireNonNull(kinds.get(found.get(0))).apply(value);
+            return Objects.requireNonNull(kinds.get(found.get(0))).reader().apply(value);
         } catch (VarveException e) {
             throw e.at(value.place());
         }
     }
 
-    /** Reads a map that has one key of {@code kinds}, and any of this grammar's. */
-    T read(Yaml map, Map<String, Function<Yaml, T>> kinds) {
-        return allow(new TreeSet<>(kinds.keySet())).read(map, () -> oneOf(map, kinds));
+    Map<String, Object> schema() {
+        Map<String, Object> properties = new LinkedHashMap<>();
+        keys.forEach((key, rule) -> {
+            Map<String, Object> property = new LinkedHashMap<>(rule.schema);
+            property.computeIfAbsent("description", unused -> descriptions.get(key));
+            properties.put(key, property);
+        });
+        Map<String, Object> schema = new LinkedHashMap<>(ImmutableMap.of(
+                "type", "object", "properties", properties, "additionalProperties", false, "required", required));
+        if (!kinds.isEmpty()) {
+            schema.put(
+                    "oneOf",
+                    kinds.keySet().stream()
+                            .map(kind -> Map.of("required", List.of(kind)))
+                            .toList());
+        }
+        return schema;
     }
 }

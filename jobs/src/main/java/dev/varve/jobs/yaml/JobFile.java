@@ -1,5 +1,7 @@
 package dev.varve.jobs.yaml;
 
+import static dev.varve.api.spi.Refusals.invalid;
+
 import com.google.common.collect.Lists;
 import dev.varve.api.Job;
 import dev.varve.api.error.ErrorCode;
@@ -55,8 +57,7 @@ public final class JobFile {
             try (InputStream in = files.open(path)) {
                 byte[] bytes = in.readNBytes(Limits.JOB_FILE_BYTES + 1);
                 if (bytes.length > Limits.JOB_FILE_BYTES) {
-                    throw new VarveException(
-                            ErrorCode.INVALID_JOB,
+                    throw invalid(
                             location + " is over " + (Limits.JOB_FILE_BYTES >> 20) + " MiB, the limit for a job file",
                             "is it the right file?");
                 }
@@ -69,12 +70,9 @@ public final class JobFile {
                                 .toString());
             }
         } catch (CharacterCodingException e) {
-            throw new VarveException(ErrorCode.INVALID_JOB, location + " is not UTF-8 text", "save it as UTF-8");
+            throw invalid(location + " is not UTF-8 text", "save it as UTF-8");
         } catch (IOException | IllegalArgumentException e) {
-            throw new VarveException(
-                    ErrorCode.INVALID_JOB,
-                    "cannot read the job file " + location + ": " + e.getMessage(),
-                    "correct the path");
+            throw invalid("cannot read the job file " + location + ": " + e.getMessage(), "correct the path");
         }
     }
 
@@ -88,8 +86,7 @@ public final class JobFile {
             root = new Compose(settings).composeString(text);
         } catch (MarkedYamlEngineException e) {
             syntaxError = e.getProblemMark();
-            throw new VarveException(
-                    ErrorCode.INVALID_JOB,
+            throw invalid(
                     name + " is not valid YAML: "
                             + e.getProblem().lines().findFirst().orElse(""),
                     syntaxError
@@ -98,13 +95,10 @@ public final class JobFile {
                             ? "SQL that begins with a quote or a backtick needs quotes around all of it; a header's spaces are _ in its column's name"
                             : "indent with spaces, and put quotes around * and around text with braces, commas or colons");
         } catch (YamlEngineException e) {
-            throw new VarveException(
-                    ErrorCode.INVALID_JOB, name + " is not valid YAML: " + e.getMessage(), "is it the right file?");
+            throw invalid(name + " is not valid YAML: " + e.getMessage(), "is it the right file?");
         }
-        return JobGrammar.job(new Yaml(
-                        root.orElseThrow(
-                                () -> new VarveException(ErrorCode.INVALID_JOB, name + " is empty", "give it tables")),
-                        Place.NOWHERE))
+        return JobGrammar.job(
+                        new Yaml(root.orElseThrow(() -> invalid(name + " is empty", "give it tables")), Place.NOWHERE))
                 .relativeTo(folder);
     }
 

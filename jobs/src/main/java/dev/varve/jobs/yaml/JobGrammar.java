@@ -1,103 +1,171 @@
 package dev.varve.jobs.yaml;
 
-import dev.varve.api.Check;
-import dev.varve.api.Compression;
-import dev.varve.api.Extract;
-import dev.varve.api.Format;
+import static dev.varve.jobs.yaml.DeclaredKey.call;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableMap;
 import dev.varve.api.Job;
 import dev.varve.api.Step;
 import dev.varve.api.Varve;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
-import java.time.DayOfWeek;
+import dev.varve.api.spi.Use.Role;
+import dev.varve.jobs.yaml.Grammar.Rule;
+import java.lang.reflect.Method;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
-/** The keys of a job and of its tables. Like the other grammars it only calls the DSL, which alone has defaults. */
-final class JobGrammar {
+/**
+ * The grammar of job files, as it follows from the declared keys and the DSL. Each class of the DSL is a map, which a word
+ * of {@link Varve} opens and whose keys call its methods. Like a program it only calls the DSL, which alone has defaults.
+ */
+public final class JobGrammar {
+    private static final String DEFINITIONS = "$defs";
+
     private JobGrammar() {}
 
     static Job job(Yaml yaml) {
-        return new Grammar<Job>("a job")
-                .integer("version", (job, version) -> {
-                    if (version != 1) {
-                        throw new VarveException(
-                                ErrorCode.UNSUPPORTED_VERSION,
-                                "this Varve reads job files of version 1, not " + version,
-                                "write version: 1, or upgrade Varve");
-                    }
-                    return job;
-                })
-                .text("zone", (job, zone) -> job.zone(Spellings.zone(zone)))
-                .choice("weekStart", DayOfWeek.class, Job::weekStart)
-                .each("vars", (job, name, value) -> job.var(name, value.text()))
-                .each("tables", (job, name, table) -> job.table(name, table(table)))
-                .read(yaml, Varve::job);
+        return (Job) form(Job.class).reader().apply(yaml);
     }
 
-    private static Step<?> table(Yaml yaml) {
-        Map<String, Function<Yaml, Step<?>>> kinds = Map.of(
-                "migrate",
-                IngestGrammar::migrate,
-                "load",
-                IngestGrammar::load,
-                "aggregate",
-                RecipeGrammar::aggregate,
-                "pivot",
-                RecipeGrammar::pivot,
-                "cohort",
-                RecipeGrammar::cohort,
-                "retention",
-                RecipeGrammar::retention,
-                "trailing",
-                RecipeGrammar::trailing,
-                "select",
-                RecipeGrammar::select,
-                "sql",
-                RecipeGrammar::sql);
-        return new Grammar<Step<?>>("a table")
-                .key("layout", (step, layout) -> step.layout(LayoutGrammar.layout(layout)))
-                .key("checks", JobGrammar::checks)
-                .key(
-                        "extract",
-                        (step, extracts) ->
-                                extracts.<Step<?>>foldItems(step, (on, extract) -> on.extract(extract(extract))))
-                .integer("revision", (step, revision) -> step.revision(revision))
-                .read(yaml, kinds);
+    /** The JSON Schema of job files. */
+    public static JsonNode schema() {
+        ObjectMapper json = new ObjectMapper();
+        ObjectNode definitions = json.createObjectNode();
+        gather(json.valueToTree(form(Job.class).schema()), definitions);
+        return json.createObjectNode()
+                .put("$schema", "https://json-schema.org/draft/2020-12/schema")
+                .put("title", "A Varve job")
+                .<ObjectNode>setAll((ObjectNode) definitions.remove("job"))
+                .set(DEFINITIONS, definitions);
     }
 
-    private static Step<?> checks(Step<?> unchecked, Yaml checks) {
-        Step<?> step = unchecked;
-        for (Yaml check : checks.items()) {
-            step = step.check(new Grammar<Check>("a check")
-                    .read(
-                            check,
-                            Map.of(
-                                    "notNull", columns -> Varve.notNull(columns.texts()),
-                                    "unique", columns -> Varve.unique(columns.texts()),
-                                    "expect", sql -> Varve.expect(sql.text()),
-                                    "minRows", rows -> Varve.minRows(rows.number()),
-                                    "fresh", age -> Varve.fresh(Spellings.window(age.text())))));
+    /** Each reference to a map comes with that map's definition, and a schema wants them all at its root. */
+    private static void gather(JsonNode schema, ObjectNode definitions) {
+        schema.forEach(part -> gather(part, definitions));
+        if (schema instanceof ObjectNode reference && reference.remove(DEFINITIONS) instanceof ObjectNode definition) {
+            definitions.setAll(definition);
         }
-        return step;
     }
 
-    private static Extract extract(Yaml yaml) {
-        Grammar<Extract> grammar = new Grammar<Extract>("an extract")
-                .allow(List.of("to"))
-                .choice("format", Format.class, Extract::format)
-                .choice("compression", Compression.class, Extract::compression)
-                .text("where", Extract::where)
-                .text("time", Extract::time)
-                .text("schema", Extract::schema)
-                .text("delimiter", Extract::delimiter)
-                .key("header", (extract, value) -> value.truth() ? extract : extract.withoutHeader())
-                .key("spreadsheet", (extract, value) -> value.truth() ? extract.spreadsheet() : extract)
-                .key("overwrite", (extract, value) -> value.truth() ? extract.overwrite() : extract);
-        return yaml.isMap()
-                ? grammar.read(
-                        yaml, () -> Varve.extract(grammar.required(yaml, "to").text()))
-                : Varve.extract(yaml.text());
+    /** What a key takes follows from the parameters of its methods. */
+    static Rule rule(DeclaredKey key) {
+        return IrregularKeys.rule(key).orElseGet(() -> {
+            List<Method> methods = key.methods();
+            Rule rule = rule(methods.get(0));
+            List<Class<?>> parameters = List.of(methods.get(0).getParameterTypes());
+            if (methods.size() == 1) {
+                return key.repeats()
+                                && parameters.size() == 1
+                                && !parameters.get(0).isArray()
+                        ? oneOrMore(rule)
+                        : rule;
+            }
+            // Columns are a list, a map of name to SQL, or a list that has both.
+            return parameters.equals(List.of(String[].class))
+                    ? oneOrMore(orMap(new Rule(Form.TEXT, rule.call()), rule(methods.get(1))))
+                    : orMap(rule, rule(methods.get(1)));
+        });
+    }
+
+    /** No parameter makes a switch, one a value, and a name with a value makes a map. */
+    private static Rule rule(Method method) {
+        if (method.getParameterCount() == 0) {
+            boolean calledBy = !method.getName().startsWith("without");
+            return new Rule(Form.type("boolean"), (on, yaml) -> yaml.truth() == calledBy ? call(method, on) : on);
+        }
+        Form form = form(method.getParameterTypes()[method.getParameterCount() - 1]);
+        Function<Yaml, Object> read = form.reader();
+        return method.getParameterCount() == 1
+                ? new Rule(form.schema(), (on, yaml) -> call(method, on, read.apply(yaml)))
+                : new Rule(
+                        Form.byName(form.schema()),
+                        (start, map) ->
+                                map.foldEntries(start, (on, yaml) -> call(method, on, yaml.key(), read.apply(yaml))));
+    }
+
+    private static Rule oneOrMore(Rule item) {
+        return new Rule(Form.oneOrMore(item.schema()), (on, yaml) -> Yaml.fold(on, yaml.items(), item.call()));
+    }
+
+    private static Rule orMap(Rule plain, Rule map) {
+        return new Rule(
+                Form.anyOf(plain.schema(), map.schema()),
+                (on, yaml) -> (yaml.isMap() ? map : plain).call().apply(on, yaml));
+    }
+
+    private static Form form(Class<?> type) {
+        return Form.of(type).orElseGet(() -> map(type));
+    }
+
+    /** A class that several words make, as they do a measure, has one of them as a key. */
+    private static Form map(Class<?> type) {
+        List<Method> words = Stream.of(Varve.class.getMethods())
+                .filter(method -> type.isAssignableFrom(method.getReturnType()))
+                .sorted(Comparator.comparing(Method::getName))
+                .toList();
+        boolean isStep = type != Step.class && Step.class.isAssignableFrom(type);
+        String name = words.size() == 1
+                ? words.get(0).getName()
+                : type == Step.class ? "table" : type.getSimpleName().toLowerCase(Locale.ROOT);
+        Grammar grammar =
+                new Grammar(isStep || name.equals("jdbc") ? name : (name.matches("[aeiou].*") ? "an " : "a ") + name);
+        if (type == Job.class) {
+            grammar.key("version", IrregularKeys.VERSION);
+        }
+        // What every step has stands beside its kind, in the table's map.
+        List<DeclaredKey> keys = DeclaredKey.of(type).stream()
+                .filter(key -> !isStep || key.owner() != Step.class)
+                .toList();
+        Form form = words.size() == 1 ? opened(grammar, words.get(0), keys) : ofKinds(grammar, words, keys);
+        return new Form(
+                ImmutableMap.of("$ref", "#/" + DEFINITIONS + "/" + name, DEFINITIONS, Map.of(name, form.schema())),
+                form.reader());
+    }
+
+    private static Form opened(Grammar grammar, Method word, List<DeclaredKey> keys) {
+        DeclaredKey opening =
+                keys.stream().filter(key -> key.use().opens()).findFirst().orElse(null);
+        if (opening == null) {
+            return new Form(declare(grammar, keys), map -> grammar.read(map, () -> call(word, Varve.class)));
+        }
+        String key = opening.key().word();
+        Rule open = IrregularKeys.rule(opening).orElseGet(() -> rule(word));
+        Rule whole = new Rule(
+                declare(grammar.argument(key, open.schema()).require(key), keys),
+                (varve, map) -> grammar.read(map, () -> open.call().apply(varve, grammar.required(map, key))));
+        return starting(opening.use().role() == Role.SHORTHAND ? orMap(open, whole) : whole);
+    }
+
+    private static Form ofKinds(Grammar grammar, List<Method> words, List<DeclaredKey> keys) {
+        for (Method word : words) {
+            boolean isStep = Step.class.isAssignableFrom(word.getReturnType());
+            grammar.kind(word.getName(), isStep ? map(word.getReturnType()) : starting(rule(word)));
+        }
+        return new Form(declare(grammar, keys), map -> grammar.read(map, () -> grammar.readKind(map)));
+    }
+
+    /** Adds the keys, and returns the schema of the grammar with them. */
+    private static Map<String, Object> declare(Grammar grammar, List<DeclaredKey> keys) {
+        for (DeclaredKey declared : keys) {
+            String key = declared.key().word();
+            grammar.describe(key, declared.description());
+            if (!declared.use().opens()) {
+                grammar.key(key, rule(declared));
+            }
+            if (declared.use().role() == Role.REQUIRED) {
+                grammar.require(key);
+            }
+        }
+        return grammar.schema();
+    }
+
+    /** A rule that calls a static word of the DSL, and so needs no value before it. */
+    private static Form starting(Rule rule) {
+        return new Form(rule.schema(), yaml -> rule.call().apply(Varve.class, yaml));
     }
 }

@@ -1,26 +1,38 @@
 package dev.varve.jobs.yaml;
 
+import static dev.varve.api.spi.Refusals.invalid;
+
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
-import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Words;
 import java.time.DateTimeException;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
+import org.snakeyaml.engine.v2.representer.StandardRepresenter;
 
 /** A value in a job file, with the keys that lead to it. Scalars are taken as the text that was written. */
 record Yaml(Node node, Place place) {
+    /** A text, a list of texts or a map of them that no file holds, such as a flag's. */
+    static Yaml of(Object value) {
+        Object texts = value instanceof Map || value instanceof List ? value : value.toString();
+        return new Yaml(new StandardRepresenter(DumpSettings.builder().build()).represent(texts), Place.NOWHERE);
+    }
+
     boolean isMap() {
         return node instanceof MappingNode;
     }
@@ -38,6 +50,11 @@ record Yaml(Node node, Place place) {
                 isNull()
                         ? "give one, or leave the key out"
                         : "if it is text with braces, brackets or a colon, put it in quotes");
+    }
+
+    @Nullable
+    String textOrNull() {
+        return isNull() ? null : text();
     }
 
     /** The text, also where YAML would take it for null. */
@@ -64,8 +81,10 @@ record Yaml(Node node, Place place) {
         return Boolean.parseBoolean(text());
     }
 
-    <E extends Enum<E>> E choice(Class<E> type) {
-        return Spellings.constant(type, text());
+    double[] numbers() {
+        return items().stream()
+                .mapToDouble(item -> item.parsed("numbers", Double::parseDouble))
+                .toArray();
     }
 
     <T> T parsed(String kind, Function<String, T> parser) {
@@ -101,7 +120,7 @@ record Yaml(Node node, Place place) {
         for (NodeTuple entry : map.getValue()) {
             String key = new Yaml(entry.getKeyNode(), place).literal();
             if (entries.put(key, new Yaml(entry.getValueNode(), place.at(key))) != null) {
-                throw new VarveException(ErrorCode.INVALID_JOB, "the key \"" + key + "\" is given twice", "keep one")
+                throw invalid("the key \"" + key + "\" is given twice", "keep one")
                         .at(place.at(key))
                         .blaming(key);
             }
@@ -109,34 +128,26 @@ record Yaml(Node node, Place place) {
         return entries;
     }
 
-    /** Applies each entry of a map in turn. A failure points at its entry. */
-    <T> T fold(T start, Step<T> step) {
-        T value = start;
-        for (Map.Entry<String, Yaml> entry : entries().entrySet()) {
+    /** The key of the map's entry that this is the value of. */
+    String key() {
+        return Iterables.getLast(place.path());
+    }
+
+    /** Applies each of a list's items, or of a map's values, in turn. A failure points at its part. */
+    static Object fold(Object start, Collection<Yaml> parts, BiFunction<Object, Yaml, Object> step) {
+        Object value = start;
+        for (Yaml part : parts) {
             try {
-                value = step.apply(value, entry.getKey(), entry.getValue());
+                value = step.apply(value, part);
             } catch (VarveException e) {
-                throw e.at(entry.getValue().place());
+                throw e.at(part.place());
             }
         }
         return value;
     }
 
-    /** Applies each item of a list in turn. A failure points at its item. */
-    <T> T foldItems(T start, BiFunction<T, Yaml, T> step) {
-        T value = start;
-        for (Yaml item : items()) {
-            try {
-                value = step.apply(value, item);
-            } catch (VarveException e) {
-                throw e.at(item.place());
-            }
-        }
-        return value;
-    }
-
-    interface Step<T> {
-        T apply(T value, String key, Yaml yaml);
+    Object foldEntries(Object start, BiFunction<Object, Yaml, Object> step) {
+        return fold(start, entries().values(), step);
     }
 
     VarveException wrong(String expected, String fix) {
@@ -149,7 +160,6 @@ record Yaml(Node node, Place place) {
                 : node instanceof ScalarNode scalar
                         ? Words.quote(scalar.getValue())
                         : isMap() ? "keys with values" : "a list";
-        return new VarveException(ErrorCode.INVALID_JOB, key + " takes " + expected + ", and has " + found, fix)
-                .at(place);
+        return invalid(key + " takes " + expected + ", and has " + found, fix).at(place);
     }
 }

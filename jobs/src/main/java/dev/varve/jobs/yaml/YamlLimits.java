@@ -1,7 +1,7 @@
 package dev.varve.jobs.yaml;
 
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
+import static dev.varve.api.spi.Refusals.invalid;
+
 import dev.varve.api.spi.Limits;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -53,8 +53,7 @@ final class YamlLimits {
 
     private static void refuseOver(String name, Event event, long count, int limit, String what) {
         if (count > limit) {
-            throw new VarveException(
-                    ErrorCode.INVALID_JOB,
+            throw invalid(
                     String.format(
                             Locale.ROOT,
                             "by line %d, %s has over %,d %s",

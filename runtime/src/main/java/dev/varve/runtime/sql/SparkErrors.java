@@ -109,9 +109,7 @@ public final class SparkErrors {
             return new VarveException(
                             ErrorCode.INVALID_SQL,
                             "there is no function \"" + name + "\"",
-                            Words.nearest(name, functions)
-                                    .map(near -> "did you mean \"" + near + "\"?")
-                                    .orElse("use one of Spark SQL's, or register it as a UDF"))
+                            Words.didYouMean(name, functions).orElse("use one of Spark SQL's, or register it as a UDF"))
                     .at(sql.place())
                     .blaming(name);
         }

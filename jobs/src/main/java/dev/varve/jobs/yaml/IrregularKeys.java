@@ -1,0 +1,69 @@
+package dev.varve.jobs.yaml;
+
+import dev.varve.api.Extract;
+import dev.varve.api.Format;
+import dev.varve.api.Migration;
+import dev.varve.api.SelectRecipe;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
+import dev.varve.jobs.yaml.Grammar.Rule;
+import java.util.Map;
+import java.util.Optional;
+
+/** The keys whose values are written otherwise than their methods' parameters suggest. */
+final class IrregularKeys {
+    static final Rule VERSION = new Rule(Map.of("const", 1), (job, version) -> {
+        if (version.integer() != 1) {
+            throw new VarveException(
+                    ErrorCode.UNSUPPORTED_VERSION,
+                    "this Varve reads job files of version 1, not " + version.integer(),
+                    "write version: 1, or upgrade Varve");
+        }
+        return job;
+    });
+
+    private static final Map<String, Object> TEXTS = Form.oneOrMore(Form.TEXT);
+
+    /** Those whose method takes what is read. */
+    private static final Map<Key<?>, Form> FORMS = Map.of(
+            Keys.ORDER_BY, new Form(TEXTS, yaml -> String.join(", ", yaml.texts())),
+            Keys.NULL_MARKER, new Form(Form.TEXT_OR_NULL, Yaml::literal),
+            Keys.MAX_BYTES, new Form(Form.TEXT, yaml -> Spellings.bytes(yaml.text())));
+
+    private static final Map<Key<?>, Rule> RULES = Map.of(
+            Keys.PARTITION, PartitionGrammar.RULE,
+            Keys.DISTINCT, new Rule(TEXTS, (recipe, yaml) -> distinct((SelectRecipe) recipe, yaml)),
+            Keys.ORIGINS, new Rule(Form.anyOf(TEXTS, Form.byName(TEXTS)), (varve, from) -> migrate(from)));
+
+    /** An extract's format is spelled as a load's is, and the DSL refuses the two that it cannot write. */
+    private static final Rule EXTRACT_FORMAT = new Rule(
+            Form.choice(Format.CSV, Format.JSON, Format.AVRO, Format.PARQUET),
+            (extract, yaml) -> ((Extract) extract).format(Spellings.constant(Format.values(), yaml.text())));
+
+    private IrregularKeys() {}
+
+    static Optional<Rule> rule(DeclaredKey declared) {
+        if (declared.key().equals(Keys.FORMAT) && declared.owner() == Extract.class) {
+            return Optional.of(EXTRACT_FORMAT);
+        }
+        return Optional.ofNullable(FORMS.get(declared.key()))
+                .map(form -> new Rule(
+                        form.schema(),
+                        (on, yaml) -> DeclaredKey.call(
+                                declared.methods().get(0), on, form.reader().apply(yaml))))
+                .or(() -> Optional.ofNullable(RULES.get(declared.key())));
+    }
+
+    private static Object distinct(SelectRecipe recipe, Yaml yaml) {
+        return !yaml.isTruth() ? recipe.distinct(yaml.texts()) : yaml.truth() ? recipe.distinct() : recipe;
+    }
+
+    private static Object migrate(Yaml from) {
+        return from.isMap()
+                ? from.foldEntries(Varve.migrate(), (on, yaml) -> ((Migration) on).origin(yaml.key(), yaml.texts()))
+                : Varve.migrate(from.texts());
+    }
+}
