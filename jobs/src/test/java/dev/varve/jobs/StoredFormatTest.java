@@ -3,25 +3,41 @@ package dev.varve.jobs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.api.report.TableInfo;
 import dev.varve.jobs.testing.Sandbox;
 import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.file.PathUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * A warehouse of each stored format opens whole and refreshes. The archives must never change; {@code -Dvarve.newFixture}
- * writes that of the present format, if there is none.
+ * writes the small one of the present format, if there is none, and {@code every-step.sh} the one with every kind of step.
  */
 class StoredFormatTest extends Sandbox {
     private static final Path FIXTURES = ROOT.resolve("jobs/src/test/resources/stored");
+    private static final String COMMIT = "\\d{20}\\.json";
 
     static IntStream formats() {
         return IntStream.rangeClosed(1, Checkpoint.FORMAT);
@@ -44,20 +60,19 @@ class StoredFormatTest extends Sandbox {
         if (System.getProperty("varve.newFixture") != null && !Files.exists(archive)) {
             makeFixture(archive);
         }
-        try (java.nio.file.FileSystem zip = FileSystems.newFileSystem(archive)) {
-            org.apache.commons.io.file.PathUtils.copyDirectory(zip.getPath("/"), folder);
-        }
+        unpack(archive, folder);
         String job = folder.resolve("job.yaml").toString();
-        assertThat(varve("run", job, "--json").ok().json().findValuesAsText("action"))
-                .containsOnly("unchanged");
+        assertThat(idleRun(job)).hasSize(5);
         assertThat(engine().history()).hasSize(2);
         assertThat(varve("show", "app.events").ok().out()).contains("--partition ts:month --cluster who");
 
         // The old shards are gone, as people delete them; the tables have the only copy.
         export(13);
         JsonNode night = varve("run", job, "--json").ok().json();
-        assertThat(night.findValuesAsText("action")).containsOnly("refreshed");
-        assertThat(night.findValuesAsText("warnings").toString()).doesNotContain("lost");
+        assertThat(actions(night))
+                .hasSize(5)
+                .allSatisfy((table, action) -> assertThat(action).as(table).isEqualTo("refreshed"));
+        assertWarnsOnlyOfGoneShards(night);
         varve("verify", job).ok();
         assertThat(query("SELECT count(who), sum(amount) FROM app.events")).containsExactly("39 273");
         assertThat(
@@ -69,6 +84,119 @@ class StoredFormatTest extends Sandbox {
                 .containsExactly("7");
     }
 
+    @Test
+    void everyKindOfStepOpensAndRefreshesToTheOraclesRows(@TempDir Path shards) throws IOException, SQLException {
+        Path archive = FIXTURES.resolve("format-1-every-step.zip");
+        unpack(archive, folder);
+        unpack(archive, shards);
+        // As every-step.sh had them: a load knows its files by their URIs and times.
+        for (Path file : files(folder.resolve("in"), ".*\\.csv")) {
+            Files.setLastModifiedTime(file, FileTime.from(Instant.ofEpochSecond(1_712_000_000)));
+        }
+        String mount = "fs.viewfs.mounttable.stored.link./in";
+        String inputs = Files.createSymbolicLink(shards.resolve("mounted"), folder.resolve("in"))
+                .toString();
+        TestSpark.SPARK.sparkContext().hadoopConfiguration().set(mount, "file://" + inputs);
+        String job = folder.resolve("job.yaml").toString();
+        String[] flags = {
+            "--var", "shards=shards", "--var", "skipped=join", "--conf", "spark.hadoop." + mount + "=file://" + inputs
+        };
+        assertThat(idleRun(job, flags)).hasSize(18);
+
+        PathUtils.copyDirectory(folder.resolve("night"), folder);
+        JsonNode night = run(job, flags);
+        assertThat(actions(night)).hasSize(18).allSatisfy((table, action) -> assertThat(action)
+                .as(table)
+                .isEqualTo(Map.of("dim.regions", "unchanged", "mart.joined", "built")
+                        .getOrDefault(table, "refreshed")));
+        // Only a retention with unbounded counting has to replace periods before the night's week.
+        assertThat(night.path("tables")
+                        .valueStream()
+                        .filter(table -> table.findValuesAsText("start").stream()
+                                .anyMatch(day -> day.compareTo("2024-03-31") < 0))
+                        .map(table -> table.path("table").asText()))
+                .containsExactly("mart.retention");
+        assertWarnsOnlyOfGoneShards(night);
+        assertThat(actions(run(folder.resolve("backfilled.yaml").toString())))
+                .isEqualTo(Map.of("mart.backfilled", "refreshed"));
+
+        try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:");
+                Statement oracle = duckDb.createStatement()) {
+            oracle.execute("SET autoinstall_known_extensions = false; SET file_search_path = '" + shards + "'");
+            oracle.execute(text(FIXTURES.resolve("every-step.sql")));
+            assertThat(engine().tables()).hasSize(20);
+            for (TableInfo table : engine().tables()) {
+                assertRows(table.name(), oracle.executeQuery("FROM " + table.name()));
+            }
+        }
+        assertThat(text(folder.resolve("out/daily.csv")))
+                .hasLineCount((int) read("mart.daily").count() + 1);
+    }
+
+    private static void unpack(Path archive, Path into) throws IOException {
+        try (java.nio.file.FileSystem zip = FileSystems.newFileSystem(archive)) {
+            PathUtils.copyDirectory(zip.getPath("/"), into);
+        }
+    }
+
+    private JsonNode run(String job, String... flags) {
+        return varve(Stream.concat(Stream.of("run", job, "--json"), Stream.of(flags))
+                        .toArray(String[]::new))
+                .ok()
+                .json();
+    }
+
+    /** Runs a job that must commit nothing, which a table can do and still be called unchanged. Returns the actions. */
+    private Map<String, String> idleRun(String job, String... flags) {
+        List<Path> commits = files(warehouse(), COMMIT);
+        JsonNode run = run(job, flags);
+        assertThat(actions(run))
+                .allSatisfy((table, action) -> assertThat(action).as(table).isEqualTo("unchanged"));
+        assertThat(files(warehouse(), COMMIT)).isNotEmpty().containsExactlyElementsOf(commits);
+        assertWarnsOnlyOfGoneShards(run);
+        return actions(run);
+    }
+
+    private static Map<String, String> actions(JsonNode run) {
+        return run.path("tables")
+                .valueStream()
+                .collect(Collectors.toMap(table -> table.required("table").asText(), table -> table.required("action")
+                        .asText()));
+    }
+
+    private static void assertWarnsOnlyOfGoneShards(JsonNode run) {
+        assertThat(run.findValues("warnings").stream()
+                        .flatMap(JsonNode::valueStream)
+                        .map(JsonNode::asText))
+                .isNotEmpty()
+                .allMatch(warning -> warning.matches(".*(gone|provisional).*"));
+    }
+
+    private void assertRows(String table, ResultSet expected) throws SQLException {
+        List<String> columns = new ArrayList<>();
+        for (int i = 1; i <= expected.getMetaData().getColumnCount(); i++) {
+            columns.add(expected.getMetaData().getColumnLabel(i));
+        }
+        List<List<String>> rows = new ArrayList<>();
+        while (expected.next()) {
+            List<String> row = new ArrayList<>();
+            for (String column : columns) {
+                row.add(spelled(expected.getObject(column)));
+            }
+            rows.add(row);
+        }
+        assertThat(read(table).collectAsList().stream().map(row -> columns.stream()
+                        .map(column -> spelled(row.getAs(column)))
+                        .toList()))
+                .as("%s %s", table, columns)
+                .isNotEmpty()
+                .containsExactlyInAnyOrderElementsOf(rows);
+    }
+
+    private static String spelled(Object value) {
+        return value instanceof Number number ? "%.6f".formatted(number.doubleValue()) : String.valueOf(value);
+    }
+
     private void makeFixture(Path archive) throws IOException {
         IntStream.rangeClosed(1, 12).forEach(this::export);
         varve(
@@ -78,7 +206,7 @@ class StoredFormatTest extends Sandbox {
                 .ok();
         files(folder, "e_.*\\.csv|\\..*\\.crc").forEach(this::delete);
         try (java.nio.file.FileSystem zip = FileSystems.newFileSystem(archive, Map.of("create", "true"))) {
-            org.apache.commons.io.file.PathUtils.copyDirectory(folder, zip.getPath("/"));
+            PathUtils.copyDirectory(folder, zip.getPath("/"));
         }
         FileUtils.cleanDirectory(folder.toFile());
     }
