@@ -1,5 +1,6 @@
 package dev.varve.planner;
 
+import dev.varve.planner.state.Segment;
 import static dev.varve.api.Varve.*;
 import static dev.varve.planner.Plans.day;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -60,18 +61,7 @@ class RefreshTest {
                 .startsWith("replace 02-20 to 03-01;");
     }
 
-    @Test
-    void aYearOfNightsKeepsFewSegmentsAndReadsFewDays() {
-        List<Segments.Segment> stored = new ArrayList<>();
-        for (int night = 100; night < 465; night++) {
-            Days needed = Days.ALL.upTo(night);
-            Segments plan = Segments.plan(stored, needed, Days.between(0, night), night);
-            stored = new ArrayList<>(plan.kept());
-            stored.add(new Segments.Segment(plan.written(), "night " + night));
-            assertThat(Days.unionOf(stored.stream().map(Segments.Segment::days)).union(plan.recent()))
-                    .isEqualTo(needed);
-            assertThat(stored).hasSizeLessThan(10);
-            assertThat(plan.read()).isEqualTo(night == 100 ? needed : Days.between(night - 4, night));
-        }
-    }
+@Test
+void aYearOfNightsKeepsFewSegmentsAndReadsFewDays() { List<Segment> stored = List.of(); for (int night = 100; night < 465; night++) { Days needed = Days.between(0, night); Segments plan = Segments.settling(stored, needed, night, "night" + night); stored = plan.stored();
+assertThat(Days.unionOf(stored.stream().map(Segment::days)).union(plan.recent())).isEqualTo(needed); assertThat(stored).hasSizeLessThan(10); assertThat(plan.read()).isEqualTo(night == 100 ? needed : Days.between(night - 4, night)); } }
 }

@@ -16,27 +16,32 @@ import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.connectors.spark.Versions;
 import dev.varve.connectors.storage.Storage;
-import dev.varve.runtime.admin.Copy;
-import dev.varve.runtime.admin.Drop;
+import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.export.Extraction;
-import dev.varve.runtime.layout.Maintenance;
-import dev.varve.runtime.layout.Relayout;
-import dev.varve.runtime.layout.Surveyor;
 import dev.varve.runtime.query.Query;
-import dev.varve.runtime.recipe.RecipeTask;
+import dev.varve.runtime.recipe.RecipeDataset;
 import dev.varve.runtime.report.CostRecord;
 import dev.varve.runtime.report.History;
 import dev.varve.runtime.report.RunRecord;
 import dev.varve.runtime.report.TableDescription;
-import dev.varve.runtime.run.Operation;
 import dev.varve.runtime.run.Runner;
-import dev.varve.runtime.run.Warehouse;
-import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.source.Footprint;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.sql.RunSession;
 import dev.varve.runtime.sql.SparkErrors;
+import dev.varve.runtime.step.Operation;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.runtime.store.Warehouse;
+import dev.varve.runtime.table.Targets;
+import dev.varve.runtime.upkeep.Copy;
+import dev.varve.runtime.upkeep.Drop;
+import dev.varve.runtime.upkeep.Maintenance;
+import dev.varve.runtime.upkeep.Relayout;
+import dev.varve.runtime.upkeep.Surveyor;
 import java.time.Clock;
+import java.time.Instant;
 import java.util.List;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -145,8 +150,7 @@ public final class Engine {
     }
 
     /**
-     * A recipe as a plain Dataset, in UTC with weeks from Monday. Finding the as-of day or a pivot's values may run a
-     * Spark job at once; the rest runs when the Dataset does. Warnings go to the log.
+     * A recipe as a plain Dataset, in UTC with weeks from Monday. It belongs to the caller's session, so a temporary view of it can be another recipe's source. Its checks, and finding the as-of day or a pivot's values, may run Spark jobs at once; the rest runs when the Dataset does. Warnings go to the log.
      */
     public Dataset<Row> dataset(Recipe<?> recipe) {
         return dataset(recipe, Varve.job(), Varve.options());
@@ -154,8 +158,9 @@ public final class Engine {
 
     /** A recipe as a plain Dataset, with a job's zone, week start and folder, and a run's as-of day and variables. */
     public Dataset<Row> dataset(Recipe<?> recipe, Job job, RunOptions options) {
-        return within(
-                job, options, workspace -> RecipeTask.dataset(workspace, recipe, Place.NOWHERE.at(recipe.kind())));
+        return within(job, options, (targets, sources) -> targets.catalog()
+                .session()
+                .handOver(RecipeDataset.of(sources, recipe)));
     }
 
     /** A Spark SQL query in UTC, which names sources as a recipe does, in backticks where needed. It can only read. */
@@ -165,8 +170,8 @@ public final class Engine {
 
     /** A query in a job's zone, with a run's variables bound to {@code :name}. */
     public Dataset<Row> query(String sql, Job job, RunOptions options) {
-        return within(job, options, workspace -> {
-            Query query = Query.of(workspace, sql);
+        return within(job, options, (targets, sources) -> {
+            Query query = Query.of(sources, sql);
             if (options.settings().states(Keys.MAX_BYTES)) {
                 Footprint.checkLimit(options.settings(), query.footprint().bytes(), "the query");
             }
@@ -176,8 +181,8 @@ public final class Engine {
 
     /** The files that a query would open. It reads no rows of a table. */
     public Cost cost(String sql, Job job, RunOptions options) {
-        return within(job, options, workspace -> {
-            Cost cost = CostRecord.of(Query.of(workspace, sql).footprint());
+        return within(job, options, (targets, sources) -> {
+            Cost cost = CostRecord.of(Query.of(sources, sql).footprint());
             Footprint.checkLimit(options.settings(), cost.bytes(), "the query");
             return cost;
         });
@@ -188,30 +193,32 @@ public final class Engine {
      * as {@code app.*} does each table that it matches, and skips those that the layout does not suit.
      */
     public RunReport relayout(String table, Layout layout, RunOptions options) {
-        return operate(options, workspace -> Relayout.of(workspace, table, layout));
+        return operate(options, (targets, sources) -> Relayout.of(targets, table, layout));
     }
 
     /** Drops expired partitions, merges small files and restores clustering. The name may have a {@code *}. */
     public RunReport maintain(String table, RunOptions options) {
-        return operate(options, workspace -> workspace.existing(table).stream()
-                .<Operation>map(target -> new Maintenance(workspace, target.whole()))
+        return operate(options, (targets, sources) -> targets.existing(table).stream()
+                .<Operation>map(target -> new Maintenance(target.whole()))
                 .toList());
     }
 
     /** Copies any source into a table. A past version of the table itself, such as {@code app.events@v3}, is restored. */
     public RunReport copy(String source, String table, RunOptions options) {
-        return operate(options, workspace -> List.of(Copy.of(workspace, source, table)));
+        return operate(options, (targets, sources) -> List.of(Copy.of(sources, source, targets.named(table))));
     }
 
     /** Removes a partition, such as {@code app.events$20260301}; or a table with its files, if its loss is allowed. */
     public RunReport drop(String table, RunOptions options) {
-        return operate(options, workspace -> Drop.of(workspace, table));
+        return operate(options, (targets, sources) -> Drop.of(targets, table));
     }
 
     /** Writes any source as files. */
     public RunReport extract(String source, Extract extract, RunOptions options) {
         return operate(
-                options, workspace -> List.of(new Extraction(workspace, source, extract, Place.NOWHERE).alone()));
+                options,
+                (targets, sources) -> List.of(
+                        new Extraction(sources, source, extract, Place.NOWHERE).alone(targets.nominal(source))));
     }
 
     /** Recommends a layout for a Delta table. It reads the table's plain columns. */
@@ -219,9 +226,8 @@ public final class Engine {
         return within(
                 Varve.job(),
                 Varve.options(),
-                workspace -> Surveyor.advise(workspace
-                        .existing(workspace.target(table).whole().name())
-                        .get(0)));
+                (targets, sources) -> Surveyor.advise(
+                        targets.existing(targets.named(table).whole().name()).get(0)));
     }
 
     /** The warehouse's tables, by name. It needs no Spark. */
@@ -234,10 +240,10 @@ public final class Engine {
         return within(
                 Varve.job(),
                 Varve.options(),
-                workspace -> TableDescription.of(
-                        name, workspace.pin(workspace.locate(name)).orElseThrow(() -> workspace
-                                .warehouse()
-                                .noSuchTable(name, List.of()))));
+                (targets, sources) -> TableDescription.of(
+                        name,
+                        targets.catalog().pin(targets.catalog().locate(name)).orElseThrow(() -> targets.catalog()
+                                .noSuchTable(name))));
     }
 
     /** The warehouse's runs, newest first, failures too. Each is read when the stream gets to it. It needs no Spark. */
@@ -246,17 +252,23 @@ public final class Engine {
     }
 
     private RunReport execute(Job job, RunOptions options, RunRecord.Command command) {
-        return within(job, options, workspace -> Runner.execute(workspace, command));
+        return within(job, options, (targets, sources) -> Runner.execute(targets, sources, command));
     }
 
-    private RunReport operate(RunOptions options, Function<Workspace, List<Operation>> operations) {
-        return within(Varve.job(), options, workspace -> Runner.operate(workspace, () -> operations.apply(workspace)));
+    private RunReport operate(RunOptions options, BiFunction<Targets, Sources, List<Operation>> operations) {
+        return within(
+                Varve.job(),
+                options,
+                (targets, sources) -> Runner.operate(targets, () -> operations.apply(targets, sources)));
     }
 
-    private <T> T within(Job job, RunOptions options, Function<Workspace, T> work) {
+    private <T> T within(Job job, RunOptions options, BiFunction<Targets, Sources, T> work) {
         return guarded(() -> {
-            try (Workspace workspace = new Workspace(spark, open(), job, options, clock, progress)) {
-                return work.apply(workspace);
+            Instant started = clock.instant();
+            RunContext run = new RunContext(History.newId(started), started, job.settings(), options.settings());
+            try (RunSession session = new RunSession(spark, run)) {
+                Catalog catalog = new Catalog(open(), run, session);
+                return work.apply(new Targets(catalog, run, progress), new Sources(catalog, run));
             }
         });
     }

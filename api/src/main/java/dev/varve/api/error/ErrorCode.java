@@ -42,6 +42,8 @@ public enum ErrorCode {
     CHECK_FAILED(3),
     /** Rows differ from their shard, or a result from its rebuild. */
     VERIFICATION_FAILED(3),
+    /** A result cannot take a change, since that needs source rows which have expired. */
+    ROWS_EXPIRED(3),
     /** Another run holds the table, or won the commit. */
     TABLE_BUSY(4);
 

@@ -11,5 +11,7 @@ public enum Action {
     /** Work on it failed, and left no part of a result or a shard behind. */
     FAILED,
     /** It was not tried. */
-    SKIPPED
+    SKIPPED,
+    /** A verification found nothing that it could compare. */
+    UNCHECKED
 }

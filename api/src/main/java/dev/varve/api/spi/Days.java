@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -90,6 +91,19 @@ public record Days(List<Span> spans) implements Serializable {
 
     public int last() {
         return spans.get(spans.size() - 1).last();
+    }
+
+    public long count() {
+        return spans.stream().mapToLong(Span::length).sum();
+    }
+
+    /** Each day, in order. */
+    public IntStream stream() {
+        return spans.stream().flatMapToInt(span -> IntStream.rangeClosed(span.first(), span.last()));
+    }
+
+    public Days withoutUndated() {
+        return minus(of(UNDATED));
     }
 
     public boolean contains(int day) {

@@ -1,7 +1,9 @@
 package dev.varve.api.spi;
 
+import dev.varve.api.error.VarveException;
 import java.io.Serializable;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -19,6 +21,15 @@ public record Place(List<String> path) implements Serializable {
 
     public Place at(Key<?> key) {
         return at(key.word());
+    }
+
+    /** Does some work; a failure that has no place yet gets this one. */
+    public <T> T within(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (VarveException e) {
+            throw e.at(this);
+        }
     }
 
     @Override

@@ -92,6 +92,11 @@ public final class Settings {
         return find(key).orElseThrow(() -> new IllegalStateException(key.word() + " is not set"));
     }
 
+    /** What is stated, by word. */
+    public SortedMap<String, Object> stated() {
+        return java.util.Collections.unmodifiableSortedMap(values);
+    }
+
     public boolean states(Key<?> key) {
         return values.containsKey(key.word());
     }
@@ -106,7 +111,6 @@ public final class Settings {
         return values.hashCode();
     }
 
-    /** The same text for equal settings in any process, so that a definition can be fingerprinted. */
     @Override
     public String toString() {
         return values.toString();

@@ -35,7 +35,11 @@ public record DataFile(
 
     /** Differs whenever the rows do. */
     public String id() {
-        return deletions == null ? path : path + "#" + deletions.location() + "@" + deletions.offset();
+        return deletions == null ? path : id(path, deletions.location(), deletions.offset());
+    }
+
+    static String id(String path, String deletions, @Nullable Object offset) {
+        return path + "#" + deletions + "@" + offset;
     }
 
     /** The rows that are not deleted, if the statistics tell. */

@@ -21,8 +21,10 @@ import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
 import scala.Option;
 import scala.jdk.javaapi.CollectionConverters;
 
@@ -48,7 +50,9 @@ public final class DeltaTables {
                 spark,
                 snapshot,
                 table,
-                files.stream().map(file -> action(file, keys, true)).toList());
+                files.stream()
+                        .map(file -> action(forSpark(table, file), keys, true))
+                        .toList());
         HadoopFsRelation whole =
                 snapshot.deltaLog().buildHadoopFsRelationWithFileIndex(snapshot, index, Option.empty(), false);
         return spark.baseRelationToDataFrame(whole.copy(
@@ -59,6 +63,25 @@ public final class DeltaTables {
                 new DictionaryFormat((org.apache.spark.sql.delta.DeltaParquetFileFormat) whole.fileFormat()),
                 whole.options(),
                 spark));
+    }
+
+    private static DataFile forSpark(TableVersion table, DataFile file) {
+        Map<String, String> partition = new HashMap<>();
+        table.partitionOf(file)
+                .forEach((column, value) -> partition.put(
+                        table.partitionKey(column),
+                        spelledForSpark(value, table.schema().apply(column).dataType())));
+        return new DataFile(file.path(), partition, file.size(), file.modified(), file.stats(), file.deletions());
+    }
+
+    /**
+     * Spark takes an instant without an offset to be in the session's zone, as its own older versions wrote it. One with all
+     * six decimals is from delta-rs, which writes UTC.
+     */
+    static String spelledForSpark(String partitionValue, DataType type) {
+        return type instanceof TimestampType
+                ? partitionValue.replaceFirst("^(\\S+) ([\\d:]+\\.\\d{6})$", "$1T$2Z")
+                : partitionValue;
     }
 
     /** Deletes the files that no version within the table's retention needs. */

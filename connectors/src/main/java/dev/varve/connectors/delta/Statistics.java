@@ -25,9 +25,11 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
 import org.apache.spark.unsafe.types.UTF8String;
 
-/** Reads a file's bounds from Delta's statistics, and chooses the columns that get any. */
+/** Reads a file's bounds from Delta's statistics, and chooses the columns that get any. Writers spell times in their own ways, so a
+ * bound or a partition value is trusted only where it names one day beyond doubt. */
 public final class Statistics {
     public static final String COLUMNS_PROPERTY = "delta.dataSkippingStatsColumns";
     private static final int DEFAULT_COLUMNS = 32;
@@ -63,7 +65,7 @@ public final class Statistics {
     /** For a DATE or a timestamp, days that hold every row's, {@link Days#UNDATED} among them; if the log tells. */
     public static Optional<Days> days(TableVersion table, DataFile file, StructField column, ZoneId zone) {
         if (!table.partitionColumns().contains(column.name())) {
-            return of(file, column).days(zone);
+            return of(file, column).days(column.dataType(), zone);
         }
         String value = file.partition().get(table.partitionKey(column.name()));
         if (value == null) {
@@ -72,13 +74,11 @@ public final class Statistics {
         return column.dataType() instanceof DateType
                 ? Optional.of(Days.of((Integer)
                         DateTimeUtils.stringToDate(UTF8String.fromString(value)).get()))
-                : Optional.of(value)
-                        .filter(text -> text.endsWith("Z"))
-                        .flatMap(text -> day(text, zone))
+                : day(DeltaTables.spelledForSpark(value, column.dataType()), column.dataType(), zone)
                         .map(Days::of);
     }
 
-    private Optional<Days> days(ZoneId zone) {
+    private Optional<Days> days(DataType type, ZoneId zone) {
         JsonNode nulls = json.path("nullCount").path(column);
         if (!nulls.isIntegralNumber()) {
             return Optional.empty();
@@ -86,15 +86,17 @@ public final class Statistics {
         Days undated = nulls.asLong() == 0 ? Days.NONE : Days.of(Days.UNDATED);
         return nulls.asLong() == json.path("numRecords").asLong(-1)
                 ? Optional.of(undated)
-                : day(least().asText(""), zone).flatMap(first -> day(greatest().asText(""), zone)
-                        .map(last -> Days.between(first, last).union(undated)));
+                : day(least().asText(""), type, zone)
+                        .flatMap(first -> day(greatest().asText(""), type, zone)
+                                .map(last -> Days.between(first, last).union(undated)));
     }
 
-    private static Optional<Integer> day(String text, ZoneId zone) {
+    /** An instant must have an offset. Any other time is taken as it is written, though some writers put a Z after it. */
+    private static Optional<Integer> day(String text, DataType type, ZoneId zone) {
         try {
-            LocalDate day = text.matches(".*T.*(Z|[-+]\\d\\d:\\d\\d)")
+            LocalDate day = type instanceof TimestampType
                     ? LocalDate.ofInstant(OffsetDateTime.parse(text).toInstant(), zone)
-                    : LocalDate.parse(text.replaceFirst("[T ].*", ""));
+                    : LocalDate.parse(text.replaceFirst("[T ][\\d:.]*Z?$", ""));
             return Optional.of(Days.number(day)).filter(unused -> day.getYear() >= FIRST_TRUSTED_YEAR);
         } catch (DateTimeException e) {
             return Optional.empty();

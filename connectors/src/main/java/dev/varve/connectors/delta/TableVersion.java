@@ -1,6 +1,7 @@
 package dev.varve.connectors.delta;
 
 import com.google.common.base.Suppliers;
+import dev.varve.connectors.spark.Scala;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.storage.StoredFile;
 import io.delta.kernel.Snapshot;
@@ -19,9 +20,12 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -33,12 +37,15 @@ public final class TableVersion {
     public static final String LOG = "_delta_log";
 
     private final Path location;
+    private final Storage storage;
     private final Engine engine;
     private final Snapshot snapshot;
     private final StructType schema;
     private final Supplier<List<DataFile>> files;
+    private final Map<Long, Optional<String>> commits = new ConcurrentHashMap<>();
 
-    private TableVersion(Path location, Engine engine, Snapshot snapshot) {
+    private TableVersion(Path location, Storage storage, Engine engine, Snapshot snapshot) {
+        this.storage = storage;
         this.location = location;
         this.engine = engine;
         this.snapshot = snapshot;
@@ -59,6 +66,7 @@ public final class TableVersion {
         try {
             return Optional.of(new TableVersion(
                     location,
+                    storage,
                     engine,
                     TableManager.loadSnapshot(location.toString()).build(engine)));
         } catch (TableNotFoundException e) {
@@ -70,10 +78,44 @@ public final class TableVersion {
     TableVersion at(long version) {
         return new TableVersion(
                 location,
+                storage,
                 engine,
                 TableManager.loadSnapshot(location.toString())
                         .atVersion(version)
                         .build(engine));
+    }
+
+    /** A fingerprint of a version's commit, unless the log no longer has it. */
+    public Optional<String> commit(long version) {
+
+        Path file = new Path(location, String.format(Locale.ROOT, "%s/%020d.json", LOG, version));
+        return commits.computeIfAbsent(version, unused -> storage.status(file)
+                .map(found -> UUID.nameUUIDFromBytes(storage.read(file)).toString()));
+    }
+
+    /** By path, the name in data files of each field; none without column mapping, where the two are the same. */
+    public Map<String, String> physicalNames() {
+        Map<String, String> names = new TreeMap<>();
+        if (!properties().getOrDefault("delta.columnMapping.mode", "none").equals("none")) {
+            Scala.list(org.apache.spark.sql.delta.schema.SchemaMergingUtils.explode(schema))
+                    .forEach(field -> names.put(field._1().mkString("."), DeltaTables.physicalName(field._2())));
+        }
+        return names;
+    }
+
+    /** Whether the name of some field stands for other data than at an earlier version, or that can no longer be told. */
+    public boolean isRemappedSince(long version) {
+        Map<String, String> now = physicalNames();
+        try {
+            return !now.isEmpty()
+                    && Scala.list(org.apache.spark.sql.delta.schema.SchemaMergingUtils.explode(at(version).schema))
+                            .stream()
+                            .anyMatch(field -> !DeltaTables.physicalName(field._2())
+                                    .equals(now.getOrDefault(
+                                            field._1().mkString("."), DeltaTables.physicalName(field._2()))));
+        } catch (io.delta.kernel.exceptions.KernelException e) {
+            return true;
+        }
     }
 
     /** The oldest version whose commit is still in the log. */

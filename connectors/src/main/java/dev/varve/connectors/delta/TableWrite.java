@@ -76,6 +76,10 @@ public final class TableWrite {
         }
     }
 
+    public StructType schema() {
+        return schema;
+    }
+
     /** The version that the commit will make, unless one that changes nothing gets in first. */
     public long nextVersion() {
         return base.version() + 1;
@@ -97,7 +101,7 @@ public final class TableWrite {
         Dataset<Row> rows = ListedFiles.read(
                 spark,
                 new ParquetFileFormat(),
-                stored,
+                stored.asNullable(),
                 IntStream.range(0, staged.size())
                         .mapToObj(i -> new ListedFiles.Tagged(staged.get(i).in(location), i))
                         .toList());

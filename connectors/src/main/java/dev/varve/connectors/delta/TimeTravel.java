@@ -9,6 +9,7 @@ import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
+import org.apache.spark.sql.delta.actions.CommitInfo;
 import org.apache.spark.sql.delta.actions.RemoveFile;
 import scala.Option;
 
@@ -55,7 +56,9 @@ public record TimeTravel(SparkSession spark, String name, TableVersion latest) {
         while (after < until.version() && commits.hasNext()) {
             var commit = commits.next();
             for (Action action : Scala.list(commit._2())) {
-                if (action instanceof RemoveFile file && file.dataChange()) {
+                // A restore may remove nothing, and only bring back rows that were deleted.
+                if ((action instanceof RemoveFile file && file.dataChange())
+                        || (action instanceof CommitInfo info && "RESTORE".equals(info.operation()))) {
                     throw new VarveException(
                             ErrorCode.INVALID_JOB,
                             "version " + commit._1() + " of " + name

@@ -5,6 +5,7 @@ import dev.varve.api.Format;
 import dev.varve.api.Grain;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
@@ -93,6 +94,13 @@ public record Destination(Path folder, String name, Format format, boolean gzipp
                 .filter(file ->
                         pattern.withStarAs("[0-9]{12}").matcher(file.getName()).matches())
                 .toList();
+    }
+
+    /** The day on which a file's period begins; none unless its name has a date. */
+    public Days firstDay(Path file) {
+        return grain().flatMap(per -> ShardPattern.of(name).start(file.getName()))
+                .map(start -> Days.of(Days.number(start.toLocalDate())))
+                .orElse(Days.NONE);
     }
 
     @Override

@@ -10,6 +10,7 @@ import static org.apache.spark.sql.functions.when;
 import dev.varve.api.Format;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.connectors.spark.Rows;
@@ -75,7 +76,8 @@ public record Exporter(Storage storage, Destination destination, Settings extrac
         }
     }
 
-    public Result write(Dataset<Row> rows) {
+    /** Of an earlier export, the files of periods that begin on {@code kept} days stay as they are, and all others go. */
+    public Result write(Dataset<Row> rows, Days kept) {
         Path staging = Storage.child(destination.folder(), "_varve-extract-" + UUID.randomUUID());
         boolean dated = destination.grain().isPresent();
         List<StructField> fields = Stream.of(rows.schema().fields())
@@ -98,7 +100,7 @@ public record Exporter(Storage storage, Destination destination, Settings extrac
                         .toArray(Column[]::new));
         try {
             (dated ? writer(spelled).partitionBy(PERIOD) : writer(spelled)).save(staging.toString());
-            int files = publish(staging, dated);
+            int files = publish(staging, dated, kept);
             Map<String, Object> counted = counts.getAsJava();
             return new Result(
                     files, (Long) counted.getOrDefault("rows", 0L), (Long) counted.getOrDefault("formulas", 0L));
@@ -142,7 +144,7 @@ public record Exporter(Storage storage, Destination destination, Settings extrac
         };
     }
 
-    private int publish(Path staging, boolean dated) {
+    private int publish(Path staging, boolean dated, Days kept) {
         Map<Path, Path> names = new TreeMap<>(Comparator.reverseOrder());
         List<Path> folders = dated ? visible(staging) : List.of(staging);
         for (Path folder : folders) {
@@ -152,7 +154,9 @@ public record Exporter(Storage storage, Destination destination, Settings extrac
                             name.substring(PERIOD.length() + 1),
                             DateTimeFormatter.ofPattern("uuuuMMddHH", Locale.ROOT)));
             List<Path> parts = visible(folder);
-            for (int part = 0; part < parts.size(); part++) {
+            boolean stays = period.filter(start -> kept.contains(Days.number(start.toLocalDate())))
+                    .isPresent();
+            for (int part = 0; part < parts.size() && !stays; part++) {
                 if (names.put(destination.file(period, part), parts.get(part)) != null) {
                     throw new VarveException(
                             ErrorCode.INVALID_JOB,
@@ -162,7 +166,9 @@ public record Exporter(Storage storage, Destination destination, Settings extrac
                 }
             }
         }
-        destination.existing(storage).forEach(storage::delete);
+        destination.existing(storage).stream()
+                .filter(file -> !kept.overlaps(destination.firstDay(file)))
+                .forEach(storage::delete);
         names.forEach((name, part) -> storage.rename(part, name));
         return names.size();
     }

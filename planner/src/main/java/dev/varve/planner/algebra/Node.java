@@ -1,6 +1,9 @@
 package dev.varve.planner.algebra;
 
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Named;
+import java.util.List;
+import java.util.Optional;
 
 /**
  * One operator of a logical plan. Refresh is derived from the two questions that every node answers. Both are asked in
@@ -17,16 +20,51 @@ public sealed interface Node permits Scan, Node.Unary {
         return wanted;
     }
 
+    /** The metrics that it takes of its input's rows. */
+    default List<Metric> metrics() {
+        return List.of();
+    }
+
+    /** The conditions that leave it without any row if none meets them. */
+    default List<Sql> conditions() {
+        return List.of();
+    }
+
     <R> R accept(Visitor<R> visitor);
 
     /** A node with one input. */
-    sealed interface Unary extends Node
-            permits Filter, Project, Flatten, Join, Select, Identify, Fold, PivotNode, WindowNode, RetentionNode, Top {
+    sealed interface Unary extends Node permits Filter, Project, Flatten, Join, Select, Identify, Fold, Walk, Top {
         Node input();
     }
 
     /** A node that turns rows into states which merge in any order, and so can be stored. */
     sealed interface Fold extends Unary permits Aggregate, Presence {}
+
+    /** A node that goes through each group of a fold's states in order. */
+    sealed interface Walk extends Unary permits PivotNode, WindowNode, RetentionNode {
+        @Override
+        Fold input();
+
+        /** Whether it has a row for every period up to the as-of day, which says whether it is complete. */
+        default boolean isDense() {
+            return true;
+        }
+
+        /** The SQL whose values become its columns, if only the data can tell them. */
+        default Optional<Sql> discovered() {
+            return Optional.empty();
+        }
+
+        /** Whether rows depend on when each group began, as opposed to when the source did. */
+        default boolean followsGroups() {
+            return false;
+        }
+
+        /** The column that counts returns, with the condition that they meet. */
+        default Optional<Named<Sql>> returnsCounted() {
+            return Optional.empty();
+        }
+    }
 
     /** A pass over the algebra. It has no default methods, so a new node stops every pass from compiling. */
     interface Visitor<R> {

@@ -19,13 +19,23 @@ public record PivotNode(
         Optional<String> total,
         List<String> reserved,
         Place place)
-        implements Node.Unary {
+        implements Node.Walk {
     public Field across() {
         return input.keys().get(input.keys().size() - 1);
     }
 
     public List<Field> keys() {
         return input.keys().subList(0, input.keys().size() - 1);
+    }
+
+    @Override
+    public boolean isDense() {
+        return false;
+    }
+
+    @Override
+    public Optional<Sql> discovered() {
+        return Optional.of(across().sql()).filter(sql -> discovers());
     }
 
     public boolean discovers() {

@@ -2,6 +2,7 @@ package dev.varve.planner.algebra;
 
 import dev.varve.api.spi.Days;
 import dev.varve.planner.time.Calendar;
+import dev.varve.planner.time.Horizon;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -64,15 +65,56 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
         return scanOf(root);
     }
 
+    /** The fold nearest to the source, whose states can be stored. Without one, the result has the source's own rows. */
+    public Optional<Node.Fold> fold() {
+        return find(Node.Fold.class);
+    }
+
+    public Optional<Node.Walk> walk() {
+        return find(Node.Walk.class);
+    }
+
     /** The metrics that are taken of the source's rows. */
     public List<Metric> sourceMetrics() {
-        return Stream.of(
-                        find(Aggregate.class).map(Aggregate::metrics),
-                        find(Presence.class).map(Presence::riders),
-                        find(RetentionNode.class).map(RetentionNode::metrics))
-                .flatMap(Optional::stream)
-                .flatMap(List::stream)
+        return Stream.<Node>concat(fold().stream(), walk().stream())
+                .flatMap(node -> node.metrics().stream())
                 .toList();
+    }
+
+    /** The last node before rows are grouped or lose their columns. */
+    public Node sourceRows() {
+        return fold().<Node.Unary>map(fold -> fold)
+                .or(() -> find(Select.class))
+                .orElseThrow()
+                .input();
+    }
+
+    /** Whether the result has source columns that no SQL of the recipe names. */
+    public boolean keepsAllColumns() {
+        return find(Select.class).flatMap(Select::allBut).isPresent();
+    }
+
+    /** Whether its rows come in an order of the user's own. */
+    public boolean isOrdered() {
+        return find(Top.class).isPresent();
+    }
+
+    public boolean discoversColumns() {
+        return walk().flatMap(Node.Walk::discovered).isPresent();
+    }
+
+    public boolean followsGroups() {
+        return walk().filter(Node.Walk::followsGroups).isPresent();
+    }
+
+    /** The source days, up to the as-of day, that these days of the result are computed from. */
+    public Days needs(Days wanted, Horizon horizon) {
+        return needs(wanted).intersect(covered(horizon));
+    }
+
+    /** The source days that count at all. */
+    public Days covered(Horizon horizon) {
+        return calendar().isEmpty() ? Days.ALL : Days.between(Days.UNDATED + 1, horizon.asOf());
     }
 
     public Optional<Calendar> calendar() {
@@ -100,17 +142,17 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
 
     /** Whether any one day of the result needs all history, so that partial states are worth storing. */
     public boolean needsAllHistory() {
-        return find(Node.Fold.class).isPresent() && needs(Days.of(0)).contains(Days.MIN);
+        return fold().isPresent() && needs(Days.of(0)).contains(Days.MIN);
     }
 
     /** Whether some days of the result can be replaced while the others stay. */
     public boolean isReplaceableByPeriod() {
-        return dateColumn.isPresent() && find(Top.class).isEmpty();
+        return dateColumn.isPresent() && !isOrdered();
     }
 
     /** Whether the result has a row for every period up to the as-of day, which says whether it is complete. */
     public boolean isDense() {
-        return find(WindowNode.class).isPresent() || find(RetentionNode.class).isPresent();
+        return walk().filter(Node.Walk::isDense).isPresent();
     }
 
     @Override

@@ -57,4 +57,9 @@ public record Presence(Node input, Calendar calendar, List<Field> keys, List<Tra
     public <R> R accept(Visitor<R> visitor) {
         return visitor.presence(this);
     }
+
+    @Override
+    public List<Metric> metrics() {
+        return riders;
+    }
 }

@@ -3,6 +3,7 @@ package dev.varve.planner.algebra;
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Named;
 import java.util.List;
 import java.util.Optional;
 
@@ -17,7 +18,7 @@ public record RetentionNode(
         List<Field> keys,
         List<Metric> metrics,
         List<String> cumulative)
-        implements Node.Unary {
+        implements Node.Walk {
     @Override
     public Days affects(Days changed) {
         return counting == Counting.UNBOUNDED && !changed.isEmpty() ? Days.ALL : changed.onward();
@@ -34,5 +35,15 @@ public record RetentionNode(
     @Override
     public <R> R accept(Visitor<R> visitor) {
         return visitor.retention(this);
+    }
+
+    @Override
+    public List<Sql> conditions() {
+        return start.condition().stream().toList();
+    }
+
+    @Override
+    public Optional<Named<Sql>> returnsCounted() {
+        return returns.condition().map(sql -> new Named<>(Plan.RETAINED, sql));
     }
 }

@@ -15,7 +15,7 @@ import java.util.Optional;
  * come or go, which only the data can tell.
  */
 public record WindowNode(Node.Fold input, Calendar calendar, List<Field> keys, List<Slide> slides, boolean quietRows)
-        implements Node.Unary {
+        implements Node.Walk {
     /** A metric over a window or, with a mean, the mean of its values in the window's periods. */
     public record Slide(Metric metric, Frame frame, Optional<Mean> mean, Offset offset) {
         /** The last period whose window holds {@code period}, or a later one. */
@@ -59,7 +59,7 @@ public record WindowNode(Node.Fold input, Calendar calendar, List<Field> keys, L
                                 .union(wanted)));
     }
 
-    /** Whether rows depend on when each group began, as opposed to when the source did. */
+    @Override
     public boolean followsGroups() {
         return quietRows && (!keys.isEmpty() || !(input.input() instanceof Scan));
     }

@@ -3,9 +3,11 @@ package dev.varve.planner.layout;
 import dev.varve.api.Grain;
 import dev.varve.api.Layout;
 import dev.varve.api.Varve;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Extent;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Partitioning.Kind;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -57,6 +59,16 @@ public record TableLayout(
                 .filter(name -> !name.isEmpty() && !addedColumn().equals(Optional.of(name)))
                 .distinct()
                 .toList();
+    }
+
+    /** The days, on the clocks of its zone, of which some or all has expired. */
+    public Days expiredDays() {
+        return expiredBefore
+                .map(time -> Days.ALL
+                        .withoutUndated()
+                        .upTo(Days.number(
+                                LocalDateTime.parse(time).minusNanos(1).toLocalDate())))
+                .orElse(Days.NONE);
     }
 
     /** Whether it decides where any row goes. */

@@ -4,7 +4,10 @@ import dev.varve.api.spi.Type;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What a migrated or loaded table holds, shard by shard.
@@ -21,7 +24,23 @@ public record Ledger(List<Type.Struct> schemas, List<Receipt> receipts) {
      * @param reading a fingerprint of the options that it was read with
      * @param digest of its rows, as the table holds them
      */
-    public record Receipt(ListedShard shard, int schema, String reading, long rows, String digest) {}
+    public record Receipt(ListedShard shard, int schema, String reading, long rows, String digest) {
+        String proof() {
+            return Ledger.proof(rows, digest);
+        }
+    }
+
+    /** Equal for the same rows. */
+    public static String proof(long rows, String digest) {
+        return rows + " " + digest;
+    }
+
+    /** The receipts of slots that none of these shards is in. */
+    Stream<Receipt> unlisted(List<ListedShard> listed) {
+        Set<ListedShard.Slot> present = listed.stream().map(ListedShard::slot).collect(Collectors.toSet());
+        return receipts.stream()
+                .filter(receipt -> !present.contains(receipt.shard().slot()));
+    }
 
     public Map<ListedShard.Slot, Receipt> bySlot() {
         Map<ListedShard.Slot, Receipt> slots = new TreeMap<>();

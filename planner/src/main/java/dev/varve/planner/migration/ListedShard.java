@@ -3,6 +3,7 @@ package dev.varve.planner.migration;
 import dev.varve.api.spi.Days;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.util.Collection;
 import java.util.Comparator;
 
 /**
@@ -37,5 +38,9 @@ public record ListedShard(Slot slot, int rank, String name, String stamp, Days d
         public String toString() {
             return origin.isEmpty() ? period : period + " of " + origin;
         }
+    }
+
+    public static Days daysOf(Collection<ListedShard> shards) {
+        return Days.unionOf(shards.stream().map(ListedShard::days));
     }
 }

@@ -1,6 +1,8 @@
 package dev.varve.planner.migration;
 
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Words;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -99,5 +101,31 @@ public record Sync(
             }
         }
         return from.values().stream().min(Comparator.naturalOrder()).orElse(Days.MAX);
+    }
+
+    /** What deserves a look in a migration. Shards that were expired may go without a word. */
+    List<String> remarks(Optional<LocalDateTime> expiredBefore) {
+        return Stream.<Named<List<?>>>of(
+                        new Named<>("no shard for ", gaps()),
+                        new Named<>(
+                                "passed over for an earlier pattern's rows: ",
+                                passedOver.stream().map(ListedShard::name).toList()),
+                        new Named<>(
+                                "provisional until an earlier pattern's shard arrives: ",
+                                held().stream()
+                                        .filter(shard -> shard.rank() > 0)
+                                        .map(ListedShard::slot)
+                                        .toList()),
+                        new Named<>(
+                                "the shards are gone, and their rows stay, for ",
+                                ListedShard.daysOf(vanished.stream()
+                                                .filter(shard -> expiredBefore
+                                                        .filter(shard.slot().start()::isBefore)
+                                                        .isEmpty())
+                                                .toList())
+                                        .spans()))
+                .filter(remark -> !remark.value().isEmpty())
+                .map(remark -> remark.name() + Words.some(remark.value(), 20))
+                .toList();
     }
 }

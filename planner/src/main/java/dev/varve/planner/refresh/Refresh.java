@@ -3,7 +3,6 @@ package dev.varve.planner.refresh;
 import dev.varve.api.Grain;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
 import java.util.Optional;
@@ -16,7 +15,6 @@ import java.util.Optional;
  * @param pending the days that are out of date and stay so, because a backfill was asked to leave them
  */
 public record Refresh(Days replaced, Days computed, Days pending) {
-    public static final Refresh EVERYTHING = of(Days.ALL);
 
     public static Refresh of(Days stale) {
         return new Refresh(stale, stale, Days.NONE);
@@ -29,9 +27,8 @@ public record Refresh(Days replaced, Days computed, Days pending) {
             return plan.affects(changed);
         }
         int last = Math.max(before.asOf(), now.asOf());
-        Days input = changed.minus(Days.of(Days.UNDATED))
-                .upTo(last)
-                .union(Days.between(Math.min(before.asOf(), now.asOf()) + 1, last));
+        Days input =
+                changed.withoutUndated().upTo(last).union(Days.between(Math.min(before.asOf(), now.asOf()) + 1, last));
         if (!plan.isDense()) {
             return clip(plan, plan.affects(input), last);
         }
@@ -65,7 +62,7 @@ public record Refresh(Days replaced, Days computed, Days pending) {
     public static Refresh backfill(Plan plan, Days asked, Days stale) {
         Days replaced =
                 plan.calendar().map(calendar -> calendar.enclosing(asked)).orElse(asked);
-        if (plan.find(WindowNode.class).filter(WindowNode::followsGroups).isEmpty()) {
+        if (!plan.followsGroups()) {
             return new Refresh(replaced, replaced, stale.minus(replaced));
         }
         // Which groups have begun is known from the table only up to its first stale day.
@@ -75,12 +72,8 @@ public record Refresh(Days replaced, Days computed, Days pending) {
                 stale.onward().minus(replaced));
     }
 
-    /** This refresh, leaving some days as they are for good. */
+    /** This refresh, leaving some days as they are. */
     public Refresh sparing(Days frozen) {
-        return new Refresh(replaced.minus(frozen), computed.minus(frozen), pending.minus(frozen));
-    }
-
-    public boolean isEverything() {
-        return replaced.equals(Days.ALL);
+        return new Refresh(replaced.minus(frozen), computed.minus(frozen), pending);
     }
 }

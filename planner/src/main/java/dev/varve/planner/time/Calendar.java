@@ -14,6 +14,7 @@ import java.time.temporal.ChronoField;
 /**
  * Numbers the periods of one grain with consecutive integers. Hours are instants, so a day on which the clocks change
  * has 23 or 25 of them.
+ * Where they change by half an hour, an hour may lie in two days.
  */
 public record Calendar(Grain grain, ZoneId zone, DayOfWeek weekStart) implements Serializable {
     private static final int HOUR_SECONDS = 3600;
@@ -26,9 +27,7 @@ public record Calendar(Grain grain, ZoneId zone, DayOfWeek weekStart) implements
     /** The period in which a day begins. */
     public int firstPeriodOf(int day) {
         return switch (grain) {
-            case HOUR ->
-                Math.toIntExact(
-                        Math.floorDiv(Days.date(day).atStartOfDay(zone).toEpochSecond() + hourShift(), HOUR_SECONDS));
+            case HOUR -> hourAt(midnight(day));
             case DAY -> day;
             case WEEK -> Math.floorDiv(day - weekShift(), 7);
             case MONTH, QUARTER, YEAR ->
@@ -38,14 +37,31 @@ public record Calendar(Grain grain, ZoneId zone, DayOfWeek weekStart) implements
 
     /** The period in which a day ends. */
     public int lastPeriodOf(int day) {
-        return grain == Grain.HOUR ? firstPeriodOf(day + 1) - 1 : firstPeriodOf(day);
+        return grain == Grain.HOUR ? hourAt(midnight(day + 1) - 1) : firstPeriodOf(day);
+    }
+
+    /** The first period that begins on this day or later. */
+    public int firstPeriodFrom(int day) {
+        return lastPeriodOf(day - 1) + 1;
+    }
+
+    private long midnight(int day) {
+        return Days.date(day).atStartOfDay(zone).toEpochSecond();
+    }
+
+    private int hourAt(long second) {
+        return Math.toIntExact(Math.floorDiv(second + hourShift(), HOUR_SECONDS));
+    }
+
+    /** The day of an hour's second. */
+    private int dayAt(int hour, int second) {
+        return Days.number(
+                LocalDate.ofInstant(Instant.ofEpochSecond((long) hour * HOUR_SECONDS - hourShift() + second), zone));
     }
 
     public int firstDayOf(int period) {
         return switch (grain) {
-            case HOUR ->
-                Days.number(
-                        LocalDate.ofInstant(Instant.ofEpochSecond((long) period * HOUR_SECONDS - hourShift()), zone));
+            case HOUR -> dayAt(period, 0);
             case DAY -> period;
             case WEEK -> period * 7 + weekShift();
             case MONTH, QUARTER, YEAR -> Days.number(LocalDate.of(0, 1, 1).plusMonths((long) period * months()));
@@ -53,7 +69,7 @@ public record Calendar(Grain grain, ZoneId zone, DayOfWeek weekStart) implements
     }
 
     public int lastDayOf(int period) {
-        return grain == Grain.HOUR ? firstDayOf(period) : firstDayOf(period + 1) - 1;
+        return grain == Grain.HOUR ? dayAt(period, HOUR_SECONDS - 1) : firstDayOf(period + 1) - 1;
     }
 
     /** The days of the whole periods that these days lie in. */

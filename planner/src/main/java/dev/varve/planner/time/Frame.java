@@ -38,7 +38,7 @@ public sealed interface Frame extends Serializable {
     record ToDate(Calendar periods, Calendar units) implements Frame {
         @Override
         public int start(int period) {
-            return periods.firstPeriodOf(units.firstDayOf(unitOf(period)));
+            return periods.firstPeriodFrom(units.firstDayOf(unitOf(period)));
         }
 
         @Override

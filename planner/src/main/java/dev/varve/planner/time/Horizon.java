@@ -43,6 +43,10 @@ public record Horizon(int firstDay, int asOf, int openFrom, int idleHours) imple
         return isEmpty() ? this : new Horizon(firstDay, asOf, openFrom, period - calendar.firstPeriodOf(firstDay));
     }
 
+    public Days days() {
+        return Days.between(firstDay, asOf);
+    }
+
     public boolean isEmpty() {
         return firstDay > asOf;
     }

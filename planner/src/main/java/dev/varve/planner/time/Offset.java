@@ -47,7 +47,9 @@ public sealed interface Offset extends Serializable {
             int last = periods.lastPeriodOf(Days.number(earlier));
             return monthly && earlier.getDayOfMonth() < date.getDayOfMonth()
                     ? last
-                    : Math.min(last, periods.firstPeriodOf(Days.number(earlier)) + period - periods.firstPeriodOf(day));
+                    : Math.min(
+                            last,
+                            periods.firstPeriodFrom(Days.number(earlier)) + period - periods.firstPeriodFrom(day));
         }
 
         @Override

@@ -7,6 +7,7 @@ import static org.apache.spark.sql.functions.when;
 
 import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.runtime.measure.States;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,26 +16,41 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /** Compiles an aggregate whose measures are finished. Subtotals are merged from its states, not from the rows again. */
-final class AggregateCompiler {
+final class AggregateCompiler implements Grouping {
     private static final String LEVEL = "level";
 
-    private AggregateCompiler() {}
+    private final Compilation context;
+    private final Aggregate node;
+    private final States states;
+    private final List<States.Finish> finishes;
+    private final Folding folding;
 
-    static Dataset<Row> compile(Compilation context, Aggregate node) {
+    AggregateCompiler(Compilation context, Aggregate node) {
         Dataset<Row> input = context.input(node);
-        States states = new States(context, input, lit(true));
-        List<States.Finish> finishes = node.metrics().stream().map(states::add).toList();
-        int keys = node.keys().size();
-        int distinct = states.distinct().size();
+        this.context = context;
+        this.node = node;
+        this.states = context.states(input, lit(true));
+        this.finishes = node.metrics().stream().map(states::add).toList();
         Column period = node.calendar().map(context::period).orElse(lit(0));
-        Folding folding = new Folding(
+        this.folding = new Folding(
                 context.stages,
                 input,
                 Cells.join(context.keys(input, node.keys()), states.distinct()),
                 List.of(),
                 period,
                 states.states());
-        Dataset<Row> cells = Cells.asDistinct(folding.merged(context.partials(node, input, folding)), keys, distinct);
+    }
+
+    @Override
+    public Folding folding() {
+        return folding;
+    }
+
+    @Override
+    public Dataset<Row> finish(Dataset<Row> partials) {
+        int keys = node.keys().size();
+        int distinct = states.distinct().size();
+        Dataset<Row> cells = Cells.asDistinct(folding.merged(partials), keys, distinct);
 
         List<String> groups = new ArrayList<>(Cells.keys(keys));
         List<Column> columns = new ArrayList<>();

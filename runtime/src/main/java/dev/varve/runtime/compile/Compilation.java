@@ -7,137 +7,177 @@ import static org.apache.spark.sql.functions.unix_micros;
 
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.Days;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.storage.StoredFile;
 import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Identify;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.RetentionNode;
+import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.measure.States;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.TimestampType;
 import org.apache.spark.util.LongAccumulator;
 
-/** One plan on its way to a Dataset: what its nodes need to know, and what they find out. */
+/** One plan on its way to a Dataset. Compiling has no effects: it runs no job, and writes nothing. */
 public final class Compilation {
     /**
      * What a plan reads.
      *
      * @param source gives the source's rows on some days, and perhaps on others
      * @param lookups each join's table, as {@link RowCompiler#prepare} gives it
+     * @param withoutEntity counts the rows that are left out for want of one
      */
-    public record Inputs(Function<Days, Dataset<Row>> source, Map<Join, Dataset<Row>> lookups) {
-        Dataset<Row> lookup(Join join) {
-            return Objects.requireNonNull(lookups.get(join));
-        }
+    public record Inputs(
+            Function<Days, Dataset<Row>> source, Map<Join, Dataset<Row>> lookups, LongAccumulator withoutEntity) {}
+
+    /**
+     * The part of a result that is compiled.
+     *
+     * @param dated the days on which the source has rows
+     * @param read the source days that no stored state stands for
+     */
+    public record Scope(Days dated, Horizon horizon, Days wanted, Days read) {
+        /** Reads no data and yields no rows: it checks all the SQL, and gives the columns and the Spark plans. */
+        public static final Scope DRY = new Scope(Days.NONE, new Horizon(0, 0, 0), Days.ALL, Days.NONE);
     }
 
-    final SparkSession spark;
     final Plan plan;
     final ExpressionAnalyzer analyzer;
     final Stages stages;
     final Inputs inputs;
-    private final Supplier<Dataset<Row>> columns;
-    final Days dated;
+    final Scope scope;
     final Horizon horizon;
-    final Days wanted;
-    final Past past;
-    final boolean dry;
-    final LongAccumulator withoutEntity;
-    List<Past.Found> values = List.of();
+    final PriorState prior;
+    private final Supplier<Dataset<Row>> columns;
+    private final Supplier<Grouping> ofSource;
+    private final Supplier<Dataset<Row>> partials;
+    List<FoundValue> values = List.of();
     List<PivotColumns.Given> names = List.of();
 
-    /**
-     * A compilation of some days of the result.
-     *
-     * @param dated the days on which the source has rows
-     */
-    public Compilation(
-            Plan plan,
-            ExpressionAnalyzer analyzer,
-            Inputs inputs,
-            Days dated,
-            Horizon horizon,
-            Days wanted,
-            Past past) {
-        this(plan, analyzer, inputs, dated, horizon, wanted, past, false);
-    }
-
-    /** A compilation that reads no data and yields no rows: it checks all the SQL, and gives the columns and the Spark plans. */
-    public static Compilation dry(Plan plan, ExpressionAnalyzer analyzer, Inputs inputs, Past past) {
-        return new Compilation(plan, analyzer, inputs, Days.NONE, new Horizon(0, 0, 0), Days.ALL, past, true);
-    }
-
-    private Compilation(
-            Plan plan,
-            ExpressionAnalyzer analyzer,
-            Inputs inputs,
-            Days dated,
-            Horizon horizon,
-            Days wanted,
-            Past past,
-            boolean dry) {
-        this.spark = analyzer.session();
+    public Compilation(Plan plan, ExpressionAnalyzer analyzer, Inputs inputs, Scope scope, PriorState prior) {
         this.plan = plan;
         this.analyzer = analyzer;
-        this.stages = new Stages(spark, dry);
+        this.stages = new Stages(analyzer.session(), scope.equals(Scope.DRY));
         this.inputs = inputs;
+        this.scope = scope;
+        this.horizon = scope.horizon();
+        this.prior = prior;
         this.columns = Suppliers.memoize(() -> inputs.source().apply(Days.NONE));
-        this.dated = dated;
-        this.horizon = horizon;
-        this.wanted = wanted;
-        this.past = past;
-        this.dry = dry;
-        this.withoutEntity = spark.sparkContext().longAccumulator();
+        this.ofSource = Suppliers.memoize(() -> grouping(nearestSource()));
+        this.partials = Suppliers.memoize(() -> partials(prior.partials(), scope.read()));
     }
 
-    /** The wanted days of the result. Discovering pivot values runs a job, and so may a look for a {@link WiderChange}. */
-    public Dataset<Row> compile() {
+    /** The wanted days of the result, and perhaps parts of others. {@code discovered} are the values that become columns. */
+    public Dataset<Row> compile(List<FoundValue> discovered) {
+        values = discovered;
         return compile(plan.root());
     }
 
     /** The rows of one of the plan's nodes. */
     public Dataset<Row> compile(Node node) {
-        // A fold says itself which days it reads.
-        return node.accept(new Compiler(
-                this, dry || plan.find(Node.Fold.class).isPresent() ? Days.NONE : needed(plan, horizon, wanted)));
+        return node.accept(new Compiler(this, scope.read()));
     }
 
-    /** The source days that the wanted days are computed from. */
-    public static Days needed(Plan plan, Horizon horizon, Days wanted) {
-        return plan.calendar().isEmpty()
-                ? plan.needs(wanted)
-                : plan.needs(wanted).intersect(Days.between(Days.UNDATED + 1, horizon.asOf()));
+    /** The values that would become columns on the wanted days. It runs a job, whose shuffle the result then reuses. */
+    public List<FoundValue> discover() {
+        return plan.discoversColumns() ? ofSource.get().discover(partials.get()) : List.of();
+    }
+
+    /** It runs a job. */
+    public boolean groupStartsMoved() {
+        return ofSource.get().groupStartsMoved();
+    }
+
+    /** Differs whenever stored states would be read differently. */
+    public String stateFormat() {
+        return ofSource.get().folding().format();
+    }
+
+    /** Stored states and those of some source days as one, for storing. */
+    public Dataset<Row> states(List<StoredFile> stored, Days read) {
+        return ofSource.get().folding().compact(partials(stored, read));
+    }
+
+    /** The grouping nearest the source takes stored states. Any other folds all its input. */
+    Dataset<Row> grouped(Node.Unary node) {
+        if (node.equals(nearestSource())) {
+            return ofSource.get().finish(partials.get());
+        }
+        Grouping grouping = grouping(node);
+        return grouping.finish(grouping.folding().partial());
+    }
+
+    private Node.Unary nearestSource() {
+        return plan.walk().<Node.Unary>map(walk -> walk).or(plan::fold).orElseThrow();
+    }
+
+    private Grouping grouping(Node.Unary node) {
+        if (node instanceof PivotNode pivot) {
+            return new PivotCompiler(this, pivot);
+        } else if (node instanceof WindowNode window) {
+            return new WindowCompiler(this, window);
+        }
+        return node instanceof RetentionNode retention
+                ? new RetentionCompiler(this, retention)
+                : new AggregateCompiler(this, (Aggregate) node);
+    }
+
+    private Dataset<Row> partials(List<StoredFile> stored, Days read) {
+        Folding folding = ofSource.get().folding();
+        if (plan.fold().orElseThrow() instanceof Aggregate
+                && plan.find(Identify.class).isEmpty()) {
+            folding.perhapsFew();
+        }
+        Dataset<Row> fresh = folding.partial(plan.sourceRows().accept(new Compiler(this, read)));
+        return stored.isEmpty()
+                ? fresh
+                : ListedFiles.parquet(analyzer.session(), folding.partialSchema(), stored)
+                        .unionAll(fresh);
+    }
+
+    States states(Dataset<Row> input, Column gate) {
+        return new States(analyzer, input, this::ordinal, gate);
+    }
+
+    /** The periods of the wanted days, up to the as-of day. */
+    Days wantedPeriods(Calendar calendar) {
+        return horizon.isEmpty()
+                ? Days.NONE
+                : scope.wanted()
+                        .intersect(calendar.enclosing(horizon.days()))
+                        .stretch(calendar::firstPeriodOf, calendar::lastPeriodOf)
+                        .upTo(horizon.lastPeriod(calendar));
+    }
+
+    /** Whether a period begins on a wanted day. */
+    Column isWanted(Calendar calendar, Column period) {
+        return scope.wanted().equals(Days.ALL) ? lit(true) : Periods.within(start(calendar, period), scope.wanted());
     }
 
     public Stages stages() {
         return stages;
-    }
-
-    /** Known once the result has been computed. */
-    public long rowsWithoutEntity() {
-        return withoutEntity.value();
-    }
-
-    public List<Past.Found> values() {
-        return values;
     }
 
     public List<PivotColumns.Given> names() {
@@ -147,17 +187,6 @@ public final class Compilation {
     /** A fold's input, for checking SQL against. */
     Dataset<Row> input(Node.Fold fold) {
         return fold.input().accept(new Compiler(this, Days.NONE));
-    }
-
-    /** The fold nearest the source reads the needed days, or what is stored of them. Any other reads all its input. */
-    Dataset<Row> partials(Node.Fold fold, Dataset<Row> input, Folding folding) {
-        if (fold instanceof Aggregate && plan.find(Identify.class).isEmpty()) {
-            folding.perhapsFew();
-        }
-        return plan.find(Node.Fold.class).filter(fold::equals).isPresent()
-                ? past.partials(
-                        folding, days -> fold.input().accept(new Compiler(this, days)), needed(plan, horizon, wanted))
-                : folding.partial(input);
     }
 
     ExpressionAnalyzer.Typed time() {
@@ -174,11 +203,6 @@ public final class Compilation {
                         : functions.timestamp_diff("MICROSECOND", lit(LocalDate.EPOCH.atStartOfDay()), time.column());
     }
 
-    /** The wanted days, and those that stay as they are whatever happens. */
-    Days settled() {
-        return wanted.union(past.frozen());
-    }
-
     /** The number of each source row's period. */
     Column period(Calendar calendar) {
         return Periods.number(calendar, time().column(), time().type());
@@ -187,14 +211,6 @@ public final class Compilation {
     /** A period's number as the result shows it. */
     Column start(Calendar calendar, Column period) {
         return Periods.start(calendar, period, time().type());
-    }
-
-    /** The periods of the wanted days, up to the as-of day. */
-    Days wantedPeriods(Calendar calendar) {
-        return horizon.isEmpty()
-                ? Days.NONE
-                : wanted.intersect(calendar.enclosing(Days.between(horizon.firstDay(), horizon.asOf())))
-                        .stretch(calendar::firstPeriodOf, calendar::lastPeriodOf);
     }
 
     List<Column> keys(Dataset<Row> input, List<Field> keys) {

@@ -36,9 +36,13 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     @Override
     public Dataset<Row> scan(Scan node) {
         Dataset<Row> rows = context.inputs.source().apply(days);
-        return node.time().isEmpty() || days.covers(context.dated)
+        // Days without rows join the spans around them, which keeps the filter short.
+        Days bridged = days.isEmpty()
+                ? days
+                : days.union(Days.between(days.first(), days.last()).minus(context.scope.dated()));
+        return node.time().isEmpty() || days.covers(context.scope.dated())
                 ? rows
-                : rows.where(Periods.within(context.time().column(), days));
+                : rows.where(Periods.within(context.time().column(), bridged));
     }
 
     @Override
@@ -88,7 +92,7 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     public Dataset<Row> identify(Identify node) {
         Dataset<Row> rows = node.input().accept(this);
         Column identified = context.analyzer.key(rows, node.entity()).column().isNotNull();
-        return rows.where(identified.or(udf(new CountAndDrop(context.withoutEntity), DataTypes.BooleanType)
+        return rows.where(identified.or(udf(new CountAndDrop(context.inputs.withoutEntity()), DataTypes.BooleanType)
                 .apply()));
     }
 
@@ -102,27 +106,27 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
 
     @Override
     public Dataset<Row> aggregate(Aggregate node) {
-        return AggregateCompiler.compile(context, node);
+        return context.grouped(node);
     }
 
     @Override
     public Dataset<Row> presence(Presence node) {
-        throw new IllegalArgumentException("Presence has no rows of its own; Trail and Follow compile it");
+        throw new IllegalArgumentException("Presence has no rows of its own; the walk above it compiles it");
     }
 
     @Override
     public Dataset<Row> pivot(PivotNode node) {
-        return new PivotCompiler(context, node).compile();
+        return context.grouped(node);
     }
 
     @Override
     public Dataset<Row> window(WindowNode node) {
-        return new WindowCompiler(context, node).compile();
+        return context.grouped(node);
     }
 
     @Override
     public Dataset<Row> retention(RetentionNode node) {
-        return RetentionCompiler.compile(context, node);
+        return context.grouped(node);
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.kernel.FoldKernel;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
+import dev.varve.runtime.measure.States;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -32,6 +33,7 @@ public final class Folding {
     private static final long WORTH_SAMPLING_BYTES = 16 << 20;
 
     private final Stages stages;
+    private final Dataset<Row> input;
     private final UnaryOperator<Dataset<Row>> unroll;
     private final List<Column> columns;
     private final Shape shape;
@@ -59,6 +61,7 @@ public final class Folding {
             List<Column> members,
             Column position,
             List<States.State> states) {
+        this.input = input;
         this.unroll = unroll;
         List<String> names = Cells.join(
                 Cells.keys(keys.size()),
@@ -110,9 +113,13 @@ public final class Folding {
         perhapsFew = true;
     }
 
+    Dataset<Row> partial() {
+        return partial(input);
+    }
+
     /** The partial result of some rows of the input. */
-    public Dataset<Row> partial(Dataset<Row> input) {
-        Dataset<Row> rows = Cells.select(unroll.apply(input), columns);
+    Dataset<Row> partial(Dataset<Row> part) {
+        Dataset<Row> rows = Cells.select(unroll.apply(part), columns);
         if (!inKernel) {
             return sketched(rows, shape.merges());
         }

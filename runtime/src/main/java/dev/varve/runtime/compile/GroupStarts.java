@@ -26,45 +26,46 @@ record GroupStarts(Compilation context, WindowNode node) {
 
     /** An empty cell at the first period of each group that began outside the wanted days. */
     Optional<Dataset<Row>> begun() {
-        if (!node.quietRows() || context.wanted.equals(Days.ALL) || context.horizon.isEmpty()) {
+        if (!node.quietRows() || context.scope.wanted().equals(Days.ALL) || context.horizon.isEmpty()) {
             return Optional.empty();
         }
         if (!node.followsGroups()) {
-            return Optional.of(context.spark
+            return Optional.of(context.analyzer
+                    .session()
                     .range(0, 1, 1, 1)
                     .select(lit(context.horizon.firstPeriod(node.calendar())).as(Cells.POSITION)));
         }
-        return context.past.result().map(result -> {
-            Dataset<Row> firsts = firsts(
-                    result,
-                    node.keys().stream().map(key -> Rows.column(key.name())).toList(),
-                    Periods.number(
-                            node.calendar(), col(Plan.PERIOD), context.time().type()),
-                    Cells.POSITION);
-            Column recomputed = Periods.within(context.start(node.calendar(), col(Cells.POSITION)), context.wanted);
-            if (!context.past.isBackfill()
-                    && !context.settled().covers(context.wanted.onward().upTo(context.horizon.asOf()))
-                    && anyMoved(firsts, recomputed)) {
-                throw new WiderChange(context.wanted.onward(), "a group's first period moved");
-            }
-            return firsts.where(not(recomputed));
-        });
+        return stored().map(firsts -> firsts.where(not(isRecomputed())));
     }
 
-    private boolean anyMoved(Dataset<Row> before, Column recomputed) {
-        Dataset<Row> rows = node.input()
-                .input()
-                .accept(new Compiler(
-                        context,
-                        context.wanted.intersect(Compilation.needed(context.plan, context.horizon, context.wanted))));
+    private Optional<Dataset<Row>> stored() {
+        return context.prior
+                .result()
+                .map(result -> firsts(
+                        result.get(),
+                        node.keys().stream().map(key -> Rows.column(key.name())).toList(),
+                        Periods.number(
+                                node.calendar(),
+                                col(Plan.PERIOD),
+                                context.time().type()),
+                        Cells.POSITION));
+    }
+
+    private Column isRecomputed() {
+        return context.isWanted(node.calendar(), col(Cells.POSITION));
+    }
+
+    boolean anyMoved() {
+        Days days = context.scope.wanted().intersect(context.plan.covered(context.horizon));
+        Dataset<Row> rows = context.plan.sourceRows().accept(new Compiler(context, days));
         Dataset<Row> now = firsts(rows, context.keys(rows, node.keys()), context.period(node.calendar()), NOW);
         Column was = col(Cells.POSITION);
         return !Cells.aggregate(
-                        before.unionByName(now, true),
+                        stored().orElseThrow().unionByName(now, true),
                         Cells.keys(node.keys().size()),
                         List.of(min(was).as(Cells.POSITION), min(col(NOW)).as(NOW)))
                 .where(when(was.isNull(), col(NOW).isNotNull())
-                        .when(recomputed, not(was.eqNullSafe(col(NOW))))
+                        .when(isRecomputed(), not(was.eqNullSafe(col(NOW))))
                         .otherwise(col(NOW).lt(was)))
                 .isEmpty();
     }

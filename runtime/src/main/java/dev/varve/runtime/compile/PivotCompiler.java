@@ -10,6 +10,7 @@ import static org.apache.spark.sql.functions.hex;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
+import dev.varve.api.Grain;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
@@ -20,14 +21,14 @@ import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.time.Calendar;
+import dev.varve.runtime.measure.States;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.walk.Columns;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -47,9 +48,10 @@ import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampType;
+import org.jspecify.annotations.Nullable;
 
 /** Compiles a pivot: it aggregates in long form, finds its values there, and makes wide rows last. */
-final class PivotCompiler {
+final class PivotCompiler implements Grouping {
     private static final String KIND = "m0";
     private static final String VALUE = "m1";
 
@@ -59,6 +61,11 @@ final class PivotCompiler {
     private final Dataset<Row> input;
     private final ExpressionAnalyzer.Typed across;
     private final List<String> groups;
+    private final States states;
+    private final List<States.Finish> finishes;
+    private final List<PivotValue> declared;
+    private final Folding folding;
+    private Folding.@Nullable Witnessed longForm;
 
     PivotCompiler(Compilation context, PivotNode node) {
         this.context = context;
@@ -72,18 +79,43 @@ final class PivotCompiler {
                 "a single value",
                 "pick out one of its parts");
         this.groups = Cells.keys(node.keys().size() + (calendar.isPresent() ? 1 : 0));
+        this.states = context.states(input, lit(true));
+        this.finishes = node.input().metrics().stream().map(states::add).toList();
+        this.declared = declared();
+        List<Column> keys =
+                Cells.join(calendar.map(context::period).stream().toList(), context.keys(input, node.keys()));
+        Column listed = node.discovers() ? lit(true) : isListed(declared);
+        List<Column> slot =
+                List.of(when(listed, Columns.LISTED).otherwise(Columns.UNLISTED), when(listed, across.column()));
+        this.folding = needsRegrouping()
+                ? new Folding(
+                        context.stages,
+                        input,
+                        Cells.join(keys, slot, states.distinct()),
+                        List.of(),
+                        lit(0),
+                        states.states())
+                : new Folding(context.stages, input, keys, slot, lit(0), states.states());
     }
 
-    Dataset<Row> compile() {
-        States states = new States(context, input, lit(true));
-        List<States.Finish> finishes =
-                node.input().metrics().stream().map(states::add).toList();
-        List<PivotValue> declared = declared();
-        Folding.Witnessed longForm = longForm(states, declared);
-        List<PivotValue> values = node.discovers() ? discover(longForm.witnesses()) : declared;
+    private boolean needsRegrouping() {
+        return node.total().isPresent() || !states.distinct().isEmpty();
+    }
 
+    @Override
+    public Folding folding() {
+        return folding;
+    }
+
+    @Override
+    public Dataset<Row> finish(Dataset<Row> partials) {
+        List<PivotValue> values = node.discovers()
+                ? context.values.stream()
+                        .map(found -> new PivotValue(Optional.empty(), found.value()))
+                        .toList()
+                : declared;
         Dataset<Row> finished = Cells.select(
-                longForm.groups(),
+                wanted(longForm(partials).groups()),
                 Cells.join(
                         List.of(Rows.columns(groups)),
                         List.of(col(KIND), text(col(VALUE))),
@@ -94,7 +126,7 @@ final class PivotCompiler {
                 Stream.of(finished.schema().fields()).map(StructField::dataType).toList();
         List<DataType> measures = types.subList(groups.size() + 2, types.size());
         List<PivotColumns.Given> given = PivotColumns.name(
-                node, values, node.discovers() ? PivotColumns.surviving(node, context.past.names()) : List.of());
+                node, values, node.discovers() ? PivotColumns.surviving(node, context.prior.names()) : List.of());
         List<String> slots = Cells.numbered("c", given.size());
         StructType wide = Cells.schema(
                 Cells.join(groups, slots),
@@ -130,35 +162,43 @@ final class PivotCompiler {
         }
         if (node.discovers()) {
             context.names = Stream.concat(
-                            PivotColumns.surviving(node, context.past.names()).stream(),
+                            PivotColumns.surviving(node, context.prior.names()).stream(),
                             given.stream().limit(ofValues))
                     .distinct()
                     .toList();
         }
+        if (columns.isEmpty() && !context.scope.equals(Compilation.Scope.DRY)) {
+            throw new VarveException(
+                            ErrorCode.BAD_DATA,
+                            "there are no rows, so no values of "
+                                    + node.across().sql() + " to make columns of",
+                            "list its values, or add by or per")
+                    .at(node.place());
+        }
         return Cells.select(
-                context.stages.dataset(context.stages.flow(finished).walk("Spread", wide, spread)), columns);
+                context.stages.dataset(context.stages.flow(finished).walk("Columns", wide, spread)), columns);
     }
 
-    /** Rows of the groups' keys, a kind, a value and merged states, group by group.  */
-    private Folding.Witnessed longForm(States states, List<PivotValue> declared) {
-        List<Column> keys =
-                Cells.join(calendar.map(context::period).stream().toList(), context.keys(input, node.keys()));
-        Column listed = node.discovers() ? lit(true) : isListed(declared);
-        List<Column> slot =
-                List.of(when(listed, Columns.LISTED).otherwise(Columns.UNLISTED), when(listed, across.column()));
-        if (node.total().isEmpty() && states.distinct().isEmpty()) {
-            Folding folding = new Folding(context.stages, input, keys, slot, lit(0), states.states());
-            return folding.witnessed(context.partials(node.input(), input, folding), calendar.isPresent());
+    /** Stored states may hold other periods, whose values have no column. */
+    private Dataset<Row> wanted(Dataset<Row> cells) {
+        return calendar.map(periods -> cells.where(context.isWanted(periods, col("k0"))))
+                .orElse(cells);
+    }
+
+    /** Rows of the groups' keys, a kind, a value and merged states, group by group. It is made once, for one shuffle to serve both readings. */
+    private Folding.Witnessed longForm(Dataset<Row> partials) {
+        if (longForm == null) {
+            longForm = needsRegrouping() ? regrouped(partials) : folding.witnessed(partials, calendar.isPresent());
         }
-        Folding folding = new Folding(
-                context.stages, input, Cells.join(keys, slot, states.distinct()), List.of(), lit(0), states.states());
+        return longForm;
+    }
+
+    private Folding.Witnessed regrouped(Dataset<Row> partials) {
         Dataset<Row> cells = Cells.asDistinct(
-                folding.merged(context.partials(node.input(), input, folding)),
-                keys.size() + 2,
-                states.distinct().size());
-        Column kind = col("k" + keys.size());
+                folding.merged(partials), groups.size() + 2, states.distinct().size());
+        Column kind = col("k" + groups.size());
         cells = cells.withColumn(KIND, node.total().isEmpty() ? kind : explode(array(kind, lit(Columns.TOTAL))))
-                .withColumn(VALUE, when(col(KIND).equalTo(Columns.LISTED), col("k" + (keys.size() + 1))));
+                .withColumn(VALUE, when(col(KIND).equalTo(Columns.LISTED), col("k" + (groups.size() + 1))));
         cells = Cells.regroup(
                 cells,
                 Cells.join(groups, List.of(KIND, VALUE)),
@@ -185,7 +225,7 @@ final class PivotCompiler {
             return List.of();
         }
         Row spelled = Cells.select(
-                        context.spark.createDataFrame(List.of(RowFactory.create()), new StructType()),
+                        context.analyzer.session().createDataFrame(List.of(RowFactory.create()), new StructType()),
                         node.values().stream()
                                 .map(value -> value.text()
                                         .map(text -> text(literal(text)))
@@ -231,17 +271,10 @@ final class PivotCompiler {
                         : value.cast(DataTypes.StringType);
     }
 
-    private List<PivotValue> discover(Dataset<Row> cells) {
-        List<Past.Found> known = context.past.values();
-        context.values =
-                context.dry ? known : context.wanted.equals(Days.ALL) ? found(cells) : update(known, found(cells));
-        return context.values.stream()
-                .map(found -> new PivotValue(Optional.empty(), found.value()))
-                .toList();
-    }
-
-    private List<Past.Found> found(Dataset<Row> cells) {
-        List<Row> rows = cells.where(col(KIND).equalTo(Columns.LISTED))
+    @Override
+    public List<FoundValue> discover(Dataset<Row> partials) {
+        List<Row> rows = wanted(longForm(partials).witnesses())
+                .where(col(KIND).equalTo(Columns.LISTED))
                 .select(col(VALUE), calendar.isPresent() ? col("k0") : lit(0).as("k0"))
                 .distinct()
                 .groupBy(col(VALUE))
@@ -258,28 +291,16 @@ final class PivotCompiler {
                     .at(node.across().sql().place());
         }
         return rows.stream()
-                .map(row -> new Past.Found(
+                .map(row -> new FoundValue(
                         Optional.ofNullable(row.getString(0)),
                         calendar.map(periods -> Days.unionOf(
                                                 row.<Integer>getList(1).stream().map(Days::of))
-                                        .stretch(periods::firstDayOf, periods::lastDayOf))
+                                        .stretch(
+                                                periods::firstDayOf,
+                                                periods.grain() == Grain.HOUR
+                                                        ? periods::firstDayOf
+                                                        : periods::lastDayOf))
                                 .orElse(Days.ALL)))
-                .toList();
-    }
-
-    /** What was known, with the wanted days as they are now. */
-    private List<Past.Found> update(List<Past.Found> known, List<Past.Found> found) {
-        Map<Optional<String>, Days> days = new LinkedHashMap<>();
-        known.forEach(value -> days.put(value.value(), value.days().minus(context.wanted)));
-        found.forEach(value -> days.merge(value.value(), value.days(), Days::union));
-        if (context.settled().equals(Days.ALL)) {
-            // Nothing more can be recomputed, so new values get the last columns.
-            days.values().removeIf(Days::isEmpty);
-        } else if (days.size() != known.size() || days.containsValue(Days.NONE)) {
-            throw new WiderChange(Days.ALL, "the values of " + node.across().sql() + " changed");
-        }
-        return days.entrySet().stream()
-                .map(entry -> new Past.Found(entry.getKey(), entry.getValue()))
                 .toList();
     }
 }

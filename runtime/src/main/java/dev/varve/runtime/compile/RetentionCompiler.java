@@ -19,6 +19,7 @@ import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
+import dev.varve.runtime.measure.States;
 import dev.varve.runtime.walk.Cohorts;
 import java.util.Collections;
 import java.util.List;
@@ -30,32 +31,38 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /** Compiles cohort cells: one scan makes each entity's bit sets, and no join is needed to follow it. */
-final class RetentionCompiler {
+final class RetentionCompiler implements Grouping {
     /** The states of a cell that come before its riders: size and retained. */
     private static final int COUNTERS = 2;
 
-    private RetentionCompiler() {}
+    private final Compilation context;
+    private final RetentionNode node;
+    private final States riders;
+    private final List<States.Finish> finishes;
+    private final Bits bits;
+    private final Folding folding;
 
-    static Dataset<Row> compile(Compilation context, RetentionNode node) {
+    RetentionCompiler(Compilation context, RetentionNode node) {
+        this.context = context;
+        this.node = node;
         Presence presence = node.input();
-        Calendar calendar = presence.calendar();
+
         Dataset<Row> input = context.input(presence);
         Function<Presence.Track, Column> holds = track -> track.condition()
                 .map(sql -> context.analyzer.condition(input, sql))
                 .orElse(lit(true));
-        States riders = new States(context, input, holds.apply(node.returns()));
-        List<States.Finish> finishes = node.metrics().stream().map(riders::add).toList();
+        this.riders = context.states(input, holds.apply(node.returns()));
+        this.finishes = node.metrics().stream().map(riders::add).toList();
         int keys = node.keys().size();
-        int distinct = riders.distinct().size();
 
         boolean byPeriod = !finishes.isEmpty() || (keys > 0 && node.entry() == Entry.RECURRING);
-        Bits bits = new Bits(context.period(calendar), byPeriod ? 1 : Long.SIZE);
+        this.bits = new Bits(context.period(presence.calendar()), byPeriod ? 1 : Long.SIZE);
         Column starts = holds.apply(node.start());
         List<States.State> states = Cells.join(
                 presence.tracks().stream().map(holds).map(bits::setWhen).toList(),
                 keys == 0 ? List.of() : List.of(new States.State(Merge.MIN, when(starts, context.ordinal()))),
                 riders.states());
-        Folding folding = new Folding(
+        this.folding = new Folding(
                 context.stages,
                 input,
                 List.of(context.analyzer.key(input, node.start().entity()).column()),
@@ -66,7 +73,19 @@ final class RetentionCompiler {
                         riders.distinct()),
                 bits.word(),
                 states);
+    }
 
+    @Override
+    public Folding folding() {
+        return folding;
+    }
+
+    @Override
+    public Dataset<Row> finish(Dataset<Row> partials) {
+        Presence presence = node.input();
+        Calendar calendar = presence.calendar();
+        int keys = node.keys().size();
+        int distinct = riders.distinct().size();
         Shape shape = folding.shape();
         Days wanted = context.wantedPeriods(calendar);
         int maxAge = node.maxAge().orElse(Integer.MAX_VALUE);
@@ -103,8 +122,7 @@ final class RetentionCompiler {
                         shape.types(
                                 shape.schema().size() - riders.states().size(),
                                 shape.schema().size())));
-        Dataset<Row> entities = context.stages.dataset(
-                folding.groups(context.partials(presence, input, folding)).walk("Cohorts", followed, cohorts));
+        Dataset<Row> entities = context.stages.dataset(folding.groups(partials).walk("Cohorts", followed, cohorts));
         List<Metric> counted = node.metrics().stream()
                 .filter(metric -> metric.function() == Aggregation.COUNT_DISTINCT)
                 .toList();
@@ -116,7 +134,7 @@ final class RetentionCompiler {
         Dataset<Row> cells = Cells.regroup(entities, Cells.join(groups, List.of(Cells.POSITION)), merges, distinct);
 
         Windows windows = new Windows(context, calendar, groups, cells.schema());
-        List<Column> columns = cellColumns(context, node, windows);
+        List<Column> columns = cellColumns(windows);
         for (int i = 0; i < finishes.size(); i++) {
             String name = node.metrics().get(i).name();
             Frame ages = node.cumulative().contains(name) ? new Frame.AllTime() : Frame.OWN_PERIOD;
@@ -130,7 +148,7 @@ final class RetentionCompiler {
         return Cells.select(windows.run(cells, maxAge), columns);
     }
 
-    private static List<Column> cellColumns(Compilation context, RetentionNode node, Windows windows) {
+    private List<Column> cellColumns(Windows windows) {
         Calendar calendar = node.input().calendar();
         Column cohort = col("k" + node.keys().size());
         Column period = col(Cells.POSITION);

@@ -19,6 +19,7 @@ import dev.varve.runtime.sql.Periods;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -39,7 +40,7 @@ public final class RowCompiler {
 
     private RowCompiler() {}
 
-    /** A lookup table as its keys, then the columns that it adds. {@code analyzer} are over {@code table}. */
+    /** A lookup table as its keys, then the columns that it adds. {@code analyzer} is over {@code table}. */
     public static Dataset<Row> prepare(
             Join node, ExpressionAnalyzer analyzer, Dataset<Row> table, List<String> hidden) {
         List<Column> keys = IntStream.range(0, node.keys().size())
@@ -87,7 +88,7 @@ public final class RowCompiler {
     }
 
     static Dataset<Row> join(Compilation context, Join node, Dataset<Row> rows) {
-        Dataset<Row> table = context.inputs.lookup(node);
+        Dataset<Row> table = Objects.requireNonNull(context.inputs.lookups().get(node));
         List<String> keys = Cells.numbered(KEY, node.keys().size());
         Set<String> taken = Stream.of(rows.columns()).map(SafeNames::fold).collect(Collectors.toSet());
         Stream.of(table.columns())

@@ -14,6 +14,7 @@ import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Frame;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
+import dev.varve.runtime.measure.States;
 import dev.varve.runtime.walk.WindowDistinctCounter;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,7 +33,7 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
 
 /** Compiles trailing windows: one scan makes a sparse cell for each group and period, and windows slide over those. */
-final class WindowCompiler {
+final class WindowCompiler implements Grouping {
     private static final String LANE = "_varve_lane";
 
     private final Compilation context;
@@ -41,6 +42,12 @@ final class WindowCompiler {
     private final Dataset<Row> input;
     private final List<String> keys;
     private final List<WindowDistinctCounter.Counter> counters = new ArrayList<>();
+    private final States riders;
+    private final List<Reading> readings;
+    private final Folding folding;
+
+    /** How one measure is read from cells: {@code rows} is NULL where it has none, and {@code value} finishes it. */
+    private record Reading(WindowNode.Slide slide, String rows, Function<Windows, Column> value, Column ofCell) {}
 
     WindowCompiler(Compilation context, WindowNode node) {
         this.context = context;
@@ -48,13 +55,7 @@ final class WindowCompiler {
         this.calendar = node.calendar();
         this.input = context.input(node.input());
         this.keys = Cells.keys(node.keys().size());
-    }
-
-    /** How one measure is read from cells: {@code rows} is NULL where it has none, and {@code value} finishes it. */
-    private record Reading(WindowNode.Slide slide, String rows, Function<Windows, Column> value, Column ofCell) {}
-
-    Dataset<Row> compile() {
-        States riders = new States(context, input, lit(true));
+        this.riders = context.states(input, lit(true));
         List<String> lanes = lanes();
         List<Presence.Track> tracks = tracks();
         // Counters come first among the cells' states, so their number must be known before any rider's place is.
@@ -78,12 +79,35 @@ final class WindowCompiler {
                         counter(lanes, tracks, track, Frame.OWN_PERIOD, true)
                     });
                 });
-        List<Reading> readings = node.slides().stream()
+        this.readings = node.slides().stream()
                 .map(slide -> counted.containsKey(slide)
                         ? ofCounter(slide, counted.get(slide)[0], counted.get(slide)[1])
                         : ofStates(slide, riders))
                 .toList();
-        Dataset<Row> cells = tracks.isEmpty() ? aggregated(riders) : covered(lanes, tracks, riders);
+        this.folding = tracks.isEmpty()
+                ? new Folding(
+                        context.stages,
+                        input,
+                        context.keys(input, node.keys()),
+                        List.of(),
+                        context.period(calendar),
+                        riders.states())
+                : inLanes(lanes, tracks);
+    }
+
+    @Override
+    public boolean groupStartsMoved() {
+        return new GroupStarts(context, node).anyMoved();
+    }
+
+    @Override
+    public Folding folding() {
+        return folding;
+    }
+
+    @Override
+    public Dataset<Row> finish(Dataset<Row> partials) {
+        Dataset<Row> cells = counters.isEmpty() ? folding.merged(partials) : counted(partials);
         Optional<Dataset<Row>> begun = new GroupStarts(context, node).begun();
         if (begun.isPresent()) {
             cells = cells.unionByName(begun.get(), true);
@@ -137,19 +161,8 @@ final class WindowCompiler {
                 finish.apply(States.Merged.of(state -> col("s" + (offset + state)))));
     }
 
-    private Dataset<Row> aggregated(States states) {
-        Folding folding = new Folding(
-                context.stages,
-                input,
-                context.keys(input, node.keys()),
-                List.of(),
-                context.period(calendar),
-                states.states());
-        return folding.merged(context.partials(node.input(), input, folding));
-    }
-
     /** Each row goes down one lane for each entity that is counted, and one more if there are riders. */
-    private Dataset<Row> covered(List<String> lanes, List<Presence.Track> tracks, States riders) {
+    private Folding inLanes(List<String> lanes, List<Presence.Track> tracks) {
         int laneCount = lanes.size() + (riders.states().isEmpty() ? 0 : 1);
         Column lane = laneCount == 1 ? lit(0) : col(LANE);
         Bits bits = new Bits(context.period(calendar), Long.SIZE);
@@ -172,7 +185,7 @@ final class WindowCompiler {
                 ? rows
                 : rows.withColumn(
                         LANE, explode(lit(IntStream.range(0, laneCount).toArray())));
-        Folding folding = new Folding(
+        return new Folding(
                 context.stages,
                 input,
                 unroll,
@@ -180,7 +193,9 @@ final class WindowCompiler {
                 List.of(),
                 when(riding, bits.period()).otherwise(bits.word()),
                 states);
+    }
 
+    private Dataset<Row> counted(Dataset<Row> partials) {
         Shape shape = folding.shape();
         List<Merge> merges = Cells.join(Collections.nCopies(counters.size(), Merge.SUM), riders.merges());
         StructType cells = Cells.schema(
@@ -189,7 +204,7 @@ final class WindowCompiler {
                         shape.types(0, keys.size()),
                         List.of(DataTypes.IntegerType),
                         Collections.nCopies(counters.size(), DataTypes.LongType),
-                        shape.types(shape.state(tracks.size()), shape.schema().size())));
+                        shape.types(shape.state(tracks().size()), shape.schema().size())));
         WindowDistinctCounter cover = new WindowDistinctCounter(
                 shape,
                 keys.size(),
@@ -197,8 +212,7 @@ final class WindowCompiler {
                 riders.states().size(),
                 context.horizon.firstPeriod(calendar),
                 context.horizon.lastPeriod(calendar));
-        Stages.Flow counts =
-                folding.groups(context.partials(node.input(), input, folding)).walk("Cover", cells, cover);
+        Stages.Flow counts = folding.groups(partials).walk("Distinct", cells, cover);
         return Cells.regroup(context.stages.dataset(counts), Cells.join(keys, List.of(Cells.POSITION)), merges, 0);
     }
 

@@ -8,14 +8,14 @@ import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.connectors.delta.DataFile;
+import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.run.Places;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.run.Task;
-import dev.varve.runtime.run.Upstream;
-import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.source.ExpectedSchema;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.table.Target;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
@@ -27,21 +27,20 @@ import org.apache.hadoop.fs.Path;
  * A table's own work, and then its exports. A note in the table's state folder says which files of the table each export
  * was last made from, so one that failed, or whose files are gone, is made again by the next run.
  */
-public record ExtractingTask(Workspace workspace, Task table, List<Extraction> extractions) implements Task {
+public record ExtractingTask(Sources sources, Task table, List<Extraction> extractions) implements Task {
     /** The task itself, if the step has no exports. */
-    public static Task around(Workspace workspace, Task task, Step<?> step, Place table) {
+    public static Task around(Sources sources, Task task, Step<?> step, Place table) {
         List<Extract> extracts = step.settings().get(Keys.EXTRACT);
         if (extracts.isEmpty()) {
             return task;
         }
-        String name =
-                Places.at(table.at(Keys.EXTRACT), () -> task.target().whole().name());
+        String name = table.at(Keys.EXTRACT).within(() -> task.target().whole().name());
         return new ExtractingTask(
-                workspace,
+                sources,
                 task,
                 IntStream.range(0, extracts.size())
                         .mapToObj(i -> new Extraction(
-                                workspace,
+                                sources,
                                 name,
                                 extracts.get(i),
                                 table.at(Keys.EXTRACT).at(String.valueOf(i))))
@@ -64,28 +63,28 @@ public record ExtractingTask(Workspace workspace, Task table, List<Extraction> e
     }
 
     @Override
-    public Promise check(Upstream upstream) {
-        Promise promise = table.check(upstream);
-        Source source = Sources.promised(workspace, target().name(), promise);
+    public ExpectedSchema check(Upstream upstream) {
+        ExpectedSchema expected = table.check(upstream);
+        Source source = sources.promised(target().name(), expected);
         for (Extraction extraction : extractions) {
             try {
                 extraction.check(source, note(extraction).isPresent());
             } catch (VarveException e) {
-                if (e.code() != ErrorCode.UNKNOWN_COLUMN || !promise.openEnded()) {
+                if (e.code() != ErrorCode.UNKNOWN_COLUMN || !expected.openEnded()) {
                     throw e;
                 }
             }
         }
-        return promise;
+        return expected;
     }
 
     @Override
-    public Optional<Forecast> plan(Upstream upstream, Outcome outcome) {
-        Optional<Forecast> forecast = table.plan(upstream, outcome);
+    public Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
+        Optional<ExpectedChange> change = table.plan(upstream, outcome);
         extractions.stream()
-                .filter(extraction -> forecast.isPresent() || isDue(extraction))
+                .filter(extraction -> change.isPresent() || isDue(extraction))
                 .forEach(extraction -> outcome.detail("extracts to " + extraction.destination()));
-        return forecast;
+        return change;
     }
 
     @Override
@@ -94,12 +93,12 @@ public record ExtractingTask(Workspace workspace, Task table, List<Extraction> e
         for (Extraction extraction : extractions) {
             if (isDue(extraction)) {
                 target().reached("extracting");
-                Source source = Sources.open(workspace, target().name());
+                Source source = sources.open(target().name());
                 extraction.check(source, note(extraction).isPresent());
                 // From here on, files of these names are this export's own.
-                workspace.storage().write(noteFile(extraction), new byte[0]);
+                sources.catalog().storage().write(noteFile(extraction), new byte[0]);
                 extraction.write(source, outcome);
-                workspace
+                sources.catalog()
                         .storage()
                         .write(noteFile(extraction), stamp(extraction).getBytes(StandardCharsets.UTF_8));
             }
@@ -116,18 +115,22 @@ public record ExtractingTask(Workspace workspace, Task table, List<Extraction> e
     }
 
     private String stamp(Extraction extraction) {
-        return workspace.fingerprint(
-                extraction.extract(),
-                workspace.zone(),
-                DataFile.fingerprint(target().files()),
-                extraction.destination().existing(workspace.storage()));
+        return sources.run()
+                .variables()
+                .fingerprint(
+                        extraction.extract(),
+                        sources.run().zone(),
+                        DataFile.fingerprint(target().files()),
+                        extraction.destination().existing(sources.catalog().storage()).stream()
+                                .map(Path::toString)
+                                .toList());
     }
 
     private Optional<String> note(Extraction extraction) {
-        return workspace
+        return sources.catalog()
                 .storage()
                 .status(noteFile(extraction))
-                .map(file -> new String(workspace.storage().read(file.getPath()), StandardCharsets.UTF_8));
+                .map(file -> new String(sources.catalog().storage().read(file.getPath()), StandardCharsets.UTF_8));
     }
 
     private Path noteFile(Extraction extraction) {

@@ -11,6 +11,7 @@ import dev.varve.api.Grain;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Place;
@@ -19,21 +20,24 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.export.Destination;
 import dev.varve.connectors.export.Exporter;
 import dev.varve.connectors.formats.SchemaFile;
+import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
-import dev.varve.runtime.layout.PartitionColumn;
+import dev.varve.planner.refresh.Expiry;
+import dev.varve.planner.time.Calendar;
 import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.run.Operation;
-import dev.varve.runtime.run.Places;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
+import dev.varve.runtime.step.Operation;
+import dev.varve.runtime.table.PartitionColumn;
+import dev.varve.runtime.table.Target;
+import java.time.DayOfWeek;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -41,14 +45,14 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 
 /** One export of a source: checked against its columns, and then written. */
-public record Extraction(Workspace workspace, String from, Extract extract, Place place) {
+public record Extraction(Sources sources, String from, Extract extract, Place place) {
 
     /** As an operation by itself. */
-    public Operation alone() {
-        Target named = workspace.nominal(from);
+    public Operation alone(Target named) {
         return new Operation() {
             @Override
             public Target target() {
@@ -62,13 +66,13 @@ public record Extraction(Workspace workspace, String from, Extract extract, Plac
 
             @Override
             public void run(Outcome outcome) {
-                Source source = Sources.open(workspace, from);
+                Source source = sources.open(from);
                 source.warnings().forEach(outcome::warn);
                 check(source, false);
                 outcome.decide(Action.BUILT, "extracted to " + destination());
                 outcome.read(source.footprintOf(rows(source)).bytes());
-                Footprint.checkLimit(workspace.options(), outcome.record().bytesRead(), "the extract");
-                if (!workspace.isDryRun()) {
+                Footprint.checkLimit(sources.run().options(), outcome.record().bytesRead(), "the extract");
+                if (!sources.run().isDryRun()) {
                     outcome.wrote(write(source, outcome));
                 }
             }
@@ -76,26 +80,21 @@ public record Extraction(Workspace workspace, String from, Extract extract, Plac
     }
 
     Destination destination() {
-        return Places.at(
-                place,
-                () -> Destination.of(
-                        workspace.storage(),
-                        workspace.folder(),
-                        workspace.fill(settings().get(Keys.TO)),
-                        settings()));
+        return place.within(() -> Destination.of(
+                storage(),
+                sources.catalog().base(),
+                sources.run().fill(settings().get(Keys.TO)),
+                settings()));
     }
 
     /** Throws if the export cannot be written. {@code own} says that files of its names are from an earlier run of it. */
     void check(Source source, boolean own) {
         Dataset<Row> rows = rows(source);
-        Places.at(place, () -> {
-            new Exporter(workspace.storage(), destination(), settings()).check(rows.schema());
+        place.within(() -> {
+            new Exporter(storage(), destination(), settings()).check(rows.schema());
             Optional<Path> existing = Stream.concat(
-                            destination().existing(workspace.storage()).stream(),
-                            schemaFile()
-                                    .filter(file ->
-                                            workspace.storage().status(file).isPresent())
-                                    .stream())
+                            destination().existing(storage()).stream(),
+                            schemaFile().filter(file -> storage().status(file).isPresent()).stream())
                     .findFirst();
             if (existing.isPresent() && !own && !settings().get(Keys.OVERWRITE)) {
                 throw new VarveException(
@@ -115,10 +114,10 @@ public record Extraction(Workspace workspace, String from, Extract extract, Plac
     long write(Source source, Outcome outcome) {
         Dataset<Row> rows = rows(source);
         // Written first, since the data files are what makes an export look complete.
-        schemaFile().ifPresent(file -> workspace
-                .storage()
+        schemaFile().ifPresent(file -> storage()
                 .write(file, SchemaFile.of(rows.drop(Exporter.PERIOD).schema())));
-        Exporter.Result result = new Exporter(workspace.storage(), destination(), settings()).write(rows);
+        Exporter.Result result =
+                new Exporter(storage(), destination(), settings()).write(rows, outliving(source, rows));
         outcome.detail("wrote " + Words.count(result.rows(), "row") + " in " + Words.count(result.files(), "file")
                 + " to " + destination());
         if (result.formulas() > 0 && !settings().get(Keys.SPREADSHEET)) {
@@ -129,8 +128,36 @@ public record Extraction(Workspace workspace, String from, Extract extract, Plac
         return result.rows();
     }
 
+    /** The days of the periods that have files, and of which rows have since expired. Those files stay. */
+    private Days outliving(Source source, Dataset<Row> rows) {
+        Days expired = source.layout().expiredDays();
+        Optional<Grain> grain = destination().grain();
+        if (expired.isEmpty() || grain.isEmpty()) {
+            return Days.NONE;
+        }
+        Calendar calendar =
+                new Calendar(grain.get() == Grain.HOUR ? Grain.DAY : grain.get(), ZoneOffset.UTC, DayOfWeek.MONDAY);
+        Days staying = calendar.enclosing(
+                Days.unionOf(destination().existing(storage()).stream().map(destination()::firstDay))
+                        .intersect(expired));
+        Row latest = rows.agg(functions.max(Periods.day(
+                        functions.to_date(Rows.column(Exporter.PERIOD).substr(1, 8), "yyyyMMdd"))))
+                .first();
+        Expiry.refuseOpenPeriod(
+                staying,
+                latest.isNullAt(0) ? Days.NONE : Days.of(latest.getInt(0)),
+                sources.run().today(),
+                from,
+                sources.run().allowsLoss(from));
+        return staying;
+    }
+
+    private Storage storage() {
+        return sources.catalog().storage();
+    }
+
     private Dataset<Row> rows(Source source) {
-        ExpressionAnalyzer analyzer = workspace.analyzer(from);
+        ExpressionAnalyzer analyzer = sources.catalog().session().analyzer(from);
         Dataset<Row> all = source.rows();
         Dataset<Row> rows = settings()
                 .find(Keys.WHERE)
@@ -154,7 +181,7 @@ public record Extraction(Workspace workspace, String from, Extract extract, Plac
         boolean laidOut = source.layout().partitioning().column().equals(sql.toString());
         TableLayout periods = new TableLayout(
                 Partitioning.byTime(Exporter.PERIOD, Grain.HOUR),
-                laidOut ? source.layout().zone() : workspace.zone().getId(),
+                laidOut ? source.layout().zone() : sources.run().zone().getId(),
                 List.of(),
                 List.of(),
                 Optional.empty(),
@@ -181,9 +208,8 @@ public record Extraction(Workspace workspace, String from, Extract extract, Plac
     }
 
     private Optional<Path> schemaFile() {
-        return settings()
-                .find(Keys.SCHEMA)
-                .map(path -> workspace.storage().resolve(workspace.folder(), workspace.fill(path)));
+        return settings().find(Keys.SCHEMA).map(path -> storage()
+                .resolve(sources.catalog().base(), sources.run().fill(path)));
     }
 
     private Settings settings() {

@@ -1,18 +1,21 @@
 package dev.varve.runtime.ingest;
 
+import com.google.common.collect.Maps;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
-import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.DataFile;
+import dev.varve.planner.decision.Decision;
+import dev.varve.planner.migration.IngestStatus;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.shards.ConformedReader;
 import dev.varve.runtime.sql.SparkErrors;
+import dev.varve.runtime.table.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,40 +25,23 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Repeats a table's proof: reads every row of the table and of the shards that still exist, and compares them. */
-record Audit(Workspace workspace, Target target, Standing standing, ConformedReader reader) {
+record Audit(Target target, IngestInspector input) {
     private static final int SHOWN = 50;
 
-    void run(Outcome outcome) {
-        Ledger ledger = standing.ledger();
-        Slots slots = standing.slots();
-        List<ListedShard> shards = standing.isMigration()
-                ? standing.sync().chosen()
-                : List.copyOf(standing.survey().shards().keySet());
-        reader.open(shards);
-        Type.Struct existing = slots.without(target.table().orElseThrow());
-        reader.reconcile(shards, ledger, existing, standing.hasUnaccountedRows(target));
-        reader.retain(target.layout());
-        if (!standing.isMigration() && target.layout().expiredBefore().isPresent()) {
-            outcome.warn("unchecked, as some loaded rows have expired, and a row does not say which file it came from");
-            outcome.decide(Action.UNCHANGED, "nothing could be compared");
-            return;
-        }
+    void run(Settings settings, IngestStatus status, Outcome outcome) {
+        boolean dated = input.facts.isMigration();
+        List<ListedShard> shards = dated ? status.sync().chosen() : input.facts.listed();
+        ConformedReader reader = input.readerOf(settings, status, shards);
         Map<Integer, Digest> read = Digest.byTag(reader.read(shards, shard -> true));
         Map<ListedShard.Slot, Digest> inShards = new TreeMap<>();
         IntStream.range(0, shards.size())
                 .forEach(tag -> inShards.put(shards.get(tag).slot(), read.getOrDefault(tag, Digest.EMPTY)));
 
-        List<ListedShard.Slot> held = FilesByShard.of(target, slots).slots();
-        Map<Integer, Digest> stored = readTable(held);
-        Map<ListedShard.Slot, Digest> inTable = new TreeMap<>();
-        IntStream.range(0, held.size())
-                .forEach(tag -> inTable.put(held.get(tag), stored.getOrDefault(tag, Digest.EMPTY)));
-        Map<ListedShard.Slot, Digest> inLedger = new TreeMap<>();
-        ledger.receipts().forEach(receipt -> inLedger.put(receipt.shard().slot(), Work.digestOf(receipt)));
-
-        List<String> differences = standing.isMigration()
+        Map<ListedShard.Slot, Digest> inTable = inTable();
+        Map<ListedShard.Slot, Digest> inLedger = digests(status.known().orElse(Ledger.EMPTY));
+        List<String> differences = dated
                 ? compareDays(inShards, inTable, inLedger, outcome)
-                : compareFiles(inShards, inTable, inLedger);
+                : compareFiles(inShards, inTable, status.known().isPresent() ? inLedger : inShards);
         if (!differences.isEmpty()) {
             throw new VarveException(
                     ErrorCode.VERIFICATION_FAILED,
@@ -64,21 +50,60 @@ record Audit(Workspace workspace, Target target, Standing standing, ConformedRea
                             + (differences.size() > SHOWN ? "\nand " + (differences.size() - SHOWN) + " more" : ""),
                     "if shards have changed, run the job; if the table has, run it with --rebuild while they exist");
         }
-        outcome.read(standing.survey().bytes(shards) + DataFile.bytes(target.files()));
+        outcome.read(input.listing.bytes(shards) + DataFile.bytes(target.files()));
         long gone = inLedger.keySet().stream()
                 .filter(slot -> !inShards.containsKey(slot))
                 .count();
+        if (dated && !inLedger.isEmpty() && inShards.isEmpty() && inTable.isEmpty()) {
+            outcome.decide(Decision.unchecked(List.of()));
+            return;
+        }
         outcome.decide(
                 Action.UNCHANGED,
-                Words.count(stored.values().stream().mapToLong(Digest::rows).sum(), "row") + " equal to "
-                        + Words.count(shards.size(), standing.isMigration() ? "shard" : "file")
+                Words.count(inTable.values().stream().mapToLong(Digest::rows).sum(), "row") + " equal to "
+                        + Words.count(shards.size(), input.facts.noun())
                         + (gone == 0 ? "" : ", and to the ledger for " + gone + " now gone"));
     }
 
-    private Map<Integer, Digest> readTable(List<ListedShard.Slot> held) {
+    /** The ledger's slots whose rows are no longer those that were proven, expiry aside. A loaded table is one slot. */
+    List<ListedShard.Slot> altered() {
+        Map<ListedShard.Slot, Digest> inLedger = digests(input.facts.ledger().orElseThrow());
+        Map<ListedShard.Slot, Digest> inTable = inTable();
+        if (!input.facts.isMigration()) {
+            return target.layout().expiredBefore().isPresent()
+                            || compareFiles(Map.of(), inTable, inLedger).isEmpty()
+                    ? List.of()
+                    : List.of(new ListedShard.Slot("", ""));
+        }
+        return inLedger.entrySet().stream()
+                .filter(proven -> {
+                    Digest actual = inTable.getOrDefault(proven.getKey(), Digest.EMPTY);
+                    return !actual.equals(proven.getValue()) && !hasExpired(proven.getKey(), proven.getValue(), actual);
+                })
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    private boolean hasExpired(ListedShard.Slot slot, Digest proven, Digest actual) {
+        return actual.rows() < proven.rows() && input.slots.mayHaveExpired(target.layout(), slot);
+    }
+
+    static Digest digestOf(Ledger.Receipt receipt) {
+        return Digest.parse(receipt.rows(), receipt.digest());
+    }
+
+    private static Map<ListedShard.Slot, Digest> digests(Ledger ledger) {
+        return Maps.transformValues(ledger.bySlot(), Audit::digestOf);
+    }
+
+    private Map<ListedShard.Slot, Digest> inTable() {
+        List<ListedShard.Slot> held = input.heldSlots();
         try {
-            return Digest.byTag(
-                    List.of(standing.slots().tag(FilesByShard.read(target, standing.slots(), target.files()), held)));
+            Map<Integer, Digest> stored = Digest.byTag(
+                    List.of(input.slots.tag(FilesByShard.read(target, input.slots, target.files()), held)));
+            return IntStream.range(0, held.size())
+                    .boxed()
+                    .collect(Collectors.toMap(held::get, tag -> stored.getOrDefault(tag, Digest.EMPTY)));
         } catch (Exception e) {
             throw new VarveException(
                             ErrorCode.VERIFICATION_FAILED,
@@ -103,10 +128,7 @@ record Audit(Workspace workspace, Target target, Standing standing, ConformedRea
                 .toList()) {
             Digest expected = inShards.getOrDefault(slot, inLedger.get(slot));
             Digest actual = inTable.getOrDefault(slot, Digest.EMPTY);
-            if (expected == null
-                    || (!inShards.containsKey(slot)
-                            && actual.rows() < expected.rows()
-                            && reader.mayHaveExpired(slot))) {
+            if (expected == null || (!inShards.containsKey(slot) && hasExpired(slot, expected, actual))) {
                 unchecked.add(slot);
             } else if (!expected.equals(actual)) {
                 differences.add(slot + ": the " + (inShards.containsKey(slot) ? "shard" : "ledger") + " has " + expected
@@ -124,10 +146,9 @@ record Audit(Workspace workspace, Target target, Standing standing, ConformedRea
     private List<String> compareFiles(
             Map<ListedShard.Slot, Digest> inFiles,
             Map<ListedShard.Slot, Digest> inTable,
-            Map<ListedShard.Slot, Digest> inLedger) {
+            Map<ListedShard.Slot, Digest> loaded) {
         List<String> differences = new ArrayList<>();
-        Digest unproven = standing.state().map(IngestState::unproven).orElse(Digest.EMPTY);
-        Map<ListedShard.Slot, Digest> loaded = standing.state().isPresent() ? inLedger : inFiles;
+        Digest unproven = input.state.map(IngestState::unproven).orElse(Digest.EMPTY);
         inFiles.forEach((file, digest) -> {
             Digest receipt = loaded.get(file);
             if (receipt == null

@@ -11,13 +11,15 @@ import dev.varve.connectors.delta.TableWrite;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.migration.IngestWork;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
-import dev.varve.runtime.layout.LayoutWriter;
-import dev.varve.runtime.layout.PartitionColumn;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.shards.ShardListing;
+import dev.varve.runtime.shards.Slots;
 import dev.varve.runtime.sql.SparkErrors;
+import dev.varve.runtime.table.LayoutWriter;
+import dev.varve.runtime.table.PartitionColumn;
+import dev.varve.runtime.table.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +34,8 @@ import org.apache.spark.sql.types.DataTypes;
 /** Writes some shards into a table, and proves the written files against them, for one commit. */
 final class Batch {
     private final Target target;
-    private final Work work;
+    private final IngestInspector input;
+    private final IngestWork work;
     private final List<ListedShard> shards;
     private final Slots slots;
     /** The shards' slots, then the carried ones. A row's tag is a place in this list. */
@@ -43,26 +46,28 @@ final class Batch {
     private final Staging staging;
     private Map<Integer, Digest> digests = Map.of();
 
-    Batch(Workspace workspace, Target target, TableWrite write, Work work, List<ListedShard> shards) {
+    Batch(Target target, TableWrite write, IngestInspector input, IngestWork work, List<ListedShard> shards) {
         this.target = target;
+        this.input = input;
         this.work = work;
         this.shards = shards;
-        this.slots = work.standing().slots();
+        this.slots = input.slots;
         this.tags = Stream.concat(shards.stream().map(ListedShard::slot), work.carried().stream())
                 .toList();
-        this.filesByShard = work.standing().continues() && slots.areShards()
+        this.filesByShard = work.status().continues() && slots.areShards()
                 ? FilesByShard.of(target, slots, tags)
                 : new FilesByShard(Map.of());
         this.removed = work.rewritesTable()
                 ? target.files()
-                : work.standing().replacesPartition() ? target.addressedFiles() : filesByShard.filesOf(tags);
-        this.staging = work.isByShard()
-                ? new ShardStaging(workspace.spark(), target, work, shards, tags, carried())
+                : input.facts.replacesPartition() ? target.addressedFiles() : filesByShard.filesOf(tags);
+        this.staging = input.isByShard()
+                ? new ShardStaging(target, input, shards, tags, carried())
                 : new LayoutStaging(
-                        new LayoutWriter(target, write, work.layout()),
-                        work,
+                        new LayoutWriter(target, write, input.layout()),
+                        input,
+                        work.rewritesTable(),
                         tags,
-                        Stream.concat(work.reader().read(shards, shard -> true).stream(), carried().stream())
+                        Stream.concat(input.reader().read(shards, shard -> true).stream(), carried().stream())
                                 .toList(),
                         removed);
     }
@@ -73,10 +78,10 @@ final class Batch {
         }
         List<DataFile> files = slots.areShards()
                 ? filesByShard.filesOf(work.carried())
-                : work.standing().replacesPartition() ? target.filesBut(target.addressedFiles()) : target.files();
+                : input.facts.replacesPartition() ? target.filesBut(target.addressedFiles()) : target.files();
         Dataset<Row> old = slots.tag(FilesByShard.read(target, slots, files), work.carried())
                 .where(col(ListedFiles.TAG).geq(0));
-        return List.of(work.reader()
+        return List.of(input.reader()
                 .carry(old.withColumn(ListedFiles.TAG, col(ListedFiles.TAG).plus(shards.size())), tags));
     }
 
@@ -111,7 +116,7 @@ final class Batch {
     /** Reads again the shards of which only the rows tell whether they changed. */
     void checkTablesUnchanged() {
         Map<Integer, Digest> again =
-                Digest.byTag(work.reader().read(shards, shard -> shard.stamp().isEmpty()));
+                Digest.byTag(input.reader().read(shards, shard -> shard.stamp().isEmpty()));
         refuseChanged(IntStream.range(0, shards.size())
                 .filter(tag -> shards.get(tag).stamp().isEmpty()
                         && !again.getOrDefault(tag, Digest.EMPTY).equals(digest(tag)))
@@ -152,15 +157,15 @@ final class Batch {
     /** Refuses rows that belong in another partition than the one that the target names. */
     void checkWithinPartition() {
         Optional<String> id = target.partition();
-        if (id.isEmpty() || !work.standing().slots().columns().isEmpty()) {
+        if (id.isEmpty() || !input.slots.columns().isEmpty()) {
             return;
         }
-        Partitions partitions = new Partitions(work.layout());
-        PartitionColumn column = new PartitionColumn(work.layout());
-        List<String> others = work.reader().read(shards, shard -> true).stream()
+        Partitions partitions = new Partitions(input.layout());
+        PartitionColumn column = new PartitionColumn(input.layout());
+        List<String> others = input.reader().read(shards, shard -> true).stream()
                 .flatMap(rows -> column
                         .attach(rows)
-                        .select(Rows.column(work.layout().partitionColumns().get(0))
+                        .select(Rows.column(input.layout().partitionColumns().get(0))
                                 .cast(DataTypes.StringType))
                         .distinct()
                         .collectAsList()
@@ -168,7 +173,7 @@ final class Batch {
                 .map(row -> partitions.id(
                         row.isNullAt(0)
                                 ? Map.of()
-                                : Map.of(work.layout().partitionColumns().get(0), row.getString(0))))
+                                : Map.of(input.layout().partitionColumns().get(0), row.getString(0))))
                 .filter(other -> !other.equals(id.get()))
                 .distinct()
                 .sorted()
@@ -198,17 +203,17 @@ final class Batch {
 
     /** The state after the commit. */
     IngestState recordIn(IngestState before) {
-        Standing standing = work.standing();
+
         Ledger ledger = before.ledger();
         Digest unproven = before.unproven();
-        if (standing.replacesPartition()) {
+        if (input.facts.replacesPartition()) {
             // The ledger and the unproven rows together always come to the table.
             Predicate<Ledger.Receipt> replaced = receipt -> target.partition()
                     .orElseThrow()
                     .equals(receipt.shard().slot().origin());
             unproven = ledger.receipts().stream()
                     .filter(replaced)
-                    .map(Work::digestOf)
+                    .map(Audit::digestOf)
                     .reduce(unproven, Digest::plus)
                     .minus(
                             target.addressedFiles().isEmpty()
@@ -225,9 +230,13 @@ final class Batch {
                 int tag = tags.indexOf(receipt.shard().slot());
                 Digest carried = tag >= 0 ? digest(tag) : Digest.EMPTY;
                 additions.add(new Ledger.Addition(
-                        receipt.shard(), ledger.schemaOf(receipt), standing.reading(), carried.rows(), carried.text()));
+                        receipt.shard(),
+                        ledger.schemaOf(receipt),
+                        input.facts.step().definition(),
+                        carried.rows(),
+                        carried.text()));
             }
-            unproven = standing.isMigration()
+            unproven = input.facts.isMigration()
                     ? unproven
                     : IntStream.range(shards.size(), tags.size())
                             .mapToObj(this::digest)
@@ -236,12 +245,16 @@ final class Batch {
         for (int tag = 0; tag < shards.size(); tag++) {
             additions.add(new Ledger.Addition(
                     shards.get(tag),
-                    work.reader().contents(shards.get(tag)).schema(),
-                    standing.reading(),
+                    input.reader().contents(shards.get(tag)).schema(),
+                    input.facts.step().definition(),
                     digest(tag).rows(),
                     digest(tag).text()));
         }
-        return new IngestState(ledger.with(additions), before.renames(), unproven);
+        return new IngestState(
+                ledger.with(additions),
+                before.renames(),
+                unproven,
+                before.altered().map(altered -> IngestWork.without(altered, shards)));
     }
 
     private Digest digest(int tag) {

@@ -2,12 +2,17 @@ package dev.varve.runtime.ingest;
 
 import dev.varve.connectors.copy.Digest;
 import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.ListedShard;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A migrated or loaded table's state file.
  *
  * @param renames those that the ledger's schemas were last read with
  * @param unproven the rows of a loaded table that no receipt of the ledger stands for by itself
+ * @param altered the slots whose rows someone else is known to have changed
  */
-record IngestState(Ledger ledger, Map<String, String> renames, Digest unproven) {}
+record IngestState(
+        Ledger ledger, Map<String, String> renames, Digest unproven, Optional<List<ListedShard.Slot>> altered) {}

@@ -7,7 +7,8 @@ import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.migration.ListedShard;
-import dev.varve.runtime.layout.LayoutWriter;
+import dev.varve.runtime.shards.Slots;
+import dev.varve.runtime.table.LayoutWriter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +24,8 @@ final class LayoutStaging implements Staging {
     private static final int OTHERS = -1;
 
     private final LayoutWriter writer;
-    private final Work work;
+    private final IngestInspector input;
+    private final boolean rewritesTable;
     private final Slots slots;
     private final List<ListedShard.Slot> tags;
     private final List<Dataset<Row>> incoming;
@@ -32,13 +34,15 @@ final class LayoutStaging implements Staging {
 
     LayoutStaging(
             LayoutWriter writer,
-            Work work,
+            IngestInspector input,
+            boolean rewritesTable,
             List<ListedShard.Slot> tags,
             List<Dataset<Row>> incoming,
             List<DataFile> removed) {
         this.writer = writer;
-        this.work = work;
-        this.slots = work.standing().slots();
+        this.input = input;
+        this.rewritesTable = rewritesTable;
+        this.slots = input.slots;
         this.tags = tags;
         this.incoming = incoming;
         this.removed = removed;
@@ -50,12 +54,12 @@ final class LayoutStaging implements Staging {
         List<Dataset<Row>> parts = incoming.stream()
                 .map(rows -> slots.attach(rows, tags))
                 .collect(Collectors.toCollection(ArrayList::new));
-        if (slots.areShards() && !work.rewritesTable() && !removed.isEmpty()) {
-            Dataset<Row> others = work.reader()
+        if (slots.areShards() && !rewritesTable && !removed.isEmpty()) {
+            Dataset<Row> others = input.reader()
                     .conform(
                             slots.mark(writer.target().readOwn(removed), tags)
                                     .where(col(ListedFiles.TAG).equalTo(OTHERS)),
-                            work.schema());
+                            input.schema());
             digests.put(OTHERS, Digest.of(Rows.without(others, slots.names())));
             parts.add(others);
         }
@@ -74,7 +78,8 @@ final class LayoutStaging implements Staging {
     @Override
     public Optional<String> compare(Map<Integer, Digest> given) {
         Dataset<Row> written = Rows.without(
-                writer.write().read(files), work.layout().addedColumn().stream().toList());
+                writer.write().read(files),
+                input.layout().addedColumn().stream().toList());
         if (!slots.areShards()) {
             // A loaded row does not say which file it came from.
             return Staging.difference(

@@ -5,8 +5,9 @@ import dev.varve.api.spi.Naming;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.migration.Schemas;
-import dev.varve.runtime.state.Checkpoint;
-import dev.varve.runtime.state.StateFolder;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.store.Checkpoints;
+import dev.varve.runtime.store.StateFolder;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -19,7 +20,7 @@ public final class MissingColumns {
     /** {@code used} are paths in lower case. */
     public static void warn(
             Storage storage, String name, TableVersion table, Set<String> used, Consumer<String> warnings) {
-        Checkpoint.of(table)
+        Checkpoints.of(table)
                 .filter(made -> made.kind().equals(Checkpoint.MIGRATE))
                 .flatMap(made -> new StateFolder(storage, table.location()).read(made.state(), IngestState.class))
                 .ifPresent(state -> {

@@ -6,8 +6,8 @@ import dev.varve.connectors.copy.Digest;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.Schemas;
 import dev.varve.planner.migration.Sync;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.state.Checkpoint;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.table.Target;
 import java.util.List;
 import java.util.Optional;
 

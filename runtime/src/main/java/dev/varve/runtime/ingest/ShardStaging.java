@@ -5,7 +5,8 @@ import dev.varve.connectors.copy.ShardWriter;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.planner.migration.ListedShard;
-import dev.varve.runtime.run.Target;
+import dev.varve.runtime.shards.ConformedReader;
+import dev.varve.runtime.table.Target;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,14 +30,13 @@ final class ShardStaging implements Staging {
     private final List<ShardWriter.Written> written = new ArrayList<>();
 
     ShardStaging(
-            SparkSession spark,
             Target target,
-            Work work,
+            IngestInspector input,
             List<ListedShard> shards,
             List<ListedShard.Slot> tags,
             List<Dataset<Row>> carried) {
-        this.spark = spark;
-        this.reader = work.reader();
+        this.spark = target.session().spark();
+        this.reader = input.reader();
         this.shards = shards;
         this.tags = tags;
         this.carried = carried;
@@ -44,9 +44,7 @@ final class ShardStaging implements Staging {
                 .boxed()
                 .collect(Collectors.toMap(
                         tag -> tag,
-                        tag -> new ShardWriter.Home(
-                                target.location().toUri(),
-                                work.standing().slots().partition(tags.get(tag)))));
+                        tag -> new ShardWriter.Home(target.location().toUri(), input.slots.partition(tags.get(tag)))));
         this.writer = new ShardWriter(spark, reader.stored(), homes, List.of());
     }
 

@@ -10,7 +10,7 @@ import static org.apache.spark.sql.functions.when;
 import com.google.common.collect.Lists;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Plan;
-import dev.varve.runtime.state.Json;
+import dev.varve.runtime.store.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

@@ -7,7 +7,7 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Words;
-import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.table.Targets;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -32,13 +32,16 @@ public final class Page {
 
     private Page() {}
 
-    public static String of(Workspace workspace, RunReport report) {
+    public static String of(Targets targets, RunReport report) {
         Map<String, Step<?>> steps = new HashMap<>();
         if (!report.tables().isEmpty()) {
-            workspace.job().get(Keys.TABLES).forEach(table -> steps.put(workspace.fill(table.name()), table.value()));
+            targets.run()
+                    .job()
+                    .get(Keys.TABLES)
+                    .forEach(table -> steps.put(targets.run().fill(table.name()), table.value()));
         }
         List<Section> sections = report.tables().stream()
-                .map(table -> Section.of(workspace, table, Optional.ofNullable(steps.get(table.table()))))
+                .map(table -> Section.of(targets, table, Optional.ofNullable(steps.get(table.table()))))
                 .toList();
         return Mustache.compiler()
                 .compile(own("page.html"))

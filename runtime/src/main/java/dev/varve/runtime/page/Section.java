@@ -15,10 +15,10 @@ import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.ingest.ShardLog;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.run.Workspace;
-import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.table.Target;
+import dev.varve.runtime.table.Targets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -50,7 +50,7 @@ record Section(
         List<ShardCalendar> calendars,
         List<String> notes) {
 
-    static Section of(Workspace workspace, TableReport report, Optional<Step<?>> step) {
+    static Section of(Targets targets, TableReport report, Optional<Step<?>> step) {
         Section section = new Section(
                 report.table(),
                 step.map(Step::kind).orElse(""),
@@ -68,7 +68,7 @@ record Section(
                 new ArrayList<>());
         // A table that failed or was skipped may have the columns of another definition.
         if (report.action() != Action.FAILED && report.action() != Action.SKIPPED) {
-            step.ifPresent(made -> section.show(workspace, workspace.target(report.table()), made.settings()));
+            step.ifPresent(made -> section.show(targets.named(report.table()), made.settings()));
         }
         return section;
     }
@@ -95,7 +95,7 @@ record Section(
     }
 
     /** Loaded and selected tables hold single records, which a page that is passed around should not. */
-    private void show(Workspace workspace, Target target, Settings step) {
+    private void show(Target target, Settings step) {
         List<String> keys = step.get(Keys.BY).stream().map(Named::name).toList();
         switch (kind) {
             case Checkpoint.MIGRATE ->
@@ -107,7 +107,7 @@ record Section(
             case "aggregate", "pivot", "cohort", "sql" -> {
                 Dataset<Row> all = target.readOwn(target.files());
                 List<Column> order = step.find(Keys.ORDER_BY)
-                        .map(sql -> workspace.analyzer(table).order(all, new Sql(sql, Place.NOWHERE)))
+                        .map(sql -> target.session().analyzer(table).order(all, new Sql(sql, Place.NOWHERE)))
                         .orElseGet(() -> kind.equals("cohort")
                                 ? List.of(col(Plan.SIZE).desc())
                                 : step.states(Keys.PER)

@@ -9,12 +9,11 @@ import dev.varve.connectors.spark.Scala;
 import dev.varve.connectors.spark.Scans;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.layout.TableLayout;
-import dev.varve.runtime.layout.Layouts;
-import dev.varve.runtime.run.Upstream;
-import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.store.Layouts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -33,17 +32,20 @@ public final class Query {
     private final List<Source> sources = new ArrayList<>();
 
     /** {@code meaning} gives the source that a name in the query stands for. */
-    Query(Workspace workspace, Statement statement, UnaryOperator<String> meaning, Upstream upstream) {
-        rows = statement.analyze(workspace.spark(), (name, choose) -> {
-            sources.add(Sources.expect(workspace, meaning.apply(name), upstream, choose));
+    Query(Sources opener, Statement statement, UnaryOperator<String> meaning, Upstream upstream) {
+        rows = statement.analyze(opener.catalog().session().spark(), (name, choose) -> {
+            sources.add(opener.expect(meaning.apply(name), upstream, choose));
             return Optional.of(sources.get(sources.size() - 1));
         });
     }
 
     /** Refuses any statement that could write, and one that reads all of a table that requires a filter. */
-    public static Query of(Workspace workspace, String sql) {
+    public static Query of(Sources sources, String sql) {
         Query query = new Query(
-                workspace, new Statement(sql, workspace.variables()), UnaryOperator.identity(), Upstream.NONE);
+                sources,
+                new Statement(sql, sources.run().variables().values()),
+                UnaryOperator.identity(),
+                Upstream.NONE);
         query.checkFilters();
         return query;
     }

@@ -23,9 +23,11 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.AliasIdentifier;
+import org.apache.spark.sql.catalyst.analysis.PlanWithUnresolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.RelationTimeTravel;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedTableValuedFunction;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -56,6 +58,7 @@ final class Statement {
 
     private final String sql;
     private final Map<String, String> variables;
+    private boolean hidesNames;
 
     /** Refuses any statement that could write. */
     Statement(String sql, Map<String, String> variables) {
@@ -95,6 +98,11 @@ final class Statement {
         return List.copyOf(names);
     }
 
+    /** Whether it may read a table that {@link #names}, once called, did not find. */
+    boolean hidesNames() {
+        return hidesNames;
+    }
+
     /** The session must be the active one. */
     Dataset<Row> analyze(SparkSession spark, Opener opener) {
         try {
@@ -117,7 +125,11 @@ final class Statement {
         }
 
         /** {@code conditions} are true of every row of this plan that matters. */
-        LogicalPlan plan(LogicalPlan plan, List<Expression> conditions) {
+        LogicalPlan plan(LogicalPlan given, List<Expression> conditions) {
+            LogicalPlan plan = identified(given).mapChildren(this::identified);
+            hidesNames |= plan instanceof PlanWithUnresolvedIdentifier
+                    || (plan instanceof UnresolvedTableValuedFunction function
+                            && SafeNames.fold(function.name().last()).startsWith("table_changes"));
             Optional<String> alias =
                     plan instanceof SubqueryAlias named ? Optional.of(named.alias()) : Optional.empty();
             Optional<String> name = nameOf(alias.isPresent() ? plan.children().head() : plan);
@@ -138,6 +150,20 @@ final class Statement {
                     ? conjuncts(filter.condition()).toList()
                     : conditions;
             return translated.mapChildren(child -> plan(child, keepsRowsOf(translated, child) ? known : List.of()));
+        }
+
+        /** What an IDENTIFIER clause stands for, if literals and variables spell it. */
+        private LogicalPlan identified(LogicalPlan plan) {
+            if (!(plan instanceof PlanWithUnresolvedIdentifier clause)) {
+                return plan;
+            }
+            Expression name = Dialect.translate(clause.identifierExpr(), variables);
+            return name.resolved() && name.foldable()
+                    ? clause.planBuilder()
+                            .apply(
+                                    new SparkSqlParser().parseMultipartIdentifier(String.valueOf(name.eval(null))),
+                                    clause.children())
+                    : plan;
         }
 
         private LogicalPlan with(UnresolvedWith with) {
@@ -175,7 +201,7 @@ final class Statement {
                             "a past time is named by a decorator here",
                             "write it like `app.events@-3600000`, in milliseconds");
                 }
-                return nameOf(travel.relation())
+                return nameOf(identified(travel.relation()))
                         .map(name -> name + "@v" + travel.version().get());
             }
             if (!(plan instanceof UnresolvedRelation relation)) {

@@ -4,13 +4,11 @@ import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.SafeNames;
-import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.TableVersion;
@@ -18,38 +16,37 @@ import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Node;
-import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Scan;
-import dev.varve.planner.algebra.Select;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.job.RunContext;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.Inheritance;
 import dev.varve.planner.lowering.Lowering;
+import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.lowering.Timing;
+import dev.varve.planner.refresh.Horizons;
+import dev.varve.planner.refresh.RecipeObserver;
+import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
-import dev.varve.runtime.compile.Past;
+import dev.varve.runtime.compile.PriorState;
 import dev.varve.runtime.compile.RowCompiler;
-import dev.varve.runtime.ingest.MissingColumns;
-import dev.varve.runtime.run.Places;
-import dev.varve.runtime.run.Upstream;
-import dev.varve.runtime.run.Workspace;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -58,8 +55,8 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.TimestampNTZType;
 import org.apache.spark.sql.types.TimestampType;
+import org.apache.spark.util.LongAccumulator;
 
 /** A recipe with its sources: lowered, and with the SQL that reads them checked. */
 final class BoundRecipe {
@@ -71,23 +68,24 @@ final class BoundRecipe {
     final ExpressionAnalyzer analyzer;
     final Optional<ExpressionAnalyzer.Typed> time;
 
-    private final Workspace workspace;
+    final NestedFields fields;
+    final LongAccumulator withoutEntity;
+    private final RunContext run;
     private final Recipe<?> recipe;
     private final Map<Join, Dataset<Row>> lookups = new LinkedHashMap<>();
-    private final NestedFields fields;
-    private final String inputs;
-    private final Set<DataFile> opened = new HashSet<>();
-    private boolean lookupsAreSound;
+
+    /** Changes when the time does, or the type of a column that the recipe reads. */
+    private final String types;
 
     /** With {@code timeAs}, a derived table gets each row's time in a column of that name, and keeps no other unasked. */
-    BoundRecipe(Workspace workspace, Recipe<?> recipe, Place place, Upstream upstream, Optional<String> timeAs) {
-        this.workspace = workspace;
+    BoundRecipe(Sources sources, Recipe<?> recipe, Place place, Upstream upstream, Optional<String> timeAs) {
+        this.run = sources.run();
         this.recipe = recipe;
-        Function<String, Source> open =
-                name -> Sources.expect(workspace, workspace.fill(name), upstream, UnaryOperator.identity());
-        this.source = Places.at(
-                place.at(Keys.FROM), () -> open.apply(recipe.settings().get(Keys.FROM)));
-        this.analyzer = workspace.analyzer(source.name());
+        Function<String, Source> open = name -> sources.expect(run.fill(name), upstream, UnaryOperator.identity());
+        this.source =
+                place.at(Keys.FROM).within(() -> open.apply(recipe.settings().get(Keys.FROM)));
+        this.analyzer = sources.catalog().session().analyzer(source.name());
+        this.withoutEntity = analyzer.session().sparkContext().longAccumulator();
         Optional<Sql> sql = recipe.settings()
                 .find(Keys.TIME)
                 .map(text -> new Sql(text, place.at(Keys.TIME)))
@@ -110,14 +108,11 @@ final class BoundRecipe {
                 : Stream.concat(source.layout().inherited().ownColumns().stream(), source.time().stream())
                         .distinct()
                         .toList();
-        ZoneId zone =
-                time.filter(typed -> typed.type() instanceof TimestampType).isPresent()
-                        ? workspace.zone()
-                        : ZoneOffset.UTC;
+        ZoneId zone = isZoned() ? run.zone() : ZoneOffset.UTC;
         this.plan = Lowering.lower(
                 recipe,
                 place,
-                new Timing(sql, zone, workspace.job().get(Keys.WEEK_START)),
+                new Timing(sql, zone, run.job().get(Keys.WEEK_START)),
                 new Inheritance(kept, source.hidden(), timeAs));
         if (plan.calendar().filter(calendar -> calendar.grain() == Grain.HOUR).isPresent()
                 && time.orElseThrow().type() instanceof DateType) {
@@ -129,50 +124,20 @@ final class BoundRecipe {
         }
         this.others = new ArrayList<>();
         for (Join join : plan.all(Join.class)) {
-            Source table = Places.at(join.place().at(Keys.FROM), () -> open.apply(join.table()));
+            Source table = join.place().at(Keys.FROM).within(() -> open.apply(join.table()));
             others.add(table);
             lookups.put(join, RowCompiler.prepare(join, analyzer.over(table.name()), table.rows(), table.hidden()));
         }
         // SQL above a pivot may name columns that are yet to be discovered.
-        Dataset<Row> checked = dry(Past.NONE)
-                .compile(discoversColumns() ? plan.find(PivotNode.class).orElseThrow() : plan.root());
+        Dataset<Row> checked = dry(source.columns(), List.of())
+                .compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root());
         this.fields = NestedFields.of(plan, analyzer);
-        this.inputs = fingerprintInputs(checked.schema());
-    }
-
-    Compilation dry(Past past) {
-        return Compilation.dry(plan, analyzer, inputs(days -> source.columns()), past);
-    }
-
-    /** A dry compilation over the source as it stands, whose scans have only the nested fields that a run reads. */
-    Compilation dryAsRead(Past past) {
-        return source.table().isEmpty()
-                ? dry(past)
-                : Compilation.dry(plan, analyzer, inputs(days -> read(List.of())), past);
-    }
-
-    /** Changes when the time does, or the type of a column that the recipe reads. */
-    String inputs() {
-        return inputs;
-    }
-
-    /** Whether the same sources give the same rows. */
-    boolean isRepeatable() {
-        return !analyzer.callsUdf() || recipe.settings().states(Keys.REVISION);
-    }
-
-    /** Whether every run needs all history, and changes can be told apart by day. */
-    boolean storesPartials() {
-        return plan.needsAllHistory() && source.table().isPresent() && time.isPresent();
-    }
-
-    boolean discoversColumns() {
-        return plan.find(PivotNode.class).filter(PivotNode::discovers).isPresent();
+        this.types = fingerprintInputs(checked.schema());
     }
 
     /** The layout of a result that states none. */
     TableLayout usualLayout() {
-        return plan.find(Select.class).isPresent() ? source.layout().inherited() : TableLayout.NONE;
+        return plan.fold().isEmpty() ? source.layout().inherited() : TableLayout.NONE;
     }
 
     private String fingerprintInputs(StructType result) {
@@ -185,86 +150,113 @@ final class BoundRecipe {
                                         + field.dataType().catalogString() + " " + DeltaTables.physicalName(field))
                                 .sorted(),
                         lookups.values().stream().map(table -> table.schema().catalogString()),
-                        plan.find(Select.class).map(select -> result.catalogString()).stream())
+                        Stream.of(result.catalogString())
+                                .filter(all -> plan.fold().isEmpty()))
                 .flatMap(part -> part));
     }
 
-    private static String root(String path) {
+    static String root(String path) {
         return path.replaceFirst("\\..*", "");
     }
 
+    RecipeObserver.Binding binding() {
+        return new RecipeObserver.Binding(
+                plan, types, !analyzer.callsUdf() || recipe.settings().states(Keys.REVISION), isZoned());
+    }
+
+    private boolean isZoned() {
+        return time.filter(typed -> typed.type() instanceof TimestampType).isPresent();
+    }
+
+    /** The source, then the lookups' tables. */
+    List<Source> inputs() {
+        return Stream.concat(Stream.of(source), others.stream()).toList();
+    }
+
     DayIndex index(DayIndex known) {
-        return known.updated(source, plan.scan(), time, workspace.zone());
+        return new FileDays(source, plan.scan(), time, run.zone()).index(known);
+    }
+
+    /** No rows, with the result's columns if a pivot's are these. */
+    Dataset<Row> columns(List<PivotColumns.Given> names) {
+        return dry(source.columns(), names).compile(FoundValue.named(names));
+    }
+
+    /** A compilation that reads no data, over rows with the source's columns. */
+    Compilation dry(Dataset<Row> rows, List<PivotColumns.Given> names) {
+        return compilation(days -> rows, Compilation.Scope.DRY, PriorState.named(names));
+    }
+
+    /** A compilation of some days from the source alone. */
+    Compilation compilation(DayIndex index, Horizon horizon, Days wanted) {
+        return compilation(index, horizon, wanted, plan.needs(wanted, horizon), PriorState.named(List.of()));
+    }
+
+    Compilation compilation(DayIndex index, Horizon horizon, Days wanted, Days read, PriorState prior) {
+        if (plan.isDense()) {
+            horizon.checkLength(plan.calendar().orElseThrow(), source.name());
+        }
+        return compilation(
+                days -> rows(index, days),
+                new Compilation.Scope(index.days(), index.refine(horizon, plan.calendar()), wanted, read),
+                prior);
     }
 
     /** A compilation of a result without periods, over all the source's rows. */
     Compilation whole() {
-        checkLookups();
         Dataset<Row> rows = source.table().map(table -> read(table.files())).orElseGet(source::rows);
-        return new Compilation(
-                plan,
-                analyzer,
-                inputs(days -> rows),
-                Days.ALL,
-                Horizons.unbounded(Days.NONE, workspace.today()),
-                Days.ALL,
-                Past.NONE);
+        return compilation(
+                days -> rows,
+                new Compilation.Scope(Days.ALL, Horizons.unbounded(Days.NONE, run.today()), Days.ALL, Days.ALL),
+                PriorState.named(List.of()));
     }
 
-    Compilation compilation(DayIndex index, Horizon horizon, Days wanted, Past past) {
-        if (plan.isDense()) {
-            horizon.checkLength(plan.calendar().orElseThrow(), source.name());
-        }
-        checkLookups();
-        opened.clear();
-        return new Compilation(
-                plan,
-                analyzer,
-                inputs(days -> rows(index, days)),
-                index.days(),
-                index.refine(horizon, plan),
-                wanted,
-                past);
+    private Compilation compilation(Function<Days, Dataset<Row>> rows, Compilation.Scope scope, PriorState prior) {
+        return new Compilation(plan, analyzer, new Compilation.Inputs(rows, lookups, withoutEntity), scope, prior);
     }
 
-    private void checkLookups() {
-        if (!lookupsAreSound) {
-            lookups.forEach(RowCompiler::refuseDuplicates);
-        }
-        lookupsAreSound = true;
+    /** Throws if a lookup's table has a key twice. It runs a job for each. */
+    void checkLookups() {
+        lookups.forEach(RowCompiler::refuseDuplicates);
     }
 
-    private Compilation.Inputs inputs(Function<Days, Dataset<Row>> rows) {
-        return new Compilation.Inputs(rows, lookups);
+    /** The source's rows on some days, and perhaps on others. */
+    Dataset<Row> rows(DayIndex index, Days days) {
+        return source.table().isEmpty() || days.isEmpty() ? source.columns() : read(files(index, days));
     }
 
-    private Dataset<Row> rows(DayIndex index, Days days) {
-        if (source.table().isEmpty() || days.isEmpty()) {
-            return source.columns();
-        }
-        List<DataFile> files = index.select(source.table().get(), days);
-        opened.addAll(files);
-        return read(files);
+    private List<DataFile> files(DayIndex index, Days days) {
+        Set<String> ids = index.on(days).ids();
+        return source.table().stream()
+                .flatMap(table -> table.files().stream())
+                .filter(file -> ids.contains(file.id()))
+                .toList();
     }
 
-    private Dataset<Row> read(List<DataFile> files) {
-        boolean narrows = plan.find(Flatten.class).isPresent()
-                && plan.find(Select.class).flatMap(Select::allBut).isEmpty();
-        return source.read(files, narrows ? fields::narrow : UnaryOperator.identity());
+    /** The size of the source's files on some days. It needs no Spark. */
+    long bytes(DayIndex index, Days days) {
+        return DataFile.bytes(files(index, days));
     }
 
-    /** The size of the source files that the last compilation reads. */
-    long bytesOpened() {
-        return footprint(List.copyOf(opened)).bytes();
+    /** With only the nested fields that the recipe reads. */
+    Dataset<Row> read(List<DataFile> files) {
+        return source.read(
+                files,
+                plan.find(Flatten.class).isPresent() && !plan.keepsAllColumns()
+                        ? fields::narrow
+                        : UnaryOperator.identity());
     }
 
-    /** What is opened of some files of a Delta source, or of any other source, once the filter has ruled out what it can. */
-    Footprint footprint(List<DataFile> files) {
+    /** What is opened of some days of a Delta source, or of any other source, once the filter has ruled out what it can. */
+    Footprint footprint(DayIndex index, Days days) {
+        List<DataFile> files = files(index, days);
+        Optional<Filter> where =
+                plan.find(Filter.class).filter(filter -> recipe.settings().states(Keys.WHERE));
         Node rowwise = plan.nodes().stream()
                 .filter(node -> node instanceof Scan
                         || node instanceof Flatten
                         || node instanceof Join
-                        || node.equals(sourceFilter().orElse(null)))
+                        || node.equals(where.orElse(null)))
                 .findFirst()
                 .orElseThrow();
         if (source.table().isPresent() && rowwise instanceof Scan) {
@@ -275,69 +267,6 @@ final class BoundRecipe {
         Dataset<Row> rows = source.table().isPresent() ? read(files) : source.rows();
         return others.stream()
                 .map(Source::unscanned)
-                .reduce(
-                        source.footprintOf(Compilation.dry(plan, analyzer, inputs(days -> rows), Past.NONE)
-                                .compile(rowwise)),
-                        Footprint::plus);
-    }
-
-    private Optional<Filter> sourceFilter() {
-        return plan.find(Filter.class).filter(filter -> recipe.settings().states(Keys.WHERE));
-    }
-
-    /** Warns of the rows that are left out, and of whatever else in the sources may surprise. */
-    void warn(DayIndex index, Horizon horizon, Consumer<String> warnings) {
-        Stream.concat(Stream.of(source), others.stream())
-                .forEach(one -> one.warnings().forEach(warnings));
-        source.table()
-                .ifPresent(table ->
-                        MissingColumns.warn(workspace.storage(), source.name(), table, fields.named(), warnings));
-        warnOfRepeatedValues(warnings);
-        if (plan.calendar().isEmpty()) {
-            return;
-        }
-        if (index.undated() > 0) {
-            warnings.accept(
-                    "left out " + Words.count(index.undated(), "row") + " of " + source.name() + " with a NULL time");
-        }
-        Days future = index.days().minus(Days.ALL.upTo(workspace.today()));
-        if (!future.isEmpty()) {
-            long rows = rows(index, future)
-                    .where(Periods.within(time.orElseThrow().column(), future))
-                    .count();
-            warnings.accept(source.name() + " has " + Words.count(rows, "row") + " dated after today (" + future + ")"
-                    + (future.first() > horizon.asOf() ? ", which the result leaves out" : ""));
-        }
-        if (time.orElseThrow().type() instanceof TimestampNTZType
-                && !workspace.zone().equals(ZoneOffset.UTC)) {
-            warnings.accept(plan.scan().time().orElseThrow() + " has no zone, so it is not shifted to "
-                    + workspace.zone() + "; if it is in UTC, as BigQuery's are, make it a timestamp in types");
-        }
-    }
-
-    /** After flattening, a value from outside the last array is on every one of its elements' rows. */
-    private void warnOfRepeatedValues(Consumer<String> warnings) {
-        List<String> elements = plan.all(Flatten.class).stream()
-                .map(flatten -> SafeNames.fold(flatten.element().name()))
-                .toList();
-        if (elements.isEmpty()) {
-            return;
-        }
-        String last = elements.get(elements.size() - 1);
-        Set<String> parents = Stream.concat(
-                        Stream.of(source.columns().columns()).map(SafeNames::fold), elements.stream())
-                .filter(name -> !name.equals(last))
-                .collect(Collectors.toSet());
-        plan.sourceMetrics().stream()
-                .filter(metric -> metric.function() == Aggregation.SUM || metric.function() == Aggregation.AVG)
-                .forEach(metric -> {
-                    Set<String> used = analyzer.fieldsOf(metric.argument().orElseThrow());
-                    if (!used.isEmpty() && used.stream().map(BoundRecipe::root).allMatch(parents::contains)) {
-                        warnings.accept(
-                                metric.name() + " takes " + metric.argument().get() + " once for each element of "
-                                        + last
-                                        + ", as it is a column of the parent row; measure it in a recipe that does not flatten");
-                    }
-                });
+                .reduce(source.footprintOf(dry(rows, List.of()).compile(rowwise)), Footprint::plus);
     }
 }

@@ -7,89 +7,72 @@ import dev.varve.api.report.Action;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.planner.algebra.Select;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.planner.decision.Answers;
+import dev.varve.planner.decision.Decision;
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.decision.StepFacts;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.PivotColumns;
-import dev.varve.planner.time.Horizon;
-import dev.varve.runtime.compile.Past;
-import dev.varve.runtime.layout.Layouts;
-import dev.varve.runtime.layout.StepLayout;
+import dev.varve.planner.refresh.Expiry;
+import dev.varve.planner.refresh.RecipeObserver;
+import dev.varve.planner.refresh.RecipePlanner;
+import dev.varve.planner.refresh.RecipeWork;
+import dev.varve.planner.state.FoundValue;
+import dev.varve.planner.state.RecipeState;
+import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.run.Checks;
-import dev.varve.runtime.run.Places;
-import dev.varve.runtime.run.Target;
-import dev.varve.runtime.run.Task;
-import dev.varve.runtime.run.Upstream;
-import dev.varve.runtime.run.Workspace;
+import dev.varve.runtime.source.ExpectedSchema;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.store.Layouts;
+import dev.varve.runtime.table.Checks;
+import dev.varve.runtime.table.Comparison;
+import dev.varve.runtime.table.ResultWriter;
+import dev.varve.runtime.table.StepLayout;
+import dev.varve.runtime.table.Target;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.apache.logging.log4j.LogManager;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 
-/** The work on a table that a recipe makes. */
+/** The work on a table that a recipe makes. Each method gathers the facts, has {@link RecipePlanner} decide, and then reports or acts. */
 public final class RecipeTask implements Task {
-    private final Workspace workspace;
+    private final Sources sources;
     private final Target target;
     private final Recipe<?> recipe;
     private final Place place;
     private final Checks checks;
     private final StepLayout layout;
     private final List<String> inputs;
-    private final String definition;
 
-    public RecipeTask(Workspace workspace, Target target, Recipe<?> recipe, Place table) {
-        this.workspace = workspace;
+    public RecipeTask(Sources sources, Target target, Recipe<?> recipe, Place table) {
+        this.sources = sources;
         this.target = target;
         this.recipe = recipe;
         this.place = table.at(recipe.kind());
-        this.checks = Checks.of(workspace, recipe, table);
-        this.layout = new StepLayout(workspace, target, recipe, table);
-        this.inputs = inputsOf(workspace, target, recipe, place);
-        this.definition = workspace.definitionOf(recipe);
+        this.checks = Checks.of(target, recipe, table);
+        this.layout = new StepLayout(target, recipe, table);
+        this.inputs = inputsOf(sources, target, recipe, place);
     }
 
     /** The source's name, then those of the lookups. */
-    static List<String> inputsOf(Workspace workspace, Target target, Recipe<?> recipe, Place place) {
-        return Places.at(place.at(Keys.FROM), () -> {
+    static List<String> inputsOf(Sources sources, Target target, Recipe<?> recipe, Place place) {
+        return place.at(Keys.FROM).within(() -> {
             List<String> names = Stream.concat(
                             Stream.of(recipe.settings()),
                             recipe.settings().get(Keys.LOOKUP).stream().map(lookup -> lookup.settings()))
-                    .map(settings -> workspace.fill(settings.get(Keys.FROM)))
+                    .map(settings -> sources.run().fill(settings.get(Keys.FROM)))
                     .toList();
-            names.forEach(name -> Sources.refuseOverlap(workspace, name, target));
+            names.forEach(name -> sources.refuseOverlap(name, target));
             return names;
         });
-    }
-
-    /** A recipe's rows over its source as that stands. Warnings go to the log. */
-    public static Dataset<Row> dataset(Workspace workspace, Recipe<?> recipe, Place place) {
-        Consumer<String> warnings = LogManager.getLogger("dev.varve")::warn;
-        BoundRecipe bound = new BoundRecipe(workspace, recipe, place, Upstream.NONE, Optional.empty());
-        if (bound.plan.calendar().isEmpty()) {
-            return bound.whole().compile();
-        }
-        DayIndex index = bound.index(DayIndex.EMPTY);
-        Horizon horizon = Horizons.of(workspace, bound.source.checkpoint(), index.days(), Optional.empty(), warnings);
-        Dataset<Row> rows =
-                bound.compilation(index, horizon, Days.ALL, Past.NONE).compile();
-        bound.warn(index, horizon, warnings);
-        return rows;
-    }
-
-    static List<PivotColumns.Given> names(Target target) {
-        return target.checkpoint()
-                .flatMap(Checkpoint::result)
-                .map(Checkpoint.Result::names)
-                .orElse(List.of());
     }
 
     @Override
@@ -104,96 +87,109 @@ public final class RecipeTask implements Task {
 
     @Override
     public boolean isCurrent(Outcome outcome) {
-        return isCurrent(name -> Sources.pinned(workspace, name), outcome);
-    }
-
-    private boolean isCurrent(Function<String, Optional<TableVersion>> tables, Outcome outcome) {
-        Optional<TableVersion> source = tables.apply(inputs.get(0));
-        Optional<Checkpoint> checkpoint = target.checkpoint()
-                .filter(made -> made.isOf(definition, checks, target.table().orElseThrow())
-                        && made.result()
-                                .filter(result -> result.repeatable()
-                                        && result.pending().isEmpty()
-                                        && source.isPresent()
-                                        && result.source().equals(source.map(Checkpoint.Pin::of))
-                                        && inputs.stream().skip(1).allMatch(name -> tables.apply(name)
-                                                .map(Checkpoint.Pin::of)
-                                                .filter(pin -> pin.equals(
-                                                        result.others().get(name)))
-                                                .isPresent()))
-                                .isPresent());
-        Optional<RecipeState> memory = checkpoint.flatMap(made -> target.state().read(made.state(), RecipeState.class));
-        if (memory.isEmpty()
-                || workspace.options().get(Keys.REBUILD)
-                || workspace.options().states(Keys.BACKFILL)
-                || !layout.isInPlace(TableLayout.NONE)) {
-            return false;
-        }
-        Optional<Horizon> before = checkpoint.orElseThrow().horizon();
-        Days days = memory.get().index().days();
-        if (before.isPresent()
-                && !before.get()
-                        .equals(Horizons.of(
-                                workspace,
-                                source.flatMap(Checkpoint::of),
-                                days,
-                                before.map(Horizon::asOf),
-                                outcome::warn))) {
-            return false;
-        }
-        checks.runFresh(days);
-        outcome.decide(Action.UNCHANGED, UP_TO_DATE);
-        return true;
+        StepFacts facts = facts(inputs.stream().map(sources::facts).toList());
+        Optional<Decision<RecipeWork>> idle = Answers.<RecipeObserver, RecipeWork>unaided(
+                        answers -> RecipePlanner.decide(facts, stored(), answers))
+                .filter(Decision.Keep.class::isInstance);
+        idle.ifPresent(decision -> {
+            checks.runFresh(decision.verdict().dated());
+            outcome.decide(decision);
+        });
+        return idle.isPresent();
     }
 
     @Override
-    public Promise check(Upstream upstream) {
+    public ExpectedSchema check(Upstream upstream) {
         target.guard(recipe.kind());
-        List<Promise> promised =
-                inputs.stream().flatMap(name -> upstream.promise(name).stream()).toList();
+        List<ExpectedSchema> expected =
+                inputs.stream().flatMap(name -> upstream.schema(name).stream()).toList();
         try {
             BoundRecipe bound = bind(upstream);
-            Expiry.guard(workspace, target, bound);
+            guardExpiry(bound);
             if (bound.time.isEmpty()) {
                 checks.refuseFresh();
             }
-            return promise(
+            return expect(
                     bound,
-                    bound.dry(known()).compile(),
-                    bound.discoversColumns()
-                            || (promised.stream().anyMatch(Promise::openEnded)
-                                    && bound.plan.find(Select.class).isPresent()));
+                    bound.columns(target.facts().names()),
+                    bound.plan.discoversColumns()
+                            || (expected.stream().anyMatch(ExpectedSchema::openEnded)
+                                    && bound.plan.fold().isEmpty()));
         } catch (VarveException e) {
             // The column may be one of a pivot's values, which only its data can tell. The run checks again.
-            boolean ownValues = recipe.settings().states(Keys.ACROSS)
+            boolean ownValues = e.code() == ErrorCode.UNKNOWN_COLUMN
+                    && recipe.settings().states(Keys.ACROSS)
                     && !recipe.settings().states(Keys.VALUES)
                     && Stream.of(Keys.DERIVE, Keys.ORDER_BY, Keys.CHECKS, Keys.LAYOUT)
                             .anyMatch(key -> e.place().path().contains(key.word()));
-            if (e.code() != ErrorCode.UNKNOWN_COLUMN
-                    || !(ownValues || promised.stream().anyMatch(Promise::openEnded))) {
+            if (!ownValues && !upstream.mayMend(e, inputs)) {
                 throw e;
             }
-            return promised.isEmpty()
-                    ? promise(bind(upstream), dataset(workspace, recipe, place), true)
-                    : Promise.unknown(workspace.spark());
+            return expected.isEmpty()
+                    ? expect(bind(upstream), RecipeDataset.rows(sources, bind(upstream), warning -> {}), true)
+                    : ExpectedSchema.UNKNOWN;
         }
     }
 
-    private Promise promise(BoundRecipe bound, Dataset<Row> rows, boolean openEnded) {
+    private void guardExpiry(BoundRecipe bound) {
+        Source source = bound.source;
+        if (source.layout().expire().isPresent()
+                && sources.run().tables().contains(source.name())
+                && !sources.run().allowsLoss(source.name())) {
+            Expiry.guard(
+                    target.facts(),
+                    bound.plan,
+                    source.name(),
+                    sources.facts(source.name()).layout().expire().isPresent());
+        }
+    }
+
+    private ExpectedSchema expect(BoundRecipe bound, Dataset<Row> rows, boolean openEnded) {
         checks.validate(rows);
-        return new Promise(
-                workspace.spark().createDataFrame(List.of(), rows.schema()), layoutOf(bound, rows.schema()), openEnded);
+        return new ExpectedSchema(rows.schema(), layoutOf(bound, rows.schema()), openEnded);
     }
 
     @Override
-    public Optional<Forecast> plan(Upstream upstream, Outcome outcome) {
-        Optional<Forecast> forecast =
-                new RecipePlan(workspace, target, outcome, definition, inputs).describe(this::bind, upstream, known());
-        if (target.table().isPresent() && outcome.action() != Action.BUILT) {
-            layout.apply(
-                    layoutOf(bind(upstream), Layouts.ownColumns(target.table().get())), outcome);
+    public Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
+        boolean foreseen =
+                inputs.stream().anyMatch(name -> upstream.change(name).isPresent());
+        RecipeInspector inspector = inspect(bind(foreseen ? upstream : Upstream.NONE), stored(), foreseen);
+        BoundRecipe bound = inspector.recipe;
+        Decision<RecipeWork> decision = decide(inspector, upstream);
+        outcome.decide(decision);
+        outcome.replaced(decision.verdict().replaced());
+        Optional<RecipeWork> due =
+                decision.toDo().filter(work -> decision.verdict().changesRows());
+        due.ifPresent(work -> {
+            Days read = work.segments().read();
+            Optional<ExpectedChange> coming = upstream.change(inputs.get(0));
+            if (foreseen) {
+                outcome.read(bound.bytes(
+                                work.index(),
+                                read.minus(coming.map(ExpectedChange::days).orElse(Days.NONE)))
+                        + coming.map(ExpectedChange::bytes).orElse(0L));
+            } else {
+                outcome.cost(bound.footprint(work.index(), read));
+            }
+            outcome.detail("source days read: " + (bound.time.isEmpty() ? "all" : read)
+                    + (read.covers(work.segments().needed()) ? "" : "; the rest comes from stored states"));
+        });
+        if (sources.run().options().get(Keys.EXPLAIN)) {
+            List<PivotColumns.Given> names = target.facts().names();
+            Compilation dry = bound.dry(
+                    foreseen || bound.source.table().isEmpty() ? bound.source.columns() : bound.read(List.of()), names);
+            outcome.detail("logical plan:\n" + bound.plan.toString().indent(2));
+            outcome.detail("Spark plans, stage by stage:\n"
+                    + dry.stages().explain(dry.compile(FoundValue.named(names))).indent(2));
         }
-        return forecast;
+        if (outcome.action() != Action.BUILT) {
+            layOut(bind(upstream), true, outcome);
+        }
+        return due.map(work -> new ExpectedChange(
+                decision.verdict().replaced(),
+                DataFile.bytes(target.files()),
+                work.next().asOf(),
+                work.next().unfinishedFrom()));
     }
 
     @Override
@@ -202,71 +198,97 @@ public final class RecipeTask implements Task {
             return;
         }
         BoundRecipe bound = bind(Upstream.NONE);
-        // A table in a catalog is found only with Spark.
-        if (isCurrent(
-                name -> Stream.concat(Stream.of(bound.source), bound.others.stream())
-                        .filter(source -> source.name().equals(name))
-                        .findFirst()
-                        .flatMap(Source::table),
-                outcome)) {
-            return;
-        }
-        target.guard(recipe.kind());
         target.reached("finding changes");
-        Diagnosis diagnosis = Diagnosis.of(workspace, target, bound, definition);
         try {
-            refresh(bound, diagnosis, outcome);
+            refresh(inspect(bound, stored(), false), outcome);
         } catch (Exception e) {
-            if (diagnosis.rebuild() || !StoredPast.isAtFault(e)) {
+            if (!PartialStateStore.isAtFault(e)) {
                 throw e;
             }
-            refresh(
-                    bound,
-                    Diagnosis.rebuild("its stored state is lost or damaged", target, bound, definition),
-                    outcome);
+            refresh(inspect(bind(Upstream.NONE), Optional.empty(), false), outcome);
         }
     }
 
-    private void refresh(BoundRecipe bound, Diagnosis diagnosis, Outcome outcome) {
-        DayIndex index = diagnosis.memory().index();
-        checks.runFresh(index.days());
-        Horizon horizon = Horizons.of(workspace, target, bound, index.days(), outcome::warn);
-        bound.warn(index, horizon, outcome::warn);
-        if (!diagnosis.rebuild()) {
-            layout.apply(layoutOf(bound, Layouts.ownColumns(target.table().orElseThrow())), outcome);
-        }
-        // A derived table is as far along as its source.
-        Optional<Checkpoint> inherited = bound.source
-                .checkpoint()
-                .filter(made -> bound.plan.find(Select.class).isPresent());
-        Optional<Horizon> own = bound.plan.calendar().map(calendar -> horizon);
-        new RecipeRun(workspace, target, bound, diagnosis, horizon, outcome)
-                .execute(
-                        checks,
-                        columns -> layoutOf(bound, columns),
-                        (pending, names) -> Checkpoint.of(
-                                recipe.kind(),
-                                definition,
-                                checks.fingerprint(),
-                                inherited
-                                        .map(Checkpoint::unfinishedFrom)
-                                        .orElse(Horizons.unfinishedFrom(bound.plan, horizon)),
-                                Optional.of(new Checkpoint.Result(
-                                        bound.source.table().map(Checkpoint.Pin::of),
-                                        Checkpoint.Pin.of(bound.others),
-                                        bound.isRepeatable(),
-                                        bound.inputs(),
-                                        own,
-                                        own.map(Horizon::asOf).or(() -> inherited.flatMap(Checkpoint::asOf)),
-                                        pending,
-                                        index.expired(),
-                                        names))));
+    private void refresh(RecipeInspector inspector, Outcome outcome) {
+        BoundRecipe bound = inspector.recipe;
+        Decision<RecipeWork> decision = decide(inspector, Upstream.NONE);
+        checks.runFresh(decision.verdict().dated());
+        decision.toDo().ifPresent(work -> {
+            new RecipeWarnings(bound, outcome::warn)
+                    .ofSources(sources.catalog().storage(), sources.run(), work.index(), work.horizon());
+            if (!work.rebuild()) {
+                layOut(bound, false, outcome);
+            }
+            new RecipeRun(target, inspector, work, outcome).execute(checks, columns -> layoutOf(bound, columns));
+        });
+        outcome.decide(decision);
+        outcome.replaced(decision.verdict().replaced());
     }
 
     @Override
     public void verify(Outcome outcome) {
         target.made();
-        new RecipeAudit(workspace, target, bind(Upstream.NONE), definition).run(known(), outcome);
+        target.reached("verifying");
+        RecipeInspector inspector = inspect(bind(Upstream.NONE), stored(), false);
+        BoundRecipe bound = inspector.recipe;
+        StepFacts facts = facts(bound, Upstream.NONE);
+        Decision<RecipeWork> decision = Answers.settle(
+                answers -> RecipePlanner.audit(facts, inspector.stored, answers), (RecipeObserver) inspector);
+        outcome.decide(decision);
+        decision.toDo().ifPresent(work -> {
+            bound.checkLookups();
+            Compilation compilation = inspector.compilation(work, work.segments());
+            UnaryOperator<Dataset<Row>> compared =
+                    rows -> ResultWriter.on(work.refresh().replaced(), bound.plan.dateColumn(), rows);
+            boolean moved = !facts.hasItsDefinition()
+                    || !facts.hasSameInputs()
+                    || !facts.table().result().orElseThrow().pending().isEmpty();
+            Comparison.verify(
+                    target,
+                    compared,
+                    compilation.compile(work.values().orElseGet(compilation::discover)),
+                    bound.plan.fold().map(fold -> bound.plan.identity()),
+                    moved ? "its source or definition may have changed since; run the job" : "run it with --rebuild",
+                    outcome);
+            outcome.read(bound.footprint(work.index(), work.segments().read()).bytes());
+        });
+    }
+
+    private Decision<RecipeWork> decide(RecipeInspector inspector, Upstream upstream) {
+        StepFacts facts = facts(inspector.recipe, upstream);
+        return Answers.settle(
+                answers -> RecipePlanner.decide(facts, inspector.stored, answers), (RecipeObserver) inspector);
+    }
+
+    private StepFacts facts(BoundRecipe bound, Upstream upstream) {
+        return facts(
+                bound.inputs().stream().map(source -> source.facts(upstream)).toList());
+    }
+
+    private StepFacts facts(List<InputFacts> read) {
+        return new StepFacts(
+                recipe.kind(),
+                sources.run().definitionOf(recipe),
+                checks.fingerprint(),
+                target.facts(),
+                layout.isInPlace(TableLayout.NONE),
+                read,
+                sources.run().request());
+    }
+
+    /** Nothing, if the table is no result, or its state file is lost or damaged. */
+    private Optional<RecipeState> stored() {
+        return target.checkpoint().filter(made -> made.result().isPresent()).flatMap(made -> target.state()
+                .read(made.state(), RecipeState.class));
+    }
+
+    private RecipeInspector inspect(BoundRecipe bound, Optional<RecipeState> stored, boolean foreseen) {
+        return new RecipeInspector(
+                target, bound, new PartialStateStore(sources.catalog().storage(), target.state()), stored, foreseen);
+    }
+
+    private void layOut(BoundRecipe bound, boolean dryRun, Outcome outcome) {
+        target.table().ifPresent(table -> layout.apply(layoutOf(bound, Layouts.ownColumns(table)), dryRun, outcome));
     }
 
     private TableLayout layoutOf(BoundRecipe bound, StructType columns) {
@@ -274,26 +296,6 @@ public final class RecipeTask implements Task {
     }
 
     private BoundRecipe bind(Upstream upstream) {
-        return new BoundRecipe(workspace, recipe, place, upstream, Optional.empty());
-    }
-
-    /** The pivot columns that the table has had. */
-    private Past known() {
-        List<PivotColumns.Given> names = names(target);
-        return new Past() {
-            @Override
-            public List<Found> values() {
-                return names.stream()
-                        .map(PivotColumns.Given::value)
-                        .distinct()
-                        .map(value -> new Found(value, Days.ALL))
-                        .toList();
-            }
-
-            @Override
-            public List<PivotColumns.Given> names() {
-                return names;
-            }
-        };
+        return new BoundRecipe(sources, recipe, place, upstream, Optional.empty());
     }
 }

@@ -4,6 +4,7 @@ import dev.varve.api.report.Action;
 import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;
 import dev.varve.api.spi.Days;
+import dev.varve.planner.decision.Decision;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -33,12 +34,21 @@ public final class Outcome {
         this.reason = reason;
     }
 
+    /** Reports a decision, or throws if it is a refusal. */
+    public void decide(Decision<?> decision) {
+        Decision.Verdict verdict = decision.verdict();
+        decide(verdict.action(), verdict.reason());
+        warnings.addAll(verdict.warnings());
+    }
+
     /** Says that the table was written even if no row changed. */
     public void amended(String reason) {
         upkeep = Optional.of(reason);
     }
 
+    /** Says what a plan would read. */
     public void cost(Cost cost) {
+        read(cost.bytes());
         this.cost = Optional.of(CostRecord.of(cost));
     }
 

@@ -6,8 +6,9 @@ import dev.varve.api.report.TableInfo;
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
-import dev.varve.runtime.layout.Layouts;
-import dev.varve.runtime.state.Checkpoint;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.store.Checkpoints;
+import dev.varve.runtime.store.Layouts;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
@@ -53,7 +54,7 @@ public record TableDescription(
     }
 
     public static TableInfo of(String name, TableVersion table) {
-        Optional<Checkpoint> checkpoint = Checkpoint.of(table);
+        Optional<Checkpoint> checkpoint = Checkpoints.of(table);
         List<DataFile> files = table.files();
         return new TableDescription(
                 name,

@@ -8,12 +8,18 @@ import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.page.Page;
 import dev.varve.runtime.report.History;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.report.RunRecord;
 import dev.varve.runtime.report.TableRecord;
 import dev.varve.runtime.sql.SparkErrors;
+import dev.varve.runtime.step.Operation;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.table.Target;
+import dev.varve.runtime.table.Targets;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -31,19 +37,23 @@ import org.apache.logging.log4j.Logger;
 final class RunRecorder {
     private static final Logger LOG = LogManager.getLogger("dev.varve");
 
-    private final Workspace workspace;
+    private final Targets targets;
+    private final RunContext run;
+    private final Storage storage;
     private final RunRecord.Command command;
     private final Map<Target, Outcome> outcomes = new LinkedHashMap<>();
     private final List<VarveException> failures = new ArrayList<>();
 
-    RunRecorder(Workspace workspace, RunRecord.Command command) {
-        this.workspace = workspace;
+    RunRecorder(Targets targets, RunRecord.Command command) {
+        this.targets = targets;
+        this.run = targets.run();
+        this.storage = targets.catalog().storage();
         this.command = command;
     }
 
     /** Finds the work and has it done. Throws the first failure, with the report. */
     <T extends Operation> RunReport conduct(Supplier<List<T>> find, Consumer<List<T>> work) {
-        try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("run", workspace.id())) {
+        try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("run", run.id())) {
             List<T> all = find.get();
             all.forEach(operation -> outcomes.put(
                     operation.target(), new Outcome(operation.target().name())));
@@ -85,10 +95,10 @@ final class RunRecorder {
     /** Runs an operation, under its table's lock if it writes there. */
     void perform(Operation operation, Outcome outcome) {
         Target target = operation.target();
-        if (operation.onlyReads() || workspace.isDryRun()) {
+        if (operation.onlyReads() || run.isDryRun()) {
             operation.run(outcome);
         } else {
-            target.whileLocked(() -> operation.run(outcome));
+            target.committer().whileLocked(() -> operation.run(outcome));
         }
     }
 
@@ -128,8 +138,8 @@ final class RunRecorder {
 
     private RunRecord report(Status status) {
         return new RunRecord(
-                workspace.id(),
-                workspace.started(),
+                run.id(),
+                run.started(),
                 command,
                 status,
                 status == Status.UNFINISHED
@@ -143,22 +153,19 @@ final class RunRecorder {
     private void record(Status status) {
         RunRecord report = report(status);
         if (command == RunRecord.Command.RUN || command == RunRecord.Command.OPERATE) {
-            new History(workspace.storage(), workspace.warehouse().root()).record(report);
+            new History(storage, targets.catalog().warehouse().root()).record(report);
         }
-        workspace.options().find(Keys.RESULT).ifPresent(uri -> workspace
-                .storage()
-                .write(workspace.storage().resolve(uri), (report.json() + "\n").getBytes(StandardCharsets.UTF_8)));
+        run.options()
+                .find(Keys.RESULT)
+                .ifPresent(uri ->
+                        storage.write(storage.resolve(uri), (report.json() + "\n").getBytes(StandardCharsets.UTF_8)));
     }
 
     private void show(RunReport report) {
         if (command == RunRecord.Command.RUN) {
-            workspace.options().find(Keys.REPORT).ifPresent(uri -> {
-                workspace.reached(uri, "drawing");
-                workspace
-                        .storage()
-                        .write(
-                                workspace.storage().resolve(uri),
-                                Page.of(workspace, report).getBytes(StandardCharsets.UTF_8));
+            run.options().find(Keys.REPORT).ifPresent(uri -> {
+                targets.progress().reached(uri, "drawing");
+                storage.write(storage.resolve(uri), Page.of(targets, report).getBytes(StandardCharsets.UTF_8));
             });
         }
     }

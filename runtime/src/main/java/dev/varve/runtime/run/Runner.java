@@ -3,9 +3,18 @@ package dev.varve.runtime.run;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.report.RunRecord;
+import dev.varve.runtime.source.ExpectedSchema;
 import dev.varve.runtime.source.Footprint;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.step.Operation;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.table.Targets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,22 +29,26 @@ import java.util.stream.Stream;
 
 /** Takes a job's tables through a run, a plan or a verification. A table that fails skips those that read it. */
 public final class Runner {
-    private final Workspace workspace;
+    private final Settings options;
     private final RunRecorder recorder;
     private final List<Task> tasks = new ArrayList<>();
-    private final Map<Task, Task.Promise> promises = new HashMap<>();
-    private final Map<Task, Task.Forecast> forecasts = new HashMap<>();
+    private final Map<Task, ExpectedSchema> expected = new HashMap<>();
+    private final Map<Task, ExpectedChange> changes = new HashMap<>();
 
-    private Runner(Workspace workspace, RunRecord.Command command) {
-        this.workspace = workspace;
-        this.recorder = new RunRecorder(workspace, command);
+    private Runner(Targets targets, RunRecord.Command command) {
+        this.options = targets.run().options();
+        this.recorder = new RunRecorder(targets, command);
     }
 
     /** Throws the first failure, with the report. */
-    public static RunReport execute(Workspace workspace, RunRecord.Command command) {
-        Runner runner = new Runner(workspace, command);
-        return runner.recorder.conduct(() -> Tasks.of(workspace), tasks -> {
+    public static RunReport execute(Targets targets, Sources sources, RunRecord.Command command) {
+        Runner runner = new Runner(targets, command);
+        return runner.recorder.conduct(() -> Tasks.of(targets, sources), tasks -> {
             runner.tasks.addAll(tasks);
+            RunContext run = targets.run();
+            run.job().get(Keys.TABLES).forEach(table -> tasks.stream()
+                    .filter(task -> task.target().name().equals(run.fill(table.name())))
+                    .forEach(task -> table.value().warnings().forEach(runner.recorder.outcome(task)::warn)));
             switch (command) {
                 case VERIFY -> tasks.forEach(task -> runner.recorder.attempt(task, task::verify));
                 case PLAN -> {
@@ -48,9 +61,9 @@ public final class Runner {
     }
 
     /** Does single operations, each whether or not the others fail. Throws the first failure, with the report. */
-    public static RunReport operate(Workspace workspace, Supplier<List<Operation>> operations) {
+    public static RunReport operate(Targets targets, Supplier<List<Operation>> operations) {
         RunRecorder recorder = new RunRecorder(
-                workspace, workspace.isDryRun() ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
+                targets, targets.run().isDryRun() ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
         return recorder.conduct(
                 operations,
                 all -> all.forEach(operation -> {
@@ -63,11 +76,11 @@ public final class Runner {
     private void check() {
         for (Task task : tasks) {
             attemptUnlessBlocked(task, outcome -> {
-                if (inputsOf(task).anyMatch(promises::containsKey)
-                        || workspace.options().get(Keys.EXPLAIN)
+                if (inputsOf(task).anyMatch(expected::containsKey)
+                        || options.get(Keys.EXPLAIN)
                         || !task.isCurrent(outcome)) {
                     task.target().reached("checking");
-                    promises.put(task, task.check(upstream()));
+                    expected.put(task, task.check(upstream()));
                 }
             });
             recorder.refuseFaultyJob();
@@ -76,11 +89,11 @@ public final class Runner {
 
     private void run() {
         check();
-        if (workspace.options().states(Keys.MAX_BYTES)) {
-            workspace.asDryRun(() -> plan(outcome -> new Outcome("")));
+        if (options.states(Keys.MAX_BYTES)) {
+            plan(outcome -> new Outcome(""));
         }
         for (Task task : tasks) {
-            if (promises.containsKey(task)) {
+            if (expected.containsKey(task)) {
                 attemptUnlessBlocked(task, outcome -> recorder.perform(task, outcome));
             }
             recorder.log(task);
@@ -91,16 +104,16 @@ public final class Runner {
     private void plan(UnaryOperator<Outcome> reportIn) {
         List<Outcome> planned = new ArrayList<>();
         for (Task task : tasks) {
-            if (promises.containsKey(task)) {
+            if (expected.containsKey(task)) {
                 attemptUnlessBlocked(task, outcome -> {
                     planned.add(reportIn.apply(outcome));
                     task.plan(upstream(), planned.get(planned.size() - 1))
-                            .ifPresent(forecast -> forecasts.put(task, forecast));
+                            .ifPresent(change -> changes.put(task, change));
                 });
             }
         }
         Footprint.checkLimit(
-                workspace.options(),
+                options,
                 planned.stream()
                         .mapToLong(outcome -> outcome.record().bytesRead())
                         .sum(),
@@ -130,17 +143,17 @@ public final class Runner {
     private Upstream upstream() {
         return new Upstream() {
             @Override
-            public Optional<Task.Promise> promise(String name) {
+            public Optional<ExpectedSchema> schema(String name) {
                 return Tasks.writersOf(name, tasks)
-                        .map(promises::get)
+                        .map(expected::get)
                         .filter(Objects::nonNull)
                         .findFirst();
             }
 
             @Override
-            public Optional<Task.Forecast> forecast(String name) {
+            public Optional<ExpectedChange> change(String name) {
                 return Tasks.writersOf(name, tasks)
-                        .map(forecasts::get)
+                        .map(changes::get)
                         .filter(Objects::nonNull)
                         .findFirst();
             }

@@ -14,12 +14,17 @@ import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.TableName;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.job.RunContext;
 import dev.varve.planner.job.RunOrder;
 import dev.varve.runtime.export.ExtractingTask;
 import dev.varve.runtime.ingest.IngestTask;
 import dev.varve.runtime.query.SqlTask;
+import dev.varve.runtime.recipe.DatedTask;
 import dev.varve.runtime.recipe.RecipeTask;
-import dev.varve.runtime.recipe.ShardedTask;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.table.Target;
+import dev.varve.runtime.table.Targets;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,18 +37,19 @@ public final class Tasks {
     private Tasks() {}
 
     /** The selected tables. */
-    static List<Task> of(Workspace workspace) {
+    static List<Task> of(Targets targets, Sources sources) {
+        RunContext run = targets.run();
         Map<String, Task> tasks = new LinkedHashMap<>();
-        for (Named<Step<?>> table : workspace.job().get(Keys.TABLES)) {
+        for (Named<Step<?>> table : run.job().get(Keys.TABLES)) {
             Place place = Place.table(table.name());
             try {
-                String name = workspace.fill(table.name());
-                Target target = workspace.target(name);
+                String name = run.fill(table.name());
+                Target target = targets.named(name);
                 refuseOverlap(target, tasks.values());
                 tasks.put(
                         name,
                         ExtractingTask.around(
-                                workspace, task(workspace, target, table.value(), place), table.value(), place));
+                                sources, task(targets, sources, target, table.value(), place), table.value(), place));
             } catch (VarveException e) {
                 throw e.at(place);
             }
@@ -59,8 +65,8 @@ public final class Tasks {
                         .flatMap(input -> writersOf(input, tasks.values()))
                         .map(writer -> writer.target().name())
                         .toList()));
-        List<String> selected = workspace.options().get(Keys.SELECT);
-        Stream.concat(selected.stream(), workspace.options().get(Keys.ALLOW_LOSS).stream())
+        List<String> selected = run.options().get(Keys.SELECT);
+        Stream.concat(selected.stream(), run.options().get(Keys.ALLOW_LOSS).stream())
                 .filter(name -> tasks.values().stream()
                         .noneMatch(task -> task.target().name().equals(name)
                                 || TableName.of(task.target().name()).table().equals(name)))
@@ -79,16 +85,16 @@ public final class Tasks {
                 .toList();
     }
 
-    private static Task task(Workspace workspace, Target target, Step<?> step, Place place) {
+    private static Task task(Targets targets, Sources sources, Target target, Step<?> step, Place place) {
         if (step instanceof Recipe<?> recipe) {
             return target.isSharded() && step.kind().equals("select")
-                    ? new ShardedTask(workspace, target, recipe, place)
-                    : new RecipeTask(workspace, target.whole(), recipe, place);
+                    ? new DatedTask(sources, targets, target, recipe, place)
+                    : new RecipeTask(sources, target.whole(), recipe, place);
         }
         return step instanceof SqlStep query
-                ? new SqlTask(workspace, target.whole(), query, place)
+                ? new SqlTask(sources, target.whole(), query, place)
                 : new IngestTask(
-                        workspace,
+                        targets.catalog(),
                         step instanceof Load && !target.isSharded() ? target : target.whole(),
                         (Ingest<?>) step,
                         place);

@@ -6,14 +6,14 @@ import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.delta.TimeTravel;
-import dev.varve.runtime.run.Workspace;
 import java.time.Instant;
 import java.util.List;
+import org.apache.spark.sql.SparkSession;
 
 /** Reads the decorator after {@code @}: a version, a time in milliseconds, or a range of times. */
-public record Decorator(Workspace workspace, TableName name, TableVersion latest) {
-    public TimeTravel log() {
-        return new TimeTravel(workspace.spark(), name.table(), latest);
+public record Decorator(SparkSession spark, Instant started, TableName name, TableVersion latest) {
+    private TimeTravel log() {
+        return new TimeTravel(spark, name.table(), latest);
     }
 
     /** The version that is read; for a range, the one at its end. */
@@ -54,6 +54,6 @@ public record Decorator(Workspace workspace, TableName name, TableVersion latest
 
     /** Milliseconds since 1970 or, if negative, before the start of the run. */
     private Instant instant(String text) {
-        return (text.startsWith("-") ? workspace.started() : Instant.EPOCH).plusMillis(Long.parseLong(text));
+        return (text.startsWith("-") ? started : Instant.EPOCH).plusMillis(Long.parseLong(text));
     }
 }

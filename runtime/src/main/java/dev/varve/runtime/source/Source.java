@@ -7,12 +7,14 @@ import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.layout.TableLayout;
-import dev.varve.runtime.layout.Layouts;
-import dev.varve.runtime.layout.PartitionColumn;
-import dev.varve.runtime.run.Workspace;
+import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.sql.Periods;
-import dev.varve.runtime.state.Checkpoint;
+import dev.varve.runtime.sql.RunSession;
+import dev.varve.runtime.store.Checkpoints;
+import dev.varve.runtime.store.Layouts;
+import dev.varve.runtime.table.PartitionColumn;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -20,11 +22,16 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** What a name reads. */
 public final class Source {
     public static final String SUFFIX = "_TABLE_SUFFIX";
+
+    /** In a column's metadata, says that it dates the rows of a recipe's Dataset. */
+    public static final String TIME_MARK = "varve.time";
+
     private static final List<String> USUAL_TIMES = List.of("shard_date", "shard_time", Plan.PERIOD);
 
     private final String name;
@@ -55,13 +62,13 @@ public final class Source {
     }
 
     /** A whole Delta table, whose changes can be followed. */
-    static Source of(Workspace workspace, String name, TableVersion table) {
+    static Source of(RunSession session, String name, TableVersion table) {
         return new Source(
                 name,
                 Optional.of(table),
                 Layouts.of(table),
-                () -> DeltaTables.read(workspace.spark(), table, table.files()),
-                Optional.of(() -> DeltaTables.read(workspace.spark(), table, List.of())),
+                () -> DeltaTables.read(session.spark(), table, table.files()),
+                Optional.of(() -> DeltaTables.read(session.spark(), table, List.of())),
                 Footprint.NONE,
                 List.of());
     }
@@ -94,7 +101,11 @@ public final class Source {
     }
 
     public Optional<Checkpoint> checkpoint() {
-        return table.flatMap(Checkpoint::of);
+        return table.flatMap(Checkpoints::of);
+    }
+
+    public InputFacts facts(Upstream upstream) {
+        return new InputFacts(name, table.map(Checkpoints::pin), checkpoint(), layout, upstream.change(name));
     }
 
     /** All its rows, with the {@link #hidden} columns too. */
@@ -130,7 +141,11 @@ public final class Source {
 
     /** The column that dates rows when a recipe names none. */
     public Optional<String> time() {
-        return Stream.of(List.of(layout.partitioning().column()), layout.partitionColumns(), USUAL_TIMES)
+        List<String> marked = Stream.of(columns().schema().fields())
+                .filter(field -> table.isEmpty() && field.metadata().contains(TIME_MARK))
+                .map(StructField::name)
+                .toList();
+        return Stream.of(List.of(layout.partitioning().column()), layout.partitionColumns(), marked, USUAL_TIMES)
                 .flatMap(List::stream)
                 .filter(column -> Stream.of(columns().schema().fields())
                         .anyMatch(field -> field.name().equals(column) && Periods.isTime(field.dataType())))

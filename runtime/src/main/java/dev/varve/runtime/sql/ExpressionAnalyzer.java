@@ -5,7 +5,6 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.planner.algebra.Sql;
-import dev.varve.runtime.run.Places;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -179,7 +178,7 @@ public final class ExpressionAnalyzer {
         if (parsed.exists(part -> part instanceof SubqueryExpression)) {
             throw invalid(sql, "has a subquery", "SQL here works on one row; build another table first");
         }
-        Column column = ExpressionUtils.column(Places.at(sql.place(), () -> Dialect.translate(parsed, variables)));
+        Column column = ExpressionUtils.column(sql.place().within(() -> Dialect.translate(parsed, variables)));
         LogicalPlan analyzed;
         try {
             analyzed = input.select(column).queryExecution().analyzed();

@@ -9,6 +9,7 @@ import dev.varve.api.Varve;
 import dev.varve.api.report.Cost;
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.oracle.Event;
+import dev.varve.runtime.table.LayoutWriter;
 import dev.varve.runtime.testing.EngineSandbox;
 import dev.varve.runtime.testing.WatchedFiles;
 import java.time.LocalDate;

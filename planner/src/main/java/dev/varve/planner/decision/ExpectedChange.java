@@ -1,0 +1,12 @@
+package dev.varve.planner.decision;
+
+import dev.varve.api.spi.Days;
+import java.util.Optional;
+
+/**
+ * What a plan expects a run to do to a table, for those that read it.
+ *
+ * @param days those whose rows would be replaced; none if they cannot be told
+ * @param bytes an estimate of the size of the new rows
+ */
+public record ExpectedChange(Days days, long bytes, Optional<Integer> asOf, int unfinishedFrom) {}

@@ -1,0 +1,87 @@
+package dev.varve.planner.decision;
+
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.planner.state.Pin;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What is known of a step without Spark.
+ *
+ * @param definition a fingerprint of all that decides its rows, its inputs aside
+ * @param checks a fingerprint of its checks
+ * @param laidOut whether its table has the layout that it wants
+ * @param inputs for a recipe, its source and then its lookups' tables
+ */
+public record StepFacts(
+        String kind,
+        String definition,
+        String checks,
+        TableFacts table,
+        boolean laidOut,
+        List<InputFacts> inputs,
+        Request request) {
+    public boolean hasItsDefinition() {
+        return table.checkpoint()
+                .filter(made -> made.kind().equals(kind) && made.definition().equals(definition))
+                .isPresent();
+    }
+
+    /** Whether the table is as this very step last committed it. */
+    public boolean isSealed() {
+        return hasItsDefinition()
+                && table.untouched()
+                && table.checkpoint().orElseThrow().checks().equals(checks);
+    }
+
+    /** Whether a computed table and all its inputs are as they were at its last commit, and no rebuild is asked for. */
+    public boolean isAsCommitted() {
+        return isSealed()
+                && laidOut
+                && !request.rebuild()
+                && !isForeseen()
+                && hasSameInputs()
+                && table.result()
+                        .filter(result ->
+                                result.repeatable() && result.pending().isEmpty())
+                        .isPresent();
+    }
+
+    public boolean hasSameInputs() {
+        return inputs.stream().allMatch(input -> pinned(input)
+                .flatMap(was -> input.pin().filter(was::isStill))
+                .isPresent());
+    }
+
+    /** Whether this is a plan in which an input has yet to change, so that its rows cannot be looked at. */
+    public boolean isForeseen() {
+        return inputs.stream().anyMatch(input -> input.coming().isPresent());
+    }
+
+    /** The version of an input that the table was last computed from. */
+    public Optional<Pin> pinned(InputFacts input) {
+        return table.result().flatMap(result -> result.source()
+                .filter(source -> input.name().equals(inputs.get(0).name()))
+                .or(() -> Optional.ofNullable(result.others().get(input.name()))));
+    }
+
+    /** Whether an input is the same table as at the last commit, in whichever version. */
+    public boolean continues(InputFacts input) {
+        return input.pin().isPresent()
+                && pinned(input).map(Pin::id).equals(input.pin().map(Pin::id));
+    }
+
+    /** Why nothing of a computed table could be kept, whatever its inputs have done. */
+    public Optional<String> causeToRebuild() {
+        return Optional.ofNullable(
+                !table.exists()
+                        ? "the table is new"
+                        : request.rebuild()
+                                ? "a rebuild was asked for"
+                                : !hasItsDefinition() || table.result().isEmpty() ? "its definition changed" : null);
+    }
+
+    public Checkpoint next(int unfinishedFrom, Optional<Checkpoint.Result> result) {
+        return Checkpoint.of(kind, definition, checks, unfinishedFrom, result);
+    }
+}

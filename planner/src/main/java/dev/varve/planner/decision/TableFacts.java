@@ -1,0 +1,59 @@
+package dev.varve.planner.decision;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.planner.time.Horizon;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The table that a step or a command writes.
+ *
+ * @param untouched whether it has exactly the files that its checkpoint was committed with
+ * @param allowsLoss whether the user lets the run overwrite rows that cannot be recomputed
+ */
+public record TableFacts(
+        String name,
+        boolean exists,
+        Optional<Checkpoint> checkpoint,
+        boolean untouched,
+        TableLayout layout,
+        boolean allowsLoss) {
+    public Optional<Checkpoint.Result> result() {
+        return checkpoint.flatMap(Checkpoint::result);
+    }
+
+    public Optional<Horizon> horizon() {
+        return checkpoint.flatMap(Checkpoint::horizon);
+    }
+
+    /** The names that a pivot's columns have had. */
+    public List<PivotColumns.Given> names() {
+        return result().map(Checkpoint.Result::names).orElse(List.of());
+    }
+
+    /** Refuses to let a kind of step overwrite rows that cannot be recomputed. */
+    public void guard(String kind) {
+        if (exists && checkpoint.isEmpty()) {
+            refuseLoss(name + " is a table that Varve did not make");
+        }
+        checkpoint
+                .filter(made -> made.isPrimary() && !made.kind().equals(kind))
+                .map(made -> made.kind().equals(Checkpoint.MIGRATE)
+                        ? "migrated"
+                        : made.kind().equals(Checkpoint.COPY) ? "copied" : "appended")
+                .ifPresent(how -> refuseLoss(name + " holds " + how + " rows, which may be the only copy"));
+    }
+
+    public void refuseLoss(String problem) {
+        if (!allowsLoss) {
+            throw new VarveException(
+                    ErrorCode.WOULD_LOSE_DATA,
+                    problem,
+                    "choose another name; or, to overwrite it, give --allow-loss " + name);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.varve.planner.job;
+
+import dev.varve.api.Step;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+import dev.varve.planner.decision.Request;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What one run was given. It is a value, and reaches no table. */
+public record RunContext(String id, Instant started, Settings job, Settings options) {
+    public ZoneId zone() {
+        return job.get(Keys.ZONE);
+    }
+
+    public int today() {
+        return Days.number(LocalDate.ofInstant(started, zone()));
+    }
+
+    public Variables variables() {
+        return Variables.of(Stream.concat(job.get(Keys.VARS).stream(), options.get(Keys.VARIABLES).stream()));
+    }
+
+    /** A name or path with its variables filled in. */
+    public String fill(String text) {
+        return variables().fill(text);
+    }
+
+    /** Whether nothing may be written. */
+    public boolean isDryRun() {
+        return options.get(Keys.DRY_RUN);
+    }
+
+    public boolean allowsLoss(String table) {
+        return options.get(Keys.ALLOW_LOSS).contains(table);
+    }
+
+    /** The names of the job's tables. */
+    public List<String> tables() {
+        Variables variables = variables();
+        return job.get(Keys.TABLES).stream()
+                .map(table -> variables.fill(table.name()))
+                .toList();
+    }
+
+    public Request request() {
+        return new Request(
+                id, today(), options.get(Keys.REBUILD), options.find(Keys.BACKFILL), options.find(Keys.AS_OF));
+    }
+
+    /** A fingerprint of all in a computed step and its job that decides its rows. */
+    public String definitionOf(Step<?> step) {
+        return variables()
+                .fingerprint(
+                        step.kind(),
+                        step.settings()
+                                .without(Keys.CHECKS)
+                                .without(Keys.LAYOUT)
+                                .without(Keys.EXTRACT),
+                        zone(),
+                        job.get(Keys.WEEK_START));
+    }
+}

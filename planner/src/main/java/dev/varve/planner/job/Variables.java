@@ -1,0 +1,60 @@
+package dev.varve.planner.job;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.Named;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A run's variables, which fill <code>${name}</code> in names and paths and are bound to {@code :name} in SQL. */
+public record Variables(SortedMap<String, String> values) {
+    private static final Pattern IN_NAME = Pattern.compile("\\$\\{([^}]*)}");
+
+    /** SQL lets spaces and comments stand between the colon and the name, and backticks around the name. */
+    private static final String BEFORE_NAME = "(?s):(?:\\s|/\\*.*?\\*/|--[^\\n]*)*+`?";
+
+    /** Later ones win. */
+    static Variables of(Stream<Named<String>> given) {
+        return new Variables(
+                given.collect(Collectors.toMap(Named::name, Named::value, (first, last) -> last, TreeMap::new)));
+    }
+
+    public String fill(String text) {
+        return IN_NAME.matcher(text).replaceAll(variable -> {
+            String value = values.get(variable.group(1));
+            if (value == null) {
+                String name = variable.group(1).replaceFirst("(?s):.*", "");
+                String fallback = variable.group(1).substring(name.length()).replaceFirst("^:[-=]?", "");
+                throw new VarveException(
+                                ErrorCode.INVALID_JOB,
+                                variable.group() + " has no value",
+                                fallback.isEmpty()
+                                        ? "give --var " + name + "=VALUE, or a default under the job's vars"
+                                        : "write ${" + name + "}, and give its default in the job, as vars: {" + name
+                                                + ": " + fallback + "}")
+                        .blaming(variable.group());
+            }
+            return Matcher.quoteReplacement(value);
+        });
+    }
+
+    /** A fingerprint of settings, with the values of the variables that they mention. */
+    public String fingerprint(Object... definition) {
+        Canonical canonical = new Canonical();
+        String text = canonical.of(List.of(definition));
+        return Fingerprint.of(Stream.concat(
+                Stream.of(text),
+                values.keySet().stream()
+                        .filter(name -> text.contains("${" + name + "}")
+                                || canonical.texts().stream()
+                                        .anyMatch(Pattern.compile(BEFORE_NAME + Pattern.quote(name))
+                                                .asPredicate()))
+                        .map(name -> name + "=" + values.get(name))));
+    }
+}

@@ -1,0 +1,34 @@
+package dev.varve.planner.migration;
+
+import dev.varve.api.Gaps;
+import dev.varve.planner.decision.StepFacts;
+import dev.varve.planner.state.Checkpoint;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What is known of a migration or a load from listings and its ledger alone. The step's definition is a fingerprint of the
+ * options that shards are read with.
+ *
+ * @param ledger none if the table has none, or it is lost
+ * @param altered the slots whose rows someone else is known to have changed
+ * @param otherSlots the columns that would now say where each row came from, if the table has others for that
+ * @param replacesPartition whether the files replace the one partition that the target names
+ */
+public record IngestFacts(
+        StepFacts step,
+        List<ListedShard> listed,
+        Optional<Ledger> ledger,
+        List<ListedShard.Slot> altered,
+        Optional<String> otherSlots,
+        boolean replacesPartition,
+        Gaps onGaps) {
+    public boolean isMigration() {
+        return step.kind().equals(Checkpoint.MIGRATE);
+    }
+
+    /** What one of the listed things is called. */
+    public String noun() {
+        return isMigration() ? "shard" : "file";
+    }
+}

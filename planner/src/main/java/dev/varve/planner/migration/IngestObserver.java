@@ -1,0 +1,31 @@
+package dev.varve.planner.migration;
+
+import java.util.List;
+import java.util.Optional;
+
+/** Finds out, with Spark, what {@link IngestPlanner} asks about a table and its shards. It writes nothing. */
+public interface IngestObserver {
+    /**
+     * How the table's columns must change.
+     *
+     * @param retyped the columns that get another type
+     * @param gained the fields that are new
+     * @param lacksLayoutColumn whether its layout depends on a column that it has yet to get
+     */
+    record SchemaChange(List<String> retyped, List<String> gained, boolean lacksLayoutColumn) {}
+
+    /** What someone else did to the table's rows since its checkpoint, if anything. */
+    Optional<String> foreignWrites();
+
+    /** The slots that the table has rows of. */
+    List<ListedShard.Slot> heldSlots();
+
+    /** Those whose rows are not the ones that were proven, expiry aside. It reads the whole table. */
+    List<ListedShard.Slot> alteredSlots();
+
+    /** Learns what is in these shards, and makes one schema of theirs and the ledger's. */
+    SchemaChange reconcile(IngestStatus status, List<ListedShard> opened);
+
+    /** The {@link Ledger#proof} that each of these shards would have. They have been reconciled. */
+    List<String> proofs(List<ListedShard> shards);
+}

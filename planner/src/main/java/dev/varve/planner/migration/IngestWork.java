@@ -1,0 +1,67 @@
+package dev.varve.planner.migration;
+
+import dev.varve.planner.state.Checkpoint;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+
+/**
+ * What a run writes to a migrated or loaded table.
+ *
+ * @param due the shards to write, in order of time
+ * @param carried the slots whose rows have no shard to come from, and must be rewritten from the table itself
+ * @param rewritesTable whether the table exists and all its files go
+ * @param altered the slots whose rows someone else has changed, before this work
+ * @param commits whether there is anything to commit, if only a checkpoint
+ */
+public record IngestWork(
+        IngestFacts facts,
+        IngestStatus status,
+        List<ListedShard> due,
+        List<ListedShard.Slot> carried,
+        boolean rewritesTable,
+        List<ListedShard.Slot> altered,
+        boolean commits) {
+    private static final long BATCH_BYTES = 64L << 30;
+
+    /**
+     * The shards of each commit. There is one where the table is only right, or only known to pass its checks, with all of
+     * the work done.
+     */
+    public List<List<ListedShard>> batches(boolean checksRows, int most, ToLongFunction<ListedShard> bytesOf) {
+        boolean whole = rewritesTable
+                || checksRows
+                || facts.replacesPartition()
+                || facts.step().kind().equals(Checkpoint.LOAD);
+        List<List<ListedShard>> batches = new ArrayList<>(List.of(new ArrayList<>()));
+        long bytes = 0;
+        for (ListedShard shard : due) {
+            if (!whole && (batches.get(batches.size() - 1).size() >= most || bytes >= BATCH_BYTES)) {
+                batches.add(new ArrayList<>());
+                bytes = 0;
+            }
+            batches.get(batches.size() - 1).add(shard);
+            bytes += bytesOf.applyAsLong(shard);
+        }
+        return commits ? batches : List.of();
+    }
+
+    /** The checkpoint to commit with a ledger. */
+    public Checkpoint next(Ledger ledger) {
+        return facts.step()
+                .next(
+                        Sync.provisionalFrom(ledger.receipts().stream()
+                                .map(Ledger.Receipt::shard)
+                                .toList()),
+                        Optional.empty());
+    }
+
+    /** Those of some slots that are still altered once these shards are in. */
+    public static List<ListedShard.Slot> without(List<ListedShard.Slot> altered, List<ListedShard> written) {
+        Set<ListedShard.Slot> proven = written.stream().map(ListedShard::slot).collect(Collectors.toSet());
+        return altered.stream().filter(slot -> !proven.contains(slot)).toList();
+    }
+}

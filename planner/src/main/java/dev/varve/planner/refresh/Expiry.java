@@ -1,0 +1,116 @@
+package dev.varve.planner.refresh;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.decision.ChangeLog;
+import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.decision.StepFacts;
+import dev.varve.planner.decision.TableFacts;
+import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.planner.state.DayIndex;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** What the expiry of its source means for a result. It is no change: what was computed from those rows stays. */
+public final class Expiry {
+    private Expiry() {}
+
+    /** The files that a result was computed from, and that have expired and not come back. */
+    static DayIndex remembered(
+            StepFacts facts,
+            RecipeObserver.Binding recipe,
+            Optional<DayIndex> known,
+            DayIndex live,
+            Optional<ChangeLog> log) {
+        InputFacts source = facts.inputs().get(0);
+        Days seen = facts.table()
+                .horizon()
+                .map(was -> Days.between(was.firstDay(), was.asOf()))
+                .orElse(Days.ALL);
+        if (!facts.continues(source)) {
+            return all(facts.table().result().map(Checkpoint.Result::expired).orElse(Days.NONE));
+        }
+        boolean advanced =
+                source.pin().orElseThrow().hasExpiredSince(facts.pinned(source).orElseThrow());
+        Set<String> dropped = log.map(ChangeLog::expired).orElse(Set.of());
+        // Where a file's partition cannot tell, the bound does. Another zone's days are at most 26 hours away.
+        Days bounded = recipe.isDatedBy(source.layout().partitioning().column()) && advanced
+                ? source.layout().expiredDays().stretch(day -> day, day -> day + (recipe.zoned() ? 2 : 0))
+                : advanced || !dropped.isEmpty() ? Days.ALL : Days.NONE;
+        if (known.isEmpty()) {
+            return all(facts.table().result().orElseThrow().expired().union(bounded.intersect(seen)));
+        }
+        Partitions partitions = new Partitions(source.layout());
+        Set<Map<String, String>> present =
+                live.files().stream().map(DayIndex.Indexed::partition).collect(Collectors.toSet());
+        Set<String> compacted = log.map(ChangeLog::onlyCompacted).orElse(Set.of());
+        List<DayIndex.Indexed> expired = new ArrayList<>();
+        for (DayIndex.Indexed file : known.get().minus(live).files()) {
+            boolean placed = !file.partition().isEmpty()
+                    && source.layout()
+                            .partitionColumns()
+                            .containsAll(file.partition().keySet());
+            boolean cameBack = placed && present.contains(file.partition());
+            if (partitions.hasExpired(file.partition())
+                    || (!cameBack
+                            && (file.hasExpired()
+                                    || dropped.contains(file.id())
+                                    || (!dropped.isEmpty()
+                                            && source.layout().expiredBefore().isEmpty())))) {
+                expired.add(file.expiring(seen));
+            } else if (!placed && !compacted.contains(file.id())) {
+                expired.add(file.expiring(seen.intersect(bounded)));
+            }
+        }
+        return new DayIndex(expired).where(file -> !file.days().isEmpty());
+    }
+
+    private static DayIndex all(Days days) {
+        return new DayIndex(List.of(new DayIndex.Indexed("", Map.of(), days, 0, DayIndex.NO_HOUR).expiring(days)))
+                .on(Days.ALL);
+    }
+
+    /** Says why a table cannot be brought up to date. {@code choices} are the ways on. */
+    static VarveException refusal(String table, String input, String cause, String choices) {
+        return new VarveException(
+                ErrorCode.ROWS_EXPIRED,
+                table + " cannot be brought up to date (" + cause + "), since that needs rows of " + input
+                        + " which have expired",
+                choices);
+    }
+
+    /** Refuses a job that sets an expiry under a result that needs all history, or makes such a result over one. */
+    public static void guard(TableFacts table, Plan plan, String source, boolean expiredBefore) {
+        if (plan.needsAllHistory() && !(table.exists() && expiredBefore) && !table.allowsLoss()) {
+            throw new VarveException(
+                    ErrorCode.WOULD_LOSE_DATA,
+                    source + " is to expire, and " + table.name() + " needs all its history",
+                    "leave out expire; or, to accept that " + table.name()
+                            + " could then never be rebuilt, give --allow-loss " + source);
+        }
+    }
+
+    /**
+     * For a table or a file that is written whole for each period, and stays as it is once some of its rows have expired:
+     * refuses to leave out the source's latest day for that.
+     *
+     * @param staying the days of such periods
+     */
+    public static void refuseOpenPeriod(Days staying, Days dated, int today, String source, boolean allowsLoss) {
+        Days past = dated.withoutUndated().upTo(today);
+        if (!past.isEmpty() && staying.contains(past.last()) && !allowsLoss) {
+            throw refusal(
+                    "the period of " + Days.date(past.last()),
+                    source,
+                    "it is written whole",
+                    "write one for each day, or let rows live longer than a period; --allow-loss leaves it as it is");
+        }
+    }
+}

@@ -1,0 +1,366 @@
+package dev.varve.planner.refresh;
+
+import dev.varve.api.report.Action;
+import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.decision.Answers;
+import dev.varve.planner.decision.Decision;
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.decision.LogObserver;
+import dev.varve.planner.decision.StepFacts;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.FoundValue;
+import dev.varve.planner.state.RecipeState;
+import dev.varve.planner.state.Segment;
+import dev.varve.planner.time.Horizon;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Decides what a run does to a recipe's table: which days it replaces, what it reads for them, and what it stores. */
+public final class RecipePlanner {
+    private final StepFacts facts;
+    private final Optional<RecipeState> stored;
+    private final Answers<RecipeObserver> answers;
+    private final InputFacts source;
+    private final RecipeObserver.Binding recipe;
+    private final Plan plan;
+    private final List<String> warnings = new ArrayList<>();
+
+    private RecipePlanner(StepFacts facts, Optional<RecipeState> stored, Answers<RecipeObserver> answers) {
+        this.facts = facts;
+        this.stored = stored;
+        this.answers = answers;
+        this.source = facts.inputs().get(0);
+        this.recipe = answers.to("binding", RecipeObserver::binding);
+        this.plan = recipe.plan();
+    }
+
+    /** It asks nothing where there is certainly nothing to do. {@code stored} is empty if the state file is lost. */
+    public static Decision<RecipeWork> decide(
+            StepFacts facts, Optional<RecipeState> stored, Answers<RecipeObserver> answers) {
+        if (facts.isAsCommitted()
+                && stored.isPresent()
+                && facts.request().backfill().isEmpty()) {
+            List<String> warnings = new ArrayList<>();
+            Days dated = stored.get().index().days();
+            Optional<Horizon> own = facts.table().horizon();
+            if (own.isEmpty()
+                    || own.get()
+                            .equals(Horizons.of(facts.request(), facts.inputs().get(0), dated, own, warnings::add))) {
+                return new Decision.Keep<>(Decision.Verdict.unchanged(dated, warnings));
+            }
+        }
+        facts.table().guard(facts.kind());
+        return new RecipePlanner(facts, stored, answers).refresh();
+    }
+
+    /** The rebuild that a table must equal: as of its own day, from the source's rows alone, and so without the expired ones. */
+    public static Decision<RecipeWork> audit(
+            StepFacts facts, Optional<RecipeState> stored, Answers<RecipeObserver> answers) {
+        return new RecipePlanner(facts, stored, answers).audit();
+    }
+
+    private Decision<RecipeWork> refresh() {
+        SourceChanges changes = SourceChanges.of(facts, stored, recipe, answers);
+        DayIndex index = changes.index();
+        Days dated =
+                index.days().union(source.coming().map(ExpectedChange::days).orElse(Days.NONE));
+        Horizon horizon = plan.calendar().isEmpty()
+                ? Horizons.unbounded(dated, facts.request().today())
+                : Horizons.of(facts.request(), source, dated, facts.table().horizon(), warnings::add);
+        List<Segment> segments = usableSegments(changes, horizon);
+        Days frozen = plan.affects(index.expired().minus(Segments.daysOf(segments)));
+        Function<Refresh, RecipeWork> workFor = refresh ->
+                work(changes.rebuild(), refresh, horizon, index, segments(segments, refresh, dated, index, horizon));
+
+        Days stale = stale(changes, horizon);
+        Optional<Days> backfill = backfill(changes);
+        String reason = backfill.isPresent()
+                ? "a backfill was asked for"
+                : changes.reason().isEmpty() ? explain(horizon) : changes.reason();
+        Days spared = spared(frozen, backfill.isPresent() ? Days.NONE : stale, reason);
+        Refresh due = backfill.map(days -> Refresh.backfill(plan, days, stale))
+                .orElseGet(() -> Refresh.of(facts.request().rebuild() ? Days.ALL : stale));
+        if (changes.rebuild() && plan.discoversColumns()) {
+            // A pivot must know all its columns, also when its first run is a backfill.
+            due = new Refresh(due.replaced(), Days.ALL, due.pending());
+        }
+        RecipeWork work = workFor.apply(due.sparing(spared));
+
+        Days computed = work.refresh().computed();
+        if (plan.followsGroups()
+                && backfill.isEmpty()
+                && !facts.isForeseen()
+                && !computed.covers(computed.onward().upTo(horizon.asOf()))
+                && groupStartsMoved(work)) {
+            reason += ", and a group's first period moved";
+            due = Refresh.of(due.replaced().union(computed.onward()));
+            work = workFor.apply(due.sparing(spared(frozen, computed.onward(), reason)));
+        }
+        if (work.values()
+                .filter(values -> !FoundValue.texts(values).equals(FoundValue.texts(knownValues())))
+                .isPresent()) {
+            reason += ", and the values of "
+                    + plan.walk().flatMap(Node.Walk::discovered).orElseThrow() + " changed";
+            spared(frozen, stale, reason);
+            due = Refresh.of(Days.ALL);
+            work = workFor.apply(due.sparing(spared));
+        }
+
+        Days stays = due.replaced().intersect(spared);
+        if (!stays.isEmpty() || (facts.request().rebuild() && !changes.rebuild())) {
+            warnings.add("rows of " + source.name() + " have expired, so what was computed from them stays as it is"
+                    + (!stays.isEmpty() && plan.isReplaceableByPeriod() ? ", for " + stays : "") + "; " + startAgain());
+        }
+        if (!work.refresh().pending().isEmpty()) {
+            warnings.add(
+                    "the next ordinary run has still to do " + work.refresh().pending());
+        }
+        return new Decision.Redo<>(
+                work.refresh().replaced().isEmpty()
+                        ? Decision.Verdict.unchanged(dated, warnings)
+                        : new Decision.Verdict(
+                                changes.rebuild() ? Action.BUILT : Action.REFRESHED,
+                                reason,
+                                withRows(work, changes, dated),
+                                dated,
+                                warnings),
+                work);
+    }
+
+    /** The days of the result that differ from a rebuild, as far as the plan can tell. */
+    private Days stale(SourceChanges changes, Horizon horizon) {
+        if (changes.rebuild() || changes.tampered()) {
+            return Days.ALL;
+        }
+        Days stale = Refresh.stale(
+                        plan, changes.changed(), facts.table().horizon().orElse(horizon), horizon)
+                .union(pending());
+        // Once the table's own oldest periods have expired, it no longer tells when a group began.
+        Days blind = plan.calendar()
+                .filter(calendar -> plan.followsGroups())
+                .map(calendar -> calendar.enclosing(
+                        calendar.enclosing(facts.table().layout().expiredDays()).stretch(day -> day, day -> day + 1)))
+                .orElse(Days.NONE);
+        return blind.overlaps(stale.union(facts.request().backfill().orElse(Days.NONE))) ? Days.ALL : stale;
+    }
+
+    private Optional<Days> backfill(SourceChanges changes) {
+        Optional<Days> asked = facts.request().backfill().filter(days -> plan.isReplaceableByPeriod());
+        if (asked.isPresent() && changes.rebuild() && facts.table().exists()) {
+            // Its other days could neither stay, being of another definition or source, nor be left empty.
+            warnings.add("all of it is rebuilt, not only the days asked for: " + changes.reason());
+            return Optional.empty();
+        }
+        return asked;
+    }
+
+    /**
+     * The days that stay as they are, of the {@code frozen} ones that cannot be computed again. Refuses the run if a stale one
+     * is among them, unless that loss is allowed: then only periods that have never had rows are made of what is left.
+     */
+    private Days spared(Days frozen, Days stale, String reason) {
+        if (!stale.overlaps(frozen) || facts.isForeseen()) {
+            return frozen;
+        }
+        String table = facts.table().name();
+        if (!facts.table().allowsLoss()) {
+            throw Expiry.refusal(
+                    table,
+                    source.name(),
+                    reason,
+                    plan.isReplaceableByPeriod()
+                            ? "to leave " + stale.intersect(frozen) + " out of date and go on, give --allow-loss "
+                                    + table + "; " + startAgain()
+                            : startAgain());
+        }
+        return !plan.isReplaceableByPeriod()
+                ? Days.NONE
+                : facts.table()
+                        .horizon()
+                        .map(was -> frozen.upTo(plan.calendar()
+                                .orElseThrow()
+                                .enclosing(Days.of(was.asOf()))
+                                .last()))
+                        .orElse(frozen);
+    }
+
+    private String startAgain() {
+        return "to start again from the rows that are left, give --rebuild --allow-loss "
+                + facts.table().name();
+    }
+
+    /** The stored segments that still hold, each with just the days that have rows. */
+    private List<Segment> usableSegments(SourceChanges changes, Horizon horizon) {
+        if (changes.rebuild()
+                || stored.filter(state -> !state.segments().isEmpty()).isEmpty()
+                || !storesStates(changes.index())) {
+            return List.of();
+        }
+        Set<String> intact = answers.to("intact segments", RecipeObserver::intactSegments);
+        Days dated = stored.get().index().days();
+        Days expired = changes.index().expired();
+        Days changeable = changes.index()
+                .days()
+                .minus(expired)
+                .withoutUndated()
+                .union(Days.of(horizon.asOf() + 1))
+                .onward();
+        Days useful = plan.needs(plan.affects(changeable).union(pending()));
+        return stored.get().segments().stream()
+                .map(segment -> new Segment(segment.days().intersect(dated), segment.folder()))
+                .filter(segment -> intact.contains(segment.folder())
+                        && plan.covered(horizon).covers(segment.days())
+                        && segment.days().overlaps(useful))
+                .filter(segment -> segment.days().overlaps(expired)
+                        ? !segment.days().overlaps(changes.changed())
+                                || facts.table().allowsLoss()
+                        : !segment.days().overlaps(changes.changed())
+                                && !facts.request().rebuild())
+                .toList();
+    }
+
+    /** States are stored where a run would otherwise need all history, or days that will have expired. */
+    private boolean storesStates(DayIndex index) {
+        boolean reachesAcrossDays = plan.isDense()
+                || IntStream.of(14, 15).mapToObj(Days::of).anyMatch(day -> !plan.needs(day)
+                        .equals(day));
+        return plan.fold().isPresent()
+                && source.pin().isPresent()
+                && plan.scan().time().isPresent()
+                && (plan.needsAllHistory() || (expires(index) && reachesAcrossDays));
+    }
+
+    private boolean expires(DayIndex index) {
+        return source.layout().expire().isPresent() || !index.expired().isEmpty();
+    }
+
+    private Segments segments(List<Segment> usable, Refresh refresh, Days dated, DayIndex index, Horizon horizon) {
+        Days needed = plan.needs(refresh.computed(), horizon).intersect(dated);
+        String name = facts.request().runId();
+        if (!storesStates(index)) {
+            return Segments.reading(List.of(), needed);
+        }
+        return expires(index)
+                ? Segments.expiring(
+                        usable,
+                        needed,
+                        dated.intersect(plan.covered(horizon)).minus(index.expired()),
+                        horizon.asOf(),
+                        plan.needsAllHistory(),
+                        name)
+                : Segments.settling(usable, needed, horizon.asOf(), name);
+    }
+
+    private RecipeWork work(boolean rebuild, Refresh refresh, Horizon horizon, DayIndex index, Segments segments) {
+        Optional<Horizon> own = plan.calendar().map(calendar -> horizon);
+        Checkpoint next = facts.next(
+                // A result without periods is as far along as its source.
+                plan.calendar()
+                        .map(calendar -> calendar.firstDayOf(horizon.firstOpenPeriod(calendar)))
+                        .orElse(source.unfinishedFrom()),
+                Optional.of(new Checkpoint.Result(
+                        source.pin(),
+                        InputFacts.pins(facts.inputs().subList(1, facts.inputs().size())),
+                        recipe.repeatable(),
+                        recipe.types(),
+                        own,
+                        plan.fold().isEmpty() ? source.asOf() : own.map(Horizon::asOf),
+                        refresh.pending(),
+                        index.expired(),
+                        facts.table().names())));
+        RecipeWork work = new RecipeWork(rebuild, refresh, horizon, index, segments, Optional.empty(), next);
+        if (!plan.discoversColumns() || refresh.computed().equals(Days.ALL)) {
+            return work;
+        }
+        List<FoundValue> values = refresh.computed().isEmpty() || facts.isForeseen()
+                ? knownValues()
+                : FoundValue.update(
+                        knownValues(),
+                        refresh.computed(),
+                        answers.to(List.of("pivot values", refresh), observer -> observer.pivotValues(work)));
+        return new RecipeWork(rebuild, refresh, horizon, index, segments, Optional.of(values), next);
+    }
+
+    private boolean groupStartsMoved(RecipeWork work) {
+        return answers.to("group starts", observer -> observer.groupStartsMoved(work));
+    }
+
+    private List<FoundValue> knownValues() {
+        return stored.map(RecipeState::values)
+                .orElseGet(() -> FoundValue.named(facts.table().names()));
+    }
+
+    private Days pending() {
+        return facts.table().result().map(Checkpoint.Result::pending).orElse(Days.NONE);
+    }
+
+    private String explain(Horizon horizon) {
+        return !pending().isEmpty()
+                ? "a backfill left " + pending() + " pending"
+                : facts.table()
+                        .horizon()
+                        .filter(was -> was.asOf() != horizon.asOf())
+                        .map(was -> "the as-of day moved from " + Days.date(was.asOf()) + " to "
+                                + Days.date(horizon.asOf()))
+                        .orElse("periods closed or opened");
+    }
+
+    /** The replaced days that have, or had, rows. */
+    private Days withRows(RecipeWork work, SourceChanges changes, Days dated) {
+        Days ever = plan.calendar()
+                .map(calendar -> calendar.enclosing(
+                        Days.unionOf(Stream.concat(facts.table().horizon().stream(), Stream.of(work.horizon()))
+                                .map(Horizon::days))))
+                .orElseGet(() -> plan.isReplaceableByPeriod()
+                        ? dated.union(stored.filter(state -> !changes.rebuild())
+                                .map(state -> state.index().days())
+                                .orElse(Days.NONE))
+                        : Days.NONE);
+        return work.refresh().replaced().intersect(ever).withoutUndated();
+    }
+
+    private Decision<RecipeWork> audit() {
+        DayIndex live = answers.to("file days", observer -> observer.fileDays(DayIndex.EMPTY));
+        DayIndex index = Expiry.remembered(
+                        facts, recipe, stored.map(RecipeState::index), live, LogObserver.log(facts, source, answers))
+                .plus(live);
+        Days dated = index.days();
+        Horizon horizon = facts.table()
+                .horizon()
+                .map(was -> new Horizon(
+                        Horizon.of(dated.withoutUndated(), Optional.of(was.asOf()), was.asOf(), Days.MAX)
+                                .firstDay(),
+                        was.asOf(),
+                        was.openFrom()))
+                .orElseGet(() -> Horizons.unbounded(dated, facts.request().today()));
+        Days frozen = plan.affects(index.expired());
+        Days withRows = plan.calendar().isPresent() ? horizon.days() : dated;
+        if (!frozen.isEmpty()) {
+            warnings.add("unchecked, as rows that they were computed from have expired: "
+                    + (plan.isReplaceableByPeriod() ? frozen.intersect(withRows) : "all rows"));
+            if (frozen.covers(withRows)) {
+                return Decision.unchecked(warnings);
+            }
+        }
+        Refresh compared = Refresh.of(Days.ALL.minus(frozen));
+        return new Decision.Redo<>(
+                Decision.Verdict.unchanged(dated, warnings),
+                work(
+                        frozen.isEmpty(),
+                        compared,
+                        horizon,
+                        index,
+                        Segments.reading(
+                                List.of(),
+                                plan.needs(compared.computed(), horizon).intersect(dated))));
+    }
+}

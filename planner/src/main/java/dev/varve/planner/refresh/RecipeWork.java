@@ -1,0 +1,25 @@
+package dev.varve.planner.refresh;
+
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.FoundValue;
+import dev.varve.planner.time.Horizon;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * How a result is brought up to date.
+ *
+ * @param rebuild whether nothing of the table is kept or looked at
+ * @param index the source's files as they are now, and what is remembered of the expired ones
+ * @param values a pivot's discovered values; none where all days are computed, which shows them
+ * @param next the checkpoint to commit with the rows
+ */
+public record RecipeWork(
+        boolean rebuild,
+        Refresh refresh,
+        Horizon horizon,
+        DayIndex index,
+        Segments segments,
+        Optional<List<FoundValue>> values,
+        Checkpoint next) {}

@@ -1,0 +1,139 @@
+package dev.varve.planner.refresh;
+
+import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.decision.Answers;
+import dev.varve.planner.decision.ChangeLog;
+import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.decision.LogObserver;
+import dev.varve.planner.decision.StepFacts;
+import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.RecipeState;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * How a result stands to its inputs. Whatever is not known widens the work, and the reason says why.
+ *
+ * @param rebuild whether nothing of the table is kept. It never is where rows that cannot be made again would go unasked
+ * @param index the source's files as they are now, and what is remembered of the expired ones
+ * @param changed the source days that no longer give what they gave
+ * @param tampered whether someone else changed the result's own rows
+ */
+record SourceChanges(boolean rebuild, String reason, DayIndex index, Days changed, boolean tampered) {
+    static SourceChanges of(
+            StepFacts facts,
+            Optional<RecipeState> stored,
+            RecipeObserver.Binding recipe,
+            Answers<RecipeObserver> answers) {
+        InputFacts source = facts.inputs().get(0);
+        Optional<ChangeLog> log = LogObserver.log(facts, source, answers);
+        Optional<String> allRowsDiffer = allRowsDiffer(facts, recipe, log, answers);
+        Optional<String> foreign =
+                facts.table().exists() ? LogObserver.foreignWrites(facts, answers) : Optional.empty();
+        Optional<String> cause = facts.causeToRebuild()
+                .or(() -> allRowsDiffer)
+                .or(() -> foreign)
+                .or(() -> Optional.of("its stored state is lost or damaged").filter(lost -> stored.isEmpty()))
+                .or(() -> Optional.of("the log of " + source.name() + " no longer has every change since version "
+                                + facts.pinned(source).orElseThrow().version() + ", or was put back from a backup")
+                        .filter(lost -> log.isEmpty()));
+        Optional<DayIndex> known = stored.map(RecipeState::index);
+        DayIndex live = answers.to(
+                "file days",
+                observer ->
+                        observer.fileDays(known.filter(index -> cause.isEmpty()).orElse(DayIndex.EMPTY)));
+        DayIndex expired = Expiry.remembered(facts, recipe, known, live, log);
+
+        boolean anew = !facts.hasItsDefinition() || !facts.continues(source);
+        if (anew && !expired.files().isEmpty()) {
+            facts.table()
+                    .refuseLoss(facts.table().name() + " must be rebuilt (" + cause.orElseThrow()
+                            + "), and source rows that it was computed from have expired");
+        }
+        if (cause.isPresent()
+                && (expired.files().isEmpty()
+                        || anew
+                        || (facts.request().rebuild() && facts.table().allowsLoss()))) {
+            return new SourceChanges(true, cause.get(), live, Days.ALL, false);
+        }
+
+        Days unexpired =
+                live.days().union(known.map(DayIndex::days).orElse(Days.NONE)).minus(expired.days());
+        Days changed = known.map(before -> changedFiles(source, recipe, before, live, expired, log))
+                .orElseGet(() ->
+                        log.filter(commits -> !commits.changesMoreThanExpiry()).isPresent()
+                                ? Days.NONE
+                                : Days.ALL.minus(expired.days()).union(live.days()))
+                .union(allRowsDiffer.isPresent() ? unexpired : Days.NONE);
+        String reason = changed.isEmpty()
+                ? ""
+                : source.name() + (log.filter(ChangeLog::restores).isPresent() ? " was restored, and" : "") + " changed"
+                        + (recipe.plan().scan().time().isPresent() ? " on " + changed : "");
+        if (source.coming().isPresent()) {
+            // The coming days are those of the source's own time, which is the recipe's unless that names another.
+            Days coming = source.coming().get().days();
+            changed = changed.union(
+                    (coming.isEmpty() || recipe.plan().scan().time().isEmpty() ? Days.ALL : coming)
+                            .minus(expired.days()));
+            boolean ownTime =
+                    recipe.isDatedBy(source.layout().partitioning().column()) || recipe.isDatedBy(Plan.PERIOD);
+            reason = source.name() + " will have changed on " + (ownTime ? "" : "about ") + changed;
+        }
+        return new SourceChanges(false, cause.orElse(reason), expired.plus(live), changed, foreign.isPresent());
+    }
+
+    /** Why any of the source's rows may give something else than it gave, though it has not changed itself. */
+    private static Optional<String> allRowsDiffer(
+            StepFacts facts, RecipeObserver.Binding recipe, Optional<ChangeLog> log, Answers<RecipeObserver> answers) {
+        InputFacts source = facts.inputs().get(0);
+        if (source.pin().isEmpty()) {
+            return Optional.of(source.name() + " has no log of its changes");
+        } else if (!recipe.repeatable()) {
+            return Optional.of("it calls a UDF, and has no revision");
+        } else if (!facts.continues(source)) {
+            return Optional.of(source.name()
+                    + (facts.pinned(source).isEmpty() ? " is now a Delta table" : " was dropped and made again"));
+        } else if (!facts.table().result().orElseThrow().inputs().equals(recipe.types())
+                || log.filter(ChangeLog::remapped).isPresent()) {
+            return Optional.of("columns that it uses changed in " + source.name());
+        }
+        return facts.inputs().stream()
+                .skip(1)
+                .flatMap(lookup -> LogObserver.change(facts, lookup, answers, ChangeLog::changesRows).stream())
+                .findFirst();
+    }
+
+    /** The days of the files that came or went, unless the log shows that their rows were only moved, or have expired. */
+    private static Days changedFiles(
+            InputFacts source,
+            RecipeObserver.Binding recipe,
+            DayIndex before,
+            DayIndex live,
+            DayIndex expired,
+            Optional<ChangeLog> log) {
+        Set<String> compacted = log.map(ChangeLog::onlyCompacted).orElse(Set.of());
+        Partitions partitions = new Partitions(source.layout());
+        Days lost = expired.days();
+        Map<Map<String, String>, Days> remembered = expired.files().stream()
+                .collect(Collectors.toMap(DayIndex.Indexed::partition, DayIndex.Indexed::days, Days::union));
+        Days came = live.minus(before)
+                .where(file -> !compacted.contains(file.id())
+                        && !(partitions.hasExpired(file.partition()) && lost.covers(file.days())))
+                .days();
+        Days went = Days.unionOf(before.minus(live).files().stream()
+                .filter(file -> !compacted.contains(file.id()))
+                .map(file -> file.days().minus(remembered.getOrDefault(file.partition(), Days.NONE))));
+        // A result's files are rewritten whole, so its own word is more exact. Hours may have been cut into days in
+        // another zone.
+        int slack = recipe.zoned() ? 2 : 0;
+        return came.union(went)
+                .intersect(log.flatMap(ChangeLog::replaced)
+                        .filter(days -> recipe.isDatedBy(Plan.PERIOD))
+                        .map(days -> days.stretch(day -> day - slack, day -> day + slack))
+                        .orElse(Days.ALL));
+    }
+}

@@ -1,0 +1,19 @@
+package dev.varve.planner.state;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A result's state file.
+ *
+ * @param values a pivot's discovered values, in the order of their columns
+ * @param segments the stored partial states, in the order in which they were written
+ * @param segmentBytes the size of each segment's files, by folder, so that a damaged one is noticed
+ * @param segmentFormat how the partial states are laid out
+ */
+public record RecipeState(
+        DayIndex index,
+        List<FoundValue> values,
+        List<Segment> segments,
+        Map<String, Long> segmentBytes,
+        String segmentFormat) {}

@@ -1,0 +1,24 @@
+package dev.varve.runtime.compile;
+
+import dev.varve.planner.state.FoundValue;
+import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/** A recipe that crosses rows, in its two halves: rows are folded into states by key, and then each group is finished or walked. */
+interface Grouping {
+    Folding folding();
+
+    /** The result, from the partial states of all the needed days. */
+    Dataset<Row> finish(Dataset<Row> partials);
+
+    /** The values that become columns, where only the data can tell them. It runs a job. */
+    default List<FoundValue> discover(Dataset<Row> partials) {
+        return List.of();
+    }
+
+    /** Whether the wanted days give some group another first period than the result does. It runs a job. */
+    default boolean groupStartsMoved() {
+        return false;
+    }
+}

@@ -1,0 +1,241 @@
+package dev.varve.runtime.ingest;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Sets;
+import dev.varve.api.Ingest;
+import dev.varve.api.Load;
+import dev.varve.api.LoadMode;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.Partitioning;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.TableName;
+import dev.varve.api.spi.Type;
+import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.formats.Declared;
+import dev.varve.connectors.formats.SchemaFile;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.planner.decision.StepFacts;
+import dev.varve.planner.job.RunContext;
+import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.planner.migration.IngestFacts;
+import dev.varve.planner.migration.IngestObserver;
+import dev.varve.planner.migration.IngestStatus;
+import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.ListedShard;
+import dev.varve.planner.migration.Schemas;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.shards.ConformedReader;
+import dev.varve.runtime.shards.ShardListing;
+import dev.varve.runtime.shards.Slots;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.runtime.store.Json;
+import dev.varve.runtime.table.Checks;
+import dev.varve.runtime.table.StepLayout;
+import dev.varve.runtime.table.Target;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
+
+/** One version of a migrated or loaded table, with the shards that were listed for it. It answers the planner's questions, and writes nothing. */
+final class IngestInspector implements IngestObserver {
+    final ShardListing listing;
+    final Slots slots;
+    final Optional<IngestState> state;
+    final IngestFacts facts;
+    private final Target target;
+    private final StepLayout stated;
+    private final Function<Settings, ConformedReader> readers;
+    private final Supplier<ConformedReader> reader;
+    private TableLayout layout = TableLayout.NONE;
+
+    IngestInspector(Catalog catalog, Target target, Ingest<?> step, StepLayout stated, Checks checks, Place place) {
+        RunContext run = target.run();
+        Settings settings = step.settings();
+        this.target = target;
+        this.stated = stated;
+        this.listing = place.at(Keys.FROM)
+                .within(() ->
+                        ShardListing.of(catalog, run, step, target.partition().orElse("")));
+        this.slots =
+                step instanceof Load ? Slots.ofFiles(run, stated) : Slots.ofShards(settings, listing.grain(), place);
+        Optional<Declared> declared = place.at(Keys.SCHEMA).within(() -> settings.find(Keys.SCHEMA)
+                .map(schema -> SchemaFile.read(catalog.storage(), catalog.base(), run.fill(schema))));
+        this.readers = given -> new ConformedReader(catalog, run, given, place, listing, slots, declared);
+        this.reader = Suppliers.memoize(() -> readers.apply(settings));
+        this.state = target.checkpoint().filter(made -> made.result().isEmpty()).flatMap(made -> target.state()
+                .read(made.state(), IngestState.class));
+        Optional<Ledger> ledger = state.map(IngestState::ledger);
+        String reading = run.variables()
+                .fingerprint(
+                        Stream.of(
+                                        Keys.CHECKS,
+                                        Keys.LAYOUT,
+                                        Keys.EXTRACT,
+                                        Keys.FROM,
+                                        Keys.GAPS,
+                                        Keys.MODE,
+                                        Keys.JDBC,
+                                        Keys.MAX_BAD_RECORDS,
+                                        Keys.SCHEMA)
+                                .reduce(settings, Settings::without, (one, other) -> other),
+                        declared.map(Json::write),
+                        settings.states(Keys.DERIVE) || settings.states(Keys.TYPES) ? run.zone() : "");
+        // A table that is loaded one partition at a time has rows that no one run can make again.
+        boolean appends = step instanceof Load && settings.get(Keys.MODE) == LoadMode.APPEND;
+        String kind = appends || target.partition().isPresent() ? Checkpoint.APPEND : step.kind();
+        this.facts = new IngestFacts(
+                new StepFacts(
+                        kind,
+                        reading,
+                        checks.fingerprint(),
+                        target.facts(),
+                        stated.isInPlace(slots.layout()),
+                        List.of(),
+                        run.request()),
+                List.copyOf(listing.shards().keySet()),
+                ledger,
+                state.flatMap(IngestState::altered).orElse(List.of()),
+                target.table()
+                        .filter(table -> slots.areShards() && !slots.describe(table, ledger.orElse(Ledger.EMPTY)))
+                        .map(table -> slots.columns().simpleString()),
+                target.partition().isPresent() && !appends,
+                settings.get(Keys.GAPS));
+    }
+
+    /** With the schema of the last {@link #reconcile}. */
+    ConformedReader reader() {
+        return reader.get();
+    }
+
+    /** Another reader of the same shards, which has opened them all. */
+    ConformedReader readerOf(Settings settings, IngestStatus status, List<ListedShard> shards) {
+        ConformedReader other = readers.apply(settings);
+        other.open(shards);
+        other.reconcile(
+                shards,
+                status.known().orElse(Ledger.EMPTY),
+                slots.without(target.table().orElseThrow()),
+                hasUnaccountedRows(status));
+        other.retain(target.layout());
+        return other;
+    }
+
+    TableLayout layout() {
+        return layout;
+    }
+
+    /** Whether each slot owns whole files, in no order. */
+    boolean isByShard() {
+        return layout.partitionColumns().equals(slots.names())
+                && layout.cluster().isEmpty();
+    }
+
+    /** The table's columns: those of its files, then the slots'. */
+    StructType schema() {
+        return reader().stored().merge(slots.columns(), false).asNullable();
+    }
+
+    @Override
+    public Optional<String> foreignWrites() {
+        return target.foreignWrites();
+    }
+
+    @Override
+    public List<ListedShard.Slot> heldSlots() {
+        return FilesByShard.of(target, slots).slots();
+    }
+
+    @Override
+    public List<ListedShard.Slot> alteredSlots() {
+        return new Audit(target, this).altered();
+    }
+
+    @Override
+    public SchemaChange reconcile(IngestStatus status, List<ListedShard> opened) {
+        if (listing.shards().isEmpty() && !status.continues()) {
+            throw listing.nothingFound()
+                    .at(stated.table().at(stated.step().kind()).at(Keys.FROM));
+        }
+        Optional<TableVersion> staying = target.table().filter(table -> status.continues());
+        Type.Struct existing = staying.map(slots::without).orElse(Type.Struct.EMPTY);
+        target.reached("reading schemas");
+        reader().open(opened);
+        reader().reconcile(status.sync().chosen(), status.ledger(), existing, hasUnaccountedRows(status));
+        layout = wantedLayout();
+        target.partition().ifPresent(this::checkPartition);
+        reader().retain(layout);
+        List<String> gained = staying.stream()
+                .flatMap(table -> Sets.difference(paths(schema()), paths(table.schema())).stream())
+                .toList();
+        return new SchemaChange(
+                Schemas.retyped(existing, SparkTypes.fromSpark(reader().stored())),
+                gained,
+                staying.filter(table -> !List.of(table.schema().fieldNames()).containsAll(layout.ownColumns()))
+                        .isPresent());
+    }
+
+    @Override
+    public List<String> proofs(List<ListedShard> shards) {
+        Map<Integer, Digest> digests = Digest.byTag(reader().read(shards, shard -> true));
+        return IntStream.range(0, shards.size())
+                .mapToObj(tag -> digests.getOrDefault(tag, Digest.EMPTY))
+                .map(digest -> Ledger.proof(digest.rows(), digest.text()))
+                .toList();
+    }
+
+    private static Set<String> paths(StructType schema) {
+        return Schemas.leaves(SparkTypes.fromSpark(schema), Naming.PLAIN).keySet();
+    }
+
+    /** Whether the table has rows that stay, of whose shards the ledger knows nothing. */
+    private boolean hasUnaccountedRows(IngestStatus status) {
+        Ledger ledger = status.ledger();
+        return status.continues()
+                && facts.isMigration()
+                && (FilesByShard.areInTheLog(target, slots)
+                        ? !ledger.bySlot().keySet().containsAll(heldSlots())
+                        : DataFile.rows(target.files())
+                                != ledger.receipts().stream()
+                                        .mapToLong(Ledger.Receipt::rows)
+                                        .sum());
+    }
+
+    private TableLayout wantedLayout() {
+        TableLayout wanted = stated.over(
+                slots.areShards() ? reader().stored().merge(slots.columns(), false) : reader().stored(),
+                slots.layout());
+        // A partition of one shard is as long as the shard, whatever was said.
+        return slots.areShards() && wanted.partitionColumns().equals(slots.names())
+                ? new TableLayout(
+                        slots.partitioning(),
+                        wanted.zone(),
+                        slots.names(),
+                        wanted.cluster(),
+                        wanted.expire(),
+                        wanted.requireFilter(),
+                        wanted.expiredBefore(),
+                        wanted.declared())
+                : wanted;
+    }
+
+    private void checkPartition(String id) {
+        new Partitions(layout).check(TableName.of(target.name()).table(), id);
+        if (layout.partitioning().kind() == Partitioning.Kind.INGESTION && id.startsWith("_")) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB, "no row is loaded at the time " + id, "name an hour, day, month or year");
+        }
+    }
+}

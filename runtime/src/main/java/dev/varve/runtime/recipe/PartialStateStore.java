@@ -1,0 +1,55 @@
+package dev.varve.runtime.recipe;
+
+import com.google.common.base.Throwables;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.planner.refresh.Segments;
+import dev.varve.planner.state.RecipeState;
+import dev.varve.planner.state.Segment;
+import dev.varve.runtime.compile.Compilation;
+import dev.varve.runtime.store.StateFolder;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** A result's stored partial states: a folder of Parquet files for each segment. */
+record PartialStateStore(Storage storage, StateFolder folder) {
+    /** Whether a failure comes from stored states, so that a run without them could succeed. */
+    static boolean isAtFault(Exception failure) {
+        return Throwables.getCausalChain(failure).stream().anyMatch(cause -> String.valueOf(cause.getMessage())
+                .contains(StateFolder.NAME + "/" + Segment.PREFIX));
+    }
+
+    List<StoredFile> files(List<Segment> segments) {
+        return segments.stream()
+                .flatMap(segment -> storage.list(folder.path(segment.folder())).stream())
+                .filter(file -> file.getPath().getName().endsWith(".parquet"))
+                .map(StoredFile::of)
+                .toList();
+    }
+
+    /** The size of each segment, by its folder. */
+    Map<String, Long> sizes(List<Segment> segments) {
+        return segments.stream().collect(Collectors.toMap(Segment::folder, segment -> files(List.of(segment)).stream()
+                .mapToLong(StoredFile::size)
+                .sum()));
+    }
+
+    /** The folders of the segments that have the size that they were written with. */
+    Set<String> intact(RecipeState state) {
+        return sizes(state.segments()).entrySet().stream()
+                .filter(state.segmentBytes().entrySet()::contains)
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    void write(Segments.Write write, Compilation compilation) {
+        compilation
+                .states(files(write.absorbed()), write.read())
+                .write()
+                .mode("overwrite")
+                .option("parquet.enable.dictionary", false)
+                .parquet(folder.path(write.segment().folder()).toString());
+    }
+}

@@ -1,0 +1,72 @@
+package dev.varve.runtime.recipe;
+
+import dev.varve.api.Recipe;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.refresh.Horizons;
+import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.compile.Compilation;
+import dev.varve.runtime.source.Source;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.table.Checks;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.logging.log4j.LogManager;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.MetadataBuilder;
+
+/** A recipe's rows over its source as that stands, with no table of their own. */
+public final class RecipeDataset {
+    private RecipeDataset() {}
+
+    /** The recipe's checks are run at once. Warnings go to the log. */
+    public static Dataset<Row> of(Sources sources, Recipe<?> recipe) {
+        Consumer<String> warnings = LogManager.getLogger("dev.varve")::warn;
+        recipe.warnings().forEach(warnings);
+        BoundRecipe bound =
+                new BoundRecipe(sources, recipe, Place.NOWHERE.at(recipe.kind()), Upstream.NONE, Optional.empty());
+        Dataset<Row> rows = rows(sources, bound, warnings);
+        Checks checks = new Checks(
+                sources.run(),
+                sources.catalog().session(),
+                recipe.settings().get(Keys.CHECKS),
+                Place.NOWHERE.at(Keys.CHECKS));
+        if (bound.time.isEmpty()) {
+            checks.refuseFresh();
+        } else if (!checks.assertions().isEmpty()) {
+            checks.runFresh(bound.index(DayIndex.EMPTY).days());
+        }
+        checks.run(() -> rows);
+        Metadata mark = new MetadataBuilder().putBoolean(Source.TIME_MARK, true).build();
+        return bound.plan
+                .dateColumn()
+                .filter(column -> bound.plan.fold().isEmpty())
+                .map(column -> rows.withColumn(column, Rows.column(column).as(column, mark)))
+                .orElse(rows);
+    }
+
+    static Dataset<Row> rows(Sources sources, BoundRecipe bound, Consumer<String> warnings) {
+        bound.checkLookups();
+        Compilation compilation;
+        if (bound.plan.calendar().isEmpty()) {
+            compilation = bound.whole();
+        } else {
+            DayIndex index = bound.index(DayIndex.EMPTY);
+            Horizon horizon = Horizons.of(
+                    sources.run().request(),
+                    bound.source.facts(Upstream.NONE),
+                    index.days(),
+                    Optional.empty(),
+                    warnings);
+            new RecipeWarnings(bound, warnings).ofSources(sources.catalog().storage(), sources.run(), index, horizon);
+            compilation = bound.compilation(index, horizon, Days.ALL);
+        }
+        return compilation.compile(compilation.discover());
+    }
+}

@@ -1,0 +1,101 @@
+package dev.varve.runtime.recipe;
+
+import dev.varve.planner.refresh.RecipeObserver;
+import dev.varve.planner.refresh.RecipeWork;
+import dev.varve.planner.refresh.Segments;
+import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.FoundValue;
+import dev.varve.planner.state.RecipeState;
+import dev.varve.runtime.compile.Compilation;
+import dev.varve.runtime.compile.PriorState;
+import dev.varve.runtime.source.InputLogs;
+import dev.varve.runtime.source.Source;
+import dev.varve.runtime.table.Target;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Answers the planner's questions about a recipe, and compiles the work that it decides on. It writes nothing. */
+final class RecipeInspector extends InputLogs implements RecipeObserver {
+    final BoundRecipe recipe;
+    final PartialStateStore store;
+    final Optional<RecipeState> stored;
+    private final boolean foreseen;
+
+    /** A question's compilation is kept, so that the work reuses its shuffle. */
+    private final Map<List<Object>, Compilation> compilations = new HashMap<>();
+
+    /** {@code foreseen} says that the sources are as the job will leave them, and not yet as they are. */
+    RecipeInspector(
+            Target target,
+            BoundRecipe recipe,
+            PartialStateStore store,
+            Optional<RecipeState> stored,
+            boolean foreseen) {
+        super(target);
+        this.recipe = recipe;
+        this.store = store;
+        this.stored = stored;
+        this.foreseen = foreseen;
+    }
+
+    @Override
+    protected List<Source> inputs() {
+        return recipe.inputs();
+    }
+
+    @Override
+    public Binding binding() {
+        return recipe.binding();
+    }
+
+    @Override
+    public DayIndex fileDays(DayIndex known) {
+        try {
+            return recipe.index(known);
+        } catch (Exception lacksComingColumns) {
+            if (!foreseen) {
+                throw lacksComingColumns;
+            }
+            return known.where(file -> !file.hasExpired());
+        }
+    }
+
+    @Override
+    public Set<String> intactSegments() {
+        return stored.filter(state -> state.segmentFormat().equals(stateFormat()))
+                .map(store::intact)
+                .orElse(Set.of());
+    }
+
+    String stateFormat() {
+        return recipe.dry(recipe.source.columns(), List.of()).stateFormat();
+    }
+
+    @Override
+    public List<FoundValue> pivotValues(RecipeWork work) {
+        return compilation(work, work.segments().unwritten()).discover();
+    }
+
+    @Override
+    public boolean groupStartsMoved(RecipeWork work) {
+        return compilation(work, work.segments().unwritten()).groupStartsMoved();
+    }
+
+    /** The segments must have been written. */
+    Compilation compilation(RecipeWork work, Segments segments) {
+        return compilations.computeIfAbsent(
+                List.of(work.refresh(), segments),
+                unused -> recipe.compilation(
+                        work.index(),
+                        work.horizon(),
+                        work.refresh().computed(),
+                        segments.recent(),
+                        new PriorState(
+                                store.files(segments.used()),
+                                work.rebuild() ? Optional.empty() : Optional.of(() -> target.read(target.files())),
+                                target.facts().names())));
+    }
+}

@@ -1,0 +1,320 @@
+package dev.varve.runtime.shards;
+
+import dev.varve.api.Format;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.formats.Declared;
+import dev.varve.connectors.formats.ShardReader;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.connectors.text.BadRecord;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.job.RunContext;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.ListedShard;
+import dev.varve.planner.migration.Reconciler;
+import dev.varve.planner.migration.Schemas;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.runtime.table.PartitionColumn;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+
+/** Reads a step's shards as rows of one schema: reconciled, renamed, typed, and with the derived columns. */
+public final class ConformedReader {
+    private static final Pattern FOLDER_KEY = Pattern.compile("/(\\w+)=");
+
+    private final Catalog catalog;
+    private final RunContext run;
+    private final Settings settings;
+    private final Place place;
+    private final ShardListing survey;
+    private final Slots slots;
+    private final Optional<Declared> declared;
+    private final ShardReader files;
+    private final Map<ListedShard, ShardReader.Opened> opened = new HashMap<>();
+    private final List<String> warnings = new ArrayList<>();
+    private Type.Struct columns = Type.Struct.EMPTY;
+    private TableLayout layout = TableLayout.NONE;
+
+    public ConformedReader(
+            Catalog catalog,
+            RunContext run,
+            Settings settings,
+            Place place,
+            ShardListing survey,
+            Slots slots,
+            Optional<Declared> declared) {
+        this.catalog = catalog;
+        this.run = run;
+        this.settings = settings;
+        this.place = place;
+        this.survey = survey;
+        this.slots = slots;
+        this.declared = declared;
+        this.files = new ShardReader(catalog.session().spark(), settings, declared);
+    }
+
+    /** Learns what is in those of the shards that are not known yet. */
+    public void open(Collection<ListedShard> shards) {
+        List<ListedShard> unknown =
+                shards.stream().filter(shard -> !opened.containsKey(shard)).toList();
+        Iterator<ShardReader.Opened> contents =
+                files.open(unknown.stream().map(survey::shard).toList()).iterator();
+        unknown.forEach(shard -> opened.put(shard, contents.next()));
+    }
+
+    public ShardReader.Opened contents(ListedShard shard) {
+        return Objects.requireNonNull(opened.get(shard));
+    }
+
+    /** Each shard's own schema, in order of time: as just opened, else as the ledger has it. */
+    public List<Map.Entry<ListedShard, Type.Struct>> schemas(Collection<ListedShard> shards, Ledger ledger) {
+        Map<ListedShard.Slot, Map.Entry<ListedShard, Type.Struct>> schemas = new TreeMap<>();
+        ledger.receipts()
+                .forEach(receipt ->
+                        schemas.put(receipt.shard().slot(), Map.entry(receipt.shard(), ledger.schemaOf(receipt))));
+        shards.stream()
+                .filter(opened::containsKey)
+                .forEach(shard -> schemas.put(
+                        shard.slot(), Map.entry(shard, contents(shard).schema())));
+        return List.copyOf(schemas.values());
+    }
+
+    /**
+     * Settles the schema that rows are read with from here on.
+     *
+     * @param unaccounted whether the table may have rows of shards that neither the ledger nor the listing knows, whose types must then not narrow
+     */
+    public void reconcile(Collection<ListedShard> shards, Ledger ledger, Type.Struct existing, boolean unaccounted) {
+        Map<Type.Struct, Reconciler.Witness> witnesses = new LinkedHashMap<>();
+        schemas(shards, ledger)
+                .forEach(shard -> witnesses.putIfAbsent(
+                        shard.getValue(), new Reconciler.Witness(shard.getKey().name(), shard.getValue())));
+        Set<String> added = Stream.concat(
+                        slots.names().stream(),
+                        settings.get(Keys.DERIVE).stream().map(Named::name))
+                .map(SafeNames::fold)
+                .collect(Collectors.toSet());
+        Type.Struct table = new Type.Struct(existing.members().stream()
+                .filter(member -> !added.contains(SafeNames.fold(member.name())))
+                .toList());
+        if (unaccounted) {
+            witnesses.putIfAbsent(table, new Reconciler.Witness("the table", table));
+        }
+        Reconciler.Result result = Reconciler.reconcile(
+                settings, place, List.copyOf(witnesses.values()), declared.map(Declared::columns), table);
+        columns = result.schema();
+        warnings.clear();
+        warnings.addAll(result.warnings());
+        if (columns.members().isEmpty()) {
+            throw new VarveException(
+                    ErrorCode.BAD_DATA,
+                    "the input is empty: it has no columns",
+                    "give a schema, or wait for a file with rows");
+        }
+        columns.names().stream()
+                .filter(name -> added.contains(SafeNames.fold(name)))
+                .findFirst()
+                .ifPresent(name -> {
+                    throw new VarveException(
+                                    ErrorCode.INVALID_JOB,
+                                    "the input has a column \"" + name + "\", and Varve would add another",
+                                    "rename it, or choose another name in dateColumn or derive")
+                            .at(place);
+                });
+    }
+
+    /** From here on, rows of the layout's expired partitions are left out. */
+    public void retain(TableLayout layout) {
+        this.layout = layout;
+    }
+
+    /** What reconciling and opening have found that deserves a look. */
+    public List<String> warnings() {
+        List<String> all = new ArrayList<>(warnings);
+        all.addAll(remarks());
+        folderColumns()
+                .forEach(
+                        name -> all.add(
+                                "folders are named " + name
+                                        + "=..., and no such column is read from their names; migrate with a pattern, or make each an origin"));
+        List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
+                .filter(leaf -> leaf.getValue() == Type.Scalar.DATETIME
+                        && declared.isEmpty()
+                        && settings.get(Keys.TYPES).stream().noneMatch(type -> type.name()
+                                .equalsIgnoreCase(leaf.getKey().replace("[]", ""))))
+                .map(Map.Entry::getKey)
+                .toList();
+        if (!zoneless.isEmpty() && !run.zone().equals(ZoneOffset.UTC)) {
+            all.add("timestamps without a zone are never shifted to " + run.zone() + ": " + Words.some(zoneless)
+                    + "; if they are in UTC, as BigQuery's are, say so with types: {"
+                    + zoneless.get(0).replace("[]", "") + ": timestamp}");
+        }
+        return all;
+    }
+
+    /** What the files' readers remarked on. A column is spoken of once, and not if the user has given it a type. */
+    private List<String> remarks() {
+        Map<String, String> ofColumns = new TreeMap<>();
+        Set<String> ofFiles = new TreeSet<>();
+        opened.values().stream()
+                .flatMap(shard -> shard.parts().stream())
+                .sorted(Comparator.comparing(part -> part.file().uri()))
+                .forEach(part -> part.remarks().forEach(remark -> {
+                    String text = part.file().path().getName() + ": " + remark.text();
+                    if (remark.column().isEmpty()) {
+                        ofFiles.add(text);
+                    } else if (!isTyped(remark.column())) {
+                        ofColumns.putIfAbsent(SafeNames.fold(remark.column().toString()), text);
+                    }
+                }));
+        return Stream.of(ofFiles, ofColumns.values())
+                .filter(texts -> !texts.isEmpty())
+                .map(Words::some)
+                .toList();
+    }
+
+    private boolean isTyped(List<String> original) {
+        String path = Stream.concat(
+                        Stream.of(Naming.of(settings).apply(original.get(0))),
+                        original.stream().skip(1).map(SafeNames::of))
+                .collect(Collectors.joining(".", "", "."));
+        return declared.isPresent()
+                || settings.get(Keys.TYPES).stream()
+                        .anyMatch(type -> SafeNames.fold(path).startsWith(SafeNames.fold(type.name()) + "."));
+    }
+
+    /** The keys of folders like {@code country=IT} that files lie in, and that neither a column nor the source's own name has. */
+    private List<String> folderColumns() {
+        String said = settings.toString() + catalog.base();
+        return opened.values().stream()
+                .flatMap(shard -> shard.parts().stream())
+                .map(part -> part.file().path().getParent().toString())
+                .distinct()
+                .flatMap(folder -> FOLDER_KEY.matcher(folder).results().map(key -> key.group(1)))
+                .distinct()
+                .filter(name -> columns.find(name).isEmpty() && !said.contains(name + "="))
+                .sorted()
+                .toList();
+    }
+
+    /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
+    public List<Dataset<Row>> read(List<ListedShard> shards, Predicate<ListedShard> which) {
+        Map<Integer, ShardReader.Opened> tagged = new LinkedHashMap<>();
+        IntStream.range(0, shards.size())
+                .filter(i -> which.test(shards.get(i)))
+                .forEach(i -> tagged.put(i, contents(shards.get(i))));
+        return files.read(tagged, columns).stream()
+                .map(rows -> RequiredFields.enforce(
+                        rows,
+                        declared.map(Declared::required).orElse(List.of()),
+                        Naming.of(settings),
+                        shards.stream().map(ListedShard::name).toList()))
+                .map(rows ->
+                        derived(rows, shards.stream().map(ListedShard::slot).toList()))
+                .toList();
+    }
+
+    /** Tagged rows of the table itself, brought to the schema, with the derived columns computed afresh. */
+    public Dataset<Row> carry(Dataset<Row> tagged, List<ListedShard.Slot> tags) {
+        return derived(files.conform(tagged, Naming.PLAIN, columns), tags);
+    }
+
+    /** Tagged rows of the table itself, with any new columns and fields of a schema as NULL. */
+    public Dataset<Row> conform(Dataset<Row> tagged, StructType schema) {
+        return files.conform(tagged, Naming.PLAIN, SparkTypes.fromSpark(schema));
+    }
+
+    /** No rows, as {@link #read} would give them. */
+    public Dataset<Row> empty() {
+        return derived(
+                catalog.session()
+                        .spark()
+                        .createDataFrame(
+                                List.of(), SparkTypes.toSpark(columns).add(ListedFiles.TAG, DataTypes.IntegerType)),
+                List.of());
+    }
+
+    /** The columns of the table's files. */
+    public StructType stored() {
+        return empty().drop(ListedFiles.TAG).schema().asNullable();
+    }
+
+    public List<BadRecord> badRecords() {
+        return files.badRecords();
+    }
+
+    /** Whether a shard's files can go into the table as they are. */
+    public boolean fits(ListedShard shard) {
+        ShardReader.Opened contents = contents(shard);
+        return !slots.mayHaveExpired(layout, shard.slot())
+                && !settings.states(Keys.DERIVE)
+                && !settings.states(Keys.RENAME)
+                && contents.table().isEmpty()
+                && contents.parts().stream()
+                        .allMatch(part -> part.file().size() == 0
+                                || (part.format() == Format.PARQUET
+                                        && SparkTypes.readsAs(part.stored(), SparkTypes.toSpark(columns))));
+    }
+
+    private Dataset<Row> derived(Dataset<Row> tagged, List<ListedShard.Slot> tags) {
+        if (!settings.states(Keys.DERIVE) && layout.expiredBefore().isEmpty()) {
+            return tagged;
+        }
+        ExpressionAnalyzer analyzer = catalog.session().analyzer("the input");
+        Dataset<Row> rows = slots.attach(tagged, tags);
+        List<String> names = new ArrayList<>(columns.names());
+        for (Named<String> derived : settings.get(Keys.DERIVE)) {
+            Place at = place.at(Keys.DERIVE).at(derived.name());
+            if (!new SafeNames(List.of(rows.columns())).claim(derived.name()).equals(derived.name())) {
+                throw new VarveException(
+                                ErrorCode.INVALID_JOB,
+                                "\"" + derived.name() + "\" cannot name a derived column",
+                                "give a new name of letters, digits and _")
+                        .at(at);
+            }
+            ExpressionAnalyzer.Typed value = analyzer.value(
+                    rows,
+                    new Sql(derived.value(), at),
+                    SparkTypes::isStorable,
+                    "a type that a table can hold",
+                    "cast it");
+            rows = rows.withColumn(derived.name(), value.column());
+            names.add(derived.name());
+        }
+        names.add(ListedFiles.TAG);
+        return new PartitionColumn(layout).retained(rows).select(Rows.columns(names));
+    }
+}

@@ -1,0 +1,99 @@
+package dev.varve.runtime.sql;
+
+import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.planner.job.RunContext;
+import java.time.ZoneId;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import scala.jdk.javaapi.OptionConverters;
+
+/**
+ * The session that a run works in. It is derived from the caller's, so that it has the same temporary views and functions,
+ * while results do not depend on the caller's settings, and leave them alone. Spark is started when first asked for.
+ */
+public final class RunSession implements AutoCloseable {
+    private static final Map<String, String> FIXED = Map.of(
+            "spark.sql.ansi.enabled",
+            "true",
+            "spark.sql.caseSensitive",
+            "false",
+            "spark.sql.timestampType",
+            "TIMESTAMP_LTZ",
+            "spark.sql.files.ignoreCorruptFiles",
+            "false",
+            "spark.sql.files.ignoreMissingFiles",
+            "false",
+            "spark.sql.parquet.outputTimestampType",
+            "TIMESTAMP_MICROS",
+            "spark.sql.parquet.datetimeRebaseModeInWrite",
+            "CORRECTED",
+            // Listing a small table's files in its checksum costs a commit a Spark job, and outside UTC a replay of the
+            // log.
+            "spark.databricks.delta.allFilesInCrc.enabled",
+            "false",
+            "spark.databricks.delta.allFilesInCrc.verificationMode.forceOnNonUTC.enabled",
+            "false",
+            // It would shuffle rows that were sorted for writing.
+            "spark.databricks.delta.optimizeWrite.enabled",
+            "false");
+
+    private final Supplier<SparkSession> caller;
+    private final RunContext run;
+    private Optional<SparkSession> activeBefore = Optional.empty();
+    private @Nullable SparkSession session;
+
+    public RunSession(Supplier<SparkSession> caller, RunContext run) {
+        this.caller = caller;
+        this.run = run;
+    }
+
+    /** It is the active session until this is closed, since Delta reads with that. */
+    public SparkSession spark() {
+        if (session == null) {
+            SparkSession parent = caller.get();
+            activeBefore = OptionConverters.toJava(SparkSession.getActiveSession());
+            session = derive(parent, run.zone());
+        }
+        SparkSession.setActiveSession(session);
+        return session;
+    }
+
+    /** {@code source} names its input in messages. */
+    public ExpressionAnalyzer analyzer(String source) {
+        return new ExpressionAnalyzer(spark(), run.variables().values(), source);
+    }
+
+    /** The same rows in the caller's session. They have been analysed here, and so keep this session's zone. */
+    public Dataset<Row> handOver(Dataset<Row> rows) {
+        return org.apache.spark.sql.classic.Dataset.ofRows(
+                (org.apache.spark.sql.classic.SparkSession) caller.get(),
+                rows.queryExecution().analyzed());
+    }
+
+    @Override
+    public void close() {
+        if (session != null) {
+            activeBefore.ifPresentOrElse(SparkSession::setActiveSession, SparkSession::clearActiveSession);
+        }
+    }
+
+    private static SparkSession derive(SparkSession caller, ZoneId zone) {
+        SparkSession session = ((org.apache.spark.sql.classic.SparkSession) caller).cloneSession();
+        FIXED.forEach(session.conf()::set);
+        session.conf().set("spark.sql.session.timeZone", zone.getId());
+        if (session.sessionState().conf().datetimeJava8ApiEnabled()) {
+            // Under that setting, Delta fails when it answers min or max of a date from its log.
+            session.conf().set("spark.databricks.delta.optimizeMetadataQuery.enabled", false);
+        }
+        if (session.conf().get("spark.sql.catalog.spark_catalog").equals("builtin")) {
+            session.conf().set("spark.sql.catalog.spark_catalog", DeltaTables.CATALOG);
+        }
+        Dialect.install(session);
+        return session;
+    }
+}

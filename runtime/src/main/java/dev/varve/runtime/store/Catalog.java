@@ -1,0 +1,100 @@
+package dev.varve.runtime.store;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.TableName;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.CatalogTables;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.shards.FileNames;
+import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.job.RunContext;
+import dev.varve.runtime.sql.RunSession;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+
+/** Finds the table that a name means, and holds the one version of each that a run reads, whatever others commit meanwhile. */
+public final class Catalog {
+    private final Warehouse warehouse;
+    private final RunContext run;
+    private final RunSession session;
+    private final Map<Path, Optional<TableVersion>> pins = new HashMap<>();
+
+    public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
+        this.warehouse = warehouse;
+        this.run = run;
+        this.session = session;
+    }
+
+    public Warehouse warehouse() {
+        return warehouse;
+    }
+
+    public Storage storage() {
+        return warehouse.storage();
+    }
+
+    public RunSession session() {
+        return session;
+    }
+
+    /** Where the job's relative paths start. */
+    public Path base() {
+        return storage().resolve(run.job().get(Keys.FOLDER));
+    }
+
+    /** Whether a name is one for Spark's own catalogs. */
+    public static boolean isSparkName(String name) {
+        return !FileNames.isPath(name) && name.matches("\\w+\\.\\w+\\.\\w+");
+    }
+
+    /** The folder of one table, by its name without decorators. Only a name for Spark's catalogs needs Spark. */
+    public Path locate(String table) {
+        return isSparkName(table) ? CatalogTables.locate(session.spark(), table) : warehouse.locate(table, base());
+    }
+
+    /** The folder that a name means, its decorators aside, if it could mean one Delta table that a job writes. */
+    public Optional<Path> folder(String name) {
+        String table = TableName.of(name).table();
+        boolean inFolder = FileNames.isPath(table)
+                || table.chars().filter(c -> c == '.').count() == 1
+                || (isSparkName(table) && run.tables().contains(table));
+        return ShardPattern.of(table).isLiteral() && inFolder ? Optional.of(locate(table)) : Optional.empty();
+    }
+
+    /** The table that an undecorated name in the warehouse, or a path, means. */
+    public Optional<TableVersion> pinned(String name) {
+        return folder(name).filter(unused -> !TableName.of(name).isDecorated()).flatMap(this::pin);
+    }
+
+    public Optional<TableVersion> pin(Path table) {
+        return pins.computeIfAbsent(table, unused -> TableVersion.latest(storage(), table));
+    }
+
+    /** Lets the next {@link #pin} see the latest version: this run holds the table, or has just written it. */
+    public void unpin(Path table) {
+        pins.remove(table);
+    }
+
+    public VarveException noSuchTable(String name) {
+        List<String> known = Stream.concat(run.tables().stream(), warehouse.tables().stream())
+                .distinct()
+                .toList();
+        return new VarveException(
+                        ErrorCode.UNKNOWN_SOURCE,
+                        "there is no table " + name
+                                + (FileNames.isPath(name) ? "" : " in " + Storage.display(warehouse.root())),
+                        known.contains(name)
+                                ? "it is not built yet: run the job whole, or with --select " + name
+                                : known.isEmpty()
+                                        ? "run the job that builds it first, or give another --warehouse"
+                                        : Words.suggest(name, known))
+                .blaming(name);
+    }
+}
