@@ -44,7 +44,7 @@ class LoweringTest {
                 .hasToString(
                         """
                 Top 5 by t desc ties [period, k]
-                  PivotNode across c values [u] total t
+                  Pivot across c values [u] total t
                     Aggregate per week by [k, _across = c] measures [n = count(*)]
                       Filter x > 0
                         Scan a.b time day per week from monday
@@ -81,7 +81,7 @@ class LoweringTest {
                         .measure("r", sum("x"))))
                 .hasToString(
                         """
-                RetentionNode first entry, exact counting to age 3 by [k] measures [r = sum(x)]
+                Retention first entry, exact counting to age 3 by [k] measures [r = sum(x)]
                   Presence of [u where new, u]
                     Identify u
                       Scan a.b time day per day
@@ -96,7 +96,7 @@ class LoweringTest {
                         .measure("s", sum("x").over(toDate(MONTH)))))
                 .hasToString(
                         """
-                WindowNode [d over 1 period, m over 28 periods, s over month to date]
+                Window [d over 1 period, m over 28 periods, s over month to date]
                   Presence of [u] with [s = sum(x)]
                     Scan a.b time day per day
                 """);

@@ -71,19 +71,19 @@ final class PlanPrinter implements Node.Visitor<String> {
                 .map(value -> value.name().map(name -> name + " = ").orElse("")
                         + value.text().orElse("NULL"))
                 .toList();
-        return "Spread across " + node.across().sql()
+        return "Pivot across " + node.across().sql()
                 + (node.discovers() ? " discovering up to " + node.maxValues() : part("values", values))
                 + part("others", node.others()) + part("total", node.total());
     }
 
     @Override
     public String window(WindowNode node) {
-        return "Trail " + node.slides() + (node.quietRows() ? "" : " without quiet rows");
+        return "Window " + node.slides() + (node.quietRows() ? "" : " without quiet rows");
     }
 
     @Override
     public String retention(RetentionNode node) {
-        return "Follow " + Words.of(node.entry()) + " entry, " + Words.of(node.counting()) + " counting"
+        return "Retention " + Words.of(node.entry()) + " entry, " + Words.of(node.counting()) + " counting"
                 + part("cumulative", node.cumulative()) + part("to age", node.maxAge()) + part("by", node.keys())
                 + part("measures", node.metrics());
     }

@@ -27,7 +27,7 @@ public final class IngestPlanner {
     private IngestPlanner() {}
 
     /** It asks nothing where the listing shows that there is nothing to do. */
-    public static Decision<IngestWork> decide(IngestFacts facts, Answers<IngestObserver> answers) {
+    public static Decision<IngestWork> decide(IngestFacts facts, Answers<? extends IngestObserver> answers) {
         StepFacts step = facts.step();
         IngestStatus status = IngestStatus.of(facts, answers);
         Sync sync = status.sync();
@@ -140,7 +140,7 @@ public final class IngestPlanner {
     }
 
     /** What a verification compares the table with. */
-    public static Decision<IngestStatus> audit(IngestFacts facts, Answers<IngestObserver> answers) {
+    public static Decision<IngestStatus> audit(IngestFacts facts, Answers<? extends IngestObserver> answers) {
         IngestStatus status = IngestStatus.of(facts, answers);
         return !facts.isMigration()
                         && facts.step().table().layout().expiredBefore().isPresent()
@@ -168,7 +168,7 @@ public final class IngestPlanner {
     }
 
     /** A copy of an appended file has another path and time, so only its name and its rows show what it is. */
-    private static void refuseCopies(IngestFacts facts, IngestStatus status, Answers<IngestObserver> answers) {
+    private static void refuseCopies(IngestFacts facts, IngestStatus status, Answers<? extends IngestObserver> answers) {
         Function<ListedShard, String> name = file ->
                 file.slot().origin() + "/" + file.name().substring(file.name().lastIndexOf('/') + 1);
         Map<String, List<Ledger.Receipt>> gone = status.ledger()

@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
  * @param known the table's ledger, if it is of this kind of step and is not lost
  */
 public record IngestStatus(boolean continues, Optional<Ledger> known, Sync sync, List<String> warnings) {
-    static IngestStatus of(IngestFacts facts, Answers<IngestObserver> answers) {
+    static IngestStatus of(IngestFacts facts, Answers<? extends IngestObserver> answers) {
         TableFacts table = facts.step().table();
         String kind = facts.step().kind();
         boolean appends = kind.equals(Checkpoint.APPEND);

@@ -36,7 +36,7 @@ public final class QueryPlanner {
     private QueryPlanner() {}
 
     /** It asks nothing where there is certainly nothing to do. */
-    public static Decision<Work> decide(StepFacts facts, Answers<Observer> answers) {
+    public static Decision<Work> decide(StepFacts facts, Answers<? extends Observer> answers) {
         if (facts.isAsCommitted()) {
             return new Decision.Keep<>(Decision.Verdict.unchanged(Days.NONE, List.of()));
         }
@@ -99,7 +99,7 @@ public final class QueryPlanner {
     }
 
     /** The days on which the table must equal its query. */
-    public static Decision<Days> audit(StepFacts facts, Answers<Observer> answers, boolean deterministic) {
+    public static Decision<Days> audit(StepFacts facts, Answers<? extends Observer> answers, boolean deterministic) {
         Days expired = expired(facts, answers);
         if (!deterministic) {
             return Decision.unchecked(List.of("unchecked, as it reads the clock or is not deterministic"));
@@ -113,7 +113,7 @@ public final class QueryPlanner {
     }
 
     /** The inputs' days that have expired since the table was last computed whole; all days if they cannot be told. */
-    private static Days expired(StepFacts facts, Answers<Observer> answers) {
+    private static Days expired(StepFacts facts, Answers<? extends Observer> answers) {
         return Days.unionOf(Stream.concat(
                 facts.table().result().map(Checkpoint.Result::expired).stream(),
                 facts.inputs().stream()

@@ -28,13 +28,13 @@ import java.util.stream.Stream;
 public final class RecipePlanner {
     private final StepFacts facts;
     private final Optional<RecipeState> stored;
-    private final Answers<RecipeObserver> answers;
+    private final Answers<? extends RecipeObserver> answers;
     private final InputFacts source;
     private final RecipeObserver.Binding recipe;
     private final Plan plan;
     private final List<String> warnings = new ArrayList<>();
 
-    private RecipePlanner(StepFacts facts, Optional<RecipeState> stored, Answers<RecipeObserver> answers) {
+    private RecipePlanner(StepFacts facts, Optional<RecipeState> stored, Answers<? extends RecipeObserver> answers) {
         this.facts = facts;
         this.stored = stored;
         this.answers = answers;
@@ -45,7 +45,7 @@ public final class RecipePlanner {
 
     /** It asks nothing where there is certainly nothing to do. {@code stored} is empty if the state file is lost. */
     public static Decision<RecipeWork> decide(
-            StepFacts facts, Optional<RecipeState> stored, Answers<RecipeObserver> answers) {
+            StepFacts facts, Optional<RecipeState> stored, Answers<? extends RecipeObserver> answers) {
         if (facts.isAsCommitted()
                 && stored.isPresent()
                 && facts.request().backfill().isEmpty()) {
@@ -64,7 +64,7 @@ public final class RecipePlanner {
 
     /** The rebuild that a table must equal: as of its own day, from the source's rows alone, and so without the expired ones. */
     public static Decision<RecipeWork> audit(
-            StepFacts facts, Optional<RecipeState> stored, Answers<RecipeObserver> answers) {
+            StepFacts facts, Optional<RecipeState> stored, Answers<? extends RecipeObserver> answers) {
         return new RecipePlanner(facts, stored, answers).audit();
     }
 

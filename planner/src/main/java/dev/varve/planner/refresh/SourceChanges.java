@@ -28,7 +28,7 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
             StepFacts facts,
             Optional<RecipeState> stored,
             RecipeObserver.Binding recipe,
-            Answers<RecipeObserver> answers) {
+            Answers<? extends RecipeObserver> answers) {
         InputFacts source = facts.inputs().get(0);
         Optional<ChangeLog> log = LogObserver.log(facts, source, answers);
         Optional<String> allRowsDiffer = allRowsDiffer(facts, recipe, log, answers);
@@ -88,7 +88,7 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
 
     /** Why any of the source's rows may give something else than it gave, though it has not changed itself. */
     private static Optional<String> allRowsDiffer(
-            StepFacts facts, RecipeObserver.Binding recipe, Optional<ChangeLog> log, Answers<RecipeObserver> answers) {
+            StepFacts facts, RecipeObserver.Binding recipe, Optional<ChangeLog> log, Answers<? extends RecipeObserver> answers) {
         InputFacts source = facts.inputs().get(0);
         if (source.pin().isEmpty()) {
             return Optional.of(source.name() + " has no log of its changes");

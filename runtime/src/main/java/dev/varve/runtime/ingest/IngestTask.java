@@ -116,7 +116,7 @@ public final class IngestTask implements Task {
     private Decision<IngestWork> decision() {
         IngestInspector now = inspector();
         decision = decision == null
-                ? Answers.settle(answers -> IngestPlanner.decide(now.facts, answers), (IngestObserver) now)
+                ? Answers.settle(answers -> IngestPlanner.decide(now.facts, answers), now)
                 : decision;
         return decision;
     }
@@ -313,7 +313,7 @@ public final class IngestTask implements Task {
         target.made();
         IngestInspector input = inspector();
         Decision<IngestStatus> audit =
-                Answers.settle(answers -> IngestPlanner.audit(input.facts, answers), (IngestObserver) input);
+                Answers.settle(answers -> IngestPlanner.audit(input.facts, answers), input);
         outcome.decide(audit);
         input.listing.remarks().forEach(outcome::warn);
         target.reached("verifying");

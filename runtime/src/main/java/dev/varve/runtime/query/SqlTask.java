@@ -185,7 +185,7 @@ public final class SqlTask implements Task {
         Query query = inspector.query.get();
         Decision<Days> decision = Answers.settle(
                 answers -> QueryPlanner.audit(inspector.facts(), answers, !query.has(Dialect::varies)),
-                (QueryPlanner.Observer) inspector);
+                inspector);
         outcome.decide(decision);
         decision.toDo()
                 .ifPresent(days -> Comparison.verify(
@@ -210,7 +210,7 @@ public final class SqlTask implements Task {
 
         Optional<QueryPlanner.Work> decide(Outcome outcome) {
             Decision<QueryPlanner.Work> decision =
-                    Answers.settle(answers -> QueryPlanner.decide(facts(), answers), (QueryPlanner.Observer) this);
+                    Answers.settle(answers -> QueryPlanner.decide(facts(), answers), this);
             outcome.decide(decision);
             return decision.toDo();
         }

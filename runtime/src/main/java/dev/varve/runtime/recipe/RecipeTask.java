@@ -233,7 +233,7 @@ public final class RecipeTask implements Task {
         BoundRecipe bound = inspector.recipe;
         StepFacts facts = facts(bound, Upstream.NONE);
         Decision<RecipeWork> decision = Answers.settle(
-                answers -> RecipePlanner.audit(facts, inspector.stored, answers), (RecipeObserver) inspector);
+                answers -> RecipePlanner.audit(facts, inspector.stored, answers), inspector);
         outcome.decide(decision);
         decision.toDo().ifPresent(work -> {
             bound.checkLookups();
@@ -257,7 +257,7 @@ public final class RecipeTask implements Task {
     private Decision<RecipeWork> decide(RecipeInspector inspector, Upstream upstream) {
         StepFacts facts = facts(inspector.recipe, upstream);
         return Answers.settle(
-                answers -> RecipePlanner.decide(facts, inspector.stored, answers), (RecipeObserver) inspector);
+                answers -> RecipePlanner.decide(facts, inspector.stored, answers), inspector);
     }
 
     private StepFacts facts(BoundRecipe bound, Upstream upstream) {
