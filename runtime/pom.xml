@@ -55,6 +55,35 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.5.5</version>
+        <configuration>
+          <argLine>${test.jvm}</argLine>
+          <excludedGroups>${tests.excluded}</excludedGroups>
+          <systemPropertyVariables>
+            <project.root>${maven.multiModuleProjectDirectory}</project.root>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- delta-rs as another writer. .ci/run installs it. -->
+    <profile>
+      <id>deployment</id>
+      <properties>
+        <tests.excluded>nothing</tests.excluded>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -22,6 +22,7 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,6 +30,7 @@ import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.DeltaLog;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -53,9 +55,13 @@ public abstract class EngineSandbox {
 
     /** An engine on a session that has these settings too. */
     protected Engine engine(Map<String, String> settings) {
+        return Engine.on(session(settings)).warehouse(warehouse().toString()).clock(CLOCK);
+    }
+
+    private static SparkSession session(Map<String, String> settings) {
         SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
         settings.forEach(spark.conf()::set);
-        return Engine.on(spark).warehouse(warehouse().toString()).clock(CLOCK);
+        return spark;
     }
 
     protected Path warehouse() {
@@ -72,16 +78,29 @@ public abstract class EngineSandbox {
 
     /** Runs SQL as someone other than Varve. In it, {@code app.events} in angle brackets is that table. */
     protected Dataset<Row> sql(String statement) {
-        return TestSpark.SPARK.sql(Pattern.compile("<(\\w+\\.\\w+)>")
+        return sql(TestSpark.SPARK, statement);
+    }
+
+    /** The same, by someone whose session has these settings too. */
+    protected Dataset<Row> sql(Map<String, String> settings, String statement) {
+        return sql(session(settings), statement);
+    }
+
+    private Dataset<Row> sql(SparkSession spark, String statement) {
+        return spark.sql(Pattern.compile("<(\\w+\\.\\w+)>")
                 .matcher(statement)
                 .replaceAll(name -> Matcher.quoteReplacement("delta.`" + location(name.group(1)) + "`")));
     }
 
     /** A table's rows, without the Spark jobs with which Delta plans a query. */
     protected Dataset<Row> read(String table) {
+        return read(location(table));
+    }
+
+    public static Dataset<Row> read(Path table) {
         TableVersion version = TableVersion.latest(
                         new Storage(TestSpark.SPARK.sessionState().newHadoopConf()),
-                        new org.apache.hadoop.fs.Path("file:" + location(table)))
+                        new org.apache.hadoop.fs.Path("file:" + table))
                 .orElseThrow();
         return DeltaTables.read(TestSpark.SPARK, version, version.files());
     }
@@ -114,7 +133,38 @@ public abstract class EngineSandbox {
                 .save(folder.resolve(name).toString());
     }
 
+    /** Copies a table's folder, and returns the copy. */
+    public static Path backUp(Path table) {
+        Path backup = table.resolveSibling("_backup-" + UUID.randomUUID());
+        copy(table, backup);
+        return backup;
+    }
+
+    /** Replaces a table's folder with a backup, as between two processes: Delta remembers nothing of the table. */
+    public static void putBack(Path backup, Path table) {
+        remove(table);
+        copy(backup, table);
+        forget(table);
+    }
+
+    /** Drops what Delta has cached of a table. */
+    public static void forget(Path table) {
+        DeltaLog.invalidateCache(TestSpark.SPARK, new org.apache.hadoop.fs.Path("file:" + table));
+    }
+
+    private static void copy(Path from, Path to) {
+        try {
+            FileUtils.copyDirectory(from.toFile(), to.toFile());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     protected void delete(Path path) {
+        remove(path);
+    }
+
+    public static void remove(Path path) {
         assertThat(FileUtils.deleteQuietly(path.toFile())).isTrue();
     }
 
