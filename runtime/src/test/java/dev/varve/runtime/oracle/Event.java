@@ -81,23 +81,25 @@ public record Event(
         return new Event(id, day, ts, user, account, newCountry, name, newAmount, price, fee);
     }
 
+    public Row row() {
+        return RowFactory.create(id, day, ts, wall(), user, account, country, name, amount, price, fee, amounts());
+    }
+
+    public static Event of(Row row) {
+        return new Event(
+                row.getAs("id"),
+                row.getAs("day"),
+                row.getAs("ts"),
+                row.getAs("who"),
+                row.getAs("account"),
+                row.getAs("country"),
+                row.getAs("name"),
+                row.getAs("amount"),
+                row.getAs("price"),
+                row.getAs("fee"));
+    }
+
     public static Dataset<Row> dataset(List<Event> events) {
-        return TestSpark.SPARK.createDataFrame(
-                events.stream()
-                        .map(e -> RowFactory.create(
-                                e.id,
-                                e.day,
-                                e.ts,
-                                e.wall(),
-                                e.user,
-                                e.account,
-                                e.country,
-                                e.name,
-                                e.amount,
-                                e.price,
-                                e.fee,
-                                e.amounts()))
-                        .toList(),
-                StructType.fromDDL(COLUMNS));
+        return TestSpark.SPARK.createDataFrame(events.stream().map(Event::row).toList(), StructType.fromDDL(COLUMNS));
     }
 }

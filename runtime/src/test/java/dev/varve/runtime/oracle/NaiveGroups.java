@@ -49,6 +49,7 @@ final class NaiveGroups {
         Random random = scenario.random;
         boolean periodic = random.nextInt(3) > 0;
         boolean listed = random.nextBoolean();
+        scenario.discovers = !listed;
         boolean others = listed && random.nextBoolean();
         boolean total = random.nextBoolean();
         Term across = listed ? Term.COUNTRY : Event.pick(random, Term.COUNTRY, Term.ACCOUNT, Term.WHO, Term.TENS);

@@ -198,7 +198,7 @@ final class NaiveSeries {
         List<Slide> slides = Stream.generate(() -> Slide.random(scenario))
                 .filter(slide -> time.grain() != Grain.HOUR
                         || slide.unit() == null
-                        || slide.unit().compareTo(Grain.WEEK) <= 0)
+                        || (slide.unit().compareTo(Grain.WEEK) <= 0 && time.hasWholeHours()))
                 .limit(scenario.random.nextInt(1, 5))
                 .toList();
         boolean quiet = scenario.random.nextInt(4) > 0;

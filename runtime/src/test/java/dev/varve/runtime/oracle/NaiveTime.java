@@ -3,7 +3,9 @@ package dev.varve.runtime.oracle;
 import dev.varve.api.Grain;
 import java.time.DayOfWeek;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -23,6 +25,33 @@ record NaiveTime(String column, Grain grain, ZoneId jobZone, DayOfWeek weekStart
         return column.equals("ts") ? jobZone : ZoneOffset.UTC;
     }
 
+    /** Where clocks change by half an hour, hours keep the bounds that they have at this offset. */
+    private ZoneOffset january() {
+        return zone().getRules().getOffset(Instant.parse("2026-01-15T00:00:00Z"));
+    }
+
+    /** Whether every day begins with an hour, so that a window to date has a first hour beyond doubt. */
+    boolean hasWholeHours() {
+        return (zone().getRules()
+                                        .getOffset(Instant.parse("2026-07-15T00:00:00Z"))
+                                        .getTotalSeconds()
+                                - january().getTotalSeconds())
+                        % 3600
+                == 0;
+    }
+
+    /** Whether a period, or else a moment, as a result shows it, has any of these days. */
+    boolean overlaps(Object shown, boolean isPeriod, LocalDate start, LocalDate end) {
+        if (shown == null) {
+            return false;
+        }
+        ZonedDateTime from = shown instanceof LocalDate day
+                ? day.atStartOfDay(zone())
+                : shown instanceof Instant instant ? instant.atZone(zone()) : ((LocalDateTime) shown).atZone(zone());
+        ZonedDateTime last = isPeriod ? plus(from, 1).minusNanos(1) : from;
+        return !from.toLocalDate().isAfter(end) && !last.toLocalDate().isBefore(start);
+    }
+
     Optional<ZonedDateTime> of(Event event) {
         return column.equals("day")
                 ? Optional.ofNullable(event.day()).map(day -> day.atStartOfDay(zone()))
@@ -40,7 +69,10 @@ record NaiveTime(String column, Grain grain, ZoneId jobZone, DayOfWeek weekStart
     ZonedDateTime start(ZonedDateTime time, Grain unit) {
         LocalDate day = time.toLocalDate();
         return switch (unit) {
-            case HOUR -> time.truncatedTo(ChronoUnit.HOURS);
+            case HOUR ->
+                time.withZoneSameInstant(january())
+                        .truncatedTo(ChronoUnit.HOURS)
+                        .withZoneSameInstant(zone());
             case DAY -> day.atStartOfDay(zone());
             case WEEK -> day.with(TemporalAdjusters.previousOrSame(weekStart)).atStartOfDay(zone());
             case MONTH -> day.withDayOfMonth(1).atStartOfDay(zone());
@@ -65,14 +97,17 @@ record NaiveTime(String column, Grain grain, ZoneId jobZone, DayOfWeek weekStart
     }
 
     private static ZonedDateTime plus(ZonedDateTime period, Grain unit, int count) {
-        return switch (unit) {
-            case HOUR -> period.plusHours(count);
-            case DAY -> period.plusDays(count);
-            case WEEK -> period.plusWeeks(count);
-            case MONTH -> period.plusMonths(count);
-            case QUARTER -> period.plusMonths(3L * count);
-            case YEAR -> period.plusYears(count);
-        };
+        ZonedDateTime moved =
+                switch (unit) {
+                    case HOUR -> period.plusHours(count);
+                    case DAY -> period.plusDays(count);
+                    case WEEK -> period.plusWeeks(count);
+                    case MONTH -> period.plusMonths(count);
+                    case QUARTER -> period.plusMonths(3L * count);
+                    case YEAR -> period.plusYears(count);
+                };
+        // A day on which the clocks skip midnight begins at one.
+        return unit == Grain.HOUR ? moved : moved.toLocalDate().atStartOfDay(moved.getZone());
     }
 
     /** The periods from {@code first} that begin by the end of a day. */

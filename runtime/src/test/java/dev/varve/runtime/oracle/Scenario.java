@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -34,6 +35,7 @@ public final class Scenario {
     final Optional<Term> where;
     final List<Term> keys;
     final Term country;
+    boolean discovers;
     private final String regions;
     private final boolean flattens;
 
@@ -48,6 +50,16 @@ public final class Scenario {
 
     /** {@code regions} is a source like {@link #REGIONS}, which the recipe may look up. */
     public Scenario(Random random, String kind, String source, String regions, Grain grain) {
+        this(
+                random,
+                kind,
+                source,
+                regions,
+                grain,
+                ZoneId.of(Event.pick(random, "UTC", "Europe/Rome", "America/New_York", "Asia/Kolkata")));
+    }
+
+    public Scenario(Random random, String kind, String source, String regions, Grain grain, ZoneId zone) {
         this.regions = regions;
         this.random = random;
         time = new NaiveTime(
@@ -55,7 +67,7 @@ public final class Scenario {
                         ? Event.pick(random, "ts", "ts", "wall")
                         : Event.pick(random, "day", "day", "ts", "ts", "wall"),
                 grain,
-                ZoneId.of(Event.pick(random, "UTC", "Europe/Rome", "America/New_York", "Asia/Kolkata")),
+                zone,
                 Event.pick(random, DayOfWeek.values()));
         where = Term.condition(random);
         flattens = random.nextInt(4) == 0;
@@ -82,6 +94,15 @@ public final class Scenario {
         return twin.recipe();
     }
 
+    public boolean looksUp() {
+        return !country.equals(Term.COUNTRY);
+    }
+
+    /** Whether the result's columns depend on the rows. */
+    public boolean discoversColumns() {
+        return discovers;
+    }
+
     public Job job() {
         return Varve.job().zone(time.jobZone()).weekStart(time.weekStart());
     }
@@ -100,36 +121,72 @@ public final class Scenario {
         return LocalDate.ofInstant(clock.instant(), time.jobZone());
     }
 
-    /** Asserts that a result has the oracle's rows, in any order. */
-    public void check(Dataset<Row> result, List<Event> events, LocalDate asOf, LocalDate today, String context) {
-        List<Event> source = events.stream()
+    /** The rows that a result as of this day is computed from. */
+    public List<Event> covered(List<Event> events, LocalDate asOf) {
+        return events.stream()
                 .filter(event -> !twin.periodic()
                         || time.of(event)
                                 .filter(at -> !at.toLocalDate().isAfter(asOf))
                                 .isPresent())
                 .toList();
-        List<List<Object>> expected = sorted(twin.oracle()
-                .apply(new Input(
-                        source,
-                        Term.where(
-                                where,
-                                flattens
-                                        ? source.stream()
-                                                .flatMap(Event::flattened)
-                                                .toList()
-                                        : source),
-                        asOf,
-                        today)));
-        List<List<Object>> actual = sorted(result.collectAsList().stream()
-                .map(row -> IntStream.range(0, row.size()).mapToObj(row::get).toList())
-                .toList());
+    }
+
+    /** Asserts that a result has the oracle's rows, in any order. Periods from {@code today} on are open. */
+    public void check(Dataset<Row> result, List<Event> events, LocalDate asOf, LocalDate today, String context) {
+        check(result, events, asOf, today, context, row -> true);
+    }
+
+    /** The same for just the periods, or the selected rows, of some days. A result that has neither is checked whole. */
+    public void checkDays(
+            Dataset<Row> result, List<Event> events, LocalDate asOf, LocalDate today, LocalDate start, LocalDate end) {
+        int column = Math.max(
+                List.of(result.columns()).indexOf("period"),
+                List.of(result.columns()).indexOf("at"));
+        check(
+                result,
+                events,
+                asOf,
+                today,
+                "from " + start + " to " + end,
+                row -> column < 0 || time.overlaps(row.get(column), twin.periodic(), start, end));
+    }
+
+    private void check(
+            Dataset<Row> result,
+            List<Event> events,
+            LocalDate asOf,
+            LocalDate today,
+            String context,
+            Predicate<List<Object>> compared) {
+        List<Event> source = covered(events, asOf);
+        List<List<Object>> expected = sorted(
+                twin.oracle()
+                        .apply(new Input(
+                                source,
+                                Term.where(
+                                        where,
+                                        flattens
+                                                ? source.stream()
+                                                        .flatMap(Event::flattened)
+                                                        .toList()
+                                                : source),
+                                asOf,
+                                today)),
+                compared);
+        List<List<Object>> actual = sorted(
+                result.collectAsList().stream()
+                        .map(row -> IntStream.range(0, row.size())
+                                .mapToObj(row::get)
+                                .toList())
+                        .toList(),
+                compared);
         for (int i = 0; i < Math.max(expected.size(), actual.size()); i++) {
             List<Object> wanted = i < expected.size() ? expected.get(i) : List.of();
             List<Object> found = i < actual.size() ? actual.get(i) : List.of();
             if (wanted.size() != found.size()
                     || !IntStream.range(0, wanted.size())
                             .allMatch(column -> agree(wanted.get(column), found.get(column)))) {
-                throw new AssertionError(context + "\n" + recipe() + " " + time + " as of " + asOf + "\n"
+                throw new AssertionError(context + "\n" + this + " as of " + asOf + "\n"
                         + List.of(result.columns()) + "\nexpected " + wanted + " of " + expected.size()
                         + " rows\nbut got  " + found + " of " + actual.size());
             }
@@ -144,8 +201,9 @@ public final class Scenario {
     }
 
     /** Rows begin with what tells them apart, so rounding the numbers after that cannot change their order. */
-    private static List<List<Object>> sorted(List<List<Object>> rows) {
+    private static List<List<Object>> sorted(List<List<Object>> rows, Predicate<List<Object>> compared) {
         return rows.stream()
+                .filter(compared)
                 .map(row -> Map.entry(
                         row.stream()
                                 .map(value -> value instanceof Number number
@@ -177,6 +235,11 @@ public final class Scenario {
             recipe = recipe.byExpression("key" + i, keys.get(i).sql());
         }
         return recipe;
+    }
+
+    @Override
+    public String toString() {
+        return recipe() + " " + time;
     }
 
     static List<Object> row(List<?>... parts) {
