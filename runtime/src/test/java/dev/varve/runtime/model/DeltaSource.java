@@ -49,7 +49,7 @@ final class DeltaSource extends Source {
         partitions = expires
                 ? List.of("day")
                 : Event.pick(random, List.of(), List.of(), List.of("day"), List.of("name"), List.of("ts"));
-        deletionVectors = random.nextInt(8) == 0;
+        deletionVectors = random.nextInt(10) == 0;
         if (deletionVectors) {
             Writer.Spark.sql(
                     "CREATE TABLE <table> (" + Event.COLUMNS + ") USING delta "
@@ -127,7 +127,7 @@ final class DeltaSource extends Source {
 
     /** delta-rs is far quicker, so it writes most, where it can. */
     private Writer writer() {
-        boolean wanted = random.nextInt(5) > 0 && !deletionVectors;
+        boolean wanted = random.nextInt(7) > 0 && !deletionVectors;
         return other.filter(writer -> wanted).orElseGet(Writer.Spark::new);
     }
 

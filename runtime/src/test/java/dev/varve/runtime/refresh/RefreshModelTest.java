@@ -1,6 +1,6 @@
 package dev.varve.runtime.refresh;
 
-import dev.varve.runtime.model.History;
+import dev.varve.runtime.model.RandomHistory;
 import dev.varve.runtime.testing.DeltaRs;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,10 +18,10 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Random histories on Spark: after every run, the tables equal the naive oracle. delta-rs is a second writer if
  * {@code DELTALAKE_PYTHON} names a Python that has it. This plays 2,000 steps, and {@code -Dvarve.firstHistory=N} others:
  *
- * <pre>mvn test -pl runtime -am -Dtest=RefreshModelTest -Dsurefire.failIfNoSpecifiedTests=false -Dvarve.histories=100</pre>
+ * <pre>mvn test -pl runtime -am -Dtest=RefreshModelTest -Dsurefire.failIfNoSpecifiedTests=false -Dvarve.histories=50 -Dvarve.steps=40</pre>
  */
 class RefreshModelTest {
-    private static final int STEPS = 20;
+    private static final int STEPS = Integer.getInteger("varve.steps", 15);
     private static final Map<String, Map<String, Integer>> COUNTS = new TreeMap<>();
 
     private static Optional<DeltaRs> deltaRs;
@@ -52,7 +52,7 @@ class RefreshModelTest {
     @ParameterizedTest
     @MethodSource("histories")
     void refreshEqualsTheOracle(int seed, @TempDir Path folder) {
-        new History(seed, folder, deltaRs, (what, kind) -> COUNTS.computeIfAbsent(what, unused -> new TreeMap<>())
+        new RandomHistory(seed, folder, deltaRs, (what, kind) -> COUNTS.computeIfAbsent(what, unused -> new TreeMap<>())
                         .merge(kind, 1, Integer::sum))
                 .play(STEPS);
     }

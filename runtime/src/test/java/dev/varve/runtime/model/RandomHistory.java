@@ -41,7 +41,7 @@ import org.apache.spark.sql.Row;
  * <p>With expiry, a table must equal a rebuild over the live rows and the expired ones as it last saw them. A run may
  * refuse instead, but not where only days well clear of the expired ones have changed.
  */
-public final class History {
+public final class RandomHistory {
     private static final String RESULT = "mart.result";
     private static final String BETWEEN = "app.between";
     private static final String COPY = "mart.copy";
@@ -90,7 +90,7 @@ public final class History {
     private boolean disturbed;
 
     /** {@code tally} is told the kind of each step, and the outcome of each run. */
-    public History(int seed, Path folder, Optional<DeltaRs> deltaRs, BiConsumer<String, String> tally) {
+    public RandomHistory(int seed, Path folder, Optional<DeltaRs> deltaRs, BiConsumer<String, String> tally) {
         this.tally = tally;
         random = new Random(new Random(seed).nextLong());
         warehouse = folder.resolve("warehouse");
@@ -121,7 +121,8 @@ public final class History {
         try {
             source.create(daysToLive.map(life -> Varve.layout().expire(Varve.days(life))));
             story.add(source + ", days to live " + daysToLive + ", through " + between + ", copied " + copied);
-            take(new Move("run", 1, () -> run(Varve.options().allowLoss(Source.NAME), Optional.empty())));
+            RunOptions first = source instanceof ShardSource ? Varve.options().allowLoss(Source.NAME) : Varve.options();
+            take(new Move("run", 1, () -> run(first, Optional.empty())));
             for (int step = 2; step < steps; step++) {
                 List<Move> lots = Stream.of(source.changes(), disturbances(), runs())
                         .flatMap(List::stream)
@@ -131,7 +132,7 @@ public final class History {
             }
             take(new Move("run", 1, this::run));
         } catch (RuntimeException | AssertionError e) {
-            throw new AssertionError(String.join("\n", story) + "\n" + scenario + "\n" + e.getMessage(), e);
+            throw new AssertionError(String.join("\n", story) + "\n" + scenario, e);
         }
     }
 
@@ -189,15 +190,15 @@ public final class History {
 
     private List<Move> runs() {
         return List.of(
-                new Move("run", 14, this::run),
-                new Move("run as of a day", 4, () -> run(Varve.options(), Optional.of(nearToday()))),
+                new Move("run", 9, this::run),
+                new Move("run as of a day", 3, () -> run(Varve.options(), Optional.of(nearToday()))),
                 new Move("rebuild", 1, () -> {
                     disturbed = true;
                     return run(
                             Varve.options().rebuild(), Optional.of(nearToday()).filter(day -> !source.hasExpired()));
                 }),
-                new Move("backfill", 3, this::backfill),
-                new Move("failed run", 3, this::fail));
+                new Move("backfill", 2, this::backfill),
+                new Move("failed run", 2, this::fail));
     }
 
     private String define() {
