@@ -131,7 +131,7 @@ class LimitsTest extends Sandbox {
     @Test
     void aFolderThatCannotBeWrittenIsNamed() {
         Path blocked = write("a file", "").resolve("warehouse");
-        VarveException failure = failure(ErrorCode.RUN_FAILED, () -> engine().warehouse(blocked.toString())
+        VarveException failure = failure(ErrorCode.BAD_SETUP, () -> engine().warehouse(blocked.toString())
                 .run(job("a.b", Varve.sql("SELECT 1 AS a"))));
         assertThat(failure.problem()).startsWith("storage refused access").contains(blocked.toString());
     }

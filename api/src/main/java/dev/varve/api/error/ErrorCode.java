@@ -26,8 +26,10 @@ public enum ErrorCode {
     FILTER_REQUIRED(2),
     /** The work would read more than its stated limit of bytes. */
     TOO_MANY_BYTES(2),
-    /** The table was written by a later release, or the cluster has versions that this one does not support. */
+    /** The table was written by a later release or needs an unknown Delta feature, or the cluster has versions that this one does not support. */
     UNSUPPORTED_VERSION(2),
+    /** The process lacks something that only its user can give it: access, memory, a library or a setting. */
+    BAD_SETUP(2),
     /** A record or a file that cannot be read, or a value that SQL cannot work with. */
     BAD_DATA(3),
     /** Shards disagree on a field's type in a way that no lossless widening settles. */

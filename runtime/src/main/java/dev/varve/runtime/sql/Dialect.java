@@ -22,7 +22,8 @@ import org.apache.spark.sql.types.StringType;
 
 /**
  * What Varve adds to Spark's expressions: variables, and subscripts on arrays of keys and values, as GA4 has them.
- * {@code params['page']} is that key's value as text, and {@code params['page'].int_value} one field of it.
+ * {@code params['page']} is that key's value as text, and {@code params['page'].int_value} one field of it. A name in
+ * brackets is always a key, and one after a dot is first a field of the elements.
  */
 public final class Dialect {
     private static final String SUBSCRIPT = "varve_subscript";
@@ -37,7 +38,11 @@ public final class Dialect {
                 .functionRegistry()
                 .createOrReplaceTempFunction(
                         SUBSCRIPT,
-                        arguments -> subscript(arguments.apply(0), arguments.apply(1), arguments.size() > 2),
+                        arguments -> subscript(
+                                arguments.apply(0),
+                                arguments.apply(1),
+                                Literal.TrueLiteral().equals(arguments.apply(2)),
+                                arguments.size() > 3),
                         "built-in");
     }
 
@@ -60,22 +65,17 @@ public final class Dialect {
                 && name.dataType() instanceof StringType)) {
             return inner;
         }
-        boolean ofSubscript = extract.child() instanceof UnresolvedFunction call
-                && call.nameParts().head().equals(SUBSCRIPT);
+        // The parser makes one node of both a.b and a['b']. Only in the first does the name share that node's origin.
+        boolean dotted = ((UnresolvedExtractValue) parsed).extraction().origin().equals(parsed.origin());
         Expression child = extract.child();
-        return call(
-                SUBSCRIPT,
-                ofSubscript
-                        ? call(
-                                SUBSCRIPT,
-                                child.children().apply(0),
-                                child.children().apply(1),
-                                Literal.TrueLiteral())
-                        : child,
-                name);
+        if (child instanceof UnresolvedFunction call && call.nameParts().head().equals(SUBSCRIPT)) {
+            var given = call.children();
+            child = call(SUBSCRIPT, given.apply(0), given.apply(1), given.apply(2), Literal.TrueLiteral());
+        }
+        return call(SUBSCRIPT, child, name, Literal.create(dotted, DataTypes.BooleanType));
     }
 
-    private static Expression subscript(Expression container, Expression name, boolean whole) {
+    private static Expression subscript(Expression container, Expression name, boolean dotted, boolean whole) {
         Optional<Type.Struct> entry = Optional.of(SparkTypes.fromSpark(container.dataType()))
                 .filter(Type.ListOf.class::isInstance)
                 .map(type -> ((Type.ListOf) type).element())
@@ -83,7 +83,7 @@ public final class Dialect {
                 .map(Type.Struct.class::cast)
                 .filter(struct -> struct.find(KEY).isPresent()
                         && struct.find(VALUE).isPresent()
-                        && struct.find(name.toString()).isEmpty());
+                        && !(dotted && struct.find(name.toString()).isPresent()));
         if (entry.isEmpty()) {
             return ExtractValue$.MODULE$.apply(
                     container,

@@ -157,7 +157,7 @@ public final class ExpressionAnalyzer {
         T parse() throws ParseException;
     }
 
-    private static <T> T parse(Sql sql, String[] columns, Parser<T> parser) {
+    private <T> T parse(Sql sql, String[] columns, Parser<T> parser) {
         try {
             return parser.parse();
         } catch (ParseException e) {
@@ -170,7 +170,21 @@ public final class ExpressionAnalyzer {
                                             .contains(SafeNames.fold(name).replace('_', ' ')))
                             .findFirst()
                             .map(name -> "did you mean the column \"" + name + "\"?")
+                            .or(() -> asOneValue(sql))
                             .orElse("correct the SQL; text goes in 'single quotes', and odd names in `backticks`"));
+        }
+    }
+
+    /** SQL's count(DISTINCT a, b) takes a list, and a measure one value. */
+    private Optional<String> asOneValue(Sql sql) {
+        String struct = "struct(" + sql.text().strip() + ")";
+        try {
+            Expression parsed = spark.sessionState().sqlParser().parseExpression(struct);
+            return parsed.children().size() > 2 && sql.place().toString().matches(".* (count|approx)Distinct")
+                    ? Optional.of("to count combinations, write " + struct)
+                    : Optional.empty();
+        } catch (ParseException e) {
+            return Optional.empty();
         }
     }
 

@@ -19,6 +19,26 @@ import org.apache.spark.sql.types.StructType;
 
 /** Puts Spark's failures in Varve's terms: a code, one sentence and no stack. */
 public final class SparkErrors {
+    static final String WITHOUT_FEATURE = "turn that feature off where the data is written";
+
+    /** The failures whose SQL state matches, which the same job would meet again on the same data. */
+    private record Lasting(String states, ErrorCode code, String fix) {}
+
+    /** The first that matches counts. Missing and existing files, 42K03 and 42K04, can be another writer's doing. */
+    private static final List<Lasting> LASTING = List.of(
+            new Lasting(
+                    "22...",
+                    ErrorCode.BAD_DATA,
+                    "correct the data, or allow for it with a function such as try_cast or try_divide"),
+            new Lasting(
+                    "23001|23502|23512", ErrorCode.CHECK_FAILED, "correct the rows, or drop the table's constraint"),
+            new Lasting("(21|23|38|39|P0)...|42K0B", ErrorCode.BAD_DATA, "correct the data, or the SQL that meets it"),
+            new Lasting("KD00[0129C]", ErrorCode.BAD_DATA, "restore the file, or write it again"),
+            new Lasting("54...", ErrorCode.LIMIT_EXCEEDED, "make the value smaller"),
+            new Lasting("56038|KD004", ErrorCode.UNSUPPORTED_VERSION, WITHOUT_FEATURE),
+            new Lasting("(46|F0)...", ErrorCode.BAD_SETUP, "correct Spark's settings"),
+            new Lasting("0A...|42(?!K0[34])...", ErrorCode.INVALID_JOB, "change the job; --verbose shows more"));
+
     private SparkErrors() {}
 
     /** Any failure of a run. Varve's own come through as they are, also from inside a task. */
@@ -29,34 +49,41 @@ public final class SparkErrors {
                 return own;
             }
         }
-        Optional<VarveException> ofMachine = StorageErrors.among(chain);
-        if (ofMachine.isPresent()) {
-            return ofMachine.get().causedBy(failure);
-        }
-        for (Throwable cause : chain) {
-            // SQL states of class 22 are data exceptions: a failed cast, an overflow, a division by zero.
-            if (cause instanceof SparkThrowable spark
-                    && String.valueOf(spark.getSqlState()).startsWith("22")) {
-                return new VarveException(
-                                ErrorCode.BAD_DATA,
-                                summary(cause),
-                                "correct the data, or allow for it with a function such as try_cast or try_divide")
-                        .causedBy(failure);
-            }
-            if (cause instanceof ArithmeticException) {
-                return new VarveException(
-                                ErrorCode.BAD_DATA,
-                                "a sum is too great for its type: " + cause.getMessage(),
-                                "cast its argument to a wider type")
-                        .causedBy(failure);
-            }
-        }
         Throwable telling = chain.stream()
                 .filter(UncheckedIOException.class::isInstance)
                 .findFirst()
                 .orElse(chain.get(0));
-        return new VarveException(ErrorCode.RUN_FAILED, summary(telling), "a retry is safe; --verbose shows more")
+        return StorageErrors.among(chain)
+                .or(() -> lasting(chain, telling))
+                .orElseGet(() -> new VarveException(
+                        ErrorCode.RUN_FAILED, summary(telling), "a retry is safe; --verbose shows more"))
                 .causedBy(failure);
+    }
+
+    private static Optional<VarveException> lasting(List<Throwable> chain, Throwable telling) {
+        for (Throwable cause : chain) {
+            String state = cause instanceof SparkThrowable spark ? String.valueOf(spark.getSqlState()) : "";
+            // The states of a file's read and of a UDF's call stand for whatever went wrong inside.
+            if (state.matches("(38|39|KD)...") && StorageErrors.mayPass(chain)) {
+                continue;
+            }
+            for (Lasting kind : LASTING) {
+                if (state.matches(kind.states)) {
+                    return Optional.of(new VarveException(kind.code, summary(cause), kind.fix));
+                }
+            }
+            if (cause instanceof ArithmeticException) {
+                return Optional.of(new VarveException(
+                        ErrorCode.BAD_DATA,
+                        "a sum is too great for its type: " + cause.getMessage(),
+                        "cast its argument to a wider type"));
+            }
+        }
+        return chain.stream()
+                .filter(StorageErrors::isCorruption)
+                .findFirst()
+                .map(cause -> new VarveException(
+                        ErrorCode.BAD_DATA, "a file is damaged: " + summary(telling), "restore it, or write it again"));
     }
 
     /** A failure to analyse a whole query. */
