@@ -1,88 +1,143 @@
 package dev.varve.benchmarks;
 
-import static org.apache.spark.sql.functions.*;
-import static org.apache.spark.sql.functions.array;
 import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.count_distinct;
-import static org.apache.spark.sql.functions.date_add;
-import static org.apache.spark.sql.functions.every;
-import static org.apache.spark.sql.functions.inline;
-import static org.apache.spark.sql.functions.lead;
-import static org.apache.spark.sql.functions.least;
-import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.max;
-import static org.apache.spark.sql.functions.min;
 import static org.apache.spark.sql.functions.regexp_extract;
-import static org.apache.spark.sql.functions.some;
-import static org.apache.spark.sql.functions.struct;
-import static org.apache.spark.sql.functions.sum;
 import static org.apache.spark.sql.functions.to_date;
-import static org.apache.spark.sql.functions.trunc;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import org.apache.spark.sql.Column;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.expressions.Window;
 
-/** The Spark that an expert would write by hand. */
+/**
+ * The fastest queries known for each piece of work, in SQL that both Spark and DuckDB read. Unlike Varve, they know which
+ * days the usual table has. They read a view named events, which also numbers each row's day and week from 0.
+ */
 public final class Baselines {
+    private static final String FIRST_DAY = "DATE '" + Workload.FIRST_DAY + "'";
+    /** The first day is a Wednesday. */
+    private static final int DAYS_SINCE_MONDAY = 2;
+
+    private static final String FIRST_MONDAY = "DATE '" + Workload.FIRST_DAY.minusDays(DAYS_SINCE_MONDAY) + "'";
+    private static final int WEEKS = (Workload.USUAL_DAYS + DAYS_SINCE_MONDAY + 6) / 7;
+
+    /** A bit for each of a user's weeks, of which the lowest is the cohort. No join, and no distinct count. */
+    static final String RETENTION =
+            """
+WITH users AS (SELECT bit_or(1::BIGINT << week_no) AS weeks FROM events GROUP BY user_id),
+cohorts AS (SELECT bit_count((weeks & -weeks) - 1)::INT AS first_week, %1$s FROM users GROUP BY 1)
+SELECT %3$s + 7 * first_week AS cohort, %3$s + 7 * substr(name, 2)::INT AS period, retained::BIGINT AS retained
+FROM cohorts UNPIVOT (retained FOR name IN (%2$s))"""
+                    .formatted(
+                            list(WEEKS, week -> "sum((weeks >> %1$d) & 1) AS w%1$d".formatted(week)),
+                            list(WEEKS, week -> "w" + week),
+                            FIRST_MONDAY);
+
+    /** A sum by user and week, then the user's first week by a window. */
+    static final String RETENTION_WITH_SUM =
+            """
+WITH weeks AS (SELECT user_id, week_no, sum(amount) AS amount FROM events GROUP BY 1, 2),
+cells AS (SELECT first_week, week_no, count(*) AS retained, sum(amount) AS amount
+  FROM (SELECT min(week_no) OVER (PARTITION BY user_id) AS first_week, week_no, amount FROM weeks) GROUP BY 1, 2)
+SELECT %1$s + 7 * first_week AS cohort, %1$s + 7 * week_no AS period, retained, amount FROM cells"""
+                    .formatted(FIRST_MONDAY);
+
+    /**
+     * A bit for each of a user's days, in words of 60. Each block of 30 days gets a word that has the 30 before it too, so
+     * that a day's window is one mask.
+     */
+    static final String MONTHLY_ACTIVE =
+            """
+WITH users AS (SELECT %s FROM events GROUP BY user_id),
+blocks AS (SELECT %s FROM users),
+counts AS (SELECT block, %s FROM blocks UNPIVOT (bits FOR block IN (%s)) WHERE bits <> 0 GROUP BY block)
+SELECT %s + (30 * substr(block, 2)::INT + substr(name, 2)::INT) AS period, mau
+FROM counts UNPIVOT (mau FOR name IN (%s))"""
+                    .formatted(
+                            list(Workload.USUAL_DAYS / 60, Baselines::word),
+                            list(Workload.USUAL_DAYS / 30, block -> block(block) + " AS b" + block),
+                            list(30, day -> "count(CASE WHEN (bits & %d) <> 0 THEN 1 END) AS d%d"
+                                    .formatted(((1L << 28) - 1) << (day + 3), day)),
+                            list(Workload.USUAL_DAYS / 30, block -> "b" + block),
+                            FIRST_DAY,
+                            list(30, day -> "d" + day));
+
+    static final String REVENUE =
+            "SELECT shard_date AS period, country, sum(amount) AS amount, count(DISTINCT user_id) AS users FROM events GROUP BY 1, 2";
+
+    /** The long form alone, since the wide one costs more. */
+    static final String PIVOT_BY_COUNTRY =
+            "SELECT country, event_name, sum(cents)::BIGINT AS cents FROM events GROUP BY 1, 2";
+
+    static final String COHORTS =
+            """
+SELECT only_home, buyer, count(*) AS size
+FROM (SELECT bool_and(country = '0') AS only_home, bool_or(event_name = '40') AS buyer FROM events GROUP BY user_id) GROUP BY 1, 2""";
+
     private Baselines() {}
 
     /** For spark-submit: reads Parquet events from one folder, and writes retention and active users into another. */
     public static void main(String[] folders) {
         SparkSession spark = SparkSession.builder().getOrCreate();
         Dataset<Row> events = spark.read().parquet(folders[0]);
-        weeklyRetention(events).write().parquet(folders[1] + "/retention");
-        monthlyActiveUsers(events).write().parquet(folders[1] + "/active");
+        inSpark(events, RETENTION).write().parquet(folders[1] + "/retention");
+        inSpark(events, MONTHLY_ACTIVE).write().parquet(folders[1] + "/active");
         spark.stop();
     }
 
-    /** Each user's first week, joined back, and a distinct count. */
-    static Dataset<Row> weeklyRetention(Dataset<Row> events) {
-        Dataset<Row> weeks =
-                events.select(col("user_id"), trunc(col("shard_date"), "week").as("period"));
-        return weeks.join(weeks.groupBy("user_id").agg(min("period").as("cohort")), "user_id")
-                .groupBy("cohort", "period")
-                .agg(count_distinct(col("user_id")).as("retained"));
+    static Dataset<Row> inSpark(Dataset<Row> events, String query) {
+        String day = "datediff(shard_date, " + FIRST_DAY + ")";
+        events.selectExpr("*", day + " AS day_no", "int((" + day + " + " + DAYS_SINCE_MONDAY + ") DIV 7) AS week_no")
+                .createOrReplaceTempView("events");
+        return events.sparkSession().sql(query);
     }
 
-    /** User-days, made into intervals with {@code lead}, and a running sum of their starts and ends. */
-    static Dataset<Row> monthlyActiveUsers(Dataset<Row> events) {
-        Column day = col("shard_date");
-        Column end = least(
-                date_add(day, 28),
-                lead(day, 1).over(Window.partitionBy("user_id").orderBy(day)));
-        return events.select("user_id", "shard_date")
-                .distinct()
-                .withColumn("end", end)
-                .select(inline(array(
-                        struct(day.as("period"), lit(1).as("change")),
-                        struct(col("end").as("period"), lit(-1).as("change")))))
-                .groupBy("period")
-                .agg(sum("change").as("change"), max("change").as("has_start"))
-                .withColumn("mau", sum("change").over(Window.orderBy("period")))
-                .where("has_start = 1")
-                .select("period", "mau");
+    /** The columns of DuckDB's view. */
+    static String duckColumns() {
+        return "*, (shard_date - " + FIRST_DAY + ")::INT AS day_no, (day_no + " + DAYS_SINCE_MONDAY
+                + ") // 7 AS week_no";
     }
 
-    static Dataset<Row> pivot(Dataset<Row> events, String key) {
-        return events.groupBy(key).pivot("event_name").sum("cents");
+    private static String word(int word) {
+        return "bit_or(CASE WHEN day_no >= %1$d AND day_no < %1$d + 60 THEN 1::BIGINT << (day_no - %1$d) ELSE 0 END) AS w%2$d"
+                .formatted(60 * word, word);
     }
 
-    /** The plain two-level aggregate. */
-    static Dataset<Row> cohorts(Dataset<Row> events) {
-        return events.groupBy("user_id")
-                .agg(
-                        every(col("country").equalTo("0")).as("only_home"),
-                        some(col("event_name").equalTo("40")).as("buyer"))
-                .groupBy("only_home", "buyer")
-                .count();
+    private static String block(int block) {
+        if (block % 2 == 1) {
+            return "w" + block / 2;
+        }
+        String own = "((w%d & %d) << 30)".formatted(block / 2, (1 << 30) - 1);
+        return block == 0 ? own : own + " | (w%d >> 30)".formatted(block / 2 - 1);
+    }
+
+    private static String list(int size, IntFunction<String> item) {
+        return IntStream.range(0, size).mapToObj(item).collect(Collectors.joining(", "));
+    }
+
+    /** Each shard's file copied into its partition, and a log without statistics made for them, unverified. */
+    static void copy(SparkSession spark, Path shards, Path table) {
+        IntStream.range(0, Workload.USUAL_DAYS).parallel().forEach(day -> {
+            String name = Workload.shardName(day, ".parquet");
+            try {
+                Path partition =
+                        Files.createDirectories(table.resolve("shard_date=" + Workload.FIRST_DAY.plusDays(day)));
+                Files.copy(shards.resolve(name), partition.resolve(name));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+        spark.sql("CONVERT TO DELTA parquet.`" + table + "` NO STATISTICS PARTITIONED BY (shard_date DATE)");
     }
 
     /** One write of all shards, unverified. */
-    static void migrate(SparkSession spark, Path shards, Path table) {
+    static void rewrite(SparkSession spark, Path shards, Path table) {
         spark.read()
                 .parquet(shards.toString())
                 .withColumn("shard_date", to_date(regexp_extract(col("_metadata.file_name"), "\\d{8}", 0), "yyyyMMdd"))

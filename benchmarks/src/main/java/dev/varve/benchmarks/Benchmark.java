@@ -18,8 +18,14 @@ public final class Benchmark {
         Path data = Files.createDirectories(Path.of(arguments[1]).toAbsolutePath());
         try (SparkLauncher launcher = new SparkLauncher(Map.of("spark.sql.session.timeZone", "UTC"))) {
             switch (arguments[0]) {
-                case "recipes" -> new RecipeSuite(new Workload(launcher.get(), data)).run(Workload.Users.LONG);
-                case "string-ids" -> new RecipeSuite(new Workload(launcher.get(), data)).run(Workload.Users.STRING);
+                case "recipes" ->
+                    new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_COUNTS, Workload.Users.LONG);
+                case "money" ->
+                    new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_MONEY, Workload.Users.LONG);
+                case "own" -> new OwnSuite(new Workload(launcher.get(), data)).run();
+                case "data" -> new Workload(launcher.get(), data).generate();
+                case "string-ids" ->
+                    new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_COUNTS, Workload.Users.STRING);
                 case "migration" -> new MigrationSuite(new Workload(launcher.get(), data)).parquet();
                 case "small-shards" -> new MigrationSuite(new Workload(launcher.get(), data)).smallShards();
                 case "refresh" -> new RefreshSuite(new Workload(launcher.get(), data)).run();

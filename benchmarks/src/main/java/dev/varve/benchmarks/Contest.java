@@ -1,5 +1,6 @@
 package dev.varve.benchmarks;
 
+import static dev.varve.api.Varve.aggregate;
 import static dev.varve.api.Varve.cohort;
 import static dev.varve.api.Varve.countDistinct;
 import static dev.varve.api.Varve.days;
@@ -15,6 +16,7 @@ import dev.varve.api.PivotRecipe;
 import dev.varve.api.Recipe;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -32,60 +34,75 @@ record Contest(
         UnaryOperator<Dataset<Row>> answer) {
     static final String EVENTS = "app.events";
 
-    static final Contest RETENTION = new Contest(
+    static final Contest RETENTION = inSql(
             "Weekly retention",
             retention(EVENTS).entity("user_id").per(Grain.WEEK),
-            Baselines::weeklyRetention,
-            """
-WITH weeks AS (SELECT DISTINCT user_id, date_trunc('week', shard_date)::DATE AS period FROM events)
-SELECT cohort, period, count(*) AS retained
-FROM weeks JOIN (SELECT user_id, min(period) AS cohort FROM weeks GROUP BY 1) USING (user_id) GROUP BY 1, 2""",
+            Baselines.RETENTION,
             rows -> rows.where("retained > 0").select("cohort", "period", "retained"));
 
-    static final Contest ACTIVE = new Contest(
+    static final Contest ACTIVE = inSql(
             "1/7/28-day active users, against the 28-day count alone",
             trailing(EVENTS)
                     .measure("dau", countDistinct("user_id"))
                     .measure("wau", countDistinct("user_id").over(days(7)))
                     .measure("mau", countDistinct("user_id").over(days(28))),
-            Baselines::monthlyActiveUsers,
-            """
-WITH spans AS (
-  SELECT shard_date AS opens, least(shard_date + 28, lead(shard_date) OVER (PARTITION BY user_id ORDER BY shard_date)) AS closes
-  FROM (SELECT DISTINCT user_id, shard_date FROM events)),
-changes AS (SELECT period, sum(change) AS change, max(change) AS has_start
-  FROM (SELECT unnest([opens, closes]) AS period, unnest([1, -1]) AS change FROM spans) GROUP BY 1)
-SELECT period, (sum(change) OVER (ORDER BY period))::BIGINT AS mau FROM changes QUALIFY has_start = 1""",
+            Baselines.MONTHLY_ACTIVE,
             rows -> rows.select("period", "mau"));
 
-    static final List<Contest> ALL = List.of(
+    /** Where a pivot's group lacks a value, Varve's sum is 0, and the others have NULL or no row. */
+    static final List<Contest> WITH_COUNTS = List.of(
             RETENTION,
             ACTIVE,
-            ofPivot("Pivot by country", "country"),
-            ofPivot("Pivot by user", "user_id"),
+            inSql(
+                    "Pivot by country, against the long form alone",
+                    pivotBy("country"),
+                    Baselines.PIVOT_BY_COUNTRY,
+                    rows -> longForm(rows).where("cents <> 0")),
             new Contest(
+                    "Pivot by user",
+                    pivotBy("user_id"),
+                    events -> events.groupBy("user_id").pivot("event_name").sum("cents"),
+                    "PIVOT events ON event_name USING sum(cents)::BIGINT GROUP BY user_id",
+                    rows -> rows.na().fill(0)),
+            inSql(
                     "Every/some cohort",
                     cohort(EVENTS)
                             .entity("user_id")
                             .trait("only_home", every("country = '0'"))
                             .trait("buyer", some("event_name = '40'")),
-                    Baselines::cohorts,
-                    """
-SELECT only_home, buyer, count(*) AS size
-FROM (SELECT bool_and(country = '0') AS only_home, bool_or(event_name = '40') AS buyer FROM events GROUP BY user_id) GROUP BY 1, 2""",
+                    Baselines.COHORTS,
                     rows -> rows));
+
+    static final List<Contest> WITH_MONEY = List.of(
+            inSql(
+                    "Retention with a decimal sum",
+                    retention(EVENTS).entity("user_id").per(Grain.WEEK).measure("amount", sum("amount")),
+                    Baselines.RETENTION_WITH_SUM,
+                    rows -> rows.where("retained > 0")
+                            .selectExpr("cohort", "period", "retained", "amount::DECIMAL(38, 2)")),
+            inSql(
+                    "Revenue and distinct users by day and country",
+                    aggregate(EVENTS)
+                            .per(Grain.DAY)
+                            .by("country")
+                            .measure("amount", sum("amount"))
+                            .measure("users", countDistinct("user_id")),
+                    Baselines.REVENUE,
+                    rows -> rows.selectExpr("period", "country", "amount::DECIMAL(38, 2)", "users")));
 
     static PivotRecipe pivotBy(String key) {
         return pivot(EVENTS).by(key).across("event_name").measure("cents", sum("cents"));
     }
 
-    /** Where a group lacks a value, Varve's sum is 0 and the others' NULL. */
-    private static Contest ofPivot(String name, String key) {
-        return new Contest(
-                name,
-                pivotBy(key),
-                events -> Baselines.pivot(events, key),
-                "PIVOT events ON event_name USING sum(cents)::BIGINT GROUP BY " + key,
-                rows -> rows.na().fill(0));
+    private static Contest inSql(String name, Recipe<?> recipe, String query, UnaryOperator<Dataset<Row>> answer) {
+        return new Contest(name, recipe, events -> Baselines.inSpark(events, query), query, answer);
+    }
+
+    /** Varve names the column of the value 7 {@code _7}. */
+    private static Dataset<Row> longForm(Dataset<Row> rows) {
+        return List.of(rows.columns()).contains("event_name")
+                ? rows
+                : rows.unpivot(new Column[] {rows.col("country")}, "name", "cents")
+                        .selectExpr("country", "substr(name, 2) AS event_name", "cents");
     }
 }

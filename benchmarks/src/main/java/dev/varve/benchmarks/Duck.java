@@ -11,8 +11,8 @@ final class Duck implements AutoCloseable {
 
     Duck(Path table) throws SQLException {
         execute("SET threads = " + Runtime.getRuntime().availableProcessors());
-        execute("CREATE VIEW events AS FROM read_parquet(" + literal(table.resolve("shard_date=*/*.parquet"))
-                + ", hive_partitioning = true)");
+        execute("CREATE VIEW events AS SELECT " + Baselines.duckColumns() + " FROM read_parquet("
+                + literal(table.resolve("shard_date=*/*.parquet")) + ", hive_partitioning = true)");
     }
 
     /** Keeps the result in memory. */

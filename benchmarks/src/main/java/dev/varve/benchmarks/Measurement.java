@@ -2,12 +2,21 @@ package dev.varve.benchmarks;
 
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The seconds that some work took: its first run apart, and the median of the three after it. */
 record Measurement(double cold, double warm) {
-    static final int WARM_RUNS = 3;
+    /** With 0, answers are compared and there is no warm time. */
+    static final int WARM_RUNS = Integer.getInteger("benchmark.runs", 3);
+
+    /** Whether a row is among those asked for, which by default all are. */
+    static boolean wanted(String name) {
+        return Pattern.compile(System.getProperty("benchmark.only", ""))
+                .matcher(name)
+                .find();
+    }
 
     static Measurement of(Runnable work) {
         return of(() -> {}, work);
@@ -27,7 +36,7 @@ record Measurement(double cold, double warm) {
             runs[i] = seconds(work);
         }
         Arrays.sort(runs);
-        return runs[WARM_RUNS / 2];
+        return WARM_RUNS == 0 ? Double.NaN : runs[WARM_RUNS / 2];
     }
 
     static double seconds(Runnable work) {

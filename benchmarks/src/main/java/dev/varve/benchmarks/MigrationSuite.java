@@ -5,7 +5,6 @@ import static dev.varve.api.Varve.job;
 import static dev.varve.api.Varve.migrate;
 
 import dev.varve.api.Migration;
-import dev.varve.api.spi.Named;
 import dev.varve.runtime.Engine;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,22 +19,28 @@ record MigrationSuite(Workload workload) {
     private static final String WAREHOUSE = "migration";
     private static final int SMALL_ROWS = 100;
 
+    /** A copy is held against a copy, and a rewrite against a rewrite. */
     void parquet() throws IOException {
         Path shards = workload.shards(Workload.USUAL_DAYS, Workload.Users.LONG);
-        Path table = workload.data().resolve(WAREHOUSE + "/app/events");
-        Measurement baseline = Measurement.of(
-                () -> workload.fresh(WAREHOUSE), () -> Baselines.migrate(workload.spark(), shards, table));
-        Row expected = digest(table);
-        Measurement.header("Migration of 180 Parquet shards", "Time", "Ratio");
-        Measurement.row("Baseline: one `partitionBy` write, unverified", baseline, "");
-        Migration copied = migrate(shards + Workload.PATTERN);
-        for (Named<Migration> way : List.of(
-                new Named<>("copied", copied),
-                new Named<>("rewritten, to rename a column", copied.rename("page", "url")))) {
-            Measurement timing = time(way.value());
-            Workload.requireEqual(way.name(), expected, digest(table));
-            Measurement.row("Varve, " + way.name(), timing, timing.against(baseline));
-        }
+        Measurement.header("Migration of 180 Parquet shards", "Baseline, unverified", "Varve, proven", "Ratio");
+        compare("Copied", () -> Baselines.copy(workload.spark(), shards, table()), copied());
+        compare("Rewritten", () -> Baselines.rewrite(workload.spark(), shards, table()), rewritten());
+    }
+
+    private void compare(String name, Runnable byHand, Migration migration) {
+        Measurement baseline = Measurement.of(() -> workload.fresh(WAREHOUSE), byHand);
+        Row expected = digest();
+        Measurement timing = time(migration);
+        Workload.requireEqual(name, expected, digest());
+        Measurement.row(name, baseline, timing, timing.against(baseline));
+    }
+
+    Migration copied() throws IOException {
+        return migrate(workload.shards(Workload.USUAL_DAYS, Workload.Users.LONG) + Workload.PATTERN);
+    }
+
+    Migration rewritten() throws IOException {
+        return copied().rename("page", "url");
     }
 
     void smallShards() throws IOException {
@@ -51,21 +56,27 @@ record MigrationSuite(Workload workload) {
                                 .collect(Collectors.joining("", "user_id,name,amount\n", "")));
             }
             Measurement timing = time(migrate(folder + "/events_{yyyyMMdd}.csv"));
-            Workload.requireEqual(
-                    "rows",
-                    (long) days * SMALL_ROWS,
-                    digest(workload.data().resolve(WAREHOUSE + "/app/events")).getLong(0));
+            Workload.requireEqual("rows", (long) days * SMALL_ROWS, digest().getLong(0));
             Measurement.row(days, timing);
         }
     }
 
-    private Measurement time(Migration migration) {
-        Engine engine = Engine.on(workload.spark())
+    Engine engine() {
+        return Engine.on(workload.spark())
                 .warehouse(workload.data().resolve(WAREHOUSE).toString());
-        return Measurement.of(() -> workload.fresh(WAREHOUSE), () -> engine.run(job().table("app.events", migration)));
     }
 
-    private Row digest(Path table) {
-        return Workload.digest(workload.spark().read().format("delta").load(table.toString()));
+    /** Each run starts from an empty warehouse, and the last leaves its table there. */
+    Measurement time(Migration migration) {
+        return Measurement.of(
+                () -> workload.fresh(WAREHOUSE), () -> engine().run(job().table(Contest.EVENTS, migration)));
+    }
+
+    Row digest() {
+        return Workload.digest(workload.spark().read().format("delta").load(table().toString()));
+    }
+
+    private Path table() {
+        return workload.data().resolve(WAREHOUSE + "/app/events");
     }
 }

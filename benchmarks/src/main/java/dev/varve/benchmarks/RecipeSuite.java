@@ -18,7 +18,7 @@ import org.apache.spark.sql.Row;
 
 /** Recipes against their baselines and DuckDB, from the table to the computed result, planning included. */
 record RecipeSuite(Workload workload) {
-    void run(Workload.Users users) throws IOException, SQLException {
+    void run(List<Contest> contests, Workload.Users users) throws IOException, SQLException {
         Measurement.header(
                 "Work",
                 "Ids",
@@ -31,8 +31,9 @@ record RecipeSuite(Workload workload) {
         Engine engine = workload.migrated(Workload.USUAL_DAYS, users);
         String table = engine.table(Contest.EVENTS).location();
         try (Duck duck = new Duck(Path.of(URI.create(table)))) {
-            for (Contest contest : Contest.ALL) {
-                if (users == Workload.Users.LONG || !contest.name().contains("country")) {
+            for (Contest contest : contests) {
+                if (Measurement.wanted(contest.name())
+                        && (users == Workload.Users.LONG || !contest.name().contains("country"))) {
                     compare(engine, table, duck, contest, users);
                 }
             }

@@ -28,37 +28,46 @@ record RefreshSuite(Workload workload) {
             .table("mart.retention", Contest.RETENTION.recipe())
             .table("mart.active", Contest.ACTIVE.recipe());
 
+    record Nights(Engine engine, double firstBuild, Measurement timing, RunReport last) {}
+
     void run() throws IOException {
         Measurement.header(
                 "Days", "Night", "Rebuild", "Ratio", "Days of source read at night: pivot, retention, active");
         for (int days : List.of(Workload.USUAL_DAYS, Workload.LARGE_DAYS)) {
-            Path all = workload.shards(days, Workload.Users.LONG);
-            Path arrived = Files.createDirectories(workload.fresh("arrived"));
-            Engine engine = Engine.on(workload.spark())
-                    .warehouse(workload.fresh("refresh").toString());
-            AtomicInteger present = new AtomicInteger();
-            IntConsumer arrive = count -> {
-                IntStream.range(0, count).forEach(unused -> link(all, arrived, present.getAndIncrement()));
-                engine.run(job().table(Contest.EVENTS, migrate(arrived + Workload.PATTERN)));
-            };
-            arrive.accept(days - Measurement.WARM_RUNS - 1);
-            double firstBuild = Measurement.seconds(() -> engine.run(RESULTS));
-            List<RunReport> nights = new ArrayList<>();
-            Measurement night = Measurement.of(() -> arrive.accept(1), () -> nights.add(engine.run(RESULTS)));
-            engine.verify(RESULTS);
+            Nights nights = nights(days);
+            nights.engine.verify(RESULTS);
             Measurement rebuild = new Measurement(
-                    firstBuild,
+                    nights.firstBuild,
                     Measurement.warm(
-                            () -> {}, () -> engine.run(RESULTS, options().rebuild())));
+                            () -> {}, () -> nights.engine.run(RESULTS, options().rebuild())));
 
-            double bytesPerDay = Files.size(all.resolve(Workload.shardName(days - 1, ".parquet")));
-            List<Long> read = nights.get(nights.size() - 1).tables().stream()
+            double bytesPerDay = Files.size(
+                    workload.shards(days, Workload.Users.LONG).resolve(Workload.shardName(days - 1, ".parquet")));
+            List<Long> read = nights.last.tables().stream()
                     .map(table -> Math.round(table.bytesRead() / bytesPerDay))
                     .toList();
             Workload.requireEqual("the most days read", (long) WINDOW, Collections.max(read));
-            Measurement.row(days, night, rebuild, night.against(rebuild), Words.some(read));
-            System.err.print(nights.get(nights.size() - 1));
+            Measurement.row(days, nights.timing, rebuild, nights.timing.against(rebuild), Words.some(read));
+            System.err.print(nights.last);
         }
+    }
+
+    /** Builds the results, and then brings the last few of so many days one by one. */
+    Nights nights(int days) throws IOException {
+        Path all = workload.shards(days, Workload.Users.LONG);
+        Path arrived = Files.createDirectories(workload.fresh("arrived"));
+        Engine engine =
+                Engine.on(workload.spark()).warehouse(workload.fresh("refresh").toString());
+        AtomicInteger present = new AtomicInteger();
+        IntConsumer arrive = count -> {
+            IntStream.range(0, count).forEach(unused -> link(all, arrived, present.getAndIncrement()));
+            engine.run(job().table(Contest.EVENTS, migrate(arrived + Workload.PATTERN)));
+        };
+        arrive.accept(days - Measurement.WARM_RUNS - 1);
+        double firstBuild = Measurement.seconds(() -> engine.run(RESULTS));
+        List<RunReport> nights = new ArrayList<>();
+        Measurement night = Measurement.of(() -> arrive.accept(1), () -> nights.add(engine.run(RESULTS)));
+        return new Nights(engine, firstBuild, night, nights.get(nights.size() - 1));
     }
 
     private static void link(Path from, Path to, int day) {

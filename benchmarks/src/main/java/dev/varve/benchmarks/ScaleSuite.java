@@ -11,7 +11,7 @@ record ScaleSuite(Workload workload) {
         Engine skewed = workload.migrated(Workload.USUAL_DAYS, Workload.Users.SKEWED);
         Engine large = workload.migrated(Workload.LARGE_DAYS, Workload.Users.LONG);
         Measurement.header("Work", "Usual", "One hot user", "Large");
-        for (Contest contest : Contest.ALL) {
+        for (Contest contest : Contest.WITH_COUNTS) {
             Measurement base = Measurement.of(computing(usual, contest));
             Measurement.row(
                     contest.name().replaceFirst(",.*", ""),

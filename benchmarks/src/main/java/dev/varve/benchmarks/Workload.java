@@ -22,10 +22,10 @@ import org.apache.spark.sql.SparkSession;
 record Workload(SparkSession spark, Path data) {
     static final int USUAL_DAYS = 180;
     static final int LARGE_DAYS = 1800;
+    static final LocalDate FIRST_DAY = LocalDate.of(2020, 1, 1);
     static final String PATTERN = "/events_{yyyyMMdd}.parquet";
 
-    private static final LocalDate FIRST_DAY = LocalDate.of(2020, 1, 1);
-    private static final long ROWS_PER_DAY = 110_000;
+    private static final long ROWS_PER_DAY = Long.getLong("benchmark.rows", 110_000);
     private static final long MICROS_PER_DAY = 86_400_000_000L;
 
     /** What {@code user_id} is: a number, a string of 20 characters, or a number that is the same in half of all rows. */
@@ -41,7 +41,7 @@ record Workload(SparkSession spark, Path data) {
 
     /** The folder of so many days' shards. It is generated if it is not there. */
     Path shards(int days, Users users) throws IOException {
-        Path folder = data.resolve("shards-" + days + "-" + Words.of(users));
+        Path folder = data.resolve("shards-" + days + "x" + ROWS_PER_DAY + "-" + Words.of(users));
         if (!Files.exists(folder)) {
             Path parts = fresh("generating");
             events(days, users).write().parquet(parts.toString());
@@ -62,10 +62,16 @@ record Workload(SparkSession spark, Path data) {
         return folder;
     }
 
+    /** Makes the shards of the usual size ahead of the suites. */
+    void generate() throws IOException {
+        shards(USUAL_DAYS, Users.LONG);
+        shards(USUAL_DAYS, Users.STRING);
+    }
+
     /** An engine whose warehouse has these shards as a table. They are migrated if they are not there. */
     Engine migrated(int days, Users users) throws IOException {
         Engine engine = Engine.on(spark)
-                .warehouse(data.resolve("warehouse-" + days + "-" + Words.of(users))
+                .warehouse(data.resolve("warehouse-" + days + "x" + ROWS_PER_DAY + "-" + Words.of(users))
                         .toString());
         engine.run(job().table(Contest.EVENTS, migrate(shards(days, users) + PATTERN)));
         return engine;
@@ -107,7 +113,9 @@ record Workload(SparkSession spark, Path data) {
                         concat(
                                         lit("https://shop.example/p/"),
                                         floor(uniform01(6).multiply(50_000)).cast("string"))
-                                .as("page"));
+                                .as("page"))
+                .withColumn(
+                        "amount", col("cents").cast("decimal(9, 0)").divide(100).cast("decimal(9, 2)"));
     }
 
     private static Column uniform01(int stream) {
