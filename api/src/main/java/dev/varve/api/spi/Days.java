@@ -1,5 +1,6 @@
 package dev.varve.api.spi;
 
+import java.util.Arrays;
 import java.io.Serializable;
 import java.time.LocalDate;
 import java.util.ArrayList;
@@ -42,8 +43,9 @@ public record Days(List<Span> spans) implements Serializable {
 
     public Days {
         List<Span> joined = new ArrayList<>();
-        for (Span span :
-                spans.stream().sorted(Comparator.comparingInt(Span::first)).toList()) {
+        Span[] sorted = spans.toArray(Span[]::new);
+Arrays.sort(sorted, Comparator.comparingInt(Span::first));
+for (Span span : sorted) {
             int top = joined.size() - 1;
             int first = Math.max(MIN, span.first());
             int last = Math.min(MAX, span.last());
@@ -106,9 +108,7 @@ public record Days(List<Span> spans) implements Serializable {
         return minus(of(UNDATED));
     }
 
-    public boolean contains(int day) {
-        return spans.stream().anyMatch(span -> span.first() <= day && day <= span.last());
-    }
+public boolean contains(int day) { for (Span span : spans) { if (day <= span.last()) { return span.first() <= day; } } return false; }
 
     public boolean covers(Days other) {
         return other.minus(this).isEmpty();
@@ -122,12 +122,14 @@ public record Days(List<Span> spans) implements Serializable {
         return unionOf(Stream.of(this, other));
     }
 
-    public Days intersect(Days other) {
-        return minus(other.complement());
-    }
+public Days intersect(Days other) { List<Span> common = new ArrayList<>();
+for (int i = 0, j = 0; i < spans.size() && j < other.spans.size(); ) { Span mine = spans.get(i); Span theirs = other.spans.get(j);
+common.add(new Span(Math.max(mine.first(), theirs.first()), Math.min(mine.last(), theirs.last())));
+if (mine.last() < theirs.last()) { i++; } else { j++; } }
+return new Days(common); }
 
     public Days minus(Days other) {
-        return complement().union(other).complement();
+        return intersect(other.complement());
     }
 
     public Days upTo(int day) {

@@ -87,7 +87,7 @@ public final class RecipePlanner {
                 ? "a backfill was asked for"
                 : changes.reason().isEmpty() ? explain(horizon) : changes.reason();
         Days spared = spared(frozen, backfill.isPresent() ? Days.NONE : stale, reason);
-        Refresh due = backfill.map(days -> Refresh.backfill(plan, days, stale))
+        Refresh due = backfill.map(days -> Refresh.backfill(plan, days, stale, spared))
                 .orElseGet(() -> Refresh.of(facts.request().rebuild() ? Days.ALL : stale));
         if (changes.rebuild() && plan.discoversColumns()) {
             // A pivot must know all its columns, also when its first run is a backfill.

@@ -58,18 +58,18 @@ public record Refresh(Days replaced, Days computed, Days pending) {
         return days.upTo(plan.calendar().orElseThrow().enclosing(Days.of(asOf)).last());
     }
 
-    /** Replaces the periods of {@code asked} alone, and leaves the other stale days pending. */
-    public static Refresh backfill(Plan plan, Days asked, Days stale) {
+    /** Replaces the periods of {@code asked} alone. The other stale days stay pending, as do the {@code frozen} ones. */
+    public static Refresh backfill(Plan plan, Days asked, Days stale, Days frozen) {
         Days replaced =
                 plan.calendar().map(calendar -> calendar.enclosing(asked)).orElse(asked);
         if (!plan.followsGroups()) {
-            return new Refresh(replaced, replaced, stale.minus(replaced));
+            return new Refresh(replaced, replaced, stale.minus(replaced.minus(frozen)));
         }
         // Which groups have begun is known from the table only up to its first stale day.
         return new Refresh(
                 replaced,
                 stale.union(replaced).onward().upTo(replaced.last()),
-                stale.onward().minus(replaced));
+                stale.onward().minus(replaced).union(stale.intersect(frozen)));
     }
 
     /** This refresh, leaving some days as they are. */

@@ -149,15 +149,14 @@ private void check(Run run) {
  int asOf = made.asOf().orElse(0);
  NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
  long firstOpen = periods.atStartOf(Math.min(asOf + 1, Math.min(run.request.today(), unfinished)));
- if (definition.hasPeriods()) {
-  Optional<Integer> inherited = above.flatMap(Checkpoint::asOf);
+ Days pending = made.result().orElseThrow().pending();
+if (definition.hasPeriods() && pending.isEmpty()) { Optional<Integer> inherited = above.flatMap(Checkpoint::asOf);
   int latest = rows.stream().filter(Row::isDated).mapToInt(Row::day).filter(day -> day <= run.request.today()).max().orElse(run.request.today());
   if (run.request.asOf().isEmpty()) { assertThat(asOf).as("the as-of day of " + table.name).isEqualTo(inherited.orElse(latest)); }
   else { assertThat(asOf).isBetween(Math.min(run.request.asOf().get(), inherited.orElse(Days.MAX)), inherited.orElse(Days.MAX)); } }
  assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isEqualTo(definition.hasPeriods() ? periods.date(firstOpen).toEpochDay() : unfinished);
  long first = rows.stream().filter(Row::isDated).mapToLong(periods::of).min().orElse(0);
  List<Row> rebuilt = definition.evaluate(rows, zone, new Definition.Bounds(first, asOf, firstOpen), Map.of());
- Days pending = made.result().orElseThrow().pending();
  assertThat(pending.isEmpty() || run.request.backfill().isPresent()).as("nothing is pending after an ordinary run").isTrue();
  same(Row.on(Days.ALL.minus(pending), table.rows()), Row.on(Days.ALL.minus(pending), rebuilt), "a rebuild");
  if (definition.kind() == Definition.Kind.PIVOT && pending.isEmpty()) {

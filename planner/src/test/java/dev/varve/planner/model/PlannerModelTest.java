@@ -32,13 +32,13 @@ void aFailureShrinksToTheStepsThatCauseIt() {
  assertThat(shrunk(numbers, part -> part.contains(7) && part.contains(41))).containsExactly(7, 41); }
 
 /** The story of a history up to its failure, if it has one. */
-private static Optional<String> failure(long seed, List<World.Step> history) {
+static Optional<String> failure(long seed, List<World.Step> history) {
  World world = new World(seed);
  try { history.forEach(world::apply); return Optional.empty(); } catch (AssertionError | RuntimeException e) {
   return Optional.of(String.join("\n", world.story) + "\n" + e + (e instanceof AssertionError ? "" : " at " + List.of(e.getStackTrace()).subList(0, 8))); } }
 
 /** Leaves out ever shorter stretches while the rest still fails. */
-private static <T> List<T> shrunk(List<T> history, Predicate<List<T>> fails) {
+static <T> List<T> shrunk(List<T> history, Predicate<List<T>> fails) {
  for (int length = history.size() / 2; length > 0; length /= 2) {
   for (int from = 0; from + length <= history.size(); from += length) {
    List<T> rest = new ArrayList<>(history);

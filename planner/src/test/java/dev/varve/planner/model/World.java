@@ -65,7 +65,8 @@ World(long seed) {
  setRate(1);
  results.add(new ComputedTable("mart.first", Definition.random(random, true), source, rates, zone, random.nextBoolean()));
  results.add(new ComputedTable("mart.second", Definition.random(random, false), results.get(0).table, rates, zone, true));
- story.add("in " + zone + ", " + (migrated ? "migrated, " : "") + layout + "; " + results.stream().map(result -> result.definition).toList() + "; " + source.rows()); }
+ story.clear();
+story.add("in " + zone + ", " + (migrated ? "migrated, " : "") + layout + "; " + results.stream().map(result -> result.definition).toList() + "; " + source.rows()); }
 
 static List<Step> history(long seed) {
  Random random = new Random(~seed);
