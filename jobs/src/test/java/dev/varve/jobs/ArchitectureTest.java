@@ -1,19 +1,35 @@
 package dev.varve.jobs;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import com.tngtech.archunit.library.dependencies.SlicesRuleDefinition;
+import dev.varve.connectors.delta.TableWrite;
+import dev.varve.connectors.delta.TimeTravel;
+import dev.varve.runtime.table.Committer;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What each module must not know. */
+/** What each module and package must not know or do. */
 class ArchitectureTest {
+    private static final Set<String> COMMITS = Set.of(
+            "TableWrite.commit",
+            "TableWrite.compact",
+            "TimeTravel.restore",
+            "TableLock.take",
+            "CatalogTables.register",
+            "CatalogTables.forget");
     private static final JavaClasses VARVE = new ClassFileImporter()
-            .withImportOption(location -> !location.matches(
-                    Pattern.compile(".*(test-classes|Test|IT|Example|deployment/|testing/|oracle/|Victim).*")))
+            .withImportOption(location -> !location.matches(Pattern.compile(".*(/test/|test-classes|-tests\\.jar).*")))
             .importPackages("dev.varve");
 
     @ParameterizedTest
@@ -69,8 +85,74 @@ class ArchitectureTest {
                 .that()
                 .resideInAnyPackage("dev.varve.api..", "dev.varve.planner..")
                 .should()
-                .callMethodWhere(com.tngtech.archunit.base.DescribedPredicate.describe(
+                .callMethodWhere(DescribedPredicate.describe(
                         "reads the clock", call -> call.getName().matches("now|currentTimeMillis|nanoTime")))
+                .check(VARVE);
+    }
+
+    /** The public API is one room: its builders and the keys that they set name each other. */
+    @Test
+    void noPackagesFormACycle() {
+        SlicesRuleDefinition.slices()
+                .assignedFrom(new SliceAssignment() {
+                    @Override
+                    public SliceIdentifier getIdentifierOf(JavaClass type) {
+                        return type.getPackageName().startsWith("dev.varve")
+                                ? SliceIdentifier.of(type.getPackageName().replaceFirst("(?<=^dev.varve.api).*", ""))
+                                : SliceIdentifier.ignore();
+                    }
+
+                    @Override
+                    public String getDescription() {
+                        return "packages";
+                    }
+                })
+                .should()
+                .beFreeOfCycles()
+                .check(VARVE);
+    }
+
+    @Test
+    void onlyTheCommitterCommits() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(Committer.class, TableWrite.class)
+                .should()
+                .accessTargetWhere(DescribedPredicate.describe(
+                        "changes a table",
+                        access -> COMMITS.contains(access.getTargetOwner().getSimpleName() + "." + access.getName())))
+                .check(VARVE);
+        assertThat(VARVE.get(Committer.class).getMethodCallsFromSelf())
+                .extracting(call -> call.getTargetOwner().getSimpleName() + "." + call.getName())
+                .containsAll(COMMITS);
+    }
+
+    @Test
+    void nothingWritesATableByAnotherWay() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(TableWrite.class, TimeTravel.class)
+                .should()
+                .accessTargetWhere(
+                        DescribedPredicate.describe(
+                                "commits through Spark or Delta",
+                                access -> !access.getTargetOwner()
+                                                .getPackageName()
+                                                .startsWith("dev.varve")
+                                        && access.getName()
+                                                .matches(
+                                                        "startTransaction|withNewTransaction|restoreTo.*|saveAsTable|insertInto|writeTo")))
+                .check(VARVE);
+    }
+
+    @Test
+    void onlyItsOwnCompilerKnowsARecipesNode() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("..planner.algebra", "..planner.lowering", "..runtime.compile")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(".*\\.(Pivot|Window|Retention)Node")
                 .check(VARVE);
     }
 }

@@ -1,10 +1,9 @@
-package dev.varve.connectors.spark;
+package dev.varve.connectors.delta;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
-import dev.varve.connectors.delta.DeltaVersion;
 
-/** The Spark and the Delta Lake that Varve works with. It calls the insides of both, which change with each minor version. */
+/** The Spark and the Delta Lake that Varve works with. It calls the insides of both, which change with each minor version. This class touches nothing that another version might lack. */
 public final class Versions {
     private static final String SPARK = "4.1.";
     private static final String DELTA = "4.4.";
@@ -20,7 +19,7 @@ public final class Versions {
                     "Varve needs Spark " + SPARK + "x, and this is Spark " + spark,
                     "submit it with such a Spark, or run bin/varve, which brings its own");
         }
-        String delta = DeltaVersion.onClassPath();
+        String delta = io.delta.package$.MODULE$.VERSION();
         if (!delta.startsWith(DELTA)) {
             throw new VarveException(
                     ErrorCode.UNSUPPORTED_VERSION,
