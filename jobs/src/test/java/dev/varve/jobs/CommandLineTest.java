@@ -58,7 +58,7 @@ class CommandLineTest extends Sandbox {
     @Test
     void planRunVerifyAndTheCommandsThatLook() {
         assertThat(withJob(JOB, "plan", "--explain").ok().out())
-                .contains("to build: the table is new", "Trail [sales over 7 periods]", "Exchange");
+                .contains("to build: the table is new", "Window [sales over 7 periods]", "Exchange");
         assertThat(warehouse()).doesNotExist();
 
         Path saved = folder.resolve("out/result.json");

@@ -1,6 +1,5 @@
 package dev.varve.planner;
 
-import dev.varve.planner.state.Segment;
 import static dev.varve.api.Varve.*;
 import static dev.varve.planner.Plans.day;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,8 +12,8 @@ import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.refresh.Refresh;
 import dev.varve.planner.refresh.Segments;
+import dev.varve.planner.state.Segment;
 import dev.varve.planner.time.Horizon;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -61,7 +60,17 @@ class RefreshTest {
                 .startsWith("replace 02-20 to 03-01;");
     }
 
-@Test
-void aYearOfNightsKeepsFewSegmentsAndReadsFewDays() { List<Segment> stored = List.of(); for (int night = 100; night < 465; night++) { Days needed = Days.between(0, night); Segments plan = Segments.settling(stored, needed, night, "night" + night); stored = plan.stored();
-assertThat(Days.unionOf(stored.stream().map(Segment::days)).union(plan.recent())).isEqualTo(needed); assertThat(stored).hasSizeLessThan(10); assertThat(plan.read()).isEqualTo(night == 100 ? needed : Days.between(night - 4, night)); } }
+    @Test
+    void aYearOfNightsKeepsFewSegmentsAndReadsFewDays() {
+        List<Segment> stored = List.of();
+        for (int night = 100; night < 465; night++) {
+            Days needed = Days.between(0, night);
+            Segments plan = Segments.settling(stored, needed, night, "night" + night);
+            stored = plan.stored();
+            assertThat(Days.unionOf(stored.stream().map(Segment::days)).union(plan.recent()))
+                    .isEqualTo(needed);
+            assertThat(stored).hasSizeLessThan(10);
+            assertThat(plan.read()).isEqualTo(night == 100 ? needed : Days.between(night - 4, night));
+        }
+    }
 }

@@ -14,7 +14,7 @@ import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableInfo;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
-import dev.varve.connectors.spark.Versions;
+import dev.varve.connectors.delta.Versions;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.export.Extraction;

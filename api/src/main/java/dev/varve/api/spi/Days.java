@@ -1,9 +1,9 @@
 package dev.varve.api.spi;
 
-import java.util.Arrays;
 import java.io.Serializable;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
@@ -44,8 +44,8 @@ public record Days(List<Span> spans) implements Serializable {
     public Days {
         List<Span> joined = new ArrayList<>();
         Span[] sorted = spans.toArray(Span[]::new);
-Arrays.sort(sorted, Comparator.comparingInt(Span::first));
-for (Span span : sorted) {
+        Arrays.sort(sorted, Comparator.comparingInt(Span::first));
+        for (Span span : sorted) {
             int top = joined.size() - 1;
             int first = Math.max(MIN, span.first());
             int last = Math.min(MAX, span.last());
@@ -108,7 +108,14 @@ for (Span span : sorted) {
         return minus(of(UNDATED));
     }
 
-public boolean contains(int day) { for (Span span : spans) { if (day <= span.last()) { return span.first() <= day; } } return false; }
+    public boolean contains(int day) {
+        for (Span span : spans) {
+            if (day <= span.last()) {
+                return span.first() <= day;
+            }
+        }
+        return false;
+    }
 
     public boolean covers(Days other) {
         return other.minus(this).isEmpty();
@@ -122,11 +129,20 @@ public boolean contains(int day) { for (Span span : spans) { if (day <= span.las
         return unionOf(Stream.of(this, other));
     }
 
-public Days intersect(Days other) { List<Span> common = new ArrayList<>();
-for (int i = 0, j = 0; i < spans.size() && j < other.spans.size(); ) { Span mine = spans.get(i); Span theirs = other.spans.get(j);
-common.add(new Span(Math.max(mine.first(), theirs.first()), Math.min(mine.last(), theirs.last())));
-if (mine.last() < theirs.last()) { i++; } else { j++; } }
-return new Days(common); }
+    public Days intersect(Days other) {
+        List<Span> common = new ArrayList<>();
+        for (int i = 0, j = 0; i < spans.size() && j < other.spans.size(); ) {
+            Span mine = spans.get(i);
+            Span theirs = other.spans.get(j);
+            common.add(new Span(Math.max(mine.first(), theirs.first()), Math.min(mine.last(), theirs.last())));
+            if (mine.last() < theirs.last()) {
+                i++;
+            } else {
+                j++;
+            }
+        }
+        return new Days(common);
+    }
 
     public Days minus(Days other) {
         return intersect(other.complement());

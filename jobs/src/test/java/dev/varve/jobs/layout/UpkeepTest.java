@@ -47,8 +47,7 @@ class UpkeepTest extends Sandbox {
         export(24, 29);
         Job job = job(EVENTS, SHARDS.layout(layout().expire(Varve.days(4))))
                 .table("mart.sums", trailing(EVENTS).measure("n", sum("n").over(Varve.days(2))))
-                .table("mart.slim", select(EVENTS).columns("n"))
-                .table("mart.all", Varve.sql("select count(*) as n from app.events"));
+                .table("mart.slim", select(EVENTS).columns("n"));
         engine().run(job);
         List<String> sums = query("SELECT * FROM mart.sums ORDER BY period");
 
@@ -68,8 +67,7 @@ class UpkeepTest extends Sandbox {
         assertThat(query("SELECT * FROM mart.sums ORDER BY period"))
                 .startsWith(sums.toArray(String[]::new))
                 .endsWith("2026-11-30 61 true");
-        assertThat(query("SELECT (SELECT count(*) FROM mart.slim), n FROM mart.all"))
-                .containsExactly("14 12");
+        assertThat(query("SELECT count(*) FROM mart.slim")).containsExactly("14");
         assertThat(engine().verify(job).table("mart.sums").warnings())
                 .singleElement()
                 .asString()

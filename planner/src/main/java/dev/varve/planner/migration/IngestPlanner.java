@@ -104,7 +104,7 @@ public final class IngestPlanner {
         if (!schema.gained().isEmpty()) {
             warnings.add("new in the table, and NULL in its earlier rows: " + Words.some(schema.gained()));
         }
-        foreign.ifPresent(writes -> warnings.add(writes + "; verify names what now differs from the shards"));
+        foreign.filter(writes -> altered.isEmpty()).ifPresent(warnings::add);
 
         List<ListedShard> ordered = sync.chosen().stream().filter(due::contains).toList();
         boolean changesRows = !ordered.isEmpty() || !carried.isEmpty();
@@ -168,7 +168,8 @@ public final class IngestPlanner {
     }
 
     /** A copy of an appended file has another path and time, so only its name and its rows show what it is. */
-    private static void refuseCopies(IngestFacts facts, IngestStatus status, Answers<? extends IngestObserver> answers) {
+    private static void refuseCopies(
+            IngestFacts facts, IngestStatus status, Answers<? extends IngestObserver> answers) {
         Function<ListedShard, String> name = file ->
                 file.slot().origin() + "/" + file.name().substring(file.name().lastIndexOf('/') + 1);
         Map<String, List<Ledger.Receipt>> gone = status.ledger()

@@ -46,15 +46,26 @@ public record IngestStatus(boolean continues, Optional<Ledger> known, Sync sync,
         if (appends) {
             listed = notYetAppended(listed, ledger, warnings);
         } else if (continues && facts.isMigration()) {
-if (known.isEmpty()) { warnings.add("its ledger is lost, so every shard is proven again; days without a shard keep their rows"); }
-// Rows that the ledger does not account for may be a final shard's, which a provisional one must not replace.
-Set<ListedShard.Slot> proven = ledger.bySlot().keySet();
-List<ListedShard> doubtful = listed.stream().filter(shard -> shard.rank() > 0 && !proven.contains(shard.slot()) && !table.allowsLoss())
-.filter(shard -> answers.to("held slots", IngestObserver::heldSlots).contains(shard.slot())).toList();
-listed = listed.stream().filter(shard -> !doubtful.contains(shard)).toList();
-if (!doubtful.isEmpty()) { warnings.add("passed over, as the rows that they would replace may be final: " + Words.some(doubtful.stream().map(ListedShard::name).toList()) + "; --allow-loss " + table.name() + " takes them"); }
-}
-Sync sync = Sync.of(listed, ledger, facts.step().definition());
+            if (known.isEmpty()) {
+                warnings.add(
+                        "its ledger is lost, so every shard is proven again; days without a shard keep their rows");
+            }
+            // Rows that the ledger does not account for may be a final shard's, which a provisional one must not
+            // replace.
+            Set<ListedShard.Slot> proven = ledger.bySlot().keySet();
+            List<ListedShard> doubtful = listed.stream()
+                    .filter(shard -> shard.rank() > 0 && !proven.contains(shard.slot()) && !table.allowsLoss())
+                    .filter(shard ->
+                            answers.to("held slots", IngestObserver::heldSlots).contains(shard.slot()))
+                    .toList();
+            listed = listed.stream().filter(shard -> !doubtful.contains(shard)).toList();
+            if (!doubtful.isEmpty()) {
+                warnings.add("passed over, as the rows that they would replace may be final: "
+                        + Words.some(doubtful.stream().map(ListedShard::name).toList()) + "; --allow-loss "
+                        + table.name() + " takes them");
+            }
+        }
+        Sync sync = Sync.of(listed, ledger, facts.step().definition());
         if (facts.isMigration()) {
             warnings.addAll(sync.remarks(table.layout().expiredBefore().map(LocalDateTime::parse)));
         }

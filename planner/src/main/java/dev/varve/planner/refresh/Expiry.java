@@ -9,6 +9,7 @@ import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.decision.StepFacts;
 import dev.varve.planner.decision.TableFacts;
 import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.DayIndex;
 import java.util.ArrayList;
@@ -70,6 +71,19 @@ public final class Expiry {
             }
         }
         return new DayIndex(expired).where(file -> !file.days().isEmpty());
+    }
+
+    /** The days that are known to have expired when the result's index is lost. On others, rows may as well have been deleted. */
+    static Days certain(StepFacts facts, RecipeObserver.Binding recipe) {
+        TableLayout layout = facts.inputs().get(0).layout();
+        return facts.table()
+                .result()
+                .orElseThrow()
+                .expired()
+                .union(
+                        recipe.isDatedBy(layout.partitioning().column()) && !recipe.zoned()
+                                ? layout.expiredDays()
+                                : Days.NONE);
     }
 
     private static DayIndex all(Days days) {

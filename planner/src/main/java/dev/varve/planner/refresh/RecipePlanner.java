@@ -212,7 +212,9 @@ public final class RecipePlanner {
                 .days()
                 .minus(expired)
                 .withoutUndated()
-                .union(Days.of(horizon.asOf() + 1))
+                .union(Days.of(Math.min(
+                        horizon.openFrom(),
+                        facts.table().horizon().orElse(horizon).openFrom())))
                 .onward();
         Days useful = plan.needs(plan.affects(changeable).union(pending()));
         return stored.get().segments().stream()

@@ -7,7 +7,6 @@ import dev.varve.planner.decision.ChangeLog;
 import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.decision.LogObserver;
 import dev.varve.planner.decision.StepFacts;
-import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.RecipeState;
 import java.util.Map;
@@ -37,10 +36,7 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
         Optional<String> cause = facts.causeToRebuild()
                 .or(() -> allRowsDiffer)
                 .or(() -> foreign)
-                .or(() -> Optional.of("its stored state is lost or damaged").filter(lost -> stored.isEmpty()))
-                .or(() -> Optional.of("the log of " + source.name() + " no longer has every change since version "
-                                + facts.pinned(source).orElseThrow().version() + ", or was put back from a backup")
-                        .filter(lost -> log.isEmpty()));
+                .or(() -> Optional.of("its stored state is lost or damaged").filter(lost -> stored.isEmpty()));
         Optional<DayIndex> known = stored.map(RecipeState::index);
         DayIndex live = answers.to(
                 "file days",
@@ -61,13 +57,17 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
             return new SourceChanges(true, cause.get(), live, Days.ALL, false);
         }
 
-        Days unexpired =
-                live.days().union(known.map(DayIndex::days).orElse(Days.NONE)).minus(expired.days());
-        Days changed = known.map(before -> changedFiles(source, recipe, before, live, expired, log))
+        Days unexpired = known.map(DayIndex::days)
+                .orElse(Days.NONE)
+                .minus(expired.days())
+                .union(live.days());
+        Days changed = known.map(before -> changedFiles(recipe, before, live, expired, log))
                 .orElseGet(() ->
                         log.filter(commits -> !commits.changesMoreThanExpiry()).isPresent()
                                 ? Days.NONE
-                                : Days.ALL.minus(expired.days()).union(live.days()))
+                                : Days.ALL
+                                        .minus(expired.days().intersect(Expiry.certain(facts, recipe)))
+                                        .union(live.days()))
                 .union(allRowsDiffer.isPresent() ? unexpired : Days.NONE);
         String reason = changed.isEmpty()
                 ? ""
@@ -88,7 +88,10 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
 
     /** Why any of the source's rows may give something else than it gave, though it has not changed itself. */
     private static Optional<String> allRowsDiffer(
-            StepFacts facts, RecipeObserver.Binding recipe, Optional<ChangeLog> log, Answers<? extends RecipeObserver> answers) {
+            StepFacts facts,
+            RecipeObserver.Binding recipe,
+            Optional<ChangeLog> log,
+            Answers<? extends RecipeObserver> answers) {
         InputFacts source = facts.inputs().get(0);
         if (source.pin().isEmpty()) {
             return Optional.of(source.name() + " has no log of its changes");
@@ -100,6 +103,9 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
         } else if (!facts.table().result().orElseThrow().inputs().equals(recipe.types())
                 || log.filter(ChangeLog::remapped).isPresent()) {
             return Optional.of("columns that it uses changed in " + source.name());
+        } else if (log.isEmpty()) {
+            return Optional.of("the log of " + source.name() + " no longer has every change since version "
+                    + facts.pinned(source).orElseThrow().version() + ", or was put back from a backup");
         }
         return facts.inputs().stream()
                 .skip(1)
@@ -109,21 +115,13 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
 
     /** The days of the files that came or went, unless the log shows that their rows were only moved, or have expired. */
     private static Days changedFiles(
-            InputFacts source,
-            RecipeObserver.Binding recipe,
-            DayIndex before,
-            DayIndex live,
-            DayIndex expired,
-            Optional<ChangeLog> log) {
+            RecipeObserver.Binding recipe, DayIndex before, DayIndex live, DayIndex expired, Optional<ChangeLog> log) {
         Set<String> compacted = log.map(ChangeLog::onlyCompacted).orElse(Set.of());
-        Partitions partitions = new Partitions(source.layout());
-        Days lost = expired.days();
+
         Map<Map<String, String>, Days> remembered = expired.files().stream()
                 .collect(Collectors.toMap(DayIndex.Indexed::partition, DayIndex.Indexed::days, Days::union));
-        Days came = live.minus(before)
-                .where(file -> !compacted.contains(file.id())
-                        && !(partitions.hasExpired(file.partition()) && lost.covers(file.days())))
-                .days();
+        Days came =
+                live.minus(before).where(file -> !compacted.contains(file.id())).days();
         Days went = Days.unionOf(before.minus(live).files().stream()
                 .filter(file -> !compacted.contains(file.id()))
                 .map(file -> file.days().minus(remembered.getOrDefault(file.partition(), Days.NONE))));

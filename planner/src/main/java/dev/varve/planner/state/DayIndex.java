@@ -71,7 +71,10 @@ public record DayIndex(List<DayIndex.Indexed> files) {
 
     /** A horizon of these files that begins with their first row, also where that is some hours into a day. */
     public Horizon refine(Horizon horizon, Optional<Calendar> calendar) {
-        int first = files.stream().mapToInt(Indexed::firstHour).min().orElse(NO_HOUR);
+        int first = on(Days.of(horizon.firstDay())).files.stream()
+                .mapToInt(Indexed::firstHour)
+                .min()
+                .orElse(NO_HOUR);
         return first == NO_HOUR ? horizon : horizon.startingIn(first, calendar.orElseThrow());
     }
 

@@ -74,7 +74,10 @@ public record Calendar(Grain grain, ZoneId zone, DayOfWeek weekStart) implements
 
     /** The days of the whole periods that these days lie in. */
     public Days enclosing(Days days) {
-        return days.stretch(day -> firstDayOf(firstPeriodOf(day)), day -> lastDayOf(lastPeriodOf(day)));
+        // A day that its zone skipped has no hours, and must not be lost.
+        return days.stretch(
+                day -> Math.min(day, firstDayOf(firstPeriodOf(day))),
+                day -> Math.max(day, lastDayOf(lastPeriodOf(day))));
     }
 
     /** The seconds by which the zone's hours begin before UTC's, as in India. */

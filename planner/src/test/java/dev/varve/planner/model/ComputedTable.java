@@ -1,9 +1,12 @@
 package dev.varve.planner.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.Grain;
 import dev.varve.api.report.Action;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Words;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.decision.Answers;
@@ -42,196 +45,459 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 /** A recipe's or a query's table. It carries the real decisions out to the letter, reading only what they say, and then compares itself with a naive rebuild. */
 final class ComputedTable implements RecipeObserver {
-/**
- * How a version came about.
- *
- * @param live the source's files as they were then read
- * @param expired the rows that it was computed from, and that had since expired
- * @param lossy whether the user let it be out of date
- * @param columns a pivot's values
- */
-private record Truth(String source, List<MemoryTable.File> live, List<Row> expired, boolean lossy, List<Integer> columns) {}
+    /**
+     * How a version came about.
+     *
+     * @param live the source's files as they were then read
+     * @param expired the rows that it was computed from, and that had since expired
+     * @param lossy whether the user let it be out of date
+     * @param columns a pivot's values
+     */
+    private record Truth(
+            String source, List<MemoryTable.File> live, List<Row> expired, boolean lossy, List<Integer> columns) {}
 
-final MemoryTable table;
-final MemoryTable source;
-Definition definition;
+    final MemoryTable table;
+    final MemoryTable source;
+    Definition definition;
 
-/** The source's time column, and whether it is an instant. */
-String time = "ts";
-boolean zoned = true;
+    /** The source's time column, and whether it is an instant. */
+    String time = "ts";
 
-private final MemoryTable rates;
-private final ZoneId zone;
-private final boolean filePerDay;
-private final Map<List<Object>, Plan> plans = new HashMap<>();
+    boolean zoned = true;
 
+    private final MemoryTable rates;
+    private final ZoneId zone;
+    private final boolean filePerDay;
+    private final Map<List<Object>, Plan> plans = new HashMap<>();
 
-ComputedTable(String name, Definition definition, MemoryTable source, MemoryTable rates, ZoneId zone, boolean filePerDay) { this.table = new MemoryTable(name); this.definition = definition; this.source = source; this.rates = rates; this.zone = zone; this.filePerDay = filePerDay; }
+    ComputedTable(
+            String name,
+            Definition definition,
+            MemoryTable source,
+            MemoryTable rates,
+            ZoneId zone,
+            boolean filePerDay) {
+        this.table = new MemoryTable(name);
+        this.definition = definition;
+        this.source = source;
+        this.rates = rates;
+        this.zone = zone;
+        this.filePerDay = filePerDay;
+    }
 
-/** Throws the planner's refusal. */
-Decision.Verdict run(Run run) {
- Decision<?> decision = definition.kind() == Definition.Kind.SQL ? runQuery(run) : runRecipe(run);
- check(run);
- if (run.request.backfill().isEmpty()) {
-  StepFacts facts = facts(run.again(), false);
-  Optional<? extends Decision<?>> again = definition.kind() == Definition.Kind.SQL ? Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(answers -> QueryPlanner.decide(facts, answers)) : Answers.<RecipeObserver, RecipeWork>unaided(answers -> RecipePlanner.decide(facts, table.state(RecipeState.class), answers));
-  if (!truth().lossy) { assertThat(again).as("a second run of " + table.name).containsInstanceOf(Decision.Keep.class); } }
- return decision.verdict(); }
+    /** Throws the planner's refusal. */
+    Decision.Verdict run(Run run) {
+        Decision<?> decision = definition.kind() == Definition.Kind.SQL ? runQuery(run) : runRecipe(run);
+        check(run);
+        if (run.request.backfill().isEmpty()) {
+            StepFacts facts = facts(run.again(), false);
+            Optional<? extends Decision<?>> again = definition.kind() == Definition.Kind.SQL
+                    ? Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(
+                            answers -> QueryPlanner.decide(facts, answers))
+                    : Answers.<RecipeObserver, RecipeWork>unaided(
+                            answers -> RecipePlanner.decide(facts, table.state(RecipeState.class), answers));
+            if (!truth().lossy) {
+                assertThat(again).as("a second run of " + table.name).containsInstanceOf(Decision.Keep.class);
+            }
+        }
+        return decision.verdict();
+    }
 
-private StepFacts facts(Request request, boolean allowsLoss) {
- return new StepFacts(definition.kind().name(), definition.toString(), "", table.asTarget(allowsLoss), true, definition.looksUp() ? List.of(source.asInput(), rates.asInput()) : List.of(source.asInput()), request); }
+    private StepFacts facts(Request request, boolean allowsLoss) {
+        return new StepFacts(
+                definition.kind().name(),
+                definition.toString(),
+                "",
+                table.asTarget(allowsLoss),
+                true,
+                definition.looksUp() ? List.of(source.asInput(), rates.asInput()) : List.of(source.asInput()),
+                request);
+    }
 
-private Decision<?> runRecipe(Run run) {
- StepFacts facts = facts(run.request, run.allowsLoss);
- Decision<RecipeWork> decision = Answers.settle(answers -> RecipePlanner.decide(facts, table.state(RecipeState.class), answers), this);
- Decision.Verdict verdict = decision.verdict();
- decision.toDo().ifPresent(work -> {
-  for (Segments.Write write : work.segments().writes()) { run.effect(() -> table.folder.put(write.segment().folder(), read(write.absorbed(), write.read(), work).toArray(Row[]::new))); }
-  Days replaced = work.refresh().replaced();
-  List<Row> rows = replaced.isEmpty() ? List.of() : compute(work, work.segments());
-  List<FoundValue> values = definition.kind() != Definition.Kind.PIVOT ? List.of() : work.values().orElseGet(() -> valuesIn(rows));
-  List<Integer> own = values.stream().map(value -> Integer.valueOf(value.value().orElseThrow())).toList();
-  List<Integer> columns = work.rebuild() || replaced.equals(Days.ALL) ? own : Stream.concat(own.stream(), truth().columns.stream()).distinct().toList();
-  if (definition.kind() == Definition.Kind.PIVOT) { assertThat(rows).as("rows of " + own).allMatch(row -> own.contains(row.key())); }
-  String state = table.newName();
-  run.effect(() -> table.folder.put(state, new RecipeState(work.index(), values, work.segments().stored(), Map.of(), "")));
-  List<PivotColumns.Given> names = Stream.concat(facts.table().names().stream(), own.stream().map(value -> new PivotColumns.Given("_" + value, "x", Optional.of(value.toString())))).distinct().toList();
-  run.effect(() -> commit(work.rebuild(), replaced, rows, work.next().naming(names), state, columns, run));
-  Set<String> named = work.segments().stored().stream().map(Segment::folder).collect(Collectors.toSet());
-  run.effect(() -> table.folder.keySet().removeIf(name -> name.startsWith(Segment.PREFIX) && !named.contains(name))); });
- assertThat(verdict.changesRows()).isEqualTo(decision.toDo().filter(work -> !work.refresh().replaced().isEmpty()).isPresent());
- return decision; }
+    private Decision<?> runRecipe(Run run) {
+        StepFacts facts = facts(run.request, run.allowsLoss);
+        Decision<RecipeWork> decision =
+                Answers.settle(answers -> RecipePlanner.decide(facts, table.state(RecipeState.class), answers), this);
+        Decision.Verdict verdict = decision.verdict();
+        decision.toDo().ifPresent(work -> {
+            for (Segments.Write write : work.segments().writes()) {
+                run.effect(() -> table.folder.put(
+                        write.segment().folder(),
+                        read(write.absorbed(), write.read(), work).toArray(Row[]::new)));
+            }
+            Days replaced = work.refresh().replaced();
+            List<Row> rows = replaced.isEmpty() ? List.of() : compute(work, work.segments());
+            List<FoundValue> values = definition.kind() != Definition.Kind.PIVOT
+                    ? List.of()
+                    : work.values().orElseGet(() -> valuesIn(rows));
+            List<Integer> own = values.stream()
+                    .map(value -> Integer.valueOf(value.value().orElseThrow()))
+                    .toList();
+            List<Integer> columns = work.rebuild() || replaced.equals(Days.ALL)
+                    ? own
+                    : Stream.concat(own.stream(), truth().columns.stream())
+                            .distinct()
+                            .toList();
+            if (definition.kind() == Definition.Kind.PIVOT) {
+                assertThat(rows).as("rows of " + own).allMatch(row -> own.contains(row.key()));
+            }
+            String state = table.newName();
+            run.effect(() -> table.folder.put(
+                    state, new RecipeState(work.index(), values, work.segments().stored(), Map.of(), "")));
+            List<PivotColumns.Given> names = Stream.concat(
+                            facts.table().names().stream(),
+                            own.stream()
+                                    .map(value ->
+                                            new PivotColumns.Given("_" + value, "x", Optional.of(value.toString()))))
+                    .distinct()
+                    .toList();
+            run.effect(() -> commit(work.rebuild(), replaced, rows, work.next().naming(names), state, columns, run));
+            Set<String> named =
+                    work.segments().stored().stream().map(Segment::folder).collect(Collectors.toSet());
+            run.effect(() ->
+                    table.folder.keySet().removeIf(name -> name.startsWith(Segment.PREFIX) && !named.contains(name)));
+        });
+        assertThat(verdict.changesRows())
+                .isEqualTo(decision.toDo()
+                        .filter(work -> !work.refresh().replaced().isEmpty())
+                        .isPresent());
+        return decision;
+    }
 
-private Decision<?> runQuery(Run run) {
- TableLayout layout = source.properties().layout();
- boolean byPartitionDate = definition.isDated() && !layout.partitionColumns().isEmpty() && layout.zone().equals(zone.getId());
- StepFacts facts = facts(run.request, run.allowsLoss);
- Decision<QueryPlanner.Work> decision = Answers.settle(answers -> QueryPlanner.decide(facts, answers), new QueryPlanner.Observer() {
-  @Override
-  public QueryPlanner.Binding binding() { return new QueryPlanner.Binding(Optional.empty(), time + zoned, Optional.of("day").filter(column -> byPartitionDate)); }
+    private Decision<?> runQuery(Run run) {
+        TableLayout layout = source.properties().layout();
+        boolean byPartitionDate = definition.isDated()
+                && !layout.partitionColumns().isEmpty()
+                && layout.zone().equals(zone.getId());
+        StepFacts facts = facts(run.request, run.allowsLoss);
+        Decision<QueryPlanner.Work> decision =
+                Answers.settle(answers -> QueryPlanner.decide(facts, answers), new QueryPlanner.Observer() {
+                    @Override
+                    public QueryPlanner.Binding binding() {
+                        return new QueryPlanner.Binding(
+                                Optional.empty(),
+                                time + zoned,
+                                Optional.of("day").filter(column -> byPartitionDate));
+                    }
 
-  @Override
-  public Optional<ChangeLog> log(String input, Pin since) { return source.log(since); }
+                    @Override
+                    public Optional<ChangeLog> log(String input, Pin since) {
+                        return source.log(since);
+                    }
 
-  @Override
-  public Optional<String> foreignWrites() { return table.foreignWrites(); } });
- decision.verdict();
- decision.toDo().ifPresent(work -> run.effect(() -> commit(work.replaced().equals(Days.ALL), work.replaced(), definition.evaluate(source.rows(), zone, new Definition.Bounds(0, 0, 0), Map.of()), work.next(), "", List.of(), run)));
- return decision; }
+                    @Override
+                    public Optional<String> foreignWrites() {
+                        return table.foreignWrites();
+                    }
+                });
+        decision.verdict();
+        decision.toDo()
+                .ifPresent(work -> run.effect(() -> commit(
+                        work.replaced().equals(Days.ALL),
+                        work.replaced(),
+                        definition.evaluate(source.rows(), zone, new Definition.Bounds(0, 0, 0), Map.of()),
+                        work.next(),
+                        "",
+                        List.of(),
+                        run)));
+        return decision;
+    }
 
-private void commit(boolean anew, Days replaced, List<Row> computed, Checkpoint next, String state, List<Integer> columns, Run run) {
- List<MemoryTable.File> removed = table.files().stream().filter(file -> anew || file.rows().stream().anyMatch(row -> replaced.contains(row.day())) || (!filePerDay && !replaced.isEmpty())).toList();
- List<Row> rows = Stream.concat(anew ? Stream.empty() : table.read(removed).stream().filter(row -> !replaced.contains(row.day())), Row.on(replaced, computed).stream()).toList();
- List<MemoryTable.File> added = rows.stream().collect(Collectors.groupingBy(row -> filePerDay ? row.day() : 0)).values().stream().map(part -> new MemoryTable.File(table.newName(), Map.of(), part)).toList();
- boolean mayLose = run.allowsLoss && source.properties().layout().expiredBefore().isPresent();
- int last = next.horizon().map(Horizon::asOf).orElse(Days.MAX);
- Truth truth = new Truth(source.pin().id(), source.files().stream().map(file -> new MemoryTable.File(file.id(), file.partition(), joined(source.read(List.of(file))).stream().filter(row -> row.day() <= last).toList())).toList(),
-  anew && run.allowsLoss ? List.of() : expiredRows(), !anew && (mayLose || truth().lossy), columns);
- table.seal(table.replacing(removed, added), TableLayout.NONE, next, state, truth, Optional.of(anew ? Days.ALL : replaced).filter(days -> days.isEmpty() || definition.hasPeriods())); }
+    private void commit(
+            boolean anew,
+            Days replaced,
+            List<Row> computed,
+            Checkpoint next,
+            String state,
+            List<Integer> columns,
+            Run run) {
+        List<MemoryTable.File> removed = table.files().stream()
+                .filter(file -> anew
+                        || file.rows().stream().anyMatch(row -> replaced.contains(row.day()))
+                        || (!filePerDay && !replaced.isEmpty()))
+                .toList();
+        List<Row> rows = Stream.concat(
+                        anew
+                                ? Stream.empty()
+                                : table.read(removed).stream().filter(row -> !replaced.contains(row.day())),
+                        Row.on(replaced, computed).stream())
+                .toList();
+        List<MemoryTable.File> added =
+                rows.stream().collect(Collectors.groupingBy(row -> filePerDay ? row.day() : 0)).values().stream()
+                        .map(part -> new MemoryTable.File(table.newName(), Map.of(), part))
+                        .toList();
+        boolean mayLose =
+                run.allowsLoss && source.properties().layout().expiredBefore().isPresent();
+        int last = next.horizon().map(Horizon::asOf).orElse(Days.MAX);
+        Truth truth = new Truth(
+                source.pin().id(),
+                source.files().stream()
+                        .map(file -> new MemoryTable.File(
+                                file.id(),
+                                file.partition(),
+                                joined(source.read(List.of(file))).stream()
+                                        .filter(row -> row.day() <= last)
+                                        .toList()))
+                        .toList(),
+                anew && run.allowsLoss ? List.of() : expiredRows(),
+                !anew && (mayLose || truth().lossy),
+                columns);
+        table.seal(
+                table.replacing(removed, added),
+                TableLayout.NONE,
+                next,
+                state,
+                truth,
+                Optional.of(anew ? Days.ALL : replaced).filter(days -> days.isEmpty() || definition.hasPeriods()));
+    }
 
-private Truth truth() { return table.properties().truth().map(Truth.class::cast).orElse(new Truth("", List.of(), List.of(), false, List.of())); }
+    private Truth truth() {
+        return table.properties()
+                .truth()
+                .map(Truth.class::cast)
+                .orElse(new Truth("", List.of(), List.of(), false, List.of()));
+    }
 
-/** The source's rows that have expired, as this table last saw them. */
-private List<Row> expiredRows() {
- Partitions partitions = new Partitions(source.properties().layout());
- return Stream.concat(truth().expired.stream(), truth().live.stream().filter(file -> truth().source.equals(source.pin().id()) && partitions.hasExpired(file.partition())).flatMap(file -> file.rows().stream())).toList(); }
+    /** The source's rows that have expired, as this table last saw them. */
+    private List<Row> expiredRows() {
+        Partitions partitions = new Partitions(source.properties().layout());
+        return Stream.concat(
+                        truth().expired.stream(),
+                        truth().live.stream()
+                                .filter(file ->
+                                        truth().source.equals(source.pin().id())
+                                                && partitions.hasExpired(file.partition()))
+                                .flatMap(file -> file.rows().stream()))
+                .toList();
+    }
 
-private void check(Run run) {
- if (truth().lossy) { return; }
- Checkpoint made = table.properties().checkpoint().orElseThrow();
- List<Row> rows = Stream.concat(expiredRows().stream(), joined(source.rows()).stream()).toList();
- Optional<Checkpoint> above = source.properties().checkpoint();
- int unfinished = above.map(Checkpoint::unfinishedFrom).orElse(Days.MAX);
- int asOf = made.asOf().orElse(0);
- NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
- long firstOpen = periods.atStartOf(Math.min(asOf + 1, Math.min(run.request.today(), unfinished)));
- Days pending = made.result().orElseThrow().pending();
-if (definition.hasPeriods() && pending.isEmpty()) { Optional<Integer> inherited = above.flatMap(Checkpoint::asOf);
-  int latest = rows.stream().filter(Row::isDated).mapToInt(Row::day).filter(day -> day <= run.request.today()).max().orElse(run.request.today());
-  if (run.request.asOf().isEmpty()) { assertThat(asOf).as("the as-of day of " + table.name).isEqualTo(inherited.orElse(latest)); }
-  else { assertThat(asOf).isBetween(Math.min(run.request.asOf().get(), inherited.orElse(Days.MAX)), inherited.orElse(Days.MAX)); } }
- assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isEqualTo(definition.hasPeriods() ? periods.date(firstOpen).toEpochDay() : unfinished);
- long first = rows.stream().filter(Row::isDated).mapToLong(periods::of).min().orElse(0);
- List<Row> rebuilt = definition.evaluate(rows, zone, new Definition.Bounds(first, asOf, firstOpen), Map.of());
- assertThat(pending.isEmpty() || run.request.backfill().isPresent()).as("nothing is pending after an ordinary run").isTrue();
- same(Row.on(Days.ALL.minus(pending), table.rows()), Row.on(Days.ALL.minus(pending), rebuilt), "a rebuild");
- if (definition.kind() == Definition.Kind.PIVOT && pending.isEmpty()) {
-  List<Integer> values = rebuilt.stream().map(Row::key).distinct().sorted().toList();
-  assertThat(expiredRows().isEmpty() ? truth().columns : values.stream().filter(truth().columns::contains).toList()).as("the columns of " + table.name).isEqualTo(values); }
- if (definition.kind() != Definition.Kind.SQL && pending.isEmpty() && run.request.runId().hashCode() % 4 == 0) { verify(run); } }
+    private void check(Run run) {
+        if (truth().lossy) {
+            return;
+        }
+        Checkpoint made = table.properties().checkpoint().orElseThrow();
+        List<Row> rows = Stream.concat(expiredRows().stream(), joined(source.rows()).stream())
+                .toList();
+        Optional<Checkpoint> above = source.properties().checkpoint();
+        int unfinished = above.map(Checkpoint::unfinishedFrom).orElse(Days.MAX);
+        int asOf = made.asOf().orElse(0);
+        NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
+        long firstOpen = periods.atStartOf(Math.min(asOf + 1, Math.min(run.request.today(), unfinished)));
+        Days pending = made.result().orElseThrow().pending();
+        if (definition.hasPeriods() && pending.isEmpty()) {
+            Optional<Integer> inherited = above.flatMap(Checkpoint::asOf);
+            int latest = rows.stream()
+                    .filter(Row::isDated)
+                    .mapToInt(Row::day)
+                    .filter(day -> day <= run.request.today())
+                    .max()
+                    .orElse(run.request.today());
+            if (run.request.asOf().isEmpty()) {
+                assertThat(asOf).as("the as-of day of " + table.name).isEqualTo(inherited.orElse(latest));
+            } else {
+                assertThat(asOf)
+                        .isBetween(
+                                Math.min(run.request.asOf().get(), inherited.orElse(Days.MAX)),
+                                inherited.orElse(Days.MAX));
+            }
+        }
+        assertThat(made.unfinishedFrom())
+                .as("the first open day of " + table.name)
+                .isEqualTo(definition.hasPeriods() ? periods.date(firstOpen).toEpochDay() : unfinished);
+        long first =
+                rows.stream().filter(Row::isDated).mapToLong(periods::of).min().orElse(0);
+        List<Row> rebuilt = definition.evaluate(rows, zone, new Definition.Bounds(first, asOf, firstOpen), Map.of());
+        assertThat(pending.isEmpty() || run.request.backfill().isPresent())
+                .as("nothing is pending after an ordinary run")
+                .isTrue();
+        same(Row.on(Days.ALL.minus(pending), table.rows()), Row.on(Days.ALL.minus(pending), rebuilt), "a rebuild");
+        if (definition.kind() == Definition.Kind.PIVOT && pending.isEmpty()) {
+            List<Integer> values =
+                    rebuilt.stream().map(Row::key).distinct().sorted().toList();
+            assertThat(
+                            expiredRows().isEmpty()
+                                    ? truth().columns
+                                    : values.stream()
+                                            .filter(truth().columns::contains)
+                                            .toList())
+                    .as("the columns of " + table.name)
+                    .isEqualTo(values);
+        }
+        if (definition.kind() != Definition.Kind.SQL
+                && pending.isEmpty()
+                && run.request.runId().hashCode() % 4 == 0) {
+            verify(run);
+        }
+    }
 
-/** A table that is right passes its verification. */
-private void verify(Run run) {
- StepFacts facts = facts(run.again(), false);
- Decision<RecipeWork> audit = Answers.settle(answers -> RecipePlanner.audit(facts, table.state(RecipeState.class), answers), this);
- assertThat(audit.verdict().action() != Action.UNCHECKED || source.properties().layout().expiredBefore().isPresent()).isTrue();
- audit.toDo().ifPresent(work -> same(Row.on(work.refresh().replaced(), table.rows()), compute(work, work.segments()), "its verification")); }
+    /** A table that is right passes its verification. */
+    private void verify(Run run) {
+        StepFacts facts = facts(run.again(), false);
+        Decision<RecipeWork> audit =
+                Answers.settle(answers -> RecipePlanner.audit(facts, table.state(RecipeState.class), answers), this);
+        assertThat(audit.verdict().action() != Action.UNCHECKED
+                        || source.properties().layout().expiredBefore().isPresent())
+                .isTrue();
+        audit.toDo()
+                .ifPresent(work -> same(
+                        Row.on(work.refresh().replaced(), table.rows()),
+                        compute(work, work.segments()),
+                        "its verification"));
+    }
 
-private void same(List<Row> stored, List<Row> expected, String what) {
- if (!Row.sorted(stored).equals(Row.sorted(expected))) { assertThat(stored).as(table.name + " against " + what).containsExactlyInAnyOrderElementsOf(expected); } }
+    private void same(List<Row> stored, List<Row> expected, String what) {
+        if (!Row.sorted(stored).equals(Row.sorted(expected))) {
+            throw new AssertionError(table.name + " against " + what + ": it has " + stored.size() + " rows of "
+                    + expected.size() + ", lacks "
+                    + Words.some(expected.stream()
+                            .filter(row -> !stored.contains(row))
+                            .toList()) + ", and has besides "
+                    + Words.some(stored.stream()
+                            .filter(row -> !expected.contains(row))
+                            .toList()));
+        }
+    }
 
-private List<Row> joined(List<Row> rows) { return definition.looksUp() ? rows.stream().map(row -> row.with(row.x() * rates.rows().get(0).x(), row.y())).toList() : rows; }
+    private List<Row> joined(List<Row> rows) {
+        return definition.looksUp()
+                ? rows.stream()
+                        .map(row -> row.with(row.x() * rates.rows().get(0).x(), row.y()))
+                        .toList()
+                : rows;
+    }
 
-private List<Row> read(List<Segment> segments, Days days, RecipeWork work) {
- Set<String> ids = work.index().on(days).ids();
- return Stream.concat(segments.stream().flatMap(segment -> Stream.of((Row[]) table.folder.get(segment.folder()))), Row.on(days, joined(source.read(source.files().stream().filter(file -> ids.contains(file.id())).toList()))).stream()).toList(); }
+    private List<Row> read(List<Segment> segments, Days days, RecipeWork work) {
+        Set<String> ids = work.index().on(days).ids();
+        return Stream.concat(
+                        segments.stream().flatMap(segment -> Stream.of((Row[]) table.folder.get(segment.folder()))),
+                        Row.on(
+                                days,
+                                joined(source.read(source.files().stream()
+                                        .filter(file -> ids.contains(file.id()))
+                                        .toList())))
+                                .stream())
+                .toList();
+    }
 
-/** The rows of the computed days, from nothing but the states and days that the work names, and the table's own group starts. */
-private List<Row> compute(RecipeWork work, Segments segments) {
- NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
- Plan plan = binding().plan();
- Days wanted = work.refresh().computed();
- Horizon horizon = work.index().refine(work.horizon(), plan.calendar());
- long first = periods.atStartOf(horizon.firstDay()) + horizon.idleHours();
- Map<Integer, Long> begun = new HashMap<>();
- if (definition.kind() == Definition.Kind.WINDOW && !definition.variant() && !wanted.equals(Days.ALL) && !horizon.isEmpty()) {
-  begun.putAll(!plan.followsGroups() ? Map.of(0, first) : work.rebuild() ? Map.of() : firsts(table.rows()));
-  begun.values().removeIf(period -> plan.followsGroups() && wanted.contains(Days.number(periods.date(period)))); }
- return Row.on(wanted, definition.evaluate(read(segments.used(), segments.recent(), work), zone, new Definition.Bounds(first, horizon.asOf(), periods.atStartOf(horizon.openFrom())), begun)); }
+    /** The rows of the computed days, from nothing but the states and days that the work names, and the table's own group starts. */
+    private List<Row> compute(RecipeWork work, Segments segments) {
+        NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
+        Plan plan = binding().plan();
+        Days wanted = work.refresh().computed();
+        Horizon horizon = work.index().refine(work.horizon(), plan.calendar());
+        long first = periods.atStartOf(horizon.firstDay()) + horizon.idleHours();
+        Map<Integer, Long> begun = new HashMap<>();
+        if (definition.kind() == Definition.Kind.WINDOW
+                && !definition.variant()
+                && !wanted.equals(Days.ALL)
+                && !horizon.isEmpty()) {
+            begun.putAll(!plan.followsGroups() ? Map.of(0, first) : work.rebuild() ? Map.of() : firsts(table.rows()));
+            begun.values()
+                    .removeIf(period -> plan.followsGroups() && wanted.contains(Days.number(periods.date(period))));
+        }
+        return Row.on(
+                wanted,
+                definition.evaluate(
+                        read(segments.used(), segments.recent(), work),
+                        zone,
+                        new Definition.Bounds(first, horizon.asOf(), periods.atStartOf(horizon.openFrom())),
+                        begun));
+    }
 
-private Map<Integer, Long> firsts(List<Row> rows) { return rows.stream().collect(Collectors.toMap(definition::groupOf, new NaivePeriods(definition.grain(), zone)::of, Math::min)); }
+    private Map<Integer, Long> firsts(List<Row> rows) {
+        return rows.stream()
+                .collect(Collectors.toMap(
+                        definition::groupOf, new NaivePeriods(definition.grain(), zone)::of, Math::min));
+    }
 
-private List<FoundValue> valuesIn(List<Row> rows) {
- Calendar calendar = binding().plan().calendar().orElseThrow();
- return rows.stream().collect(Collectors.groupingBy(Row::key, TreeMap::new, Collectors.mapping(row -> calendar.grain() == Grain.HOUR ? Days.of(row.day()) : calendar.enclosing(Days.of(row.day())), Collectors.reducing(Days.NONE, Days::union))))
-  .entrySet().stream().map(value -> new FoundValue(Optional.of(value.getKey().toString()), value.getValue())).toList(); }
+    private List<FoundValue> valuesIn(List<Row> rows) {
+        Calendar calendar = binding().plan().calendar().orElseThrow();
+        return rows.stream()
+                .collect(Collectors.groupingBy(
+                        Row::key,
+                        TreeMap::new,
+                        Collectors.mapping(
+                                row -> calendar.grain() == Grain.HOUR
+                                        ? Days.of(row.day())
+                                        : calendar.enclosing(Days.of(row.day())),
+                                Collectors.reducing(Days.NONE, Days::union))))
+                .entrySet()
+                .stream()
+                .map(value -> new FoundValue(Optional.of(value.getKey().toString()), value.getValue()))
+                .toList();
+    }
 
+    @Override
+    public Binding binding() {
+        Plan plan = plans.computeIfAbsent(
+                List.of(definition, time, zoned),
+                unused -> Lowering.lower(
+                        definition.recipe(source.name),
+                        Place.NOWHERE,
+                        new Timing(
+                                Optional.of(new Sql(time, Place.NOWHERE)),
+                                zoned ? zone : ZoneOffset.UTC,
+                                DayOfWeek.MONDAY),
+                        Inheritance.NONE));
+        return new Binding(plan, time + zoned, true, zoned);
+    }
 
+    @Override
+    public DayIndex fileDays(DayIndex known) {
+        Map<String, DayIndex.Indexed> byId = new HashMap<>();
+        known.files().forEach(file -> byId.put(file.id(), file));
+        NaivePeriods hours = new NaivePeriods(Grain.HOUR, zone);
+        return new DayIndex(source.files().stream()
+                .map(file -> byId.computeIfAbsent(
+                        file.id(),
+                        id -> new DayIndex.Indexed(
+                                id,
+                                file.partition(),
+                                Days.unionOf(file.rows().stream().map(row -> Days.of(row.day()))),
+                                0,
+                                (int) file.rows().stream()
+                                        .filter(row -> row.isDated()
+                                                && definition.hasPeriods()
+                                                && definition.grain() == Grain.HOUR)
+                                        .mapToLong(hours::of)
+                                        .min()
+                                        .orElse(DayIndex.NO_HOUR))))
+                .toList());
+    }
 
-@Override
-public Binding binding() {
- Plan plan = plans.computeIfAbsent(List.of(definition, time, zoned), unused -> Lowering.lower(definition.recipe(source.name), Place.NOWHERE, new Timing(Optional.of(new Sql(time, Place.NOWHERE)), zoned ? zone : ZoneOffset.UTC, DayOfWeek.MONDAY), Inheritance.NONE));
- return new Binding(plan, time + zoned, true, zoned); }
+    @Override
+    public Set<String> intactSegments() {
+        return Set.copyOf(table.folder.keySet());
+    }
 
-@Override
-public DayIndex fileDays(DayIndex known) {
- Map<String, DayIndex.Indexed> byId = new HashMap<>();
- known.files().forEach(file -> byId.put(file.id(), file));
- NaivePeriods hours = new NaivePeriods(Grain.HOUR, zone);
- return new DayIndex(source.files().stream().map(file -> byId.computeIfAbsent(file.id(), id -> new DayIndex.Indexed(id, file.partition(), Days.unionOf(file.rows().stream().map(row -> Days.of(row.day()))), 0,
-  (int) file.rows().stream().filter(row -> row.isDated() && definition.hasPeriods() && definition.grain() == Grain.HOUR).mapToLong(hours::of).min().orElse(DayIndex.NO_HOUR)))).toList()); }
+    @Override
+    public List<FoundValue> pivotValues(RecipeWork work) {
+        return valuesIn(compute(work, work.segments().unwritten()));
+    }
 
-@Override
-public Set<String> intactSegments() { return Set.copyOf(table.folder.keySet()); }
+    @Override
+    public boolean groupStartsMoved(RecipeWork work) {
+        NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
+        Days wanted = work.refresh().computed();
+        Map<Integer, Long> before = firsts(table.rows());
+        Map<Integer, Long> now = firsts(
+                read(List.of(), wanted.withoutUndated().upTo(work.horizon().asOf()), work));
+        return !before.keySet().containsAll(now.keySet())
+                || before.entrySet().stream()
+                        .anyMatch(was -> wanted.contains(Days.number(periods.date(was.getValue())))
+                                ? !was.getValue().equals(now.get(was.getKey()))
+                                : now.getOrDefault(was.getKey(), Long.MAX_VALUE) < was.getValue());
+    }
 
-@Override
-public List<FoundValue> pivotValues(RecipeWork work) { return valuesIn(compute(work, work.segments().unwritten())); }
+    @Override
+    public Optional<ChangeLog> log(String input, Pin since) {
+        return (input.equals(source.name) ? source : rates).log(since);
+    }
 
-@Override
-public boolean groupStartsMoved(RecipeWork work) {
- NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
- Days wanted = work.refresh().computed();
- Map<Integer, Long> before = firsts(table.rows());
- Map<Integer, Long> now = firsts(read(List.of(), wanted.withoutUndated().upTo(work.horizon().asOf()), work));
- return !before.keySet().containsAll(now.keySet()) || before.entrySet().stream().anyMatch(was -> wanted.contains(Days.number(periods.date(was.getValue()))) ? !was.getValue().equals(now.get(was.getKey())) : now.getOrDefault(was.getKey(), Long.MAX_VALUE) < was.getValue()); }
-
-@Override
-public Optional<ChangeLog> log(String input, Pin since) { return (input.equals(source.name) ? source : rates).log(since); }
-
-@Override
-public Optional<String> foreignWrites() { return table.foreignWrites(); }
+    @Override
+    public Optional<String> foreignWrites() {
+        return table.foreignWrites();
+    }
 }

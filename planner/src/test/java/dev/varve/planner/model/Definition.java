@@ -1,23 +1,5 @@
 package dev.varve.planner.model;
 
-import dev.varve.api.Counting;
-import dev.varve.api.Grain;
-import dev.varve.api.Recipe;
-import dev.varve.api.TrailingRecipe;
-import dev.varve.api.Window;
-import dev.varve.api.spi.Days;
-import java.time.ZoneId;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
-import java.util.TreeSet;
-
 import static dev.varve.api.Varve.aggregate;
 import static dev.varve.api.Varve.allTime;
 import static dev.varve.api.Varve.count;
@@ -31,6 +13,24 @@ import static dev.varve.api.Varve.toDate;
 import static dev.varve.api.Varve.trailing;
 import static dev.varve.api.Varve.weeks;
 
+import dev.varve.api.Counting;
+import dev.varve.api.Grain;
+import dev.varve.api.Recipe;
+import dev.varve.api.TrailingRecipe;
+import dev.varve.api.Window;
+import dev.varve.api.spi.Days;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+
 /**
  * A step, as the DSL says it and as a naive evaluator computes it.
  *
@@ -38,72 +38,171 @@ import static dev.varve.api.Varve.weeks;
  * @param variant for a window, that it leaves out quiet rows; for retention, unbounded counting; for a query, that it keeps days apart
  */
 record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean variant, boolean looksUp) {
-enum Kind { AGGREGATE, TOTAL, TOP, PIVOT, WINDOW, RETENTION, SELECT, SQL }
+    enum Kind {
+        AGGREGATE,
+        TOTAL,
+        TOP,
+        PIVOT,
+        WINDOW,
+        RETENTION,
+        SELECT,
+        SQL
+    }
 
-/** The periods that bound a result. */
-record Bounds(long first, int asOf, long firstOpen) {}
+    /** The periods that bound a result. */
+    record Bounds(long first, int asOf, long firstOpen) {}
 
-/** {@code hasHours} says whether the source's time is finer than a day. */
-static Definition random(Random random, boolean hasHours) {
- Kind kind = random.nextInt(4) == 0 ? Kind.WINDOW : Kind.values()[random.nextInt(Kind.values().length)];
- Grain grain = List.of(Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR).get(random.nextInt(hasHours && kind != Kind.RETENTION ? 5 : 4));
- int length = random.nextInt(6) - 1;
- boolean slides = kind == Kind.WINDOW;
- return new Definition(kind, slides && grain == Grain.MONTH ? Grain.DAY : grain, grain == Grain.WEEK ? Math.abs(length) : length, random.nextBoolean(), random.nextInt(slides ? 4 : 2) == 0, kind != Kind.SQL && random.nextInt(8) == 0); }
+    /** {@code hasHours} says whether the source's time is finer than a day. */
+    static Definition random(Random random, boolean hasHours) {
+        Kind kind = random.nextInt(4) == 0 ? Kind.WINDOW : Kind.values()[random.nextInt(Kind.values().length)];
+        Grain grain = List.of(Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR)
+                .get(random.nextInt(hasHours && kind != Kind.RETENTION ? 5 : 4));
+        int length = random.nextInt(6) - 1;
+        boolean slides = kind == Kind.WINDOW;
+        return new Definition(
+                kind,
+                slides && grain == Grain.MONTH ? Grain.DAY : grain,
+                grain == Grain.WEEK ? Math.abs(length) : length,
+                random.nextBoolean(),
+                random.nextInt(slides ? 4 : 2) == 0,
+                kind != Kind.SQL && random.nextInt(8) == 0);
+    }
 
-boolean hasPeriods() { return kind != Kind.TOTAL && kind != Kind.SELECT && kind != Kind.SQL; }
+    boolean hasPeriods() {
+        return kind != Kind.TOTAL && kind != Kind.SELECT && kind != Kind.SQL;
+    }
 
-boolean isDated() { return kind != Kind.TOTAL && (kind != Kind.SQL || variant); }
+    boolean isDated() {
+        return kind != Kind.TOTAL && (kind != Kind.SQL || variant);
+    }
 
-Recipe<?> recipe(String source) {
- Window window = length < 0 ? toDate(Grain.MONTH) : length == 0 ? allTime() : grain == Grain.HOUR ? hours(length) : grain == Grain.WEEK ? weeks(length) : days(length);
- TrailingRecipe windows = trailing(source).per(grain).measure("x", sum("x").over(window));
- windows = byKey ? windows.by("k") : windows;
- return switch (kind) {
-  case AGGREGATE -> aggregate(source).per(grain).by("k").measure("x", sum("x"));
-  case TOTAL -> aggregate(source).by("k").measure("x", sum("x"));
-  case TOP -> aggregate(source).per(grain).by("k").measure("x", sum("x")).orderBy("x desc").limit(3);
-  case PIVOT -> pivot(source).per(grain).across("k").measure("x", sum("x"));
-  case WINDOW -> variant ? windows.withoutQuietRows() : windows;
-  case RETENTION -> retention(source).per(grain).entity("u").start("k < 2").counting(variant ? Counting.UNBOUNDED : Counting.EXACT).measure("n", count("*"));
-  default -> select(source).where("x > 1"); }; }
+    Recipe<?> recipe(String source) {
+        Window window = length < 0
+                ? toDate(Grain.MONTH)
+                : length == 0
+                        ? allTime()
+                        : grain == Grain.HOUR ? hours(length) : grain == Grain.WEEK ? weeks(length) : days(length);
+        TrailingRecipe windows = trailing(source).per(grain).measure("x", sum("x").over(window));
+        windows = byKey ? windows.by("k") : windows;
+        return switch (kind) {
+            case AGGREGATE -> aggregate(source).per(grain).by("k").measure("x", sum("x"));
+            case TOTAL -> aggregate(source).by("k").measure("x", sum("x"));
+            case TOP ->
+                aggregate(source)
+                        .per(grain)
+                        .by("k")
+                        .measure("x", sum("x"))
+                        .orderBy("x desc")
+                        .limit(3);
+            case PIVOT -> pivot(source).per(grain).across("k").measure("x", sum("x"));
+            case WINDOW -> variant ? windows.withoutQuietRows() : windows;
+            case RETENTION ->
+                retention(source)
+                        .per(grain)
+                        .entity("u")
+                        .start("k < 2")
+                        .counting(variant ? Counting.UNBOUNDED : Counting.EXACT)
+                        .measure("n", count("*"));
+            default -> select(source).where("x > 1");
+        };
+    }
 
-/** {@code begun} has, by key, the first periods of groups that are known to have begun outside these rows. */
-List<Row> evaluate(List<Row> all, ZoneId zone, Bounds bounds, Map<Integer, Long> begun) {
- NaivePeriods periods = new NaivePeriods(grain, zone);
- List<Row> rows = hasPeriods() ? all.stream().filter(row -> row.isDated() && row.day() <= bounds.asOf).toList() : all;
- return switch (kind) {
-  case AGGREGATE, PIVOT -> sums(rows, row -> periods.row(periods.of(row), 0, row.key(), 0, 0, false));
-  case TOP -> sums(rows, row -> periods.row(periods.of(row), 0, row.key(), 0, 0, false)).stream().sorted(Comparator.comparingLong(Row::x).reversed().thenComparing(Row.ORDER)).limit(3).toList();
-  case TOTAL, SQL -> sums(rows, row -> new Row(isDated() ? row.day() : Days.UNDATED, 0, 0, row.key(), 0, 0, false));
-  case WINDOW -> windows(rows, periods, bounds, begun);
-  case RETENTION -> cohorts(rows, periods, bounds);
-  case SELECT -> rows.stream().filter(row -> row.x() > 1).toList(); }; }
+    /** {@code begun} has, by key, the first periods of groups that are known to have begun outside these rows. */
+    List<Row> evaluate(List<Row> all, ZoneId zone, Bounds bounds, Map<Integer, Long> begun) {
+        NaivePeriods periods = new NaivePeriods(grain, zone);
+        List<Row> rows = hasPeriods()
+                ? all.stream()
+                        .filter(row -> row.isDated() && row.day() <= bounds.asOf)
+                        .toList()
+                : all;
+        return switch (kind) {
+            case AGGREGATE, PIVOT -> sums(rows, row -> periods.row(periods.of(row), 0, row.key(), 0, 0, false));
+            case TOP ->
+                sums(rows, row -> periods.row(periods.of(row), 0, row.key(), 0, 0, false)).stream()
+                        .sorted(Comparator.comparingLong(Row::x).reversed().thenComparing(Row.ORDER))
+                        .limit(3)
+                        .toList();
+            case TOTAL, SQL ->
+                sums(rows, row -> new Row(isDated() ? row.day() : Days.UNDATED, 0, 0, row.key(), 0, 0, false));
+            case WINDOW -> windows(rows, periods, bounds, begun);
+            case RETENTION -> cohorts(rows, periods, bounds);
+            case SELECT -> rows.stream().filter(row -> row.x() > 1).toList();
+        };
+    }
 
-private static List<Row> sums(List<Row> rows, UnaryOperator<Row> group) {
- return rows.stream().collect(Collectors.groupingBy(group, Collectors.summarizingLong(Row::x))).entrySet().stream().map(sum -> sum.getKey().with(sum.getValue().getSum(), sum.getValue().getCount())).toList(); }
+    private static List<Row> sums(List<Row> rows, UnaryOperator<Row> group) {
+        return rows.stream()
+                .collect(Collectors.groupingBy(group, Collectors.summarizingLong(Row::x)))
+                .entrySet()
+                .stream()
+                .map(sum -> sum.getKey()
+                        .with(sum.getValue().getSum(), sum.getValue().getCount()))
+                .toList();
+    }
 
-int groupOf(Row row) { return byKey ? row.key() : 0; }
+    int groupOf(Row row) {
+        return byKey ? row.key() : 0;
+    }
 
-private List<Row> windows(List<Row> rows, NaivePeriods periods, Bounds bounds, Map<Integer, Long> begun) {
- Map<Integer, Long> firsts = new HashMap<>(begun);
- rows.forEach(row -> firsts.merge(groupOf(row), periods.of(row), Math::min));
- long[] of = rows.stream().mapToLong(periods::of).toArray();
- long last = periods.atEndOf(bounds.asOf);
- List<Row> result = new ArrayList<>();
- firsts.forEach((group, first) -> {
-  for (long period = first; period <= last; period++) {
-   long start = length == 0 ? Long.MIN_VALUE : length > 0 ? period - length + 1 : periods.atEndOf((int) periods.date(period).withDayOfMonth(1).toEpochDay() - 1) + 1;
-   long sum = 0; long count = 0;
-   for (int i = 0; i < of.length; i++) { if (of[i] >= start && of[i] <= period && groupOf(rows.get(i)) == group) { sum += rows.get(i).x(); count++; } }
-   if (count > 0 || !variant) { result.add(periods.row(period, 0, group, sum, count, period < bounds.firstOpen && (length == 0 || start >= bounds.first))); } } });
- return result; }
+    private List<Row> windows(List<Row> rows, NaivePeriods periods, Bounds bounds, Map<Integer, Long> begun) {
+        Map<Integer, Long> firsts = new HashMap<>(begun);
+        rows.forEach(row -> firsts.merge(groupOf(row), periods.of(row), Math::min));
+        long[] of = rows.stream().mapToLong(periods::of).toArray();
+        long last = periods.atEndOf(bounds.asOf);
+        List<Row> result = new ArrayList<>();
+        firsts.forEach((group, first) -> {
+            for (long period = first; period <= last; period++) {
+                long start = length == 0
+                        ? Long.MIN_VALUE
+                        : length > 0
+                                ? period - length + 1
+                                : periods.atEndOf((int) periods.date(period)
+                                                        .withDayOfMonth(1)
+                                                        .toEpochDay()
+                                                - 1)
+                                        + 1;
+                long sum = 0;
+                long count = 0;
+                for (int i = 0; i < of.length; i++) {
+                    if (of[i] >= start && of[i] <= period && groupOf(rows.get(i)) == group) {
+                        sum += rows.get(i).x();
+                        count++;
+                    }
+                }
+                if (count > 0 || !variant) {
+                    result.add(periods.row(
+                            period,
+                            0,
+                            group,
+                            sum,
+                            count,
+                            period < bounds.firstOpen && (length == 0 || start >= bounds.first)));
+                }
+            }
+        });
+        return result;
+    }
 
-private List<Row> cohorts(List<Row> rows, NaivePeriods periods, Bounds bounds) {
- Map<Long, Long> starts = rows.stream().filter(row -> row.key() < 2).collect(Collectors.toMap(Row::user, periods::of, Math::min));
- Map<Long, TreeSet<Long>> active = rows.stream().collect(Collectors.groupingBy(Row::user, Collectors.mapping(periods::of, Collectors.toCollection(TreeSet::new))));
- List<Row> result = new ArrayList<>();
- starts.keySet().stream().collect(Collectors.groupingBy(starts::get)).forEach((cohort, users) -> LongStream.rangeClosed(cohort, periods.atEndOf(bounds.asOf)).forEach(period ->
-  result.add(periods.row(period, cohort, 0, users.stream().map(active::get).filter(seen -> variant ? seen.last() >= period : seen.contains(period)).count(), users.size(), period < bounds.firstOpen))));
- return result; }
+    private List<Row> cohorts(List<Row> rows, NaivePeriods periods, Bounds bounds) {
+        Map<Long, Long> starts =
+                rows.stream().filter(row -> row.key() < 2).collect(Collectors.toMap(Row::user, periods::of, Math::min));
+        Map<Long, TreeSet<Long>> active = rows.stream()
+                .collect(Collectors.groupingBy(
+                        Row::user, Collectors.mapping(periods::of, Collectors.toCollection(TreeSet::new))));
+        List<Row> result = new ArrayList<>();
+        starts.keySet().stream()
+                .collect(Collectors.groupingBy(starts::get))
+                .forEach((cohort, users) -> LongStream.rangeClosed(cohort, periods.atEndOf(bounds.asOf))
+                        .forEach(period -> result.add(periods.row(
+                                period,
+                                cohort,
+                                0,
+                                users.stream()
+                                        .map(active::get)
+                                        .filter(seen -> variant ? seen.last() >= period : seen.contains(period))
+                                        .count(),
+                                users.size(),
+                                period < bounds.firstOpen))));
+        return result;
+    }
 }

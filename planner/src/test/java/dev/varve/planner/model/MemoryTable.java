@@ -23,103 +23,229 @@ import java.util.stream.Stream;
 
 /** A Delta table in memory: versions of immutable files, a log that can be lost, and a state folder. */
 final class MemoryTable {
-record File(String id, Map<String, String> partition, List<Row> rows) {}
+    record File(String id, Map<String, String> partition, List<Row> rows) {}
 
-/**
- * What a commit leaves besides files.
- *
- * @param swapped whether the columns x and y have changed names
- * @param truth what the test itself remembers of how a checkpoint's rows came about
- */
-record Properties(TableLayout layout, boolean swapped, Optional<Checkpoint> checkpoint, Optional<Object> truth) {
- Properties with(TableLayout other) { return new Properties(other, swapped, checkpoint, truth); } }
+    /**
+     * What a commit leaves besides files.
+     *
+     * @param swapped whether the columns x and y have changed names
+     * @param truth what the test itself remembers of how a checkpoint's rows came about
+     */
+    record Properties(TableLayout layout, boolean swapped, Optional<Checkpoint> checkpoint, Optional<Object> truth) {
+        Properties with(TableLayout other) {
+            return new Properties(other, swapped, checkpoint, truth);
+        }
+    }
 
-record Version(String nonce, List<File> files, Properties properties, Commit commit, Optional<Days> replaced) {}
+    record Version(String nonce, List<File> files, Properties properties, Commit commit, Optional<Days> replaced) {}
 
-static final String EXPIRE = "EXPIRE";
+    static final String EXPIRE = "EXPIRE";
 
-final String name;
-final List<Version> versions = new ArrayList<>();
+    final String name;
+    final List<Version> versions = new ArrayList<>();
 
-/** State files and partial states, by name. */
-final Map<String, Object> folder = new HashMap<>();
+    /** State files and partial states, by name. */
+    final Map<String, Object> folder = new HashMap<>();
 
-private int generation;
-private int names;
-private int earliestLogged;
+    private int generation;
+    private int names;
+    private int earliestLogged;
 
-MemoryTable(String name) { this.name = name; }
+    MemoryTable(String name) {
+        this.name = name;
+    }
 
-boolean exists() { return !versions.isEmpty(); }
+    boolean exists() {
+        return !versions.isEmpty();
+    }
 
-List<File> files() { return exists() ? versions.get(versions.size() - 1).files : List.of(); }
+    List<File> files() {
+        return exists() ? versions.get(versions.size() - 1).files : List.of();
+    }
 
-Properties properties() { return exists() ? versions.get(versions.size() - 1).properties : new Properties(TableLayout.NONE, false, Optional.empty(), Optional.empty()); }
+    Properties properties() {
+        return exists()
+                ? versions.get(versions.size() - 1).properties
+                : new Properties(TableLayout.NONE, false, Optional.empty(), Optional.empty());
+    }
 
-List<Row> read(List<File> files) { return files.stream().flatMap(file -> file.rows.stream()).map(row -> properties().swapped ? row.with(row.y(), row.x()) : row).toList(); }
+    List<Row> read(List<File> files) {
+        return files.stream()
+                .flatMap(file -> file.rows.stream())
+                .map(row -> properties().swapped ? row.with(row.y(), row.x()) : row)
+                .toList();
+    }
 
-List<Row> rows() { return read(files()); }
+    List<Row> rows() {
+        return read(files());
+    }
 
-String newName() { return "n" + names++; }
+    String newName() {
+        return "n" + names++;
+    }
 
-List<File> stage(List<Row> rows, Function<Row, Map<String, String>> partition) {
- return rows.stream().collect(Collectors.groupingBy(partition, LinkedHashMap::new, Collectors.toList())).entrySet().stream().map(part -> new File(newName(), part.getKey(), part.getValue())).toList(); }
+    List<File> stage(List<Row> rows, Function<Row, Map<String, String>> partition) {
+        return rows.stream()
+                .collect(Collectors.groupingBy(partition, LinkedHashMap::new, Collectors.toList()))
+                .entrySet()
+                .stream()
+                .map(part -> new File(newName(), part.getKey(), part.getValue()))
+                .toList();
+    }
 
-/** Returns the files that the table then has. */
-List<File> replacing(List<File> removed, List<File> added) { return Stream.concat(files().stream().filter(file -> removed.stream().noneMatch(gone -> gone.id.equals(file.id))), added.stream()).toList(); }
+    /** Returns the files that the table then has. */
+    List<File> replacing(List<File> removed, List<File> added) {
+        return Stream.concat(
+                        files().stream().filter(file -> removed.stream().noneMatch(gone -> gone.id.equals(file.id))),
+                        added.stream())
+                .toList();
+    }
 
-void commit(String operation, List<File> files, Properties properties, Optional<Days> replaced) {
- versions.add(new Version(newName(), files, properties, new Commit(operation, "", !operation.equals("OPTIMIZE"), without(files, files()), without(files(), files)), replaced)); }
+    void commit(String operation, List<File> files, Properties properties, Optional<Days> replaced) {
+        versions.add(new Version(
+                newName(),
+                files,
+                properties,
+                new Commit(
+                        operation, "", !operation.equals("OPTIMIZE"), without(files, files()), without(files(), files)),
+                replaced));
+    }
 
-void commit(String operation, List<File> files) { commit(operation, files, properties(), Optional.empty()); }
+    void commit(String operation, List<File> files) {
+        commit(operation, files, properties(), Optional.empty());
+    }
 
-/** A commit of Varve's own. */
-void seal(List<File> files, TableLayout layout, Checkpoint next, String state, Object truth, Optional<Days> replaced) {
- commit("WRITE", files, new Properties(layout, false, Optional.of(next.sealed(versions.size(), fingerprint(files), state)), Optional.of(truth)), replaced); }
+    /** A commit of Varve's own. */
+    void seal(
+            List<File> files,
+            TableLayout layout,
+            Checkpoint next,
+            String state,
+            Object truth,
+            Optional<Days> replaced) {
+        commit(
+                "WRITE",
+                files,
+                new Properties(
+                        layout,
+                        false,
+                        Optional.of(next.sealed(versions.size(), fingerprint(files), state)),
+                        Optional.of(truth)),
+                replaced);
+    }
 
-/** Drops the partitions before a bound. As the committer does, it moves the checkpoint on unless someone else has written. */
-void expire(LocalDateTime bound) {
- Properties now = properties();
- TableLayout layout = now.layout.with(Optional.of(bound.toString()), false);
- List<File> left = files().stream().filter(file -> !new Partitions(layout).hasExpired(file.partition)).toList();
- if (left.size() < files().size()) {
-  Optional<Checkpoint> checkpoint = now.checkpoint.map(made -> foreignWrites().isEmpty() ? made.sealed(versions.size(), fingerprint(left), made.state()) : made);
-  commit(EXPIRE, left, new Properties(layout, now.swapped, checkpoint, now.truth), Optional.empty()); } }
+    /** Drops the partitions before a bound. As the committer does, it moves the checkpoint on unless someone else has written. */
+    void expire(LocalDateTime bound) {
+        Properties now = properties();
+        TableLayout layout = now.layout.with(Optional.of(bound.toString()), false);
+        List<File> left = files().stream()
+                .filter(file -> !new Partitions(layout).hasExpired(file.partition))
+                .toList();
+        if (left.size() < files().size()) {
+            Optional<Checkpoint> checkpoint = now.checkpoint.map(made ->
+                    foreignWrites().isEmpty() ? made.sealed(versions.size(), fingerprint(left), made.state()) : made);
+            commit(EXPIRE, left, new Properties(layout, now.swapped, checkpoint, now.truth), Optional.empty());
+        }
+    }
 
-void loseLog() { earliestLogged = versions.size() - 1; }
+    void loseLog() {
+        earliestLogged = versions.size() - 1;
+    }
 
-/** Puts the folder back from a backup, so that version numbers are used again. */
-void putBack(int version) { versions.subList(version + 1, versions.size()).clear(); earliestLogged = Math.min(earliestLogged, version); }
+    /** Puts the folder back from a backup, so that version numbers are used again. */
+    void putBack(int version) {
+        versions.subList(version + 1, versions.size()).clear();
+        earliestLogged = Math.min(earliestLogged, version);
+    }
 
-/** Drops the table, and makes it again with the same rows. */
-void remake() { Version last = versions.get(versions.size() - 1); versions.clear(); generation++; earliestLogged = 0; commit("CREATE", last.files, last.properties, Optional.empty()); }
+    /** Drops the table, and makes it again with the same rows. */
+    void remake() {
+        Version last = versions.get(versions.size() - 1);
+        versions.clear();
+        generation++;
+        earliestLogged = 0;
+        commit("CREATE", last.files, last.properties, Optional.empty());
+    }
 
-Pin pin() { return new Pin(name + generation, versions.size() - 1, properties().layout.expiredBefore(), Optional.of(versions.get(versions.size() - 1).nonce)); }
+    Pin pin() {
+        return new Pin(
+                name + generation,
+                versions.size() - 1,
+                properties().layout.expiredBefore(),
+                Optional.of(versions.get(versions.size() - 1).nonce));
+    }
 
-InputFacts asInput() { return new InputFacts(name, Optional.of(pin()), properties().checkpoint, properties().layout, Optional.empty()); }
+    InputFacts asInput() {
+        return new InputFacts(name, Optional.of(pin()), properties().checkpoint, properties().layout, Optional.empty());
+    }
 
-TableFacts asTarget(boolean allowsLoss) { return new TableFacts(name, exists(), properties().checkpoint, isUntouched(), properties().layout, allowsLoss); }
+    TableFacts asTarget(boolean allowsLoss) {
+        return new TableFacts(name, exists(), properties().checkpoint, isUntouched(), properties().layout, allowsLoss);
+    }
 
-<T> Optional<T> state(Class<T> type) { return properties().checkpoint.map(made -> folder.get(made.state())).filter(type::isInstance).map(type::cast); }
+    <T> Optional<T> state(Class<T> type) {
+        return properties()
+                .checkpoint
+                .map(made -> folder.get(made.state()))
+                .filter(type::isInstance)
+                .map(type::cast);
+    }
 
-Optional<ChangeLog> log(Pin since) {
- int from = (int) since.version();
- if (from < earliestLogged || from >= versions.size() || !since.commit().equals(Optional.of(versions.get(from).nonce))) { return Optional.empty(); }
- List<Version> later = after(from);
- List<Optional<Days>> replaced = later.stream().filter(version -> version.commit.changesRows()).map(Version::replaced).toList();
- return Optional.of(new ChangeLog(later.stream().map(Version::commit).toList(), Optional.of(Days.unionOf(replaced.stream().flatMap(Optional::stream))).filter(days -> replaced.stream().allMatch(Optional::isPresent)),
-  later.stream().map(Version::commit).filter(commit -> commit.operation().equals(EXPIRE)).flatMap(commit -> commit.removed().keySet().stream()).collect(Collectors.toSet()), versions.get(from).properties.swapped != properties().swapped)); }
+    Optional<ChangeLog> log(Pin since) {
+        int from = (int) since.version();
+        if (from < earliestLogged
+                || from >= versions.size()
+                || !since.commit().equals(Optional.of(versions.get(from).nonce))) {
+            return Optional.empty();
+        }
+        List<Version> later = after(from);
+        List<Optional<Days>> replaced = later.stream()
+                .filter(version -> version.commit.changesRows())
+                .map(Version::replaced)
+                .toList();
+        return Optional.of(new ChangeLog(
+                later.stream().map(Version::commit).toList(),
+                Optional.of(Days.unionOf(replaced.stream().flatMap(Optional::stream)))
+                        .filter(days -> replaced.stream().allMatch(Optional::isPresent)),
+                later.stream()
+                        .map(Version::commit)
+                        .filter(commit -> commit.operation().equals(EXPIRE))
+                        .flatMap(commit -> commit.removed().keySet().stream())
+                        .collect(Collectors.toSet()),
+                versions.get(from).properties.swapped != properties().swapped));
+    }
 
-Optional<String> foreignWrites() {
- return properties().checkpoint.filter(made -> !isUntouched()).filter(made -> made.version() < earliestLogged || after((int) made.version()).stream().anyMatch(version -> version.commit.changesRows())).map(made -> "someone else wrote to " + name); }
+    Optional<String> foreignWrites() {
+        return properties()
+                .checkpoint
+                .filter(made -> !isUntouched())
+                .filter(made -> made.version() < earliestLogged
+                        || after((int) made.version()).stream().anyMatch(version -> version.commit.changesRows()))
+                .map(made -> "someone else wrote to " + name);
+    }
 
-private List<Version> after(int version) { return versions.subList(version + 1, versions.size()).stream().filter(later -> !later.commit.added().isEmpty() || !later.commit.removed().isEmpty()).toList(); }
+    private List<Version> after(int version) {
+        return versions.subList(version + 1, versions.size()).stream()
+                .filter(later -> !later.commit.added().isEmpty()
+                        || !later.commit.removed().isEmpty())
+                .toList();
+    }
 
-private boolean isUntouched() { return properties().checkpoint.filter(made -> made.files().equals(fingerprint(files()))).isPresent(); }
+    private boolean isUntouched() {
+        return properties()
+                .checkpoint
+                .filter(made -> made.files().equals(fingerprint(files())))
+                .isPresent();
+    }
 
-private static String fingerprint(List<File> files) { return files.stream().map(File::id).sorted().collect(Collectors.joining()); }
+    private static String fingerprint(List<File> files) {
+        return files.stream().map(File::id).sorted().collect(Collectors.joining());
+    }
 
-private static Map<String, String> without(List<File> files, List<File> others) {
- Set<String> ids = others.stream().map(File::id).collect(Collectors.toSet());
- return files.stream().filter(file -> !ids.contains(file.id)).collect(Collectors.toMap(File::id, file -> file.partition.toString())); }
+    private static Map<String, String> without(List<File> files, List<File> others) {
+        Set<String> ids = others.stream().map(File::id).collect(Collectors.toSet());
+        return files.stream()
+                .filter(file -> !ids.contains(file.id))
+                .collect(Collectors.toMap(File::id, file -> file.partition.toString()));
+    }
 }

@@ -1,48 +1,70 @@
 package dev.varve.planner.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-
-import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * Drives the planners through random histories of tables in memory, and compares each run's tables with naive rebuilds.
  * {@code -Dvarve.steps} says how many steps to take, and {@code -Dvarve.seed} with which history to begin.
  */
 class PlannerModelTest {
-@Test
-void everyRunLeavesTablesThatEqualTheirRebuild() {
- long wanted = Long.getLong("varve.steps", 150_000);
- long steps = 0;
- for (long seed = Long.getLong("varve.seed", 0); steps < wanted; seed++) {
-  long start = new SplittableRandom(seed).nextLong();
-  List<World.Step> history = World.history(start);
-  if (failure(start, history).isPresent()) {
-   throw new AssertionError("seed " + seed + ", after " + steps + " steps:\n" + failure(start, shrunk(history, part -> failure(start, part).isPresent())).orElseThrow()); }
-  steps += history.size(); } }
+    @Test
+    void everyRunLeavesTablesThatEqualTheirRebuild() {
+        long wanted = Long.getLong("varve.steps", 300_000);
+        long steps = 0;
+        for (long seed = Long.getLong("varve.seed", 0); steps < wanted; seed++) {
+            long start = new SplittableRandom(seed).nextLong();
+            List<World.Step> history = World.history(start);
+            if (failure(start, history).isPresent()) {
+                throw new AssertionError("seed " + seed + ", after " + steps + " steps:\n"
+                        + failure(start, shrunk(history, part -> failure(start, part)
+                                        .isPresent()))
+                                .orElseThrow());
+            }
+            steps += history.size();
+        }
+    }
 
-@Test
-void aFailureShrinksToTheStepsThatCauseIt() {
- List<Integer> numbers = IntStream.range(0, 60).boxed().toList();
- assertThat(shrunk(numbers, part -> part.contains(7) && part.contains(41))).containsExactly(7, 41); }
+    @Test
+    void aFailureShrinksToTheStepsThatCauseIt() {
+        List<Integer> numbers = IntStream.range(0, 60).boxed().toList();
+        assertThat(shrunk(numbers, part -> part.contains(7) && part.contains(41)))
+                .containsExactly(7, 41);
+    }
 
-/** The story of a history up to its failure, if it has one. */
-static Optional<String> failure(long seed, List<World.Step> history) {
- World world = new World(seed);
- try { history.forEach(world::apply); return Optional.empty(); } catch (AssertionError | RuntimeException e) {
-  return Optional.of(String.join("\n", world.story) + "\n" + e + (e instanceof AssertionError ? "" : " at " + List.of(e.getStackTrace()).subList(0, 8))); } }
+    /** The story of a history up to its failure, if it has one. */
+    private static Optional<String> failure(long seed, List<World.Step> history) {
+        World world = new World(seed);
+        try {
+            history.forEach(world::apply);
+            return Optional.empty();
+        } catch (AssertionError | RuntimeException e) {
+            return Optional.of(String.join("\n", world.story) + "\n" + e
+                    + (e instanceof AssertionError
+                            ? ""
+                            : " at " + Stream.of(e.getStackTrace()).limit(8).toList()));
+        }
+    }
 
-/** Leaves out ever shorter stretches while the rest still fails. */
-static <T> List<T> shrunk(List<T> history, Predicate<List<T>> fails) {
- for (int length = history.size() / 2; length > 0; length /= 2) {
-  for (int from = 0; from + length <= history.size(); from += length) {
-   List<T> rest = new ArrayList<>(history);
-   rest.subList(from, from + length).clear();
-   if (fails.test(rest)) { return shrunk(rest, fails); } } }
- return history; }
+    /** Leaves out ever shorter stretches while the rest still fails. */
+    private static <T> List<T> shrunk(List<T> history, Predicate<List<T>> fails) {
+        for (int length = history.size() / 2; length > 0; length /= 2) {
+            for (int from = 0; from + length <= history.size(); from += length) {
+                List<T> rest = new ArrayList<>(history);
+                rest.subList(from, from + length).clear();
+                if (fails.test(rest)) {
+                    return shrunk(rest, fails);
+                }
+            }
+        }
+        return history;
+    }
 }

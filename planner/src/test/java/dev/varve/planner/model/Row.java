@@ -6,16 +6,31 @@ import java.util.List;
 
 /** A row of a source or of a result, dated in the job's zone. A result's has the start of its period as its time. */
 record Row(int day, long second, long user, int key, long x, long y, boolean complete) {
-static final Comparator<Row> ORDER = Comparator.comparingInt(Row::day).thenComparingLong(Row::second).thenComparingLong(Row::user).thenComparingInt(Row::key).thenComparingLong(Row::x).thenComparingLong(Row::y);
+    static final Comparator<Row> ORDER = Comparator.comparingInt(Row::day)
+            .thenComparingLong(Row::second)
+            .thenComparingLong(Row::user)
+            .thenComparingInt(Row::key)
+            .thenComparingLong(Row::x)
+            .thenComparingLong(Row::y);
 
-Row with(long x, long y) { return new Row(day, second, user, key, x, y, complete); }
+    Row with(long x, long y) {
+        return new Row(day, second, user, key, x, y, complete);
+    }
 
-boolean isDated() { return day != Days.UNDATED; }
+    boolean isDated() {
+        return day != Days.UNDATED;
+    }
 
-static List<Row> on(Days days, List<Row> rows) { return rows.stream().filter(row -> days.contains(row.day)).toList(); }
+    static List<Row> on(Days days, List<Row> rows) {
+        return rows.stream().filter(row -> days.contains(row.day)).toList();
+    }
 
-static List<Row> sorted(List<Row> rows) { return rows.stream().sorted(ORDER).toList(); }
+    static List<Row> sorted(List<Row> rows) {
+        return rows.stream().sorted(ORDER).toList();
+    }
 
-@Override
-public String toString() { return (isDated() ? Days.date(day) + "@" + second : "undated") + " " + List.of(user, key, x, y, complete); }
+    @Override
+    public String toString() {
+        return (isDated() ? Days.date(day) + "@" + second : "undated") + " " + List.of(user, key, x, y, complete);
+    }
 }

@@ -5,17 +5,34 @@ import java.util.Optional;
 
 /** One run's options, and its death after so many effects. */
 final class Run {
-/** The process is gone. */
-static final class Killed extends RuntimeException { private static final long serialVersionUID = 1; Killed() { super(null, null, false, false); } }
+    /** The process is gone. */
+    static final class Killed extends RuntimeException {
+        private static final long serialVersionUID = 1;
 
-final Request request;
-final boolean allowsLoss;
-private int effectsLeft;
+        Killed() {
+            super(null, null, false, false);
+        }
+    }
 
-Run(Request request, boolean allowsLoss, int effects) { this.request = request; this.allowsLoss = allowsLoss; this.effectsLeft = effects; }
+    final Request request;
+    final boolean allowsLoss;
+    private int effectsLeft;
 
-void effect(Runnable effect) { if (effectsLeft-- == 0) { throw new Killed(); } effect.run(); }
+    Run(Request request, boolean allowsLoss, int effects) {
+        this.request = request;
+        this.allowsLoss = allowsLoss;
+        this.effectsLeft = effects;
+    }
 
-/** The same run again, with no special wish but its as-of day. */
-Request again() { return new Request(request.runId() + "+", request.today(), false, Optional.empty(), request.asOf()); }
+    void effect(Runnable effect) {
+        if (effectsLeft-- == 0) {
+            throw new Killed();
+        }
+        effect.run();
+    }
+
+    /** The same run again, with no special wish but its as-of day. */
+    Request again() {
+        return new Request(request.runId() + "+", request.today(), false, Optional.empty(), request.asOf());
+    }
 }

@@ -1,5 +1,7 @@
 package dev.varve.planner.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.Grain;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -12,6 +14,7 @@ import dev.varve.planner.decision.Request;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.state.Segment;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -22,147 +25,305 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.time.Instant;
-
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A source, a result over it and another over that, and all that can happen to them. A seed settles how they begin. */
 final class World {
-/** The calm ones come first: under those alone, no run may be refused. */
-enum Kind { NIGHT, RUN, KILLED_RUN, EXPIRE, COMPACT, APPEND, DELETE, UPDATE, RESTORE, PUT_BACK, REMAKE, LOSE_LOG, LOSE_STATE, LOSE_SEGMENT, SWAP_COLUMNS, NEW_RATE, REDEFINE, BACKFILL, AS_OF, REBUILD, ALLOW_LOSS }
+    /** The calm ones come first: under those alone, no run may be refused. */
+    enum Kind {
+        NIGHT,
+        RUN,
+        KILLED_RUN,
+        EXPIRE,
+        COMPACT,
+        APPEND,
+        DELETE,
+        UPDATE,
+        RESTORE,
+        PUT_BACK,
+        REMAKE,
+        LOSE_LOG,
+        LOSE_STATE,
+        LOSE_SEGMENT,
+        SWAP_COLUMNS,
+        NEW_RATE,
+        REDEFINE,
+        BACKFILL,
+        AS_OF,
+        REBUILD,
+        ALLOW_LOSS
+    }
 
-/** It means something in any state, so that any part of a history is a history. */
-record Step(Kind kind, int seed) {}
+    /** It means something in any state, so that any part of a history is a history. */
+    record Step(Kind kind, int seed) {}
 
-/** Each with a day shortly before its clocks change: by an hour, by half an hour, at midnight, or by a whole day. */
-private static final List<String> PLACES = List.of("UTC 2026-02-20", "America/Chicago 2026-02-26", "Australia/Lord_Howe 2026-03-26", "Australia/Lord_Howe 2026-09-24", "Asia/Kolkata 2026-02-20", "America/Sao_Paulo 2018-10-25", "Pacific/Apia 2011-12-20");
+    /** Each with a day shortly before its clocks change: by an hour, by half an hour, at midnight, or by a whole day. */
+    private static final List<String> PLACES = List.of(
+            "UTC 2026-02-20",
+            "America/Chicago 2026-02-26",
+            "Australia/Lord_Howe 2026-03-26",
+            "Australia/Lord_Howe 2026-09-24",
+            "Asia/Kolkata 2026-02-20",
+            "America/Sao_Paulo 2018-10-25",
+            "Pacific/Apia 2011-12-20");
 
-final List<String> story = new ArrayList<>();
-private final ZoneId zone;
-private final int firstDay;
-private final int lifetime;
-private final TableLayout layout;
-private final MemoryTable source = new MemoryTable("app.events");
-private final MemoryTable rates = new MemoryTable("app.rates");
-private final Optional<MigratedTable> migration;
-private final List<ComputedTable> results = new ArrayList<>();
-private int today;
-private boolean calm = true;
-private boolean rowsMayDiffer = true;
+    final List<String> story = new ArrayList<>();
+    private final ZoneId zone;
+    private final int firstDay;
+    private final int lifetime;
+    private final TableLayout layout;
+    private final MemoryTable source = new MemoryTable("app.events");
+    private final MemoryTable rates = new MemoryTable("app.rates");
+    private final Optional<MigratedTable> migration;
+    private final List<ComputedTable> results = new ArrayList<>();
+    private int today;
+    private boolean calm = true;
+    private boolean rowsMayDiffer = true;
 
-World(long seed) {
- Random random = new Random(seed);
- String[] place = pick(PLACES, random).split(" ", -1);
- zone = place[0].equals("UTC") ? ZoneOffset.UTC : ZoneId.of(place[0]);
- firstDay = Days.number(LocalDate.parse(place[1]));
- today = firstDay + 7;
- lifetime = random.nextInt(3) == 0 ? 3 + random.nextInt(random.nextInt(20) + 1) : 0;
- boolean migrated = random.nextInt(4) == 0;
- layout = !migrated && lifetime == 0 && random.nextBoolean() ? TableLayout.NONE : new TableLayout(Partitioning.byTime("ts", Grain.DAY), (migrated || random.nextInt(3) > 0 ? zone : ZoneOffset.UTC).getId(), List.of("ts_day"), List.of(), Optional.of(lifetime).filter(days -> days > 0).map(days -> new Extent.Last(days, Grain.DAY)), false, Optional.empty(), false);
- migration = migrated ? Optional.of(new MigratedTable(source, layout)) : Optional.empty();
- if (!migrated) { source.commit("CREATE", List.of(), source.properties().with(layout), Optional.empty()); }
- IntStream.rangeClosed(firstDay, today).filter(day -> day == firstDay || random.nextInt(3) > 0).forEach(day -> add(day, 0, random));
- setRate(1);
- results.add(new ComputedTable("mart.first", Definition.random(random, true), source, rates, zone, random.nextBoolean()));
- results.add(new ComputedTable("mart.second", Definition.random(random, false), results.get(0).table, rates, zone, true));
- story.clear();
-story.add("in " + zone + ", " + (migrated ? "migrated, " : "") + layout + "; " + results.stream().map(result -> result.definition).toList() + "; " + source.rows()); }
+    World(long seed) {
+        Random random = new Random(seed);
+        String[] place = pick(PLACES, random).split(" ", -1);
+        zone = place[0].equals("UTC") ? ZoneOffset.UTC : ZoneId.of(place[0]);
+        firstDay = Days.number(LocalDate.parse(place[1]));
+        today = firstDay + 7;
+        lifetime = random.nextInt(3) == 0 ? 3 + random.nextInt(random.nextInt(20) + 1) : 0;
+        boolean migrated = random.nextInt(4) == 0;
+        layout = !migrated && lifetime == 0 && random.nextBoolean()
+                ? TableLayout.NONE
+                : new TableLayout(
+                        Partitioning.byTime("ts", Grain.DAY),
+                        (migrated || random.nextInt(3) > 0 ? zone : ZoneOffset.UTC).getId(),
+                        List.of("ts_day"),
+                        List.of(),
+                        Optional.of(lifetime).filter(days -> days > 0).map(days -> new Extent.Last(days, Grain.DAY)),
+                        false,
+                        Optional.empty(),
+                        false);
+        migration = migrated ? Optional.of(new MigratedTable(source, layout)) : Optional.empty();
+        if (!migrated) {
+            source.commit("CREATE", List.of(), source.properties().with(layout), Optional.empty());
+        }
+        IntStream.rangeClosed(firstDay, today)
+                .filter(day -> day == firstDay || random.nextInt(3) > 0)
+                .forEach(day -> add(day, 0, random));
+        setRate(1);
+        results.add(new ComputedTable(
+                "mart.first", Definition.random(random, true), source, rates, zone, random.nextBoolean()));
+        results.add(new ComputedTable(
+                "mart.second", Definition.random(random, false), results.get(0).table, rates, zone, true));
+        story.clear();
+        story.add("in " + zone + ", " + (migrated ? "migrated, " : "") + layout + "; "
+                + results.stream().map(result -> result.definition).toList() + "; " + source.rows());
+    }
 
-static List<Step> history(long seed) {
- Random random = new Random(~seed);
- List<Kind> all = List.of(Kind.values());
- List<Kind> usual = List.of(Kind.NIGHT, Kind.NIGHT, Kind.RUN, Kind.RUN, Kind.RUN, Kind.EXPIRE);
- // Few kinds at a time meet each other more often.
- List<Kind> unusual = random.nextInt(6) == 0 ? all.subList(0, Kind.APPEND.ordinal()) : Stream.generate(() -> pick(all, random)).limit(2 + random.nextInt(12)).toList();
- return Stream.generate(() -> new Step(pick(random.nextBoolean() ? usual : unusual, random), random.nextInt())).limit(20 + random.nextInt(60)).toList(); }
+    static List<Step> history(long seed) {
+        Random random = new Random(~seed);
+        List<Kind> all = List.of(Kind.values());
+        List<Kind> usual = List.of(Kind.NIGHT, Kind.NIGHT, Kind.RUN, Kind.RUN, Kind.RUN, Kind.EXPIRE);
+        // Few kinds at a time meet each other more often.
+        List<Kind> unusual = random.nextInt(6) == 0
+                ? all.subList(0, all.indexOf(Kind.APPEND))
+                : Stream.generate(() -> pick(all, random))
+                        .limit(2 + random.nextInt(12))
+                        .toList();
+        return Stream.generate(() -> new Step(pick(random.nextBoolean() ? usual : unusual, random), random.nextInt()))
+                .limit(20 + random.nextInt(60))
+                .toList();
+    }
 
-void apply(Step step) {
- Random random = new Random(step.seed);
- story.add(step.kind.toString());
- calm &= step.kind.compareTo(Kind.APPEND) < 0;
- rowsMayDiffer |= step.kind != Kind.COMPACT && step.kind != Kind.RUN;
- int day = firstDay - 2 + random.nextInt(today - firstDay + 4);
- MemoryTable table = random.nextInt(4) > 0 ? source : pick(results, random).table;
- MemoryTable own = migration.isPresent() && random.nextBoolean() ? source : pick(results, random).table;
- switch (step.kind) {
-  case NIGHT -> { add(++today, migration.isPresent() ? random.nextInt(2) : 0, random); migration.ifPresent(shards -> add(today - 1, 0, random)); }
-  case APPEND -> add(migration.isEmpty() && random.nextInt(12) == 0 ? Days.UNDATED : day, random.nextInt(2), random);
-  case EXPIRE -> { if (lifetime > 0 && source.exists()) { source.expire(Days.date(today - lifetime).atStartOfDay()); } }
-  case COMPACT -> compact(table, random);
-  case DELETE, UPDATE -> { if (migration.isPresent() && random.nextBoolean()) { migration.get().deleteShard(day, random.nextInt(2)); } else { rewrite(table, step.kind == Kind.DELETE, random); } }
-  case RESTORE, PUT_BACK -> goBack(table, step.kind == Kind.RESTORE, random);
-  case REMAKE -> { if (migration.isEmpty()) { source.remake(); } }
-  case LOSE_LOG -> table.loseLog();
-  case LOSE_STATE -> own.properties().checkpoint().ifPresent(made -> own.folder.remove(made.state()));
-  case LOSE_SEGMENT -> own.folder.keySet().removeIf(name -> name.startsWith(Segment.PREFIX) && random.nextBoolean());
-  case SWAP_COLUMNS -> { if (migration.isEmpty()) { MemoryTable.Properties now = source.properties(); source.commit("RENAME", source.files(), new MemoryTable.Properties(now.layout(), !now.swapped(), Optional.empty(), Optional.empty()), Optional.empty()); } }
-  case NEW_RATE -> setRate(1 + random.nextInt(3));
-  case REDEFINE -> { int level = random.nextInt(2); results.get(level).definition = Definition.random(random, level == 0); story.add("  " + level + ": " + results.get(level).definition); }
-  default -> run(step.kind, day, random); } }
+    void apply(Step step) {
+        Random random = new Random(step.seed);
+        story.add(step.kind.toString());
+        calm &= step.kind.compareTo(Kind.APPEND) < 0;
+        rowsMayDiffer |= step.kind != Kind.COMPACT && step.kind != Kind.RUN;
+        int day = firstDay - 2 + random.nextInt(today - firstDay + 4);
+        MemoryTable table = random.nextInt(4) > 0 ? source : pick(results, random).table;
+        MemoryTable own = migration.isPresent() && random.nextBoolean() ? source : pick(results, random).table;
+        switch (step.kind) {
+            case NIGHT -> {
+                add(++today, migration.isPresent() ? random.nextInt(2) : 0, random);
+                migration.ifPresent(shards -> add(today - 1, 0, random));
+            }
+            case APPEND ->
+                add(migration.isEmpty() && random.nextInt(12) == 0 ? Days.UNDATED : day, random.nextInt(2), random);
+            case EXPIRE -> {
+                if (lifetime > 0 && source.exists()) {
+                    source.expire(Days.date(today - lifetime).atStartOfDay());
+                }
+            }
+            case COMPACT -> compact(table, random);
+            case DELETE, UPDATE -> {
+                if (migration.isPresent() && random.nextBoolean()) {
+                    migration.get().deleteShard(day, random.nextInt(2));
+                } else {
+                    rewrite(table, step.kind == Kind.DELETE, random);
+                }
+            }
+            case RESTORE, PUT_BACK -> goBack(table, step.kind == Kind.RESTORE, random);
+            case REMAKE -> {
+                if (migration.isEmpty()) {
+                    source.remake();
+                }
+            }
+            case LOSE_LOG -> table.loseLog();
+            case LOSE_STATE -> own.properties().checkpoint().ifPresent(made -> own.folder.remove(made.state()));
+            case LOSE_SEGMENT ->
+                own.folder.keySet().removeIf(name -> name.startsWith(Segment.PREFIX) && random.nextBoolean());
+            case SWAP_COLUMNS -> {
+                if (migration.isEmpty()) {
+                    MemoryTable.Properties now = source.properties();
+                    source.commit(
+                            "RENAME",
+                            source.files(),
+                            new MemoryTable.Properties(
+                                    now.layout(), !now.swapped(), Optional.empty(), Optional.empty()),
+                            Optional.empty());
+                }
+            }
+            case NEW_RATE -> setRate(1 + random.nextInt(3));
+            case REDEFINE -> {
+                int level = random.nextInt(2);
+                results.get(level).definition = Definition.random(random, level == 0);
+                story.add("  " + level + ": " + results.get(level).definition);
+            }
+            default -> run(step.kind, day, random);
+        }
+    }
 
-private void run(Kind kind, int day, Random random) {
- Request request = new Request(source.newName(), today, kind == Kind.REBUILD || (kind == Kind.ALLOW_LOSS && random.nextBoolean()), Optional.of(Days.between(day, day + random.nextInt(3))).filter(days -> kind == Kind.BACKFILL), Optional.of(day).filter(asOf -> kind == Kind.AS_OF));
- Run run = new Run(request, kind == Kind.ALLOW_LOSS, kind == Kind.KILLED_RUN ? random.nextInt(8) : Integer.MAX_VALUE);
- story.add("  " + request);
- boolean idle = !rowsMayDiffer;
- rowsMayDiffer = true;
- try {
-  migration.ifPresent(shards -> shards.run(run));
-  Definition first = results.get(0).definition;
-  results.get(1).time = first.hasPeriods() ? Plan.PERIOD : "ts";
-  results.get(1).zoned = first.hasPeriods() ? first.grain() == Grain.HOUR : first.kind() == Definition.Kind.SELECT;
-  for (ComputedTable result : results.subList(0, first.isDated() ? 2 : 1)) {
-   Decision.Verdict verdict = result.run(run);
-   story.add("  " + result.table.name + ": " + verdict);
-   assertThat(idle && verdict.changesRows()).as("rows are redone though nothing changed").isFalse(); }
-  rowsMayDiffer = kind != Kind.RUN;
- } catch (Run.Killed e) { story.add("  killed"); } catch (VarveException refusal) {
-  story.add("  " + refusal.problem());
-  assertThat(refusal.code()).isIn(ErrorCode.ROWS_EXPIRED, ErrorCode.WOULD_LOSE_DATA);
-  assertThat(source.properties().layout().expiredBefore()).as("a refusal without expiry").isPresent();
-  // A query has no states, and a day that expires in two halves has only one.
-  assertThat(calm && results.get(0).definition.kind() != Definition.Kind.SQL && layout.zone().equals(zone.getId())).as("a refusal of ordinary nights").isFalse(); } }
+    private void run(Kind kind, int day, Random random) {
+        Request request = new Request(
+                source.newName(),
+                today,
+                kind == Kind.REBUILD || (kind == Kind.ALLOW_LOSS && random.nextBoolean()),
+                Optional.of(Days.between(day, day + random.nextInt(3))).filter(days -> kind == Kind.BACKFILL),
+                Optional.of(day).filter(asOf -> kind == Kind.AS_OF));
+        Run run = new Run(
+                request, kind == Kind.ALLOW_LOSS, kind == Kind.KILLED_RUN ? random.nextInt(8) : Integer.MAX_VALUE);
+        story.add("  " + request);
+        boolean idle = !rowsMayDiffer;
+        rowsMayDiffer = true;
+        try {
+            migration.ifPresent(shards -> shards.run(run));
+            Definition first = results.get(0).definition;
+            results.get(1).time = first.hasPeriods() ? Plan.PERIOD : "ts";
+            results.get(1).zoned =
+                    first.hasPeriods() ? first.grain() == Grain.HOUR : first.kind() == Definition.Kind.SELECT;
+            for (ComputedTable result : results.subList(0, first.isDated() ? 2 : 1)) {
+                Decision.Verdict verdict = result.run(run);
+                story.add("  " + result.table.name + ": " + verdict);
+                assertThat(idle && verdict.changesRows())
+                        .as("rows are redone though nothing changed")
+                        .isFalse();
+            }
+            rowsMayDiffer = kind != Kind.RUN;
+        } catch (Run.Killed e) {
+            story.add("  killed");
+        } catch (VarveException refusal) {
+            story.add("  " + refusal.problem());
+            assertThat(refusal.code()).isIn(ErrorCode.ROWS_EXPIRED, ErrorCode.WOULD_LOSE_DATA);
+            assertThat(source.properties().layout().expiredBefore())
+                    .as("a refusal without expiry")
+                    .isPresent();
+            // A query has no states, and a day that expires in two halves has only one.
+            assertThat(calm
+                            && results.get(0).definition.kind() != Definition.Kind.SQL
+                            && layout.zone().equals(zone.getId()))
+                    .as("a refusal of ordinary nights")
+                    .isFalse();
+        }
+    }
 
-private void add(int day, int rank, Random random) {
- List<Row> rows = Stream.generate(() -> row(day, random)).limit(1 + random.nextInt(3)).filter(row -> !new Partitions(source.properties().layout()).hasExpired(partitionOf(row))).toList();
- story.add("  " + rows);
- migration.ifPresentOrElse(shards -> shards.export(day, rank, Row.on(Days.of(day), rows)), () -> source.commit("WRITE", source.replacing(List.of(), source.stage(rows, this::partitionOf)))); }
+    private void add(int day, int rank, Random random) {
+        List<Row> rows = Stream.generate(() -> row(day, random))
+                .limit(1 + random.nextInt(3))
+                .filter(row -> !new Partitions(source.properties().layout()).hasExpired(partitionOf(row)))
+                .toList();
+        story.add("  " + rows);
+        migration.ifPresentOrElse(
+                shards -> shards.export(day, rank, Row.on(Days.of(day), rows)),
+                () -> source.commit("WRITE", source.replacing(List.of(), source.stage(rows, this::partitionOf))));
+    }
 
-/** Often in a day's first or last minutes. */
-private Row row(int day, Random random) {
- long second = 0;
- if (day != Days.UNDATED) {
-  long start = Days.date(day).atStartOfDay(zone).toEpochSecond();
-  long end = Days.date(day + 1).atStartOfDay(zone).toEpochSecond();
-  second = List.of(start + 60, end - 60, start + random.nextInt(80_000)).get(random.nextInt(3)); }
- return new Row(day == Days.UNDATED ? day : Days.number(LocalDate.ofInstant(Instant.ofEpochSecond(second), zone)), second, random.nextInt(5), random.nextInt(random.nextInt(5) + 1), 1 + random.nextInt(9), 1 + random.nextInt(9), false); }
+    /** Often in a day's first or last minutes. */
+    private Row row(int day, Random random) {
+        long second = 0;
+        if (day != Days.UNDATED) {
+            long start = Days.date(day).atStartOfDay(zone).toEpochSecond();
+            long end = Days.date(day + 1).atStartOfDay(zone).toEpochSecond();
+            second = List.of(start + 60, end - 60, start + random.nextInt(80_000))
+                    .get(random.nextInt(3));
+        }
+        return new Row(
+                day == Days.UNDATED ? day : Days.number(LocalDate.ofInstant(Instant.ofEpochSecond(second), zone)),
+                second,
+                random.nextInt(5),
+                random.nextInt(random.nextInt(5) + 1),
+                1 + random.nextInt(9),
+                1 + random.nextInt(9),
+                false);
+    }
 
-private Map<String, String> partitionOf(Row row) {
- return layout.partitionColumns().isEmpty() || !row.isDated() ? Map.of() : Map.of("ts_day", LocalDate.ofInstant(Instant.ofEpochSecond(row.second()), ZoneId.of(layout.zone())).toString()); }
+    private Map<String, String> partitionOf(Row row) {
+        return layout.partitionColumns().isEmpty() || !row.isDated()
+                ? Map.of()
+                : Map.of(
+                        "ts_day",
+                        LocalDate.ofInstant(Instant.ofEpochSecond(row.second()), ZoneId.of(layout.zone()))
+                                .toString());
+    }
 
-private void setRate(int rate) { rates.commit("WRITE", rates.stage(List.of(new Row(0, 0, 0, 0, rate, 0, false)), row -> Map.of())); }
+    private void setRate(int rate) {
+        rates.commit("WRITE", rates.stage(List.of(new Row(0, 0, 0, 0, rate, 0, false)), row -> Map.of()));
+    }
 
-private void compact(MemoryTable table, Random random) {
- List<MemoryTable.File> merged = table.files().stream().filter(file -> random.nextInt(3) > 0).toList();
- if (!merged.isEmpty()) {
-  story.add("  of " + table.name);
-  table.commit("OPTIMIZE", table.replacing(merged, table.stage(merged.stream().flatMap(file -> file.rows().stream()).toList(), row -> table == source ? partitionOf(row) : Map.of()))); } }
+    private void compact(MemoryTable table, Random random) {
+        List<MemoryTable.File> merged =
+                table.files().stream().filter(file -> random.nextInt(3) > 0).toList();
+        if (!merged.isEmpty()) {
+            story.add("  of " + table.name);
+            table.commit(
+                    "OPTIMIZE",
+                    table.replacing(
+                            merged,
+                            table.stage(
+                                    merged.stream()
+                                            .flatMap(file -> file.rows().stream())
+                                            .toList(),
+                                    row -> table == source ? partitionOf(row) : Map.of())));
+        }
+    }
 
-private void rewrite(MemoryTable table, boolean deletes, Random random) {
- if (table.files().isEmpty()) { return; }
- MemoryTable.File file = pick(table.files(), random);
- List<Row> rows = file.rows().stream().flatMap(row -> random.nextInt(3) == 0 ? Stream.of(row) : deletes ? Stream.empty() : Stream.of(row.with(row.x() + 1, row.y()))).toList();
- story.add("  in " + table.name + ", " + file.rows() + " become " + rows);
- table.commit("UPDATE", table.replacing(List.of(file), table.stage(rows, row -> file.partition()))); }
+    private void rewrite(MemoryTable table, boolean deletes, Random random) {
+        if (table.files().isEmpty()) {
+            return;
+        }
+        MemoryTable.File file = pick(table.files(), random);
+        List<Row> rows = file.rows().stream()
+                .flatMap(row -> random.nextInt(3) == 0
+                        ? Stream.of(row)
+                        : deletes ? Stream.empty() : Stream.of(row.with(row.x() + 1, row.y())))
+                .toList();
+        story.add("  in " + table.name + ", " + file.rows() + " become " + rows);
+        table.commit("UPDATE", table.replacing(List.of(file), table.stage(rows, row -> file.partition())));
+    }
 
-/** Never across an expiry, after which it is a matter of taste which of the rows that are gone have expired. */
-private void goBack(MemoryTable table, boolean restores, Random random) {
- if (!table.exists()) { return; }
- int number = Math.max(0, table.versions.size() - 2 - random.nextInt(5));
- MemoryTable.Version past = table.versions.get(number);
- if (past.properties().layout().equals(table.properties().layout())) {
-  story.add("  " + table.name + " to version " + number + " of " + table.versions.size());
-  if (restores) { table.commit("RESTORE", past.files(), past.properties(), Optional.empty()); } else { table.putBack(number); } } }
+    /** Never across an expiry, after which it is a matter of taste which of the rows that are gone have expired. */
+    private void goBack(MemoryTable table, boolean restores, Random random) {
+        if (!table.exists()) {
+            return;
+        }
+        int number = Math.max(0, table.versions.size() - 2 - random.nextInt(5));
+        MemoryTable.Version past = table.versions.get(number);
+        if (past.properties().layout().equals(table.properties().layout())) {
+            story.add("  " + table.name + " to version " + number + " of " + table.versions.size());
+            if (restores) {
+                table.commit("RESTORE", past.files(), past.properties(), Optional.empty());
+            } else {
+                table.putBack(number);
+            }
+        }
+    }
 
-private static <T> T pick(List<T> choices, Random random) { return choices.get(random.nextInt(choices.size())); }
+    private static <T> T pick(List<T> choices, Random random) {
+        return choices.get(random.nextInt(choices.size()));
+    }
 }

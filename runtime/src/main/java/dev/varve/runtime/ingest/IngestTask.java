@@ -115,9 +115,8 @@ public final class IngestTask implements Task {
 
     private Decision<IngestWork> decision() {
         IngestInspector now = inspector();
-        decision = decision == null
-                ? Answers.settle(answers -> IngestPlanner.decide(now.facts, answers), now)
-                : decision;
+        decision =
+                decision == null ? Answers.settle(answers -> IngestPlanner.decide(now.facts, answers), now) : decision;
         return decision;
     }
 
@@ -312,8 +311,7 @@ public final class IngestTask implements Task {
     public void verify(Outcome outcome) {
         target.made();
         IngestInspector input = inspector();
-        Decision<IngestStatus> audit =
-                Answers.settle(answers -> IngestPlanner.audit(input.facts, answers), input);
+        Decision<IngestStatus> audit = Answers.settle(answers -> IngestPlanner.audit(input.facts, answers), input);
         outcome.decide(audit);
         input.listing.remarks().forEach(outcome::warn);
         target.reached("verifying");

@@ -184,8 +184,7 @@ public final class SqlTask implements Task {
         Inspector inspector = new Inspector(Upstream.NONE);
         Query query = inspector.query.get();
         Decision<Days> decision = Answers.settle(
-                answers -> QueryPlanner.audit(inspector.facts(), answers, !query.has(Dialect::varies)),
-                inspector);
+                answers -> QueryPlanner.audit(inspector.facts(), answers, !query.has(Dialect::varies)), inspector);
         outcome.decide(decision);
         decision.toDo()
                 .ifPresent(days -> Comparison.verify(

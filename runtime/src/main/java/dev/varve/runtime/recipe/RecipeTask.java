@@ -232,8 +232,8 @@ public final class RecipeTask implements Task {
         RecipeInspector inspector = inspect(bind(Upstream.NONE), stored(), false);
         BoundRecipe bound = inspector.recipe;
         StepFacts facts = facts(bound, Upstream.NONE);
-        Decision<RecipeWork> decision = Answers.settle(
-                answers -> RecipePlanner.audit(facts, inspector.stored, answers), inspector);
+        Decision<RecipeWork> decision =
+                Answers.settle(answers -> RecipePlanner.audit(facts, inspector.stored, answers), inspector);
         outcome.decide(decision);
         decision.toDo().ifPresent(work -> {
             bound.checkLookups();
@@ -256,8 +256,7 @@ public final class RecipeTask implements Task {
 
     private Decision<RecipeWork> decide(RecipeInspector inspector, Upstream upstream) {
         StepFacts facts = facts(inspector.recipe, upstream);
-        return Answers.settle(
-                answers -> RecipePlanner.decide(facts, inspector.stored, answers), inspector);
+        return Answers.settle(answers -> RecipePlanner.decide(facts, inspector.stored, answers), inspector);
     }
 
     private StepFacts facts(BoundRecipe bound, Upstream upstream) {

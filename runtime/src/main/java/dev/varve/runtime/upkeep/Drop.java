@@ -5,7 +5,6 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.DataFile;
-import dev.varve.connectors.delta.TableVersion;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.step.Operation;
 import dev.varve.runtime.table.Target;
@@ -37,7 +36,7 @@ public record Drop(Target target) implements Operation {
             remove();
             return;
         }
-        TableVersion table = target.table().orElseThrow();
+
         List<DataFile> files = target.addressedFiles();
         String size = Words.count(DataFile.rows(files), "row") + " of " + Words.bytes(DataFile.bytes(files));
         if (target.partition().isPresent()) {

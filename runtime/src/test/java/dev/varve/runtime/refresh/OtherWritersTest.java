@@ -192,6 +192,11 @@ class OtherWritersTest extends EngineSandbox {
         folder = moved;
 
         write("in/c.csv", "n\n1\n");
+        if (keepsTimes) {
+            engine().run(job(EVENTS, append));
+            assertThat(query("SELECT count(*) FROM app.events")).containsExactly("3");
+            return;
+        }
         assertThat(failure(ErrorCode.WOULD_LOSE_DATA, () -> engine().run(job(EVENTS, append))))
                 .hasMessageContainingAll("a.csv", "b.csv")
                 .hasMessageNotContaining("c.csv");
