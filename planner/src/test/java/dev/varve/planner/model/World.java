@@ -35,6 +35,7 @@ final class World {
         KILLED_RUN,
         EXPIRE,
         COMPACT,
+        LATE,
         APPEND,
         DELETE,
         UPDATE,
@@ -77,6 +78,12 @@ final class World {
     private final List<ComputedTable> results = new ArrayList<>();
     private int today;
     private boolean calm = true;
+    private boolean late;
+    /** Whether over a week has ever expired between two runs. */
+    private boolean leapt;
+
+    private int liveFromAtRun;
+
     private boolean rowsMayDiffer = true;
 
     World(long seed) {
@@ -85,7 +92,8 @@ final class World {
         zone = place[0].equals("UTC") ? ZoneOffset.UTC : ZoneId.of(place[0]);
         firstDay = Days.number(LocalDate.parse(place[1]));
         today = firstDay + 7;
-        lifetime = random.nextInt(3) == 0 ? 3 + random.nextInt(random.nextInt(20) + 1) : 0;
+        liveFromAtRun = firstDay;
+        lifetime = random.nextInt(5) < 2 ? 3 + random.nextInt(random.nextBoolean() ? 6 : 22) : 0;
         boolean migrated = random.nextInt(4) == 0;
         layout = !migrated && lifetime == 0 && random.nextBoolean()
                 ? TableLayout.NONE
@@ -120,13 +128,14 @@ final class World {
         List<Kind> all = List.of(Kind.values());
         List<Kind> usual = List.of(Kind.NIGHT, Kind.NIGHT, Kind.RUN, Kind.RUN, Kind.RUN, Kind.EXPIRE);
         // Few kinds at a time meet each other more often.
-        List<Kind> unusual = random.nextInt(6) == 0
+        boolean calm = random.nextInt(8) == 0;
+        List<Kind> unusual = calm
                 ? all.subList(0, all.indexOf(Kind.APPEND))
                 : Stream.generate(() -> pick(all, random))
                         .limit(2 + random.nextInt(12))
                         .toList();
         return Stream.generate(() -> new Step(pick(random.nextBoolean() ? usual : unusual, random), random.nextInt()))
-                .limit(20 + random.nextInt(60))
+                .limit(20 + random.nextInt(calm ? 240 : 60))
                 .toList();
     }
 
@@ -145,9 +154,14 @@ final class World {
             }
             case APPEND ->
                 add(migration.isEmpty() && random.nextInt(12) == 0 ? Days.UNDATED : day, random.nextInt(2), random);
+            case LATE -> {
+                late = true;
+                add(today - random.nextInt(lifetime > 0 ? Math.min(lifetime, today - firstDay) + 1 : 8), 0, random);
+            }
             case EXPIRE -> {
                 if (lifetime > 0 && source.exists()) {
                     source.expire(Days.date(today - lifetime).atStartOfDay());
+                    leapt |= today - lifetime - liveFromAtRun > 7;
                 }
             }
             case COMPACT -> compact(table, random);
@@ -215,6 +229,8 @@ final class World {
                         .isFalse();
             }
             rowsMayDiffer = kind != Kind.RUN;
+            Days expired = source.properties().layout().expiredDays();
+            liveFromAtRun = expired.isEmpty() ? firstDay : expired.last() + 1;
         } catch (Run.Killed e) {
             story.add("  killed");
         } catch (VarveException refusal) {
@@ -225,6 +241,7 @@ final class World {
                     .isPresent();
             // A query has no states, and a day that expires in two halves has only one.
             assertThat(calm
+                            && !(late && leapt)
                             && results.get(0).definition.kind() != Definition.Kind.SQL
                             && layout.zone().equals(zone.getId()))
                     .as("a refusal of ordinary nights")

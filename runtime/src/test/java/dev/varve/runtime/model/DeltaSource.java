@@ -173,7 +173,8 @@ final class DeltaSource extends Source {
         LocalDate day = pastDay();
         List<Event> merged =
                 List.of(Event.random(random, old.id(), day, 1), fresh(1, day, 1).get(0));
-        writer.merge(table, merged);
+        // In a table that is partitioned by an instant, delta-rs can miss the row that it should match.
+        (partitions.contains("ts") ? new Writer.Spark() : writer).merge(table, merged);
         rows = Stream.concat(without(old::equals).stream(), merged.stream()).toList();
         return old + " into " + merged;
     }

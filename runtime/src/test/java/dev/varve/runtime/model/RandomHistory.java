@@ -297,7 +297,8 @@ public final class RandomHistory {
             assertThat(events(BETWEEN)).as(BETWEEN).containsExactlyInAnyOrderElementsOf(events);
         }
         Dataset<Row> result = read(RESULT);
-        scenario.check(result, events, asOf, openFrom(), RESULT);
+        // A select keeps the column that dates its source, which the oracle knows nothing of.
+        scenario.check(result.drop("shard_date"), events, asOf, openFrom(), RESULT);
         if (copied) {
             assertThat(TestSpark.lines(read(COPY)))
                     .as(COPY)
