@@ -232,8 +232,10 @@ public final class RecipePlanner {
 
     /** States are stored where a run would otherwise need all history, or days that will have expired. */
     private boolean storesStates(DayIndex index) {
+        // Two days in a row, and one half a year on: where clocks change by half an hour, only then do hours cross
+        // midnight.
         boolean reachesAcrossDays = plan.isDense()
-                || IntStream.of(14, 15).mapToObj(Days::of).anyMatch(day -> !plan.needs(day)
+                || IntStream.of(20_467, 20_468, 20_649).mapToObj(Days::of).anyMatch(day -> !plan.needs(day)
                         .equals(day));
         return plan.fold().isPresent()
                 && source.pin().isPresent()
