@@ -1,5 +1,6 @@
 package dev.varve.benchmarks;
 
+import dev.varve.runtime.Engine;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -7,7 +8,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -16,6 +19,24 @@ import org.apache.spark.sql.Row;
 record ProcessSuite(Path data) {
     private static final Path ROOT = Path.of(System.getProperty("project.root", "."));
     private static final String VARVE = ROOT.resolve("bin/varve").toString();
+
+    private static final String FIVE_RECIPES =
+            """
+            tables:
+              app.events: {migrate: "arrived/events_{yyyyMMdd}.parquet"}
+              mart.retention: {retention: {from: app.events, entity: user_id, per: week}}
+              mart.spend: {retention: {from: app.events, entity: user_id, per: week, measures: {amount: {sum: amount}}}}
+              mart.active:
+                trailing:
+                  from: app.events
+                  measures:
+                    dau: {countDistinct: user_id}
+                    wau: {countDistinct: user_id, over: 7 days}
+                    mau: {countDistinct: user_id, over: 28 days}
+              mart.pivot: {pivot: {from: app.events, by: [country], across: event_name, measures: {cents: {sum: cents}}}}
+              mart.revenue:
+                aggregate: {from: app.events, per: day, by: [country], measures: {amount: {sum: amount}, users: {countDistinct: user_id}}}
+            """;
 
     /** The shop example, and a run with nothing to do against the least that starts Spark. */
     void small() {
@@ -84,6 +105,33 @@ tables:
         Measurement.header("Retention and 28-day active users, as one process", "Time", "Ratio");
         Measurement.row("`spark-submit` of the baselines, on plain Parquet", baseline, "");
         Measurement.row("`bin/varve run`", varve, varve.against(baseline));
+    }
+
+    /** Five recipes over the migrated shards: their first build, and then nights of one new shard each. */
+    void fiveRecipes(Workload workload) throws IOException {
+        Path all = workload.shards(Workload.USUAL_DAYS, Workload.Users.LONG);
+        Path arrived = Files.createDirectories(workload.fresh("arrived"));
+        Path warehouse = workload.fresh("five");
+        String job = Files.writeString(data.resolve("five.yaml"), FIVE_RECIPES).toString();
+        AtomicInteger present = new AtomicInteger();
+        Runnable arrive = () -> RefreshSuite.link(all, arrived, present.getAndIncrement());
+        IntStream.range(Measurement.WARM_RUNS + 1, Workload.USUAL_DAYS).forEach(unused -> arrive.run());
+        awaitClassData();
+        launch(VARVE, "run", job, "--warehouse", warehouse.toString(), "--select", Contest.EVENTS);
+        Runnable run = () -> launch(VARVE, "run", job, "--warehouse", warehouse.toString());
+        Measurement build = Measurement.of(() -> workload.fresh("five/mart"), run);
+        Measurement night = Measurement.of(arrive, run);
+        Engine engine = Engine.on(workload.spark()).warehouse(warehouse.toString());
+        Measurement.header("Five recipes, as one process", "Time");
+        Measurement.row("Build", build);
+        Measurement.row("One new day, with its migration", night);
+        Measurement.row(
+                "Digest of the answers",
+                Integer.toHexString(engine.tables().stream()
+                        .map(table -> Workload.digest(engine.query("SELECT * FROM " + table.name()))
+                                .mkString(" "))
+                        .toList()
+                        .hashCode()));
     }
 
     private static List<Row> answers(Function<String, Dataset<Row>> results) {

@@ -70,7 +70,7 @@ record RefreshSuite(Workload workload) {
         return new Nights(engine, firstBuild, night, nights.get(nights.size() - 1));
     }
 
-    private static void link(Path from, Path to, int day) {
+    static void link(Path from, Path to, int day) {
         String name = Workload.shardName(day, ".parquet");
         try {
             Files.createLink(to.resolve(name), from.resolve(name));

@@ -3,6 +3,7 @@ package dev.varve.benchmarks;
 import dev.varve.runtime.Engine;
 import java.io.IOException;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Each recipe at the usual size, with half of all rows on one user, and at ten times the size. */
 record ScaleSuite(Workload workload) {
@@ -11,7 +12,9 @@ record ScaleSuite(Workload workload) {
         Engine skewed = workload.migrated(Workload.USUAL_DAYS, Workload.Users.SKEWED);
         Engine large = workload.migrated(Workload.LARGE_DAYS, Workload.Users.LONG);
         Measurement.header("Work", "Usual", "One hot user", "Large");
-        for (Contest contest : Contest.WITH_COUNTS) {
+        for (Contest contest : Stream.concat(Contest.WITH_COUNTS.stream(), Contest.WITH_MONEY.stream())
+                .filter(one -> Measurement.wanted(one.name()))
+                .toList()) {
             Measurement base = Measurement.of(computing(usual, contest));
             Measurement.row(
                     contest.name().replaceFirst(",.*", ""),
