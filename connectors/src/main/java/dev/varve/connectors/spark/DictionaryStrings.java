@@ -23,8 +23,14 @@ public final class DictionaryStrings extends ColumnVector {
     public DictionaryStrings(ColumnVector strings) {
         super(strings.dataType());
         this.strings = strings;
-        this.ids =
-                strings instanceof WritableColumnVector read && read.hasDictionary() ? read.getDictionaryIds() : null;
+        this.ids = idsOf(strings);
+    }
+
+    /** Each row's number in the column's dictionary, if it has one. The number of a NULL means nothing. */
+    public static @Nullable ColumnVector idsOf(ColumnVector column) {
+        return column instanceof DictionaryStrings own
+                ? own.ids
+                : column instanceof WritableColumnVector read && read.hasDictionary() ? read.getDictionaryIds() : null;
     }
 
     @Override

@@ -13,6 +13,7 @@ import org.apache.spark.rdd.MapPartitionsRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.datasources.FilePartition;
@@ -27,15 +28,15 @@ import scala.collection.immutable.Seq;
  * A scan whose tasks each read one run of files, in the order of their paths. Spark deals files out by size; this way a task
  * reads neighbouring days, meets the same entities again and again, and has far less to pass on.
  */
-public final class NeighbouringFiles extends RDD<InternalRow> {
+public final class NeighbouringFiles<T> extends RDD<T> {
     private static final long serialVersionUID = 1;
     /** How much more than one of Spark's own tasks a task may read. */
     private static final int TASK_GROWTH = 4;
 
-    private final RDD<InternalRow> scan;
+    private final RDD<T> scan;
     private final transient Partition[] runs;
 
-    private NeighbouringFiles(RDD<InternalRow> scan, Partition[] runs) {
+    private NeighbouringFiles(RDD<T> scan, Partition[] runs) {
         super(scan, scan.elementClassTag());
         this.scan = scan;
         this.runs = runs;
@@ -43,8 +44,11 @@ public final class NeighbouringFiles extends RDD<InternalRow> {
 
     /** A Dataset's rows in any order. Unless they come straight from files, its tasks stay as they are. */
     public static JavaRDD<InternalRow> of(Dataset<Row> rows) {
-        RDD<InternalRow> scan = Rows.of(rows).rdd();
-        if (!comesStraightFromFiles(scan) || scan.getNumPartitions() <= 1 || readsBuckets(rows)) {
+        return of(Rows.of(rows).rdd(), rows.sparkSession(), readsBuckets(rows));
+    }
+
+    static <T> JavaRDD<T> of(RDD<T> scan, SparkSession spark, boolean readsBuckets) {
+        if (!comesStraightFromFiles(scan) || scan.getNumPartitions() <= 1 || readsBuckets) {
             return scan.toJavaRDD();
         }
         List<PartitionedFile> files = Stream.of(scan.partitions())
@@ -52,12 +56,9 @@ public final class NeighbouringFiles extends RDD<InternalRow> {
                 .sorted(Comparator.comparing(PartitionedFile::urlEncodedPath).thenComparingLong(PartitionedFile::start))
                 .toList();
         long bytes = files.stream().mapToLong(PartitionedFile::length).sum();
-        long cores = rows.sparkSession().sparkContext().defaultParallelism();
-        long waves = 1
-                + bytes
-                        / (cores
-                                * TASK_GROWTH
-                                * rows.sparkSession().sessionState().conf().filesMaxPartitionBytes());
+        long cores = spark.sparkContext().defaultParallelism();
+        long waves =
+                1 + bytes / (cores * TASK_GROWTH * spark.sessionState().conf().filesMaxPartitionBytes());
         long tasks = Math.min(scan.getNumPartitions(), waves * cores);
 
         Map<Long, List<PartitionedFile>> byTask = new TreeMap<>();
@@ -69,7 +70,7 @@ public final class NeighbouringFiles extends RDD<InternalRow> {
         }
         List<Partition> runs = new ArrayList<>();
         byTask.values().forEach(run -> runs.add(new FilePartition(runs.size(), run.toArray(PartitionedFile[]::new))));
-        return new NeighbouringFiles(scan, runs.toArray(Partition[]::new)).toJavaRDD();
+        return new NeighbouringFiles<>(scan, runs.toArray(Partition[]::new)).toJavaRDD();
     }
 
     /** A cache would answer by a task's number, whatever its files. */
@@ -100,7 +101,7 @@ public final class NeighbouringFiles extends RDD<InternalRow> {
     }
 
     @Override
-    public scala.collection.Iterator<InternalRow> compute(Partition run, TaskContext task) {
+    public scala.collection.Iterator<T> compute(Partition run, TaskContext task) {
         return scan.iterator(run, task);
     }
 }

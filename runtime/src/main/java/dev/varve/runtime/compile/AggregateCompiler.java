@@ -10,6 +10,7 @@ import dev.varve.planner.algebra.Plan;
 import dev.varve.runtime.measure.States;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -50,7 +51,11 @@ final class AggregateCompiler implements Grouping {
     public Dataset<Row> finish(Dataset<Row> partials) {
         int keys = node.keys().size();
         int distinct = states.distinct().size();
-        Dataset<Row> cells = Cells.asDistinct(folding.merged(partials), keys, distinct);
+        // With nothing to group by, Spark's aggregate gives the one row that even no input has.
+        boolean grouped = !node.rollup() && (keys > 0 || node.calendar().isPresent());
+        Optional<Dataset<Row>> counted =
+                grouped && distinct == 1 ? folding.countingLastKey(partials) : Optional.empty();
+        Dataset<Row> cells = counted.orElseGet(() -> Cells.asDistinct(folding.merged(partials), keys, distinct));
 
         List<String> groups = new ArrayList<>(Cells.keys(keys));
         List<Column> columns = new ArrayList<>();
@@ -72,8 +77,7 @@ final class AggregateCompiler implements Grouping {
             groups.add(LEVEL);
             columns.add(col(LEVEL).as(Plan.LEVEL));
         }
-        // With nothing to group by, Spark's aggregate gives the one row that even no input has.
-        boolean merged = !node.rollup() && distinct == 0 && !groups.isEmpty();
+        boolean merged = counted.isPresent() || (grouped && distinct == 0);
         return Cells.select(merged ? cells : Cells.regroup(cells, groups, states.merges(), distinct), columns);
     }
 }

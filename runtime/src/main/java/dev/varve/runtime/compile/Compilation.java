@@ -7,11 +7,9 @@ import static org.apache.spark.sql.functions.unix_micros;
 
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.Days;
-import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.storage.StoredFile;
 import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
-import dev.varve.planner.algebra.Identify;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.PivotNode;
@@ -111,13 +109,13 @@ public final class Compilation {
     }
 
     /** Differs whenever stored states would be read differently. */
-    public String stateFormat() {
-        return ofSource.get().folding().format();
+    public String stateFormat(boolean asRows) {
+        return ofSource.get().folding().format(asRows);
     }
 
     /** Stored states and those of some source days as one, for storing. */
     public Dataset<Row> states(List<StoredFile> stored, Days read) {
-        return ofSource.get().folding().compact(partials(stored, read));
+        return ofSource.get().folding().compact(partials(stored, read), prior.asRows());
     }
 
     /** The grouping nearest the source takes stored states. Any other folds all its input. */
@@ -146,15 +144,9 @@ public final class Compilation {
 
     private Dataset<Row> partials(List<StoredFile> stored, Days read) {
         Folding folding = ofSource.get().folding();
-        if (plan.fold().orElseThrow() instanceof Aggregate
-                && plan.find(Identify.class).isEmpty()) {
-            folding.perhapsFew();
-        }
+
         Dataset<Row> fresh = folding.partial(plan.sourceRows().accept(new Compiler(this, read)));
-        return stored.isEmpty()
-                ? fresh
-                : ListedFiles.parquet(analyzer.session(), folding.partialSchema(), stored)
-                        .unionAll(fresh);
+        return stored.isEmpty() ? fresh : folding.stored(stored, prior.asRows()).unionAll(fresh);
     }
 
     States states(Dataset<Row> input, Column gate) {

@@ -2,15 +2,17 @@ package dev.varve.runtime.compile;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.hll_sketch_agg;
-import static org.apache.spark.sql.functions.xxhash64;
 
+import dev.varve.connectors.spark.BatchScan;
+import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.NeighbouringFiles;
-import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.storage.StoredFile;
 import dev.varve.runtime.kernel.FoldKernel;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
 import dev.varve.runtime.measure.States;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
@@ -29,8 +31,10 @@ public final class Folding {
     /** The memory of a task's table, as in {@code 64m}. */
     public static final String MEMORY_SETTING = "spark.varve.kernel.memory";
 
-    private static final int SAMPLE_ROWS = 20_000;
-    private static final long WORTH_SAMPLING_BYTES = 16 << 20;
+    /** The names of the kernel's first step, as Spark's own pages show it. */
+    public static final String OF_BATCHES = "Fold of column batches";
+
+    public static final String OF_ROWS = "Fold of rows";
 
     private final Stages stages;
     private final Dataset<Row> input;
@@ -39,7 +43,6 @@ public final class Folding {
     private final Shape shape;
     private final boolean inKernel;
     private final FoldKernel kernel;
-    private boolean perhapsFew;
 
     /** Merged rows have columns named as {@link Cells} names them, with members as {@code m0}, {@code m1} and so on. */
     Folding(
@@ -99,18 +102,16 @@ public final class Folding {
         return shape;
     }
 
-    /** Differs whenever stored partial results would be read differently. */
-    public String format() {
-        return inKernel + " " + shape.schema().simpleString(Integer.MAX_VALUE) + " " + shape.merges();
+    /** Differs whenever stored states would be read differently. They can be stored as rows on either path. */
+    String format(boolean asRows) {
+        return (inKernel && !asRows) + " " + shape.schema().simpleString(Integer.MAX_VALUE) + " " + shape.merges();
     }
 
-    public StructType partialSchema() {
-        return inKernel ? FoldKernel.BLOCKS : shape.schema();
-    }
-
-    /** Says that the groups may be few, as those of a pivot by country are. Groups of entities never are. */
-    void perhapsFew() {
-        perhapsFew = true;
+    /** The partial result of stored states. */
+    Dataset<Row> stored(List<StoredFile> files, boolean asRows) {
+        Dataset<Row> rows = ListedFiles.parquet(
+                input.sparkSession(), inKernel && !asRows ? FoldKernel.BLOCKS : shape.schema(), files);
+        return inKernel && asRows ? combined(rows) : rows;
     }
 
     Dataset<Row> partial() {
@@ -120,40 +121,50 @@ public final class Folding {
     /** The partial result of some rows of the input. */
     Dataset<Row> partial(Dataset<Row> part) {
         Dataset<Row> rows = Cells.select(unroll.apply(part), columns);
-        if (!inKernel) {
-            return sketched(rows, shape.merges());
-        }
-        Stages.Flow flow = stages.flow(
-                rows, () -> perhapsFew && hasFewGroups(rows) ? Rows.of(regrouped(rows)) : NeighbouringFiles.of(rows));
-        return stages.dataset(flow.through("Combine", FoldKernel.BLOCKS, kernel::combine));
+        return inKernel ? combined(rows) : sketched(rows, shape.merges());
     }
 
-    /**
-     * While its groups fit a processor's cache, Spark's generated aggregate is faster than handing each row to the kernel.
-     * The first rows of a large input decide. A wrong guess costs time, and changes no answer.
-     */
-    private boolean hasFewGroups(Dataset<Row> rows) {
-        if (rows.queryExecution().optimizedPlan().stats().sizeInBytes().doubleValue() < WORTH_SAMPLING_BYTES) {
-            return false;
-        }
-        Column group = xxhash64(Rows.columns(List.of(rows.columns()).subList(0, shape.state(0))));
-        return rows.select(group).takeAsList(SAMPLE_ROWS).stream()
-                        .mapToLong(row -> row.getLong(0))
-                        .distinct()
-                        .count()
-                < SAMPLE_ROWS / 4;
+    private Dataset<Row> combined(Dataset<Row> rows) {
+        FoldKernel inTask = kernel;
+        StructType types = rows.schema();
+        return stages.dataset(stages.flow(rows, "Combine", FoldKernel.BLOCKS, () -> BatchScan.of(rows)
+                .map(scan -> {
+                    BatchScan.Steps steps = scan.steps();
+                    return scan.batches()
+                            .mapPartitions(batches -> inTask.combine(batches, steps))
+                            .setName(OF_BATCHES);
+                })
+                .orElseGet(() -> NeighbouringFiles.of(rows)
+                        .mapPartitions(all -> inTask.combine(all, types))
+                        .setName(OF_ROWS))));
     }
 
     /** The same partial result at its smallest, for storing. */
-    public Dataset<Row> compact(Dataset<Row> partials) {
-        return inKernel
+    Dataset<Row> compact(Dataset<Row> partials, boolean asRows) {
+        return inKernel && !asRows
                 ? stages.dataset(byBucket(partials).through("Compact", FoldKernel.BLOCKS, kernel::compact))
-                : regrouped(partials);
+                : merged(partials);
     }
 
     /** Merged rows, in no order. */
     Dataset<Row> merged(Dataset<Row> partials) {
         return inKernel ? stages.dataset(merge(byBucket(partials), false)) : regrouped(partials);
+    }
+
+    /** If the kernel can count the last key's different values: merged rows without that key, and with the count as {@code d0}. */
+    Optional<Dataset<Row>> countingLastKey(Dataset<Row> partials) {
+        Shape counting = shape.counting();
+        if (!inKernel || !counting.suitsKernel() || shape.stateWords(0).hasObjects()) {
+            return Optional.empty();
+        }
+        Dataset<Row> counted =
+                stages.dataset(byBucket(partials).through("Count", counting.schema(), kernel::countLastKey));
+        return Optional.of(Cells.regroup(
+                        counted,
+                        Cells.join(Cells.keys(shape.keys() - 1), List.of(Cells.POSITION)),
+                        counting.merges(),
+                        0)
+                .withColumnRenamed("s" + shape.merges().size(), "d0"));
     }
 
     /** Merged rows, group by group and by position within each. */

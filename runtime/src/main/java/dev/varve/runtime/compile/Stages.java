@@ -43,13 +43,13 @@ public final class Stages {
     }
 
     Flow flow(Dataset<Row> rows) {
-        return flow(rows, () -> Rows.of(rows));
+        return flow(rows, "", rows.schema().asNullable(), () -> Rows.of(rows));
     }
 
-    /** {@code chosen} gives the same rows, or a merge of them, when they are about to be read. */
-    Flow flow(Dataset<Row> rows, Supplier<JavaRDD<InternalRow>> chosen) {
+    /** A stage that reads some rows in a way of its own. */
+    Flow flow(Dataset<Row> rows, String stage, StructType output, Supplier<JavaRDD<InternalRow>> read) {
         inner.add(rows);
-        return new Flow("", rows.schema().asNullable(), Suppliers.memoize(chosen::get));
+        return new Flow(stage, output, Suppliers.memoize(read::get));
     }
 
     Dataset<Row> dataset(Flow flow) {

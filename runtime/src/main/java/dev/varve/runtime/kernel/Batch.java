@@ -9,6 +9,9 @@ final class Batch {
 
     long[] words = new long[CAPACITY * 16];
     final int[] entries = new int[CAPACITY];
+    /** Where a table has each entry's value. */
+    final int[] found = new int[CAPACITY];
+
     int size;
     int end;
 

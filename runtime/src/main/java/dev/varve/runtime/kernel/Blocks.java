@@ -1,17 +1,19 @@
 package dev.varve.runtime.kernel;
 
+import com.google.common.collect.Iterables;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Iterator;
-import java.util.stream.IntStream;
+import java.util.Queue;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 
 /**
  * Packs {@link Entries} into blocks, one for each bucket of groups, and reads them again. Blocks are stored, so this is a
- * format: an entry's words up to its mask, with the header as two numbers, then the states that are not NULL. A number
+ * format: an entry's words up to its mask, with the header as two numbers, then the states' words that are not NULL, with an object as a length and the bytes of a row of one column. A number
  * below 248 is one byte; any other is a byte of 247 plus its length, then its bytes, the lowest first. Eight spare bytes
  * end a block.
  */
@@ -20,47 +22,119 @@ final class Blocks {
     static final int BUCKETS = 1 << 12;
 
     private static final int LONGEST_NUMBER = 1 + Long.BYTES;
+
     private static final int GREATEST_SHORT = 247;
     private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     private Blocks() {}
 
-    /** A table's entries as rows of a bucket and a block. A group's entries all go to one bucket. */
-    static Iterator<InternalRow> pack(WordTable table) {
-        byte[][] blocks = new byte[BUCKETS][];
-        int[] lengths = new int[BUCKETS];
-        long[] words = table.words();
-        int likely = table.end() / BUCKETS * 3;
-        for (int entry = table.first(), next; entry < table.end(); entry = next) {
-            next = table.next(entry);
-            int bucket = WordTable.hash(words, Entries.keys(entry), Entries.members(words, entry)) >>> 20;
-            int room = lengths[bucket] + (next - entry + 2) * LONGEST_NUMBER;
-            byte[] block = blocks[bucket];
-            if (block == null || block.length < room) {
-                block = block == null ? new byte[room + likely] : Arrays.copyOf(block, room + room / 2);
-                blocks[bucket] = block;
-            }
-            lengths[bucket] = pack(words, entry, block, lengths[bucket]);
-        }
-        return IntStream.range(0, BUCKETS)
-                .filter(bucket -> lengths[bucket] > 0)
-                .<InternalRow>mapToObj(bucket -> new GenericInternalRow(
-                        new Object[] {bucket, Arrays.copyOf(blocks[bucket], lengths[bucket] + Long.BYTES)}))
-                .iterator();
-    }
+    /** Gathers entries in a slice of one array for each bucket. A group's entries all go to one bucket. */
+    static final class Writer {
+        /** No power of two, under which all slices would meet in the same lines of a cache. */
+        private static final int FIRST_SLICE = 65;
 
-    private static int pack(long[] words, int entry, byte[] block, int from) {
-        int value = Entries.value(words, entry);
-        int at = write(block, from, words[entry]);
-        at = write(block, at, words[entry + 1] >>> 32);
-        at = write(block, at, Entries.members(words, entry) - Entries.keys(entry));
-        for (int i = Entries.keys(entry); i <= value; i++) {
-            at = write(block, at, words[i]);
+        private static final int GROWTH = 4;
+        private static final int GREATEST_SLICE = 4160;
+        private final StateWords states;
+        private final boolean hasObjects;
+        private final long budgetBytes;
+        private final int[] lengths = new int[BUCKETS];
+        private int slice = FIRST_SLICE;
+        private byte[] slices = new byte[BUCKETS * FIRST_SLICE];
+        private byte[] packed = new byte[0];
+        private final Queue<InternalRow> full = new ArrayDeque<>();
+
+        Writer(StateWords states, long budgetBytes) {
+            this.states = states;
+            this.hasObjects = states.hasObjects();
+            this.budgetBytes = budgetBytes;
         }
-        for (long present = words[value]; present != 0; present &= present - 1) {
-            at = write(block, at, words[value + 1 + Long.numberOfTrailingZeros(present)]);
+
+        /** It uses up the entry's objects. */
+        void add(long[] words, int entry) {
+            int bucket = WordTable.hash(words, Entries.keys(entry), Entries.members(words, entry)) >>> 20;
+            int length = pack(words, entry);
+            if (lengths[bucket] + length > slice) {
+                makeRoom(bucket);
+            }
+            if (lengths[bucket] + length > slice) {
+                emit(bucket, packed, 0, length);
+            } else {
+                System.arraycopy(packed, 0, slices, bucket * slice + lengths[bucket], length);
+                lengths[bucket] += length;
+            }
         }
-        return at;
+
+        private int pack(long[] words, int entry) {
+            int value = Entries.value(words, entry);
+            int room = (value - entry + states.width() + 2) * LONGEST_NUMBER;
+            byte[] block = reserve(room);
+            int at = write(block, 0, words[entry]);
+            at = write(block, at, words[entry + 1] >>> 32);
+            at = write(block, at, Entries.members(words, entry) - Entries.keys(entry));
+            for (int i = Entries.keys(entry); i <= value; i++) {
+                at = write(block, at, words[i]);
+            }
+            for (long present = words[value]; present != 0; present &= present - 1) {
+                int offset = 1 + Long.numberOfTrailingZeros(present);
+                int object = hasObjects ? states.objectAt(offset) : -1;
+                if (object < 0) {
+                    at = write(block, at, words[value + offset]);
+                } else {
+                    byte[] row = states.objects.pack(object, words[value + offset]);
+                    block = reserve(at + row.length + room);
+                    at = write(block, at, row.length);
+                    System.arraycopy(row, 0, block, at, row.length);
+                    at += row.length;
+                }
+            }
+            return at;
+        }
+
+        private byte[] reserve(int length) {
+            if (packed.length < length) {
+                packed = Arrays.copyOf(packed, 2 * length);
+            }
+            return packed;
+        }
+
+        private void makeRoom(int bucket) {
+            if (slice == GREATEST_SLICE || (long) slices.length * GROWTH > budgetBytes) {
+                close(bucket);
+                return;
+            }
+            byte[] wider = new byte[slices.length * GROWTH];
+            for (int i = 0; i < BUCKETS; i++) {
+                System.arraycopy(slices, i * slice, wider, i * slice * GROWTH, lengths[i]);
+            }
+            slices = wider;
+            slice *= GROWTH;
+        }
+
+        private void close(int bucket) {
+            if (lengths[bucket] > 0) {
+                emit(bucket, slices, bucket * slice, lengths[bucket]);
+                lengths[bucket] = 0;
+            }
+        }
+
+        private void emit(int bucket, byte[] from, int start, int length) {
+            byte[] block = new byte[length + Long.BYTES];
+            System.arraycopy(from, start, block, 0, length);
+            full.add(new GenericInternalRow(new Object[] {bucket, block}));
+        }
+
+        boolean hasFullBlocks() {
+            return !full.isEmpty();
+        }
+
+        /** Gives up the full blocks, or all, as rows of a bucket and a block. */
+        Iterator<InternalRow> take(boolean all) {
+            for (int bucket = 0; all && bucket < BUCKETS; bucket++) {
+                close(bucket);
+            }
+            return Iterables.consumingIterable(full).iterator();
+        }
     }
 
     private static int write(byte[] block, int at, long number) {
@@ -77,10 +151,12 @@ final class Blocks {
     /** Goes through one block. */
     static final class Reader {
         private final byte[] block;
-        private final int states;
+        private final StateWords states;
+        private final boolean hasObjects;
         private int at;
 
-        Reader(byte[] block, int states) {
+        Reader(byte[] block, StateWords states) {
+            this.hasObjects = states.hasObjects();
             this.block = block;
             this.states = states;
         }
@@ -92,16 +168,24 @@ final class Blocks {
         void addNext(Batch batch) {
             int entry = batch.end;
             int value = entry + 1 + (int) read();
-            long[] words = batch.reserve(value + 1 + states);
+            long[] words = batch.reserve(value + states.width());
             words[entry] = value - entry - 1L;
             words[entry + 1] = Entries.header((int) read(), (int) read());
             for (int i = Entries.keys(entry); i <= value; i++) {
                 words[i] = read();
             }
             for (long present = words[value]; present != 0; present &= present - 1) {
-                words[value + 1 + Long.numberOfTrailingZeros(present)] = read();
+                int offset = 1 + Long.numberOfTrailingZeros(present);
+                int object = hasObjects ? states.objectAt(offset) : -1;
+                words[value + offset] = object < 0 ? read() : readObject(object);
             }
-            batch.close(value + 1 + states);
+            batch.close(value + states.width());
+        }
+
+        private long readObject(int state) {
+            int length = (int) read();
+            at += length;
+            return states.objects.unpack(state, Arrays.copyOfRange(block, at - length, at));
         }
 
         private long read() {

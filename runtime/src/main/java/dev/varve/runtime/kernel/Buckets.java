@@ -8,11 +8,11 @@ import org.apache.spark.sql.catalyst.InternalRow;
 /** Reads blocks that come in order of bucket. */
 final class Buckets {
     private final PeekingIterator<InternalRow> blocks;
-    private final int states;
+    private final StateWords states;
     private Blocks.Reader block;
     private int bucket = -1;
 
-    Buckets(Iterator<InternalRow> blocks, int states) {
+    Buckets(Iterator<InternalRow> blocks, StateWords states) {
         this.blocks = Iterators.peekingIterator(blocks);
         this.states = states;
         this.block = new Blocks.Reader(new byte[0], states);

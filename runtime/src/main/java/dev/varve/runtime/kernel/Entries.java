@@ -1,9 +1,10 @@
 package dev.varve.runtime.kernel;
 
+import org.apache.spark.unsafe.Platform;
+
 /**
  * How the kernel lays out one row of partial states, as words: the length of what identifies it; a header, with the
- * position and the length of the keys' bytes; those bytes; the members' bytes; a mask of the states that are not NULL;
- * and the states. An entry is known by its offset in an array.
+ * position and the length of the keys' bytes; those bytes; the members' bytes; and the {@link StateWords}. An entry is known by its offset in an array.
  */
 final class Entries {
     private Entries() {}
@@ -27,5 +28,28 @@ final class Entries {
     /** The offset of the mask, which the states follow. */
     static int value(long[] words, int entry) {
         return entry + 1 + (int) words[entry];
+    }
+
+    /** The word of a key whose bytes begin so many words after its row does. */
+    static long tail(int words, int size) {
+        return ((long) words * Long.BYTES) << 32 | size;
+    }
+
+    /** Copies bytes to whole words, filled up with zeros, and returns where those end. */
+    static int copy(Object base, long offset, int size, long[] words, int from) {
+        int at = from;
+        int done = 0;
+        for (; size - done >= Long.BYTES; done += Long.BYTES) {
+            words[at++] = Platform.getLong(base, offset + done);
+        }
+        if (done == size) {
+            return at;
+        }
+        long last = 0;
+        for (int i = size - 1; i >= done; i--) {
+            last = last << Byte.SIZE | (Platform.getByte(base, offset + i) & 0xFF);
+        }
+        words[at] = last;
+        return at + 1;
     }
 }

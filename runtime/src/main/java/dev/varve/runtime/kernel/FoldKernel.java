@@ -1,13 +1,22 @@
 package dev.varve.runtime.kernel;
 
+import com.google.common.collect.Iterables;
+import dev.varve.connectors.spark.BatchScan;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
  * Groups and merges partial states with primitive hash tables, shuffling packed blocks in place of rows.
@@ -19,49 +28,84 @@ public record FoldKernel(Shape shape, long statedBudget) implements Serializable
     public static final StructType BLOCKS =
             new StructType().add(BUCKET, DataTypes.IntegerType).add("block", DataTypes.BinaryType);
 
+    private static final long TOTALS_BYTES = 16 << 20;
     private static final long GREATEST_BUDGET = 1L << 30;
     /** While it grows or is packed, a table takes up to twice its budget, and Spark leaves two fifths of the heap to others. */
     private static final int HEAP_SHARES = 5;
 
-    /** Before the shuffle: rows of the shape to blocks. A task passes on what it has whenever its table is full. */
-    public Iterator<InternalRow> combine(Iterator<InternalRow> rows) {
-        StateTable table = table();
-        return Rounds.of(rows::hasNext, () -> {
-            table.entries().clear();
-            do {
-                table.add(rows.next());
-            } while (!table.isFull() && rows.hasNext());
-            return Blocks.pack(table.entries());
-        });
+    /** Before the shuffle: rows with the shape's columns, of these types, to blocks. */
+    public Iterator<InternalRow> combine(Iterator<InternalRow> rows, StructType types) {
+        return new Combiner(
+                        shape,
+                        Stream.of(types.fields()).map(StructField::dataType).toList(),
+                        budget())
+                .ofRows(rows, UnsafeProjection.create(types));
+    }
+
+    /** The same for the batches of a scan. */
+    public Iterator<InternalRow> combine(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
+        return new Combiner(
+                        shape,
+                        steps.outputs().stream().map(Expression::dataType).toList(),
+                        budget())
+                .ofBatches(batches, steps);
     }
 
     /** After the shuffle: blocks in order of bucket, to merged rows of the shape, group by group if asked. */
     public Iterator<InternalRow> merge(Iterator<InternalRow> blocks, boolean grouped) {
         StateTable table = table();
-        MergedRows output = new MergedRows(shape, grouped);
-        Buckets buckets = new Buckets(blocks, shape.merges().size());
-        return Rounds.of(buckets::hasNext, () -> {
-            table.entries().clear();
-            if (buckets.fill(table)) {
-                return output.of(table.entries());
+        return merge(blocks, table, new MergedRows(shape, table.states, grouped)::of);
+    }
+
+    /** After the shuffle: blocks in order of bucket, to rows of {@link Shape#counting}, whose last key is NULL and whose last state counts that key's different values. Rows with the same keys have yet to be merged. The shape must have no members and no objects. */
+    public Iterator<InternalRow> countLastKey(Iterator<InternalRow> blocks) {
+        StateTable totals = new StateTable(shape.counting(), Math.min(budget(), TOTALS_BYTES));
+        MergedRows output = new MergedRows(shape.counting(), totals.states, false);
+        boolean inTail = shape.mask(shape.keys() - 1) == 0;
+        Iterator<InternalRow> whenFull = merge(blocks, table(), entries -> {
+            if (totals.isFull()) {
+                totals.clear();
             }
-            Overflow overflow = new Overflow(shape);
+            for (int entry = entries.first(); entry < entries.end(); entry = entries.next(entry)) {
+                totals.addCounting(entries.words(), entry, shape.keys(), inTail);
+            }
+            WordTable counted = totals.entries();
+            return totals.isFull() ? output.of(counted) : Collections.emptyIterator();
+        });
+        Iterable<InternalRow> last = () -> totals.isFull() ? Collections.emptyIterator() : output.of(totals.entries());
+        return Iterables.concat(() -> whenFull, last).iterator();
+    }
+
+    private Iterator<InternalRow> merge(
+            Iterator<InternalRow> blocks, StateTable table, Function<WordTable, Iterator<InternalRow>> output) {
+        Buckets buckets = new Buckets(blocks, table.states);
+        return Rounds.of(buckets::hasNext, () -> {
+            table.clear();
+            if (buckets.fill(table)) {
+                return output.apply(table.entries());
+            }
+            Overflow overflow = new Overflow(shape, table);
             do {
-                overflow.take(table.entries());
+                overflow.take();
             } while (!buckets.fill(table));
-            overflow.take(table.entries());
-            return overflow.merged(table, output);
+            overflow.take();
+            return overflow.merged(output);
         });
     }
 
-    /** After the shuffle: blocks in order of bucket, to one merged block for each; or more, if memory is short. */
+    /** After the shuffle: blocks in order of bucket, to blocks of merged entries. */
     public Iterator<InternalRow> compact(Iterator<InternalRow> blocks) {
         StateTable table = table();
-        Buckets buckets = new Buckets(blocks, shape.merges().size());
+        Buckets buckets = new Buckets(blocks, table.states);
+        Blocks.Writer merged = new Blocks.Writer(table.states, budget() / 4);
         return Rounds.of(buckets::hasNext, () -> {
-            table.entries().clear();
+            table.clear();
             buckets.fill(table);
-            return Blocks.pack(table.entries());
+            WordTable entries = table.entries();
+            for (int entry = entries.first(); entry < entries.end(); entry = entries.next(entry)) {
+                merged.add(entries.words(), entry);
+            }
+            return merged.take(true);
         });
     }
 
@@ -74,11 +118,12 @@ public record FoldKernel(Shape shape, long statedBudget) implements Serializable
         long budget = budget();
         WordTable seen = new WordTable(0, budget);
         Batch one = new Batch();
-        EntryRow row = new EntryRow(shape);
+        StateWords states = shape.stateWords(0);
+        EntryRow row = new EntryRow(shape, states);
         return Rounds.of(blocks::hasNext, () -> {
             List<InternalRow> found = new ArrayList<>();
-            Blocks.Reader block =
-                    new Blocks.Reader(blocks.next().getBinary(1), shape.merges().size());
+            Blocks.Reader block = new Blocks.Reader(blocks.next().getBinary(1), states);
+            states.objects.clear();
             for (; block.hasNext(); one.clear()) {
                 block.addNext(one);
                 long[] words = one.words;

@@ -4,14 +4,9 @@ import java.util.Comparator;
 import java.util.function.BinaryOperator;
 import org.apache.spark.sql.catalyst.util.TypeUtils;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.DoubleType;
-import org.apache.spark.sql.types.IntegerType;
-import org.apache.spark.sql.types.LongType;
-import org.apache.spark.sql.types.TimestampNTZType;
-import org.apache.spark.sql.types.TimestampType;
 
 /** How two partial states become one. NULL is the state of no rows, and the order of merging does not matter. */
 public enum Merge {
@@ -23,22 +18,11 @@ public enum Merge {
     /** Of HyperLogLog sketches. */
     SKETCH;
 
-    /** Whether states of this type are one machine word, which the kernel can merge. */
-    public boolean suitsKernel(DataType type) {
-        return type instanceof DoubleType
-                ? this == SUM
-                : type instanceof LongType
-                        || type instanceof TimestampType
-                        || type instanceof TimestampNTZType
-                        || isNarrow(type);
-    }
-
-    static boolean isNarrow(DataType type) {
-        return type instanceof IntegerType || type instanceof DateType;
-    }
-
     /** Merges two values that are not NULL, in Spark's internal form. */
     public BinaryOperator<Object> on(DataType type) {
+        if (this == SKETCH) {
+            return Sketches::merge;
+        }
         if (this == MIN || this == MAX) {
             Comparator<Object> order = TypeUtils.getInterpretedOrdering(type);
             return this == MIN ? BinaryOperator.minBy(order) : BinaryOperator.maxBy(order);

@@ -10,8 +10,8 @@ final class MergedRows {
     private final boolean grouped;
     private final WordTable groups = new WordTable(1, Long.MAX_VALUE);
 
-    MergedRows(Shape shape, boolean grouped) {
-        this.row = new EntryRow(shape);
+    MergedRows(Shape shape, StateWords states, boolean grouped) {
+        this.row = new EntryRow(shape, states);
         this.grouped = grouped;
     }
 

@@ -6,6 +6,7 @@ import dev.varve.connectors.spark.Scala;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
@@ -30,10 +31,12 @@ final class Overflow {
     private final BaseOrdering order;
     private final UnsafeExternalRowSorter sorter;
     private final MergedRows partly;
+    private final StateTable table;
 
-    Overflow(Shape shape) throws IOException {
+    Overflow(Shape shape, StateTable table) throws IOException {
         toBytes = UnsafeProjection.create(shape.schema());
-        partly = new MergedRows(shape, false);
+        this.table = table;
+        partly = new MergedRows(shape, table.states, false);
         order = RowOrdering.create(
                 Scala.<SortOrder>seq(Stream.of(
                                 IntStream.range(0, shape.keys()),
@@ -56,18 +59,18 @@ final class Overflow {
                 false);
     }
 
-    /** Empties a table into the sorter. */
-    void take(WordTable entries) throws IOException {
-        for (Iterator<InternalRow> rows = partly.of(entries); rows.hasNext(); ) {
+    /** Empties the table into the sorter. */
+    void take() throws IOException {
+        for (Iterator<InternalRow> rows = partly.of(table.entries()); rows.hasNext(); ) {
             sorter.insertRow(toBytes.apply(rows.next()));
         }
-        entries.clear();
+        table.clear();
     }
 
-    Iterator<InternalRow> merged(StateTable table, MergedRows output) throws IOException {
+    Iterator<InternalRow> merged(Function<WordTable, Iterator<InternalRow>> output) throws IOException {
         PeekingIterator<InternalRow> rows = Iterators.peekingIterator(CollectionConverters.asJava(sorter.sort()));
         return Rounds.of(rows::hasNext, () -> {
-            table.entries().clear();
+            table.clear();
             InternalRow last = null;
             while (rows.hasNext() && (last == null || order.compare(last, rows.peek()) == 0)) {
                 table.add(rows.peek());
@@ -75,7 +78,7 @@ final class Overflow {
                 last = last == null && table.isFull() ? rows.peek().copy() : last;
                 rows.next();
             }
-            return output.of(table.entries());
+            return output.apply(table.entries());
         });
     }
 }

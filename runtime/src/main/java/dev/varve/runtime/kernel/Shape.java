@@ -5,9 +5,11 @@ import java.io.Serializable;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
@@ -38,22 +40,32 @@ public record Shape(StructType schema, int keys, int members, List<Merge> merges
         return IntStream.range(from, to).mapToObj(this::type).toList();
     }
 
-    /** For each state, whether it is half a word. */
-    boolean[] narrowStates() {
-        boolean[] narrow = new boolean[merges.size()];
-        for (int i = 0; i < narrow.length; i++) {
-            narrow[i] = Merge.isNarrow(type(state(i)));
-        }
-        return narrow;
+    /** The layout of its states from one on, with memory of its own. */
+    public StateWords stateWords(int first) {
+        return new StateWords(merges.subList(first, merges.size()), types(state(first), schema.size()));
     }
 
-    /** Whether keys are equal just when their bytes are, and every state is one word. */
+    /** This shape with one more state, a count. */
+    public Shape counting() {
+        return new Shape(
+                schema.add("s" + merges.size(), DataTypes.LongType),
+                keys,
+                members,
+                Stream.concat(merges.stream(), Stream.of(Merge.SUM)).toList());
+    }
+
+    /** The bits of its word that a column uses; none if its value lies after a row's words. */
+    long mask(int column) {
+        DataType type = type(column);
+        return UnsafeRow.isFixedLength(type) ? -1L >>> (Long.SIZE - type.defaultSize() * Byte.SIZE) : 0;
+    }
+
+    /** Whether keys are equal just when their bytes are, and one word can say which keys or states are NULL. */
     public boolean suitsKernel() {
-        return merges.size() <= Long.SIZE
+        return stateWords(0).width() <= 1 + Long.SIZE
                 && position() <= Long.SIZE
                 && ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN)
-                && IntStream.range(0, position()).mapToObj(this::type).allMatch(Shape::equalByBytes)
-                && IntStream.range(0, merges.size()).allMatch(i -> merges.get(i).suitsKernel(type(state(i))));
+                && types(0, position()).stream().allMatch(Shape::equalByBytes);
     }
 
     private static boolean equalByBytes(DataType type) {

@@ -1,27 +1,22 @@
 package dev.varve.runtime.kernel;
 
+import com.google.common.base.Suppliers;
+import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.types.DoubleType;
 
-/** Merges partial states in memory, a batch at a time. */
+/** Merges {@link Entries} in memory, a batch at a time. */
 final class StateTable {
-    private final Merge[] merges;
-    private final boolean[] real;
-    private final RowPacker packer;
+    final StateWords states;
+    private final Supplier<RowPacker> packer;
     private final WordTable table;
     private final long budgetBytes;
     private final Batch batch = new Batch();
-    private final int[] hashes = new int[Batch.CAPACITY];
 
     StateTable(Shape shape, long budgetBytes) {
         this.budgetBytes = budgetBytes;
-        merges = shape.merges().toArray(Merge[]::new);
-        real = new boolean[merges.length];
-        for (int i = 0; i < merges.length; i++) {
-            real[i] = shape.type(shape.state(i)) instanceof DoubleType;
-        }
-        packer = new RowPacker(shape);
-        table = new WordTable(1 + merges.length, budgetBytes);
+        states = shape.stateWords(0);
+        packer = Suppliers.memoize(() -> new RowPacker(shape, states));
+        table = new WordTable(states.width(), budgetBytes);
     }
 
     /** All that has been added. */
@@ -30,65 +25,66 @@ final class StateTable {
         return table;
     }
 
+    void clear() {
+        entries().clear();
+        states.objects.clear();
+    }
+
     /** Whether it has reached its budget. It still takes what it is given. */
     boolean isFull() {
-        return table.bytes() + (long) batch.end * Long.BYTES >= budgetBytes;
+        return table.bytes() + states.objects.bytes() + (long) batch.end * Long.BYTES >= budgetBytes;
     }
 
     void add(InternalRow row) {
-        packer.add(row, batch);
-        if (batch.isFull()) {
-            settle();
-        }
+        packer.get().add(row, batch);
+        settleIfDue();
     }
 
     /** Takes a block's entries, until the table is full. */
     void add(Blocks.Reader block) {
         while (block.hasNext() && !isFull()) {
             block.addNext(batch);
-            if (batch.isFull()) {
-                settle();
-            }
+            settleIfDue();
+        }
+    }
+
+    /** Takes an entry that lacks this table's last state, a count. Its last key is made NULL, and counted if it was not. */
+    void addCounting(long[] from, int entry, int keys, boolean lastInTail) {
+        int nulls = Entries.keys(entry);
+        int value = Entries.value(from, entry);
+        boolean counted = (from[nulls] >>> (keys - 1) & 1) == 0;
+        int keyWords = counted && lastInTail ? (int) (from[nulls + keys] >> 32) / Long.BYTES : value - nulls;
+        int at = batch.end;
+        int mask = Entries.keys(at) + keyWords;
+        int count = states.width() - 1;
+        long[] words = batch.reserve(mask + states.width());
+        words[at] = 1L + keyWords;
+        words[at + 1] = Entries.header(Entries.position(from, entry), keyWords);
+        for (int i = 0; i < keyWords; i++) {
+            words[Entries.keys(at) + i] = from[nulls + i];
+        }
+        words[Entries.keys(at)] |= 1L << (keys - 1);
+        words[Entries.keys(at) + keys] = 0;
+        for (int i = 0; i < count; i++) {
+            words[mask + i] = from[value + i];
+        }
+        words[mask] |= 1L << (count - 1);
+        words[mask + count] = counted ? 1 : 0;
+        batch.close(mask + states.width());
+        settleIfDue();
+    }
+
+    private void settleIfDue() {
+        if (batch.isFull()) {
+            settle();
         }
     }
 
     private void settle() {
-        long[] added = batch.words;
+        table.find(batch);
         for (int i = 0; i < batch.size; i++) {
-            int entry = batch.entries[i];
-            hashes[i] = WordTable.hash(added, entry + 1, Entries.value(added, entry));
-        }
-        table.prefetch(hashes, batch.size);
-        for (int i = 0; i < batch.size; i++) {
-            int entry = batch.entries[i];
-            int from = Entries.value(added, entry);
-            merge(added, from, table.valueOf(added, entry + 1, from, hashes[i]));
+            states.merge(batch.words, Entries.value(batch.words, batch.entries[i]), table.words(), batch.found[i]);
         }
         batch.clear();
-    }
-
-    private void merge(long[] added, int from, int to) {
-        long[] words = table.words();
-        long had = words[to];
-        words[to] = had | added[from];
-        for (long present = added[from]; present != 0; present &= present - 1) {
-            int state = Long.numberOfTrailingZeros(present);
-            long other = added[from + 1 + state];
-            int at = to + 1 + state;
-            words[at] = (had >>> state & 1) == 0 ? other : merged(state, words[at], other);
-        }
-    }
-
-    private long merged(int state, long one, long other) {
-        Merge merge = merges[state];
-        if (merge == Merge.OR) {
-            return one | other;
-        }
-        if (merge != Merge.SUM) {
-            return merge == Merge.MIN ? Math.min(one, other) : Math.max(one, other);
-        }
-        return real[state]
-                ? Double.doubleToRawLongBits(Double.longBitsToDouble(one) + Double.longBitsToDouble(other))
-                : Math.addExact(one, other);
     }
 }

@@ -39,11 +39,23 @@ final class WordTable {
         return (int) (((hash ^ hash >>> 29) * 0xBF58476D1CE4E5B9L) >>> 32);
     }
 
-    /**
-     * Brings the places of some keys into the cache. These reads do not depend on each other, so memory serves them together,
+    /** Finds or adds a batch's keys, each of which follows its length. */
+    void find(Batch batch) {
+        long[] keys = batch.words;
+        int[] found = batch.found;
+        for (int i = 0; i < batch.size; i++) {
+            found[i] = hash(keys, batch.entries[i] + 1, Entries.value(keys, batch.entries[i]));
+        }
+        prefetch(found, batch.size);
+        for (int i = 0; i < batch.size; i++) {
+            found[i] = valueOf(keys, batch.entries[i] + 1, Entries.value(keys, batch.entries[i]), found[i]);
+        }
+    }
+
+    /** Brings the places of some keys into the cache. These reads do not depend on each other, so memory serves them together,
      * where lookups would wait for it one by one.
      */
-    void prefetch(int[] hashes, int count) {
+    private void prefetch(int[] hashes, int count) {
         if (slots.length <= CACHED_SLOTS) {
             return;
         }
@@ -70,7 +82,7 @@ final class WordTable {
         return valueOf(key, from, to, hash(key, from, to));
     }
 
-    int valueOf(long[] key, int from, int to, int hash) {
+    private int valueOf(long[] key, int from, int to, int hash) {
         int length = to - from;
         int mask = slots.length - 1;
         int slot = hash & mask;

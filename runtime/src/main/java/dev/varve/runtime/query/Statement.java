@@ -5,6 +5,7 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.TableName;
+import dev.varve.connectors.spark.BatchScan;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.sql.Dialect;
@@ -18,7 +19,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -28,7 +28,6 @@ import org.apache.spark.sql.catalyst.analysis.RelationTimeTravel;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedTableValuedFunction;
-import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -147,7 +146,7 @@ final class Statement {
             LogicalPlan translated =
                     plan.mapExpressions(expression -> subqueries(Dialect.translate(expression, variables)));
             List<Expression> known = translated instanceof Filter filter
-                    ? conjuncts(filter.condition()).toList()
+                    ? BatchScan.conjuncts(filter.condition()).toList()
                     : conditions;
             return translated.mapChildren(child -> plan(child, keepsRowsOf(translated, child) ? known : List.of()));
         }
@@ -222,12 +221,6 @@ final class Statement {
                         && (join.joinType() instanceof InnerLike
                                 || (join.joinType().sql().startsWith("LEFT")
                                         && join.left().equals(child))));
-    }
-
-    private static Stream<Expression> conjuncts(Expression condition) {
-        return condition instanceof And and
-                ? Stream.concat(conjuncts(and.left()), conjuncts(and.right()))
-                : Stream.of(condition);
     }
 
     /** Applies the conditions that speak of nothing but the suffix. */

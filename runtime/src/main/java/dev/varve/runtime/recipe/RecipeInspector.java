@@ -23,6 +23,7 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
     final PartialStateStore store;
     final Optional<RecipeState> stored;
     private final boolean foreseen;
+    private final Map<Boolean, String> formats = new HashMap<>();
 
     /** A question's compilation is kept, so that the work reuses its shuffle. */
     private final Map<List<Object>, Compilation> compilations = new HashMap<>();
@@ -65,13 +66,24 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
 
     @Override
     public Set<String> intactSegments() {
-        return stored.filter(state -> state.segmentFormat().equals(stateFormat()))
+        return stored.filter(state -> storesRows() || state.segmentFormat().equals(stateFormat(false)))
                 .map(store::intact)
                 .orElse(Set.of());
     }
 
-    String stateFormat() {
-        return recipe.dry(recipe.source.columns(), List.of()).stateFormat();
+    /** A table goes on storing states in the form that it has, since those of expired days could not be made again. */
+    String stateFormat(RecipeWork work) {
+        return stateFormat(!work.rebuild() && storesRows());
+    }
+
+    private boolean storesRows() {
+        return stored.filter(state ->
+                        !state.segments().isEmpty() && state.segmentFormat().equals(stateFormat(true)))
+                .isPresent();
+    }
+
+    private String stateFormat(boolean asRows) {
+        return formats.computeIfAbsent(asRows, recipe.dry(recipe.source.columns(), List.of())::stateFormat);
     }
 
     @Override
@@ -95,6 +107,7 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
                         segments.recent(),
                         new PriorState(
                                 store.files(segments.used()),
+                                !work.rebuild() && storesRows(),
                                 work.rebuild() ? Optional.empty() : Optional.of(() -> target.read(target.files())),
                                 target.facts().names())));
     }

@@ -76,7 +76,7 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
                 values,
                 segments,
                 inspector.store.sizes(segments),
-                segments.isEmpty() ? "" : inspector.stateFormat());
+                segments.isEmpty() ? "" : inspector.stateFormat(work));
         Optional<Days> replaced = Optional.of(
                         work.rebuild() ? Days.ALL : work.refresh().replaced())
                 .filter(days ->
@@ -88,7 +88,7 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
                         state.segmentBytes().keySet());
     }
 
-    /** Without a layout, rows are stored by period across files, so that a refresh rewrites few. Sorting and laying out both run their input twice. */
+    /** Without a layout, rows are stored by period across files, so that a refresh rewrites few. Sorting and laying out both run their input twice. A walk's rows are too wide to shuffle again, and come in tasks of a fair size. */
     private Dataset<Row> arranged(Dataset<Row> rows, TableLayout layout) {
         Plan plan = inspector.recipe.plan;
         Column[] identity = Rows.columns(plan.identity());
@@ -100,7 +100,7 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
         }
         return plan.calendar().isPresent()
                 ? Rows.settled(rows).orderBy(identity)
-                : rows.hint("rebalance").sortWithinPartitions(identity);
+                : (plan.walk().isPresent() ? rows : rows.hint("rebalance")).sortWithinPartitions(identity);
     }
 
     /** Gives old rows of a pivot the counts and sums of values that they never had. */

@@ -3,6 +3,7 @@ package dev.varve.runtime.walk;
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
 import dev.varve.runtime.kernel.Shape;
+import dev.varve.runtime.kernel.StateWords;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -81,6 +82,12 @@ public record Cohorts(
 
         private final List<InternalRow> returnCells = new ArrayList<>();
         private int used;
+        /** The riders, if the tally can merge them; else none, and each return is passed on as a row. */
+        private final StateWords tallied;
+        /** Those returns of this entity, each as its period and its riders. */
+        private long[] returned = new long[0];
+
+        private int returnedEnd;
 
         Walk(Iterator<InternalRow> rows, Cohorts plan) {
             super(rows, plan.shape.schema(), 1);
@@ -91,7 +98,11 @@ public record Cohorts(
             keysOf = Shape.projection(shape.schema(), 1, 1 + plan.keys);
             cohortOf = Shape.projection(keys.add("cohort", DataTypes.IntegerType), 0, plan.keys + 1);
             leastKeys = nullsLast(keys);
-            tally = new Tally(plan.firstPeriod, plan.lastPeriod, 2);
+            StateWords riders = shape.stateWords(shape.merges().size() - plan.riders);
+            tallied = carried > plan.riders || riders.hasObjects() || riders.width() > Long.SIZE
+                    ? shape.stateWords(shape.merges().size())
+                    : riders;
+            tally = new Tally(plan.firstPeriod, plan.lastPeriod, 2, tallied);
         }
 
         private static Comparator<InternalRow> nullsLast(StructType keys) {
@@ -123,8 +134,20 @@ public record Cohorts(
             word.starts |= starts;
             word.returns |= returns;
             if (returns != 0 && carried > 0 && word.base >= plan.wantedFrom) {
-                returnCells.add(cell(word.base, row));
+                keepReturn(word.base, row);
             }
+        }
+
+        private void keepReturn(int period, InternalRow row) {
+            if (tallied.count() == 0 || !(row instanceof UnsafeRow bytes)) {
+                returnCells.add(cell(period, row));
+                return;
+            }
+            int end = returnedEnd + 1 + tallied.width();
+            returned = end > returned.length ? Arrays.copyOf(returned, 2 * end) : returned;
+            returned[returnedEnd] = period;
+            tallied.read(bytes, returned, returnedEnd + 1);
+            returnedEnd = end;
         }
 
         private Word wordAt(int base) {
@@ -166,6 +189,7 @@ public record Cohorts(
                 }
             }
             used = 0;
+            returnedEnd = 0;
             returnCells.clear();
             if (tally.isFull()) {
                 finish();
@@ -184,6 +208,11 @@ public record Cohorts(
             } else if (lastReturn() >= cohort) {
                 line.add(cohort, RETAINED, 1);
                 line.add(lastReturn() + 1, RETAINED, -1);
+            }
+            for (int at = 0; at < returnedEnd; at += 1 + tallied.width()) {
+                if (returned[at] >= cohort && returned[at] <= oldest) {
+                    line.merge((int) returned[at], returned, at + 1);
+                }
             }
             for (InternalRow cell : returnCells) {
                 if (cell.getInt(0) >= cohort && cell.getInt(0) <= oldest) {
@@ -218,7 +247,7 @@ public record Cohorts(
 
         @Override
         void finish() {
-            tally.drain(carried, this::emit);
+            tally.drain(carried - tallied.count(), this::emit);
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.walk;
 
+import dev.varve.runtime.kernel.StateWords;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -21,10 +22,15 @@ final class Tally {
     private final int firstPeriod;
     private final int lastPeriod;
     private final int counters;
+    private final StateWords riders;
+    private final int stride;
     private final Map<UnsafeRow, Line> lines = new HashMap<>();
     private long words;
 
-    Tally(int firstPeriod, int lastPeriod, int counters) {
+    /** Each cell can also merge some {@code riders}, which must be words. */
+    Tally(int firstPeriod, int lastPeriod, int counters, StateWords riders) {
+        this.riders = riders;
+        this.stride = counters + (riders.count() == 0 ? 0 : riders.width());
         this.firstPeriod = firstPeriod;
         this.lastPeriod = lastPeriod;
         this.counters = counters;
@@ -37,15 +43,25 @@ final class Tally {
         /** A period after the last is ignored. */
         void add(int period, int counter, int amount) {
             if (period <= lastPeriod) {
-                int offset = period - firstPeriod;
-                long[] page = pages[offset >> PAGE_BITS];
-                if (page == null) {
-                    page = new long[PAGE * counters];
-                    pages[offset >> PAGE_BITS] = page;
-                    words += page.length;
-                }
-                page[(offset & (PAGE - 1)) * counters + counter] += amount;
+                page(period)[cell(period) + counter] += amount;
             }
+        }
+
+        void merge(int period, long[] states, int mask) {
+            riders.merge(states, mask, page(period), cell(period) + counters);
+        }
+
+        private int cell(int period) {
+            return ((period - firstPeriod) & (PAGE - 1)) * stride;
+        }
+
+        private long[] page(int period) {
+            int number = (period - firstPeriod) >> PAGE_BITS;
+            if (pages[number] == null) {
+                pages[number] = new long[PAGE * stride];
+                words += pages[number].length;
+            }
+            return pages[number];
         }
     }
 
@@ -64,18 +80,25 @@ final class Tally {
         return words > BUDGET_WORDS;
     }
 
-    /** Passes on each touched cell as its key, its period, its counters and {@code padding} NULLs. */
+    /** Passes on each touched cell as its key, its period, its counters, {@code padding} NULLs and its riders. */
     void drain(int padding, Consumer<InternalRow> output) {
         lines.forEach((key, line) -> {
             for (int page = 0; page < line.pages.length; page++) {
                 for (int i = 0; line.pages[page] != null && i < PAGE; i++) {
-                    @Nullable Object[] cell = new Object[1 + counters + padding];
+                    @Nullable Object[] cell = new Object[1 + counters + padding + riders.count()];
                     for (int counter = 0; counter < counters; counter++) {
-                        long count = line.pages[page][i * counters + counter];
+                        long count = line.pages[page][i * stride + counter];
                         if (count != 0) {
                             cell[0] = firstPeriod + page * PAGE + i;
                             cell[1 + counter] = count;
                         }
+                    }
+                    for (int rider = 0;
+                            rider < riders.count() && line.pages[page][i * stride + counters] != 0;
+                            rider++) {
+                        cell[0] = firstPeriod + page * PAGE + i;
+                        cell[1 + counters + padding + rider] =
+                                riders.value(line.pages[page], i * stride + counters, rider);
                     }
                     if (cell[0] != null) {
                         output.accept(new JoinedRow(key, new GenericInternalRow(cell)));

@@ -59,7 +59,11 @@ public record WindowDistinctCounter(
             shape = cover.shape;
             counters = cover.counters.toArray(Counter[]::new);
             groupOf = Shape.projection(shape.schema(), 0, cover.groupKeys);
-            tally = new Tally(cover.firstPeriod, cover.lastPeriod, counters.length);
+            tally = new Tally(
+                    cover.firstPeriod,
+                    cover.lastPeriod,
+                    counters.length,
+                    shape.stateWords(shape.merges().size()));
             reaches = new int[counters.length][];
             for (int i = 0; i < counters.length; i++) {
                 Frame frame = counters[i].frame;

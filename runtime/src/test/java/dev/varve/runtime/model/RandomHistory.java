@@ -33,6 +33,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 
 /**
  * One random history of a source and of a job over it. Each step is a change or a run, and after each run the job's tables
@@ -94,7 +95,12 @@ public final class RandomHistory {
         this.tally = tally;
         random = new Random(new Random(seed).nextLong());
         warehouse = folder.resolve("warehouse");
-        engine = Engine.on(TestSpark.SPARK).warehouse(warehouse.toString());
+        SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
+        // Only with generated code does Spark read column batches.
+        if (seed % 5 == 1) {
+            TestSpark.GENERATED_CODE.forEach(spark.conf()::set);
+        }
+        engine = Engine.on(spark).warehouse(warehouse.toString());
         grain = Event.pick(random, Grain.DAY, Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR, Grain.HOUR);
         String[] place = PLACES.get(random.nextInt(PLACES.size())).split(" ", -1);
         zone = ZoneId.of(place[0]);

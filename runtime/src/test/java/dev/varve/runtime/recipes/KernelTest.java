@@ -3,6 +3,12 @@ package dev.varve.runtime.recipes;
 import static dev.varve.api.Varve.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.api.AggregateRecipe;
+import dev.varve.api.Grain;
+import dev.varve.api.Job;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.compile.Folding;
 import dev.varve.runtime.testing.EngineSandbox;
@@ -11,6 +17,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -83,5 +92,108 @@ class KernelTest extends EngineSandbox {
                                 engineWith("0").dataset(aggregate(view).measure("n", count("who")))))
                         .containsExactly(rows));
         cached.unpersist();
+    }
+
+    /** The names of the kernel's first steps that a result comes from. */
+    private static List<String> foldsOf(Dataset<Row> result) {
+        return Stream.of(Folding.OF_BATCHES, Folding.OF_ROWS)
+                .filter(Rows.of(result).toDebugString()::contains)
+                .toList();
+    }
+
+    @Test
+    void everyMeasureIsFoldedFromColumnBatches() {
+        String rows =
+                """
+SELECT *, CAST(amount / 7 AS DECIMAL(7, 2)) AS small, CAST(amount * 1e15 AS DECIMAL(24, 3)) AS vast, if(amount % 5 = 0, NULL, CAST(amount / 3 AS DECIMAL(12, 4))) AS money,
+  CASE amount WHEN 7 THEN double('NaN') WHEN 8 THEN NULL ELSE amount / 4 END AS real FROM (%s)"""
+                        .replace("%s", EVENTS);
+        // The older files lack a column, and have no dictionaries.
+        sql(rows)
+                .where("amount < 0")
+                .drop("money")
+                .repartition(1)
+                .write()
+                .format("delta")
+                .option("parquet.enable.dictionary", false)
+                .partitionBy("day")
+                .save(location("app.events").toString());
+        sql(rows)
+                .where("amount >= 0")
+                .repartition(1)
+                .write()
+                .format("delta")
+                .mode("append")
+                .option("mergeSchema", true)
+                .save(location("app.events").toString());
+        sql("ALTER TABLE <app.events> SET TBLPROPERTIES (delta.enableDeletionVectors = true)");
+        AggregateRecipe recipe = aggregate("app.events")
+                .per(Grain.MONTH)
+                .byExpression("kind", "length(name)")
+                .where("who IS NOT NULL AND 1000 DIV (amount + 501) > 0")
+                .measure("a", sum("small"))
+                .measure("b", sum("vast"))
+                .measure("c", sum("money").where("name > who"))
+                .measure("d", sum("real"))
+                .measure("e", Varve.avg("money"))
+                .measure("f", min("real"))
+                .measure("g", Varve.max("real"))
+                .measure("h", Varve.max("small"))
+                .measure("i", count("money"))
+                .measure("j", countDistinct("who"));
+        String plain =
+                "SELECT trunc(day, 'month'), length(name), sum(small), sum(vast), if(count_if(name > who) = 0, 0, sum(if(name > who, money, NULL))), sum(real), avg(money), min(real), max(real), max(small), count(money), count(DISTINCT who)%s FROM <app.events> GROUP BY 1, 2";
+        for (String memory : List.of("0", "20k")) {
+            Dataset<Row> words = engineWith(memory).dataset(recipe);
+            assertSame(words, plain.formatted(""));
+            Dataset<Row> objects = engineWith(memory)
+                    .dataset(recipe.measure("k", min("name"))
+                            .measure("l", Varve.max("vast"))
+                            .measure("m", Varve.first("who"))
+                            .measure("n", Varve.approxDistinct("amount % 40")));
+            assertSame(
+                    objects,
+                    plain.formatted(", min(name), max(vast), min(struct(day, who)).who, count(DISTINCT amount % 40)"));
+            assertThat(foldsOf(objects)).containsExactly(Folding.OF_BATCHES);
+            assertThat(foldsOf(words)).containsExactly(Folding.OF_BATCHES);
+            sql("DELETE FROM <app.events> WHERE amount % 3 = 0");
+        }
+    }
+
+    @Test
+    void aSumThatIsTooGreatForItsTypeStopsTheRun() {
+        for (String great :
+                List.of("CAST(9e37 AS DECIMAL(38, 0))", "CAST(-6e37 AS DECIMAL(38, 0))", "9000000000000000000L")) {
+            Job job = job(
+                    "mart.sum",
+                    aggregate(TestSpark.view("SELECT " + great + " AS n FROM range(2)"))
+                            .measure("n", sum("n")));
+            failure(ErrorCode.BAD_DATA, () -> engine().run(job));
+        }
+    }
+
+    @Test
+    void statesThatThePlainPathStoredStillStandForExpiredDays() {
+        IntConsumer export = day -> write("e_202611" + day + ".csv", "who,fee\na,1.25\n");
+        IntStream.rangeClosed(20, 29).forEach(export);
+        Job job = job(
+                        "app.events",
+                        Varve.migrate("e_{yyyyMMdd}.csv")
+                                .type("fee", "numeric(9,2)")
+                                .layout(Varve.layout().expire(Varve.days(4))))
+                .table(
+                        "mart.total",
+                        aggregate("app.events")
+                                .by("who")
+                                .measure("fees", sum("fee"))
+                                .measure("guess", Varve.approxDistinct("shard_date")));
+        engine(Map.of(Folding.KERNEL_SETTING, "false")).run(job, Varve.options().allowLoss("app.events"));
+        engine().maintain("app.events", Varve.options());
+        export.accept(30);
+        engineWith("0").run(job);
+        assertThat(query("SELECT * FROM mart.total")).containsExactly("a 13.75 11");
+        write("e_20261201.csv", "who,fee\na,0.25\n");
+        engineWith("0").run(job);
+        assertThat(query("SELECT * FROM mart.total")).containsExactly("a 14.00 12");
     }
 }

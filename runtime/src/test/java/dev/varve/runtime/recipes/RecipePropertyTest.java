@@ -1,22 +1,30 @@
 package dev.varve.runtime.recipes;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.Grain;
+import dev.varve.api.Recipe;
 import dev.varve.api.Varve;
+import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.compile.Folding;
 import dev.varve.runtime.oracle.Event;
 import dev.varve.runtime.oracle.Scenario;
 import dev.varve.runtime.testing.TestSpark;
+import java.nio.file.Path;
 import java.time.Clock;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -28,7 +36,7 @@ class RecipePropertyTest {
 
     @ParameterizedTest
     @MethodSource("seeds")
-    void equalsTheOracle(int seed) {
+    void equalsTheOracle(int seed, @TempDir Path folder) {
         Random random = new Random(seed * 7919L);
         String kind = List.of(
                         "aggregate", "pivot", "cohort", "retention", "trailing", "retention", "trailing", "select")
@@ -45,8 +53,13 @@ class RecipePropertyTest {
                 .mapToObj(id -> Event.random(random, id, first, days))
                 .toList();
 
+        boolean stored = seed % 5 > 1;
         Scenario scenario = new Scenario(
-                random, kind, TestSpark.view(Event.dataset(events)), TestSpark.view(Scenario.REGIONS), grain);
+                random,
+                kind,
+                stored ? store(events, folder, new Random(seed)) : TestSpark.view(Event.dataset(events)),
+                TestSpark.view(Scenario.REGIONS),
+                grain);
         Clock clock = Clock.fixed(
                 first.plusDays(days - 3 + random.nextInt(9)).atTime(3, 0).toInstant(ZoneOffset.UTC), ZoneOffset.UTC);
         LocalDate today = scenario.today(clock);
@@ -59,7 +72,7 @@ class RecipePropertyTest {
             if (kernel) {
                 TestSpark.GENERATED_CODE.forEach(spark.conf()::set);
                 // A table of one entry or a few is flushed before the shuffle, and spilled after it, all the time.
-                spark.conf().set(Folding.MEMORY_SETTING, Event.pick(random, "0", "1", "300"));
+                spark.conf().set(Folding.MEMORY_SETTING, Event.pick(random, "0", "1", "3000"));
             }
             Dataset<Row> result = Engine.on(spark)
                     .clock(clock)
@@ -73,6 +86,54 @@ class RecipePropertyTest {
                     asked.orElse(scenario.latestDay(events, today)),
                     today,
                     "seed " + seed + ", kernel " + kernel);
+            assertThat(Stream.of(Folding.OF_BATCHES, Folding.OF_ROWS)
+                            .filter(Rows.of(result).toDebugString()::contains)
+                            .toList())
+                    .as("the path of " + scenario)
+                    .isIn(paths(scenario.recipe(), kernel, stored));
         }
+    }
+
+    /** The first steps that a recipe's folds may take. Only a key of doubles leaves the kernel, and no measure does. */
+    private static List<List<String>> paths(Recipe<?> recipe, boolean kernel, boolean stored) {
+        String said = recipe.toString();
+        if (!kernel || said.startsWith("select") || said.contains("price / 15")) {
+            return List.of(List.of());
+        }
+        // Spark's own operators unroll arrays and join, and give each counted entity of a window its row.
+        if (!stored || said.contains("entity=price") || said.contains("flatten=") || said.contains("lookup=")) {
+            return List.of(List.of(Folding.OF_ROWS));
+        }
+        return said.startsWith("trailing") && said.contains("_DISTINCT")
+                ? List.of(List.of(Folding.OF_BATCHES), List.of(Folding.OF_ROWS))
+                : said.startsWith("cohort")
+                        ? List.of(List.of(Folding.OF_BATCHES, Folding.OF_ROWS))
+                        : List.of(List.of(Folding.OF_BATCHES));
+    }
+
+    /** Files with dictionaries, without, and with one that overflows; perhaps in partitions. */
+    private static String store(List<Event> events, Path folder, Random random) {
+        String[] partitions = Event.pick(random, List.<String>of(), List.of("name"), List.of("country"))
+                .toArray(String[]::new);
+        List<String> settings = List.of(
+                "parquet.enable.dictionary=true",
+                "parquet.enable.dictionary=false",
+                "parquet.dictionary.page.size=130");
+
+        for (int part = 0; part < settings.size(); part++) {
+            String[] setting = settings.get(part).split("=", -1);
+            SparkSession spark = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
+            Map.of(setting[0], setting[1], "parquet.page.row.count.limit", "7", "parquet.page.size.row.check.min", "1")
+                    .forEach(spark.conf()::set);
+            Dataset<Row> rows = Event.dataset(events.subList(part * 50, part * 50 + 50));
+            spark.createDataFrame(rows.collectAsList(), rows.schema())
+                    .coalesce(1)
+                    .write()
+                    .format("delta")
+                    .mode("append")
+                    .partitionBy(partitions)
+                    .save(folder.toString());
+        }
+        return folder.toString();
     }
 }

@@ -1,0 +1,94 @@
+package dev.varve.runtime.kernel;
+
+import java.util.Arrays;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.DataType;
+
+/** One column of a batch, as words: a key's value or its number among the {@link Texts}, or a state's {@link StateWords}. */
+final class Vector {
+    static final int CAPACITY = 4096;
+    /** The words of each value. */
+    final int width;
+
+    final long[] words;
+    final boolean[] nulls = new boolean[CAPACITY];
+    final Texts texts;
+    /** Whether the values are numbers of texts. */
+    final boolean numbered;
+    /** Whether the values are handles, each of which can be used only once. */
+    final boolean handles;
+    /** Unless this is set, {@link #nulls} means nothing. */
+    boolean hasNulls;
+    /** Whether all rows of the batch have one value, as those of a partition do. */
+    boolean constant;
+
+    private final StateWords states;
+    private final int state;
+    private final DataType type;
+
+    /** {@code state} is negative for any other column. */
+    Vector(DataType type, Texts texts, StateWords states, int state) {
+        this.type = type;
+        this.texts = texts;
+        this.states = states;
+        this.state = state;
+        numbered = state < 0 && !UnsafeRow.isFixedLength(type);
+        handles = state >= 0 && states.kinds[state] == StateWords.Kind.OBJECT;
+        width = state < 0 ? 1 : states.kinds[state].width();
+        words = new long[CAPACITY * width];
+    }
+
+    Vector another() {
+        return new Vector(type, texts, states, state);
+    }
+
+    void set(int index, UnsafeRow row, int column) {
+        if (setNull(index, row.isNullAt(column))) {
+            return;
+        }
+        long field = row.getLong(column);
+        if (state >= 0) {
+            states.read(state, row, column, type, words, index * width);
+        } else if (numbered) {
+            texts.number(row.getBaseObject(), row.getBaseOffset() + (field >> 32), (int) field, words, index);
+        } else {
+            words[index] = field;
+        }
+    }
+
+    /** Says whether a value is NULL, and returns that. */
+    boolean setNull(int index, boolean isNull) {
+        nulls[index] = isNull;
+        if (isNull) {
+            hasNulls = true;
+            words[index * width] = 0;
+        }
+        return isNull;
+    }
+
+    /** Takes the values that another has at some places. */
+    void gather(Vector from, int[] places, int size) {
+        if (width == 1) {
+            for (int i = 0; i < size; i++) {
+                words[i] = from.words[places[i]];
+            }
+        } else {
+            for (int i = 0; i < size; i++) {
+                words[2 * i] = from.words[2 * places[i]];
+                words[2 * i + 1] = from.words[2 * places[i] + 1];
+            }
+        }
+        hasNulls = from.hasNulls;
+        for (int i = 0; hasNulls && i < size; i++) {
+            nulls[i] = from.nulls[places[i]];
+        }
+    }
+
+    /** Gives all rows the first one's value. */
+    void repeatFirst(int size) {
+        Arrays.fill(nulls, 0, size, nulls[0]);
+        for (int done = width; done < size * width; done *= 2) {
+            System.arraycopy(words, 0, words, done, Math.min(done, size * width - done));
+        }
+    }
+}
