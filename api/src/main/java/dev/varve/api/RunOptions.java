@@ -71,6 +71,11 @@ public final class RunOptions extends Value {
         return new RunOptions(settings.with(Keys.MAX_BYTES, bytes));
     }
 
+    /** Works on up to so many tables at once, where none reads another. The default is 4. */
+    public RunOptions threads(int tables) {
+        return new RunOptions(settings.with(Keys.THREADS, atLeast(1, tables, Keys.THREADS)));
+    }
+
     /** Makes any work that would write only say what it would do, as a plan does. */
     public RunOptions dryRun() {
         return new RunOptions(settings.with(Keys.DRY_RUN, true));

@@ -32,6 +32,7 @@ import dev.varve.runtime.sql.SparkErrors;
 import dev.varve.runtime.step.Operation;
 import dev.varve.runtime.store.Catalog;
 import dev.varve.runtime.store.Warehouse;
+import dev.varve.runtime.table.ProgressRelay;
 import dev.varve.runtime.table.Targets;
 import dev.varve.runtime.upkeep.Copy;
 import dev.varve.runtime.upkeep.Drop;
@@ -268,7 +269,7 @@ public final class Engine {
             RunContext run = new RunContext(History.newId(started), started, job.settings(), options.settings());
             try (RunSession session = new RunSession(spark, run)) {
                 Catalog catalog = new Catalog(open(), run, session);
-                return work.apply(new Targets(catalog, run, progress), new Sources(catalog, run));
+                return work.apply(new Targets(catalog, run, new ProgressRelay(progress)), new Sources(catalog, run));
             }
         });
     }

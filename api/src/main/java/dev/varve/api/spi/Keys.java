@@ -77,6 +77,8 @@ public final class Keys {
     public static final Key<List<String>> ALLOW_LOSS = list("allowLoss");
     public static final Key<Long> MAX_BYTES = key(
             "maxBytes", flag("N", "Refuse, before any work, to read more than this, such as 20GB.", RunOptions.class));
+    public static final Key<Integer> THREADS =
+            keyOr("threads", 4, flag("N", "Work on up to so many independent tables at once.", RunOptions.class));
     public static final Key<String> RESULT = key(
             "result", flag("URI", "Also write the run's JSON here, whether it succeeds or fails.", RunOptions.class));
     public static final Key<String> REPORT =

@@ -75,7 +75,7 @@ final class JobCommands {
             })
     static final class Run extends OnRun {
         Run() {
-            flags.add(Keys.RESULT, Keys.REPORT);
+            flags.add(Keys.THREADS, Keys.RESULT, Keys.REPORT);
         }
 
         @Override

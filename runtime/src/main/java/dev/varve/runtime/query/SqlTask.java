@@ -88,6 +88,11 @@ public final class SqlTask implements Task {
     }
 
     @Override
+    public boolean readsOnlyItsInputs() {
+        return !statement.hidesNames() && inputs.stream().allMatch(sources::isTable);
+    }
+
+    @Override
     public boolean isCurrent(Outcome outcome) {
         StepFacts facts = facts(inputs.stream().map(sources::facts).toList());
         Optional<Decision<QueryPlanner.Work>> idle = Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(

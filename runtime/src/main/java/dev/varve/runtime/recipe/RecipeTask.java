@@ -86,6 +86,11 @@ public final class RecipeTask implements Task {
     }
 
     @Override
+    public boolean readsOnlyItsInputs() {
+        return inputs.stream().allMatch(sources::isTable);
+    }
+
+    @Override
     public boolean isCurrent(Outcome outcome) {
         StepFacts facts = facts(inputs.stream().map(sources::facts).toList());
         Optional<Decision<RecipeWork>> idle = Answers.<RecipeObserver, RecipeWork>unaided(

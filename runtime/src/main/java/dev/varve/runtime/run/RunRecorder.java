@@ -22,10 +22,13 @@ import dev.varve.runtime.table.Target;
 import dev.varve.runtime.table.Targets;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.hadoop.fs.FSError;
@@ -42,7 +45,8 @@ final class RunRecorder {
     private final Storage storage;
     private final RunRecord.Command command;
     private final Map<Target, Outcome> outcomes = new LinkedHashMap<>();
-    private final List<VarveException> failures = new ArrayList<>();
+    private final List<VarveException> failures = Collections.synchronizedList(new ArrayList<>());
+    private final Map<VarveException, Target> failedTables = new ConcurrentHashMap<>();
 
     RunRecorder(Targets targets, RunRecord.Command command) {
         this.targets = targets;
@@ -102,11 +106,21 @@ final class RunRecorder {
         }
     }
 
+    /** Lists the failures of some work by the order of their tables, whichever came first. */
+    void inOrder(Runnable work) {
+        int before = failures.size();
+        List<Target> order = List.copyOf(outcomes.keySet());
+        work.run();
+        failures.subList(before, failures.size())
+                .sort(Comparator.comparingInt(failure -> order.indexOf(failedTables.get(failure))));
+    }
+
     /** A failure becomes the table's outcome. */
     void attempt(Operation operation, Consumer<Outcome> work) {
         long start = System.nanoTime();
         String name = operation.target().name();
-        try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("table", name)) {
+        try (CloseableThreadContext.Instance logged =
+                CloseableThreadContext.put("run", run.id()).put("table", name)) {
             try {
                 work.accept(outcome(operation));
             } catch (Exception | FSError | OutOfMemoryError e) {
@@ -115,6 +129,7 @@ final class RunRecorder {
                 VarveException failure =
                         SparkErrors.translate(e).at(operation instanceof Task ? Place.table(name) : Place.NOWHERE);
                 LOG.error(failure.getMessage(), e);
+                failedTables.put(failure, operation.target());
                 failures.add(failure);
                 outcome(operation).decide(Action.FAILED, failure.problem());
             }
@@ -125,7 +140,8 @@ final class RunRecorder {
 
     void log(Operation operation) {
         TableRecord table = outcome(operation).record();
-        try (CloseableThreadContext.Instance logged = CloseableThreadContext.put("table", table.table())) {
+        try (CloseableThreadContext.Instance logged =
+                CloseableThreadContext.put("run", run.id()).put("table", table.table())) {
             table.warnings().forEach(LOG::warn);
             LOG.info(
                     "{}: {}; {} rows written in {} ms",

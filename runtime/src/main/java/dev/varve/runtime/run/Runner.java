@@ -14,6 +14,7 @@ import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.source.Upstream;
 import dev.varve.runtime.step.Operation;
 import dev.varve.runtime.step.Task;
+import dev.varve.runtime.table.ProgressRelay;
 import dev.varve.runtime.table.Targets;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,18 +26,21 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Takes a job's tables through a run, a plan or a verification. A table that fails skips those that read it. */
 public final class Runner {
     private final Settings options;
     private final RunRecorder recorder;
+    private final ProgressRelay relay;
     private final List<Task> tasks = new ArrayList<>();
     private final Map<Task, ExpectedSchema> expected = new HashMap<>();
     private final Map<Task, ExpectedChange> changes = new HashMap<>();
 
     private Runner(Targets targets, RunRecord.Command command) {
         this.options = targets.run().options();
+        this.relay = targets.progress();
         this.recorder = new RunRecorder(targets, command);
     }
 
@@ -92,12 +96,20 @@ public final class Runner {
         if (options.states(Keys.MAX_BYTES)) {
             plan(outcome -> new Outcome(""));
         }
-        for (Task task : tasks) {
-            if (expected.containsKey(task)) {
-                attemptUnlessBlocked(task, outcome -> recorder.perform(task, outcome));
-            }
-            recorder.log(task);
-        }
+        tasks.stream().filter(task -> !expected.containsKey(task)).forEach(recorder::log);
+        List<Task> due = tasks.stream().filter(expected::containsKey).toList();
+        Map<Task, Set<Task>> awaited = due.stream()
+                .collect(Collectors.toMap(
+                        task -> task,
+                        task -> Set.copyOf(
+                                task.readsOnlyItsInputs() ? inputsOf(task).toList() : due)));
+        recorder.inOrder(() -> new Schedule(
+                        options.get(Keys.THREADS), relay, (task, earlier) -> awaited.getOrDefault(task, Set.of())
+                                .contains(earlier))
+                .run(due, task -> {
+                    attemptUnlessBlocked(task, outcome -> recorder.perform(task, outcome));
+                    recorder.log(task);
+                }));
     }
 
     /** {@code reportIn} gives the report that each table's plan goes into. */

@@ -124,6 +124,11 @@ public record Sources(Catalog catalog, RunContext run) {
         return new Decorator(catalog.session().spark(), run.started(), name, latest);
     }
 
+    /** Whether a name means a Delta table, or one that the job will make. */
+    public boolean isTable(String name) {
+        return run.tables().contains(name) || catalog.pinned(name).isPresent();
+    }
+
     /** What is known of a name without Spark, and so without opening it. */
     public InputFacts facts(String name) {
         Optional<TableVersion> table = catalog.pinned(name);

@@ -44,7 +44,8 @@ public final class RunSession implements AutoCloseable {
 
     private final Supplier<SparkSession> caller;
     private final RunContext run;
-    private Optional<SparkSession> activeBefore = Optional.empty();
+    private final Thread opener = Thread.currentThread();
+    private Optional<Optional<SparkSession>> activeBefore = Optional.empty();
     private @Nullable SparkSession session;
 
     public RunSession(Supplier<SparkSession> caller, RunContext run) {
@@ -53,11 +54,13 @@ public final class RunSession implements AutoCloseable {
     }
 
     /** It is the active session until this is closed, since Delta reads with that. */
-    public SparkSession spark() {
+    public synchronized SparkSession spark() {
         if (session == null) {
             SparkSession parent = caller.get();
-            activeBefore = OptionConverters.toJava(SparkSession.getActiveSession());
             session = derive(parent, run.zone());
+        }
+        if (activeBefore.isEmpty() && Thread.currentThread().equals(opener)) {
+            activeBefore = Optional.of(OptionConverters.toJava(SparkSession.getActiveSession()));
         }
         SparkSession.setActiveSession(session);
         return session;
@@ -77,9 +80,8 @@ public final class RunSession implements AutoCloseable {
 
     @Override
     public void close() {
-        if (session != null) {
-            activeBefore.ifPresentOrElse(SparkSession::setActiveSession, SparkSession::clearActiveSession);
-        }
+        activeBefore.ifPresent(
+                before -> before.ifPresentOrElse(SparkSession::setActiveSession, SparkSession::clearActiveSession));
     }
 
     private static SparkSession derive(SparkSession caller, ZoneId zone) {

@@ -13,6 +13,11 @@ public interface Task extends Operation {
     /** The names that it reads, of those that a job could write. */
     List<String> inputs();
 
+    /** Whether all that it reads are Delta tables that {@link #inputs} names. Any other task may read what an earlier one writes, and waits for them all. */
+    default boolean readsOnlyItsInputs() {
+        return false;
+    }
+
     /** Whether there is certainly nothing to do. It starts no Spark unless a source needs it. */
     boolean isCurrent(Outcome outcome);
 

@@ -12,10 +12,10 @@ import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.sql.RunSession;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 
@@ -24,7 +24,7 @@ public final class Catalog {
     private final Warehouse warehouse;
     private final RunContext run;
     private final RunSession session;
-    private final Map<Path, Optional<TableVersion>> pins = new HashMap<>();
+    private final Map<Path, Optional<TableVersion>> pins = new ConcurrentHashMap<>();
 
     public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
         this.warehouse = warehouse;

@@ -109,22 +109,27 @@ public record LayoutWriter(Target target, TableWrite write, TableLayout layout) 
                                                 counts.size(),
                                                 spark.sessionState().conf().numShufflePartitions())),
                                 Rows.columns(layout.partitionColumns()));
-        // Readers skip by row group, so a clustered file has several.
-        if (!layout.cluster().isEmpty()) {
+        Dataset<Row> sorted = shuffled.sortWithinPartitions(
+                Rows.columns(Stream.concat(layout.partitionColumns().stream(), layout.cluster().stream())
+                        .distinct()
+                        .toList()));
+        if (layout.cluster().isEmpty()) {
+            return write.stage(sorted);
+        }
+        // Readers skip by row group, so a clustered file has several. Tables that are written side by side share the
+        // setting.
+        synchronized (target.run()) {
             spark.conf()
                     .set(
                             ROW_GROUP_SETTING,
                             Math.max(
                                     LEAST_ROW_GROUP,
                                     Math.min(perFile, total / Math.max(1, counts.size())) / ROW_GROUPS + 1));
-        }
-        try {
-            return write.stage(shuffled.sortWithinPartitions(
-                    Rows.columns(Stream.concat(layout.partitionColumns().stream(), layout.cluster().stream())
-                            .distinct()
-                            .toList())));
-        } finally {
-            spark.conf().unset(ROW_GROUP_SETTING);
+            try {
+                return write.stage(sorted);
+            } finally {
+                spark.conf().unset(ROW_GROUP_SETTING);
+            }
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.varve.runtime.table;
 
-import dev.varve.api.Progress;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.TableName;
@@ -11,7 +10,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Finds the tables that a run writes. */
-public record Targets(Catalog catalog, RunContext run, Progress progress) {
+public record Targets(Catalog catalog, RunContext run, ProgressRelay progress) {
     /** A table to write, which may not exist yet. */
     public Target named(String name) {
         TableName parts = TableName.of(name);
