@@ -9,6 +9,7 @@ import static org.apache.spark.sql.functions.when;
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.SafeNames;
 import java.util.Collection;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
@@ -46,6 +47,18 @@ public final class Rows {
             SparkSession spark, String name, StructType schema, Supplier<JavaRDD<InternalRow>> rows) {
         return spark.baseRelationToDataFrame(
                 new Deferred(spark, name, schema.asNullable(), Suppliers.memoize(rows::get)));
+    }
+
+    /** The same rows, in a session of their own that has some more settings. */
+    public static Dataset<Row> under(Map<String, String> settings, Dataset<Row> rows) {
+        if (settings.isEmpty()) {
+            return rows;
+        }
+        org.apache.spark.sql.classic.SparkSession own =
+                ((org.apache.spark.sql.classic.SparkSession) rows.sparkSession()).cloneSession();
+        settings.forEach(own.conf()::set);
+        return org.apache.spark.sql.classic.Dataset.ofRows(
+                own, rows.queryExecution().analyzed());
     }
 
     /** The same rows behind a shuffle, so that running them again does not compute them again. */

@@ -40,6 +40,7 @@ public record LayoutWriter(Target target, TableWrite write, TableLayout layout) 
 
     private static final long UNCOMPRESSED_FILE_BYTES = 512L << 20;
     private static final String ROW_GROUP_SETTING = "parquet.block.row.count.limit";
+
     private static final long ROW_GROUPS = 8;
     private static final long LEAST_ROW_GROUP = 10_000;
 
@@ -113,24 +114,11 @@ public record LayoutWriter(Target target, TableWrite write, TableLayout layout) 
                 Rows.columns(Stream.concat(layout.partitionColumns().stream(), layout.cluster().stream())
                         .distinct()
                         .toList()));
-        if (layout.cluster().isEmpty()) {
-            return write.stage(sorted);
-        }
-        // Readers skip by row group, so a clustered file has several. Tables that are written side by side share the
-        // setting.
-        synchronized (target.run()) {
-            spark.conf()
-                    .set(
-                            ROW_GROUP_SETTING,
-                            Math.max(
-                                    LEAST_ROW_GROUP,
-                                    Math.min(perFile, total / Math.max(1, counts.size())) / ROW_GROUPS + 1));
-            try {
-                return write.stage(sorted);
-            } finally {
-                spark.conf().unset(ROW_GROUP_SETTING);
-            }
-        }
+        // Readers skip by row group, so a clustered file has several.
+        long rowGroup =
+                Math.max(LEAST_ROW_GROUP, Math.min(perFile, total / Math.max(1, counts.size())) / ROW_GROUPS + 1);
+        return write.stage(Rows.under(
+                layout.cluster().isEmpty() ? Map.of() : Map.of(ROW_GROUP_SETTING, String.valueOf(rowGroup)), sorted));
     }
 
     /** Cuts the large partitions by their cluster columns and, where one key has many rows, by a hash. Others stay whole. */
