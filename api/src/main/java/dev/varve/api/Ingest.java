@@ -1,5 +1,6 @@
 package dev.varve.api;
 
+import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
@@ -78,7 +79,34 @@ public abstract sealed class Ingest<I extends Ingest<I>> extends Step<I> permits
 
     /** Text that stands for NULL in CSV, as an empty field without quotes does. */
     public final I nullMarker(String marker) {
-        return with(Keys.NULL_MARKER, marker);
+        return with(Keys.NULL_MARKER, List.of(marker));
+    }
+
+    /** Several texts that each stand for NULL in CSV. */
+    public final I nullMarker(String... markers) {
+        return with(Keys.NULL_MARKER, List.of(markers));
+    }
+
+    /** The character that encloses a field of CSV, or {@code none} if quotes are text like any other. The default is {@code "}. */
+    public final I quote(String character) {
+        return with(Keys.QUOTE, character.equals("none") ? character : oneCharacter(character, Keys.QUOTE));
+    }
+
+    /**
+     * The character, such as a backslash, that makes a quote or itself plain text in CSV. Before anything else it stays. Without
+     * quotes it also takes the meaning from a separator or a line break, and makes a tab of t and a line break of n or r.
+     */
+    public final I escape(String character) {
+        return with(Keys.ESCAPE, oneCharacter(character, Keys.ESCAPE));
+    }
+
+    private static String oneCharacter(String text, Key<String> key) {
+        if (!text.matches("\\p{Punct}")) {
+            throw invalid(
+                    key.word() + " cannot be \"" + text + "\"",
+                    "give one mark, such as " + (key.equals(Keys.QUOTE) ? "', or none" : "\\"));
+        }
+        return text;
     }
 
     /** Spellings of dates, as {@link java.time.format.DateTimeFormatter} patterns, tried before the common ones. */

@@ -29,7 +29,7 @@ class ReconcilerTest {
                                             new Type.Struct(List.of(new Type.Member("a", new Type.ListOf(type))))))
                                     .toList(),
                             Optional.empty(),
-                            Type.Struct.EMPTY)
+                            Reconciler.Table.NONE)
                     .schema()
                     .members()
                     .get(0)

@@ -8,6 +8,8 @@ import dev.varve.api.Progress;
 import dev.varve.api.Recipe;
 import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Advice;
 import dev.varve.api.report.Cost;
 import dev.varve.api.report.RunReport;
@@ -41,7 +43,9 @@ import dev.varve.runtime.upkeep.Relayout;
 import dev.varve.runtime.upkeep.Surveyor;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -50,6 +54,7 @@ import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs jobs on Spark. An engine is immutable, and may be shared between threads.
@@ -231,9 +236,26 @@ public final class Engine {
                         targets.existing(targets.named(table).whole().name()).get(0)));
     }
 
-    /** The warehouse's tables, by name. It needs no Spark. */
+    /** The warehouse's tables, by name. One that cannot be read is left out, with a warning in the log. It needs no Spark. */
     public List<TableInfo> tables() {
-        return guarded(() -> open().tables().stream().map(this::table).toList());
+        return tables((name, failure) ->
+                LoggerFactory.getLogger(Engine.class).warn("{} cannot be read: {}", name, failure.problem()));
+    }
+
+    /** The same, with each table that cannot be read given to {@code unreadable}. */
+    public List<TableInfo> tables(BiConsumer<String, VarveException> unreadable) {
+        List<TableInfo> tables = new ArrayList<>();
+        for (String name : guarded(() -> open().tables())) {
+            try {
+                tables.add(table(name));
+            } catch (VarveException e) {
+                if (e.code() == ErrorCode.RUN_FAILED) {
+                    throw e;
+                }
+                unreadable.accept(name, e);
+            }
+        }
+        return tables;
     }
 
     /** One Delta table, by its name or its path. Only a name in a catalog needs Spark. */

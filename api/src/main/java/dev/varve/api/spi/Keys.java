@@ -259,8 +259,13 @@ public final class Keys {
             flag("true|false", "Whether CSV gets a header.", Extract.class));
     public static final Key<Integer> SKIP_ROWS =
             key("skipRows", flag("N", "The lines above the header or the first record.", Ingest.class));
-    public static final Key<String> NULL_MARKER =
-            key("nullMarker", flag("TEXT", "Text that stands for NULL in CSV.", Ingest.class));
+    public static final Key<String> QUOTE =
+            keyOr("quote", "\"", flag("CHARACTER", "What encloses a field of CSV, or none.", Ingest.class));
+    public static final Key<String> ESCAPE = key(
+            "escape",
+            flag("CHARACTER", "What stands before a quote within a field of CSV, such as a backslash.", Ingest.class));
+    public static final Key<List<String>> NULL_MARKER =
+            list("nullMarker", flag("TEXT", "Text that stands for NULL in CSV.", Ingest.class));
     public static final Key<List<String>> DATE_FORMAT =
             list("dateFormat", flag("PATTERN", "A spelling of dates, such as dd/MM/yyyy.", Ingest.class));
     public static final Key<List<String>> TIMESTAMP_FORMAT =

@@ -1,14 +1,31 @@
 package dev.varve.api.spi;
 
 import java.io.Serializable;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The type of a field of a shard or a table, in terms that need no Spark. */
 public sealed interface Type extends Serializable {
+    /** The type of a field that has one type in some records of a shard, and another in others. */
+    static Type either(Type one, Type other) {
+        if (one instanceof Text text && other instanceof Text more) {
+            return text.and(more);
+        }
+        List<Type> shapes = Stream.of(one, other)
+                .flatMap(type -> type instanceof AnyOf any ? any.shapes().stream() : Stream.of(type))
+                .filter(type -> type != Scalar.NULL)
+                .distinct()
+                .toList();
+        return shapes.isEmpty() ? one : shapes.size() == 1 ? shapes.get(0) : new AnyOf(shapes);
+    }
+
     /** Types without parts. {@code NULL} is that of a field never seen with a value; {@code JSON} is stored as text. */
     enum Scalar implements Type {
         NULL,
@@ -67,6 +84,19 @@ public sealed interface Type extends Serializable {
             return members.stream().map(Member::name).toList();
         }
 
+        /** The fields of all of these, each once, with every type that it has in one. */
+        public static Struct union(List<Struct> structs, Identities identities) {
+            Map<String, Member> members = new LinkedHashMap<>();
+            for (Struct struct : structs) {
+                Iterator<Member> member = struct.members().iterator();
+                identities
+                        .of(struct.names())
+                        .forEach(key -> members.merge(
+                                key, member.next(), (known, added) -> known.as(either(known.type(), added.type()))));
+            }
+            return new Struct(List.copyOf(members.values()));
+        }
+
         /** Finds a member whatever its letter case. */
         public Optional<Member> find(String name) {
             String folded = SafeNames.fold(name);
@@ -98,8 +128,31 @@ public sealed interface Type extends Serializable {
      * @param fits the readings under which every value keeps all that it says
      * @param digits at least the greatest number of digits before the decimal mark
      * @param scale at least the greatest number of digits after it
+     * @param forms the ways in which numbers are written. Each begins with a character that equal numbers share, so one
+     *     number can have two spellings only where two forms begin alike
      */
-    record Text(Set<Reading> fits, Set<Clue> clues, int digits, int scale) implements Type {
+    record Text(Set<Reading> fits, Set<Clue> clues, int digits, int scale, Set<String> forms) implements Type {
+        /** Values that are nothing but text. */
+        public static final Text WORDS = new Text(Set.of(), Set.of(), 0, 0);
+
+        /** Older ledgers have no forms. */
+        public Text(Set<Reading> fits, Set<Clue> clues, int digits, int scale, @Nullable Set<String> forms) {
+            this.fits = fits;
+            this.clues = clues;
+            this.digits = digits;
+            this.scale = scale;
+            this.forms = forms == null ? Set.of() : forms;
+        }
+
+        public Text(Set<Reading> fits, Set<Clue> clues, int digits, int scale) {
+            this(fits, clues, digits, scale, Set.of());
+        }
+
+        /** Whether two different texts may spell one number. */
+        public boolean mayRespell() {
+            return forms.stream().map(form -> form.charAt(0)).distinct().count() < forms.size();
+        }
+
         /** In order of preference. */
         public enum Reading {
             /** A date in one of the user's own patterns, which wins over a number that looks the same. */
@@ -133,7 +186,8 @@ public sealed interface Type extends Serializable {
                     fits.stream().filter(other.fits::contains).collect(Collectors.toSet()),
                     Stream.concat(clues.stream(), other.clues.stream()).collect(Collectors.toSet()),
                     Math.max(digits, other.digits),
-                    Math.max(scale, other.scale));
+                    Math.max(scale, other.scale),
+                    Stream.concat(forms.stream(), other.forms.stream()).collect(Collectors.toSet()));
         }
     }
 

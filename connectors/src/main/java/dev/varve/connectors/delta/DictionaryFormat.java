@@ -34,8 +34,9 @@ final class DictionaryFormat extends DeltaParquetFileFormat {
         super(
                 own.protocol(),
                 own.metadata(),
-                own.nullableRowTrackingConstantFields(),
-                own.nullableRowTrackingGeneratedFields(),
+                // Varve lists files without their row ids, which it never reads.
+                /* nullableRowTrackingConstantFields= */ true,
+                /* nullableRowTrackingGeneratedFields= */ true,
                 own.optimizationsEnabled(),
                 own.tablePath(),
                 own.isCDCRead());

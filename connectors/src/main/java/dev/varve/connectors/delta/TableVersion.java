@@ -49,6 +49,8 @@ public final class TableVersion {
         this.location = location;
         this.engine = engine;
         this.snapshot = snapshot;
+        // Kernel would meet a type that it does not know only when it is first asked for files.
+        snapshot.getSchema();
         this.schema = (StructType) DataType.fromJson(snapshot.getMetadata().getSchemaString());
         this.files = Suppliers.memoize(() -> list(engine, snapshot));
     }
@@ -56,6 +58,12 @@ public final class TableVersion {
     public static boolean existsAt(Storage storage, Path location) {
         return storage.status(location).filter(FileStatus::isDirectory).isPresent()
                 && storage.status(new Path(location, LOG)).isPresent();
+    }
+
+    /** Whether a commit has made a table there, be it one that Varve can read or not. */
+    public static boolean hasLog(Storage storage, Path location) {
+        return storage.list(new Path(location, LOG)).stream()
+                .anyMatch(file -> file.getPath().getName().matches("\\d{20}\\.(json|checkpoint.*)"));
     }
 
     public static Optional<TableVersion> latest(Storage storage, Path location) {
@@ -71,6 +79,9 @@ public final class TableVersion {
                     TableManager.loadSnapshot(location.toString()).build(engine)));
         } catch (TableNotFoundException e) {
             return Optional.empty();
+        } catch (Exception e) {
+            TableFeatures.refuseUnreadable(location, e);
+            throw e;
         }
     }
 

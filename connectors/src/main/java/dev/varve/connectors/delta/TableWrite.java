@@ -41,6 +41,7 @@ import scala.jdk.javaapi.CollectionConverters;
  * changed the table since {@code base}, or made it when there was none.
  */
 public final class TableWrite {
+
     private final SparkSession spark;
     private final Path location;
     private final Snapshot base;
@@ -66,14 +67,7 @@ public final class TableWrite {
         if (base.isEmpty() && this.base.version() >= 0) {
             throw lostRace();
         }
-        if (!base.map(table -> table.properties().getOrDefault("delta.columnMapping.mode", "none"))
-                .orElse("none")
-                .equals("none")) {
-            throw unwritable("column mapping");
-        }
-        if (base.isPresent() && this.base.protocol().writerFeatureNames().contains("clustering")) {
-            throw unwritable("liquid clustering");
-        }
+        base.ifPresent(table -> TableFeatures.refuseUnwritable(table, this.base.protocol()));
     }
 
     public StructType schema() {
@@ -166,6 +160,9 @@ public final class TableWrite {
         Stream.of(properties, more)
                 .forEach(given -> given.forEach(
                         (key, value) -> configuration.compute(key, (unused, was) -> value.isEmpty() ? null : value)));
+        if (base.version() >= 0) {
+            configuration.putAll(TableFeatures.neededBy(schema, base.protocol()));
+        }
         transaction.updateMetadataForTableOverwrite(new Metadata(
                 old.id(),
                 old.name(),
@@ -176,13 +173,6 @@ public final class TableWrite {
                 Scala.map(configuration),
                 old.createdTime().isDefined() ? old.createdTime() : Option.apply(System.currentTimeMillis())));
         return transaction;
-    }
-
-    private VarveException unwritable(String feature) {
-        return new VarveException(
-                ErrorCode.INVALID_JOB,
-                Storage.display(location) + " uses " + feature + ", which Varve does not write",
-                "copy it to another table, and work on that");
     }
 
     private VarveException lostRace() {

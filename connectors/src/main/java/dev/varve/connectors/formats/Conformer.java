@@ -1,161 +1,184 @@
 package dev.varve.connectors.formats;
 
-import static org.apache.spark.sql.functions.date_from_unix_date;
+import static dev.varve.connectors.encoding.StoredSchema.ELEMENT;
+import static dev.varve.connectors.encoding.StoredSchema.KEY;
+import static dev.varve.connectors.encoding.StoredSchema.VALUE;
+import static dev.varve.connectors.encoding.StoredSchema.below;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.struct;
-import static org.apache.spark.sql.functions.timestamp_micros;
 import static org.apache.spark.sql.functions.to_json;
 import static org.apache.spark.sql.functions.transform;
 import static org.apache.spark.sql.functions.transform_keys;
 import static org.apache.spark.sql.functions.transform_values;
-import static org.apache.spark.sql.functions.udf;
 import static org.apache.spark.sql.functions.when;
 
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Type;
+import dev.varve.connectors.encoding.Logical;
+import dev.varve.connectors.encoding.StoredSchema;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.text.TextOptions;
-import dev.varve.connectors.text.Values;
-import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.types.FractionalType;
-import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.MapType;
-import org.apache.spark.sql.types.NumericType;
-import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.TimestampNTZType;
-import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.types.VariantType;
 
-/** Brings typed rows to a table's schema, matching fields by name at every depth. */
-public record Conformer(TextOptions options) {
-    /** A column for each of {@code target}'s: NULL where the source has none. */
-    public List<Column> columns(StructType source, Naming naming, Type.Struct target) {
-        return members(source, naming, target, Rows::column);
+/**
+ * Brings typed rows to a table's schema, matching fields by name at every depth.
+ *
+ * @param table the name of the table that the rows are from; empty text if they are from files
+ */
+record Conformer(TextOptions options, StoredSchema source, String table) {
+    private static final Map<String, String> WITH_MICROSECONDS = Map.of(
+            "timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", "timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSS");
+
+    /**
+     * A value on its way to a column.
+     *
+     * @param path where the source has it
+     * @param column the column or field that it goes to, under its whole path
+     * @param siblings names that column, as {@code key}
+     */
+    private record Field(
+            Column value, DataType type, List<String> path, Type.Member column, Naming siblings, String key) {
+        Field part(Column inner, DataType innerType, String step) {
+            return new Field(
+                    inner, innerType, below(path, step), column, siblings, step.equals(KEY) ? key + Naming.KEYS : key);
+        }
     }
 
-    private List<Column> members(StructType source, Naming naming, Type.Struct target, Function<String, Column> field) {
-        List<String> names = naming.apply(List.of(source.fieldNames())).stream()
-                .map(SafeNames::fold)
-                .toList();
+    /** A column for each of {@code target}'s: NULL where the source has none. {@code names} are where the source's go. */
+    List<Column> columns(List<String> names, Naming naming, Type.Struct target) {
+        return members(source.fields(), Rows::column, List.of(), "", names, naming, target);
+    }
+
+    private List<Column> members(
+            StructType struct,
+            Function<String, Column> getter,
+            List<String> path,
+            String parent,
+            List<String> names,
+            Naming naming,
+            Type.Struct target) {
+        ListMultimap<String, StructField> fields = ArrayListMultimap.create();
+        IntStream.range(0, names.size()).forEach(i -> fields.put(SafeNames.fold(names.get(i)), struct.fields()[i]));
         return target.members().stream()
                 .map(member -> {
-                    int at = names.indexOf(SafeNames.fold(member.name()));
-                    Column value = at < 0
-                            ? lit(null).cast(SparkTypes.toSpark(member.type()))
-                            : conform(
-                                    field.apply(source.fields()[at].name()),
-                                    source.fields()[at].dataType(),
-                                    member.type(),
-                                    member);
-                    return value.as(member.name());
+                    Type.Member column =
+                            new Type.Member(parent + member.name(), member.type(), member.original(), member.clues());
+                    return fields.get(SafeNames.fold(member.name())).stream()
+                            .map(field -> conform(
+                                    new Field(
+                                            getter.apply(field.name()),
+                                            field.dataType(),
+                                            below(path, field.name()),
+                                            column,
+                                            naming,
+                                            member.name()),
+                                    member.type()))
+                            .reduce(new Conversion(options, column, table)::either)
+                            .orElseGet(() -> lit(null).cast(SparkTypes.toSpark(member.type())))
+                            .as(member.name());
                 })
                 .toList();
     }
 
-    private Column conform(Column value, DataType from, Type to, Type.Member member) {
-        DataType wanted = SparkTypes.toSpark(to);
-        if (DataType.equalsIgnoreNullability(from, wanted)) {
+    private Column conform(Field field, Type to) {
+        Column value = field.value();
+        DataType from = field.type();
+        if (DataType.equalsIgnoreNullability(from, SparkTypes.toSpark(to))
+                && source.isPlain(field.path())
+                && field.siblings().keeps(field.key(), to)) {
             return value;
         }
-        if (from instanceof StructType source && to instanceof Type.Struct target) {
+        if (from instanceof StructType struct && to instanceof Type.Struct target) {
+            Naming naming = field.siblings().within(field.key());
+            List<String> names = naming.apply(StoredSchema.originals(struct));
             return when(
                     value.isNotNull(),
-                    struct(members(source, Naming.PLAIN, target, value::getField)
+                    struct(members(
+                                    struct,
+                                    value::getField,
+                                    field.path(),
+                                    field.column().name() + ".",
+                                    names,
+                                    naming,
+                                    target)
                             .toArray(Column[]::new)));
         }
-        if (from instanceof ArrayType source && to instanceof Type.ListOf target) {
-            return transform(value, element -> conform(element, source.elementType(), target.element(), member));
+        if (from instanceof ArrayType array && to instanceof Type.ListOf target) {
+            return transform(
+                    value, element -> conform(field.part(element, array.elementType(), ELEMENT), target.element()));
         }
-        if (from instanceof MapType source && to instanceof Type.MapOf target) {
+        if (from instanceof MapType map && to instanceof Type.MapOf target) {
             return transform_values(
-                    transform_keys(value, (key, unused) -> conform(key, source.keyType(), target.key(), member)),
-                    (unused, entry) -> conform(entry, source.valueType(), target.value(), member));
+                    transform_keys(value, (key, unused) -> conform(field.part(key, map.keyType(), KEY), target.key())),
+                    (unused, entry) -> conform(field.part(entry, map.valueType(), VALUE), target.value()));
         }
-        if (from instanceof ArrayType source
-                && source.elementType() instanceof StructType entry
+        if (from instanceof ArrayType array
+                && array.elementType() instanceof StructType entry
                 && entry.size() == 2
-                && to instanceof Type.MapOf) {
-            return conform(
-                    functions.map_from_entries(value),
-                    DataTypes.createMapType(entry.fields()[0].dataType(), entry.fields()[1].dataType()),
-                    to,
-                    member);
+                && to instanceof Type.MapOf target) {
+            List<String> names = Naming.PLAIN.apply(StoredSchema.originals(entry));
+            return functions.map_from_entries(conform(
+                    field,
+                    new Type.ListOf(new Type.Struct(List.of(
+                            new Type.Member(names.get(0), target.key()),
+                            new Type.Member(names.get(1), target.value()))))));
         }
         if (to == Type.Scalar.JSON
-                && (from instanceof StructType || from instanceof ArrayType || from instanceof MapType)) {
-            return to_json(
-                    value,
-                    Map.of(
-                            "timestampFormat",
-                            "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
-                            "timestampNTZFormat",
-                            "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"));
+                && (from instanceof StructType
+                        || from instanceof ArrayType
+                        || from instanceof MapType
+                        || from instanceof VariantType)) {
+            return to_json(spelled(field), WITH_MICROSECONDS);
         }
-        if (from instanceof TimestampNTZType && to == Type.Scalar.TIMESTAMP) {
-            return timestamp_micros(
-                    functions.timestamp_diff("MICROSECOND", lit(LocalDate.EPOCH.atStartOfDay()), value));
-        }
-        if (from instanceof StringType
-                && (to == Type.Scalar.DATE || to == Type.Scalar.DATETIME || to == Type.Scalar.TIMESTAMP)) {
-            Column number = udf(new TimeReader(options, member.as(to)), DataTypes.LongType)
-                    .apply(value);
-            return to == Type.Scalar.DATE
-                    ? date_from_unix_date(number.cast(DataTypes.IntegerType))
-                    : to == Type.Scalar.TIMESTAMP
-                            ? timestamp_micros(number)
-                            : functions.timestamp_add("MICROSECOND", number, lit(LocalDate.EPOCH.atStartOfDay()));
-        }
-        Column converted = value.cast(wanted);
-        if ((from instanceof FractionalType && (wanted instanceof IntegralType || wanted instanceof DecimalType))
-                || (from instanceof NumericType && wanted instanceof BooleanType)) {
-            // These casts round without a word.
-            Column misfit = udf(new Misfit(member.name(), to), wanted).apply(value.cast(DataTypes.StringType));
-            return when(converted.cast(from).notEqual(value), misfit).otherwise(converted);
-        }
-        return converted;
+        Conversion conversion = new Conversion(options, field.column().as(to), table);
+        Logical logical = source.logical().get(field.path());
+        return logical == null ? conversion.of(value, from) : conversion.of(value, from, logical);
     }
 
-    private record Misfit(String column, Type type) implements org.apache.spark.sql.api.java.UDF1<String, Object> {
-        @Override
-        public Object call(String value) {
-            throw new VarveException(
-                    ErrorCode.BAD_DATA,
-                    "column " + column + " has " + value + ", which is no " + type,
-                    "give it a wider type, or round it in derive");
+    /** A value under its own names, with text for all within it that Spark's types do not say. */
+    private Column spelled(Field field) {
+        Column value = field.value();
+        if (source.isPlain(field.path())) {
+            return value;
         }
-    }
-
-    /** Gives strings in typed files the same spellings of time as text files have. */
-    private static final class TimeReader implements org.apache.spark.sql.api.java.UDF1<String, Long> {
-        private static final long serialVersionUID = 1;
-
-        private final TextOptions options;
-        private final Type.Member column;
-        private transient @Nullable Values values;
-
-        TimeReader(TextOptions options, Type.Member column) {
-            this.options = options;
-            this.column = column;
+        if (field.type() instanceof StructType struct) {
+            return when(
+                    value.isNotNull(),
+                    struct(Stream.of(struct.fields())
+                            .map(member -> spelled(new Field(
+                                            value.getField(member.name()),
+                                            member.dataType(),
+                                            below(field.path(), member.name()),
+                                            field.column(),
+                                            Naming.PLAIN,
+                                            ""))
+                                    .as(member.name()))
+                            .toArray(Column[]::new)));
         }
-
-        @Override
-        public @Nullable Long call(@Nullable String text) {
-            values = values == null ? new Values(options) : values;
-            return text == null ? null : values.readTime(text, column);
+        if (field.type() instanceof ArrayType array) {
+            return transform(value, element -> spelled(field.part(element, array.elementType(), ELEMENT)));
         }
+        if (field.type() instanceof MapType map) {
+            return transform_values(
+                    transform_keys(value, (key, unused) -> spelled(field.part(key, map.keyType(), KEY))),
+                    (unused, entry) -> spelled(field.part(entry, map.valueType(), VALUE)));
+        }
+        return conform(field, Type.Scalar.STRING);
     }
 }

@@ -1,12 +1,8 @@
 package dev.varve.connectors.formats;
 
 import dev.varve.api.Format;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Type;
-import dev.varve.api.spi.Words;
 import dev.varve.connectors.shards.FileNames;
-import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.storage.StoredFile;
 import dev.varve.connectors.text.TextFile;
 import dev.varve.connectors.text.TextOptions;
@@ -15,20 +11,8 @@ import java.io.InputStream;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
-import org.apache.avro.file.DataFileStream;
-import org.apache.avro.generic.GenericDatumReader;
-import org.apache.parquet.HadoopReadOptions;
-import org.apache.parquet.format.converter.ParquetMetadataConverter;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.hadoop.util.HadoopInputFile;
-import org.apache.spark.sql.avro.SchemaConverters;
-import org.apache.spark.sql.execution.datasources.orc.OrcUtils;
-import org.apache.spark.sql.execution.datasources.parquet.ParquetToSparkSchemaConverter;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.SerializableConfiguration;
 import org.jspecify.annotations.Nullable;
-import scala.jdk.javaapi.OptionConverters;
 
 /**
  * Learns one file's format and schema, on an executor. A text file is read to its end, so its types come from every
@@ -41,7 +25,7 @@ record Prober(SerializableConfiguration configuration, @Nullable Format stated, 
         implements Serializable {
     Part probe(StoredFile file) {
         if (file.size() == 0) {
-            return new Part(file, Format.JSON, Type.Struct.EMPTY, new StructType(), List.of());
+            return Part.ofText(file, Format.JSON, Type.Struct.EMPTY, List.of());
         }
         try {
             Format format = stated != null
@@ -58,7 +42,7 @@ record Prober(SerializableConfiguration configuration, @Nullable Format stated, 
     private Format sniff(StoredFile file) throws IOException {
         try (InputStream bytes = TextFile.unpacked(configuration.value(), file, options)) {
             String start = new String(bytes.readNBytes(64), StandardCharsets.UTF_8);
-            return start.startsWith("PAR1")
+            return start.startsWith("PAR1") || start.matches("(?s)PARE.*[\\x00-\\x08].*")
                     ? Format.PARQUET
                     : start.startsWith("Obj\1")
                             ? Format.AVRO
@@ -74,48 +58,15 @@ record Prober(SerializableConfiguration configuration, @Nullable Format stated, 
                 throw bad.toError();
             }
         })) {
-            return new Part(file, format, text.profile(), new StructType(), text.remarks());
+            return Part.ofText(file, format, text.profile(), text.remarks());
         }
     }
 
     private Part typed(StoredFile file, Format format) {
-        try {
-            StructType stored =
-                    switch (format) {
-                        case PARQUET -> parquet(file);
-                        case AVRO -> avro(file);
-                        case ORC ->
-                            OptionConverters.toJava(OrcUtils.readSchema(file.path(), configuration.value(), false))
-                                    .map(OrcUtils::toCatalystSchema)
-                                    .orElseGet(StructType::new);
-                        default -> throw new IOException("it has no _delta_log folder");
-                    };
-            return new Part(file, format, SparkTypes.fromSpark(stored), stored.asNullable(), List.of());
+        try (TypedFile typed = TypedFile.open(configuration.value(), file, format)) {
+            return Part.ofTyped(file, format, typed.schema(), typed.access());
         } catch (Exception e) {
-            throw new VarveException(
-                    ErrorCode.BAD_DATA,
-                    file + " cannot be read as " + Words.of(format) + ": "
-                            + String.valueOf(e.getMessage()).lines().findFirst().orElse(""),
-                    "export it again, or give its format");
-        }
-    }
-
-    private StructType parquet(StoredFile file) throws IOException {
-        var footerOnly = HadoopReadOptions.builder(configuration.value())
-                .withMetadataFilter(ParquetMetadataConverter.SKIP_ROW_GROUPS)
-                .build();
-        try (ParquetFileReader reader =
-                ParquetFileReader.open(HadoopInputFile.fromStatus(file.status(), configuration.value()), footerOnly)) {
-            return new ParquetToSparkSchemaConverter(new SQLConf())
-                    .convert(reader.getFileMetaData().getSchema());
-        }
-    }
-
-    private StructType avro(StoredFile file) throws IOException {
-        try (InputStream bytes =
-                        file.path().getFileSystem(configuration.value()).open(file.path());
-                DataFileStream<Object> avro = new DataFileStream<>(bytes, new GenericDatumReader<>())) {
-            return (StructType) SchemaConverters.toSqlType(avro.getSchema()).dataType();
+            throw TypedFile.unreadable(file, format, e);
         }
     }
 }

@@ -3,14 +3,16 @@ package dev.varve.connectors.formats;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
-import com.google.common.collect.Iterators;
-import com.google.common.collect.Lists;
 import dev.varve.api.Format;
+import dev.varve.api.spi.Identities;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.encoding.StoredRows;
+import dev.varve.connectors.encoding.StoredSchema;
 import dev.varve.connectors.shards.Shard;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
@@ -21,21 +23,25 @@ import dev.varve.connectors.text.TextOptions;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.avro.AvroFileFormat;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
@@ -50,7 +56,25 @@ public final class ShardReader {
     private static final int FILES_PER_TASK = 200;
 
     /** A shard whose contents are known. */
-    public record Opened(Shard shard, Type.Struct schema, List<Part> parts, Optional<Dataset<Row>> table) {}
+    public record Opened(Shard shard, Type.Struct schema, List<Part> parts, Optional<StoredRows> table) {
+        /** Its fields with the types that the first release gave them. */
+        public List<Type.Struct> formerSchemas() {
+            return Stream.concat(
+                            table.map(StoredRows::schema).stream(),
+                            parts.stream().map(Part::stored))
+                    .filter(stored -> !stored.logical().isEmpty())
+                    .distinct()
+                    .map(StoredSchema::formerType)
+                    .toList();
+        }
+
+        public Opened as(Type.Struct other) {
+            return new Opened(shard, other, parts, table);
+        }
+    }
+
+    /** Files that one Dataset can read. Text files have no stored schema. */
+    private record Kind(Optional<Format> format, StoredSchema stored, boolean bySpark) {}
 
     private final SparkSession spark;
     private final Settings ingest;
@@ -88,14 +112,13 @@ public final class ShardReader {
                         .iterator();
         List<Opened> opened = new ArrayList<>();
         for (Shard shard : shards) {
-            List<Part> own =
-                    Lists.newArrayList(Iterators.limit(parts, shard.files().size()));
-            Optional<Dataset<Row>> table = shard.table().map(rows -> rows.apply(spark));
-            opened.add(new Opened(
-                    shard,
-                    table.map(rows -> SparkTypes.fromSpark(rows.schema())).orElseGet(() -> union(own)),
-                    own,
-                    table));
+            List<Part> own = shard.files().stream()
+                    .map(file -> new FolderColumns(options)
+                            .add(parts.next(), shard.folders().getOrDefault(file, Map.of())))
+                    .toList();
+            Optional<StoredRows> table = shard.table().map(rows -> rows.apply(spark));
+            opened.add(
+                    new Opened(shard, table.map(rows -> rows.schema().type()).orElseGet(() -> union(own)), own, table));
         }
         return opened;
     }
@@ -104,45 +127,114 @@ public final class ShardReader {
      * The shards' rows, in as few Datasets as their formats and schemas allow. Each has the columns of {@code schema}
      * and then {@link ListedFiles#TAG}, the shard's key in the map.
      */
-    public List<Dataset<Row>> read(Map<Integer, Opened> shards, Type.Struct schema) {
-        Naming naming = Naming.of(ingest);
-        List<Dataset<Row>> typed = new ArrayList<>();
-        List<TextRows.Task> texts = new ArrayList<>();
-        Map<Map.Entry<Format, StructType>, List<ListedFiles.Tagged>> alike = new LinkedHashMap<>();
+    public List<Dataset<Row>> read(Map<Integer, Opened> shards, Type.Struct schema, Naming naming) {
+        List<Dataset<Row>> all = new ArrayList<>();
+        Map<Kind, List<Map.Entry<Part, Integer>>> alike = new LinkedHashMap<>();
         shards.forEach((tag, shard) -> {
-            shard.table().ifPresent(rows -> typed.add(rows.withColumn(ListedFiles.TAG, lit(tag))));
-            for (Part part : shard.parts()) {
-                if (part.isText()) {
-                    texts.add(new TextRows.Task(part.file(), part.format(), tag));
-                } else {
-                    alike.computeIfAbsent(Map.entry(part.format(), part.stored()), unused -> new ArrayList<>())
-                            .add(new ListedFiles.Tagged(part.file(), tag));
-                }
-            }
+            shard.table()
+                    .ifPresent(table -> all.add(conform(
+                            table.rows().withColumn(ListedFiles.TAG, lit(tag)),
+                            table.schema(),
+                            shard.shard().name(),
+                            naming,
+                            schema)));
+            shard.parts().stream().filter(part -> part.file().size() > 0).forEach(part -> alike.computeIfAbsent(
+                            new Kind(
+                                    Optional.of(part.format()).filter(unused -> !part.isText()),
+                                    part.stored(),
+                                    part.access() != Part.Access.LIBRARY),
+                            unused -> new ArrayList<>())
+                    .add(Map.entry(part, tag)));
         });
-        alike.forEach((kind, files) ->
-                typed.add(ListedFiles.read(spark, sparkFormat(kind.getKey()), kind.getValue(), files)));
-        List<Dataset<Row>> all = typed.stream()
-                .map(rows -> conform(rows, naming, schema))
-                .collect(Collectors.toCollection(ArrayList::new));
-        texts.removeIf(task -> task.file().size() == 0);
-        if (!texts.isEmpty()) {
-            TextRows reader =
-                    new TextRows(configuration, options, naming, schema, ingest.get(Keys.MAX_BAD_RECORDS), rejected);
-            all.add(Rows.dataset(
-                    spark,
-                    "text files",
-                    SparkTypes.toSpark(schema).add(ListedFiles.TAG, DataTypes.IntegerType),
-                    () -> distribute(spark, texts, TextRows.Task::file).flatMap(reader)));
-        }
+        alike.forEach((kind, tagged) -> {
+            List<Part> parts = tagged.stream().map(Map.Entry::getKey).toList();
+            int[] tags = tagged.stream().mapToInt(Map.Entry::getValue).toArray();
+            all.add(
+                    parts.stream().allMatch(part -> part.folders().isEmpty())
+                            ? read(kind, parts, place -> tags[place], schema, naming)
+                            : new FolderColumns(options)
+                                    .fill(read(kind, parts, place -> place, schema, naming), parts, schema, naming)
+                                    .withColumn(ListedFiles.TAG, lit(tags).apply(col(ListedFiles.TAG))));
+        });
         return all;
     }
 
-    /** Brings tagged rows to {@code schema}. */
-    public Dataset<Row> conform(Dataset<Row> rows, Naming naming, Type.Struct schema) {
-        List<Column> columns = new ArrayList<>(new Conformer(options).columns(rows.schema(), naming, schema));
-        columns.add(col(ListedFiles.TAG));
-        return rows.select(columns.toArray(Column[]::new));
+    private Dataset<Row> read(Kind kind, List<Part> parts, IntUnaryOperator tag, Type.Struct schema, Naming naming) {
+        List<FileTask> files = IntStream.range(0, parts.size())
+                .mapToObj(i -> new FileTask(parts.get(i).file(), parts.get(i).format(), tag.applyAsInt(i)))
+                .toList();
+        if (kind.format().isEmpty()) {
+            TextRows reader =
+                    new TextRows(configuration, options, naming, schema, ingest.get(Keys.MAX_BAD_RECORDS), rejected);
+            return read("text files", files, SparkTypes.toSpark(schema), reader);
+        }
+        Dataset<Row> rows = kind.bySpark()
+                ? ListedFiles.readForeign(
+                        spark,
+                        sparkFormat(kind.format().get()),
+                        kind.stored().fields(),
+                        files.stream()
+                                .map(file -> new ListedFiles.Tagged(file.file(), file.tag()))
+                                .toList())
+                : read(
+                        Words.of(kind.format().get()) + " files",
+                        files,
+                        kind.stored().fields(),
+                        new TypedRows(configuration));
+        return conform(rows, kind.stored(), "", naming, schema);
+    }
+
+    private Dataset<Row> read(
+            String name, List<FileTask> files, StructType schema, FlatMapFunction<FileTask, InternalRow> reader) {
+        return Rows.dataset(spark, name, schema.add(ListedFiles.TAG, DataTypes.IntegerType), () -> distribute(
+                        spark, files, FileTask::file)
+                .flatMap(reader));
+    }
+
+    private Dataset<Row> conform(
+            Dataset<Row> rows, StoredSchema stored, String table, Naming naming, Type.Struct schema) {
+        return tagged(
+                rows,
+                new Conformer(options, stored, table)
+                        .columns(naming.apply(StoredSchema.originals(stored.fields())), naming, schema));
+    }
+
+    /** Brings a table's own tagged rows to {@code schema}. {@code names} are where its columns go. */
+    public Dataset<Row> conform(Dataset<Row> rows, List<String> names, Type.Struct schema) {
+        return tagged(
+                rows,
+                new Conformer(options, StoredSchema.of(rows.schema()), "the table")
+                        .columns(names, Naming.PLAIN, schema));
+    }
+
+    private static Dataset<Row> tagged(Dataset<Row> rows, List<Column> columns) {
+        return rows.select(
+                Stream.concat(columns.stream(), Stream.of(col(ListedFiles.TAG))).toArray(Column[]::new));
+    }
+
+    /** Reads the CSV files and the folders' names of some shards again, to find texts that these columns would make one. */
+    public Map<String, List<String>> respellings(List<Opened> shards, List<Type.Member> columns, Naming naming) {
+        Map<Integer, Opened> texts = new HashMap<>();
+        shards.forEach(shard -> texts.put(
+                texts.size(),
+                new Opened(
+                        shard.shard(),
+                        shard.schema(),
+                        shard.parts().stream()
+                                .filter(part -> part.format() == Format.CSV
+                                        || !part.folders().isEmpty())
+                                .toList(),
+                        Optional.empty())));
+        return read(
+                        texts,
+                        new Type.Struct(columns.stream()
+                                .map(column -> column.as(Type.Scalar.STRING))
+                                .toList()),
+                        naming)
+                .stream()
+                .reduce(Dataset::union)
+                .map(rows -> Respelling.find(rows, columns, options))
+                .orElse(Map.of());
     }
 
     /** The bad records that reads have come upon so far, each once. Throws if they are too many. */
@@ -175,28 +267,9 @@ public final class ShardReader {
 
     /** The fields of all parts, each with every type that it has in one. */
     private static Type.Struct union(List<Part> parts) {
-        Map<String, Type.Member> members = new LinkedHashMap<>();
-        for (Type.Struct schema : parts.stream().map(Part::schema).distinct().toList()) {
-            List<String> names = Naming.PLAIN.apply(schema.names());
-            for (int i = 0; i < names.size(); i++) {
-                members.merge(
-                        SafeNames.fold(names.get(i)),
-                        schema.members().get(i),
-                        (known, added) -> known.as(either(known.type(), added.type())));
-            }
-        }
-        return new Type.Struct(List.copyOf(members.values()));
-    }
-
-    private static Type either(Type one, Type other) {
-        if (one instanceof Type.Text text && other instanceof Type.Text more) {
-            return text.and(more);
-        }
-        List<Type> shapes = Stream.of(one, other)
-                .flatMap(type -> type instanceof Type.AnyOf any ? any.shapes().stream() : Stream.of(type))
-                .filter(type -> type != Type.Scalar.NULL)
-                .distinct()
-                .toList();
-        return shapes.isEmpty() ? one : shapes.size() == 1 ? shapes.get(0) : new Type.AnyOf(shapes);
+        List<Type.Struct> schemas = parts.stream().map(Part::schema).distinct().toList();
+        return Type.Struct.union(
+                schemas,
+                Identities.among(schemas.stream().map(Type.Struct::names).toList()));
     }
 }

@@ -1,15 +1,12 @@
 package dev.varve.connectors.formats;
 
 import com.google.common.collect.AbstractIterator;
-import dev.varve.api.Format;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Type;
-import dev.varve.connectors.storage.StoredFile;
 import dev.varve.connectors.text.BadRecord;
 import dev.varve.connectors.text.TextFile;
 import dev.varve.connectors.text.TextOptions;
 import java.io.IOException;
-import java.io.Serializable;
 import java.util.Iterator;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.TaskContext;
@@ -29,11 +26,10 @@ record TextRows(
         Type.Struct columns,
         int maxBadRecords,
         CollectionAccumulator<BadRecord> rejected)
-        implements FlatMapFunction<TextRows.Task, InternalRow> {
-    record Task(StoredFile file, Format format, int tag) implements Serializable {}
+        implements FlatMapFunction<FileTask, InternalRow> {
 
     @Override
-    public Iterator<InternalRow> call(Task task) {
+    public Iterator<InternalRow> call(FileTask task) {
         try {
             TextFile text = TextFile.open(configuration.value(), task.file(), task.format(), options, this::reject);
             // Reaching the end closes the file too; this is for a task that stops early.

@@ -10,11 +10,16 @@ import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.encoding.StoredRows;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.storage.StoredFile;
 import java.time.LocalDateTime;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -158,14 +163,36 @@ public final class FileLister {
                     days,
                     table.id() + "@" + table.version(),
                     List.of(),
-                    Optional.of(spark -> DeltaTables.read(spark, table, table.files())),
+                    Map.of(),
+                    Optional.of(spark -> StoredRows.of(DeltaTables.read(spark, table, table.files()))),
                     delta);
         }
         List<StoredFile> files =
                 entries.stream().flatMap(this::parts).map(StoredFile::of).toList();
         String stamp = Fingerprint.of(
                 files.stream().map(file -> file.path().getName() + " " + file.size() + " " + file.modified()));
-        return new Shard(name, period, days, stamp, files, Optional.empty(), delta);
+        Map<StoredFile, Map<String, String>> partitions = new HashMap<>();
+        files.forEach(file -> partitions.put(file, partitions(file)));
+        return new Shard(name, period, days, stamp, files, partitions, Optional.empty(), delta);
+    }
+
+    /** What the folders above a file say, but for those that the pattern spells out or takes a date from. */
+    private Map<String, String> partitions(StoredFile file) {
+        List<ShardPattern> steps = pattern.steps();
+        Deque<String> names = new ArrayDeque<>();
+        for (Path folder = file.path().getParent();
+                folder != null && folder.depth() > root.depth();
+                folder = folder.getParent()) {
+            int step = folder.depth() - root.depth() - 1;
+            if (step >= steps.size()
+                    || (steps.get(step).hasStar() && !steps.get(step).hasFields())) {
+                names.addFirst(folder.getName());
+            }
+        }
+        Map<String, String> values = new LinkedHashMap<>();
+        names.forEach(
+                name -> FileNames.partition(name).ifPresent(entry -> values.put(entry.getKey(), entry.getValue())));
+        return values;
     }
 
     private Stream<FileStatus> parts(FileStatus entry) {

@@ -4,6 +4,7 @@ import dev.varve.api.Format;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 
 /** What the names of data files say. */
 public final class FileNames {
@@ -40,8 +41,18 @@ public final class FileNames {
         return Optional.ofNullable(FORMATS.get(plain.substring(plain.lastIndexOf('.') + 1)));
     }
 
+    /** The key and the value in the name of a partition's folder. */
+    static Optional<Map.Entry<String, String>> partition(String folder) {
+        int sign = folder.indexOf('=');
+        return sign < 1
+                ? Optional.empty()
+                : Optional.of(Map.entry(
+                        ExternalCatalogUtils.unescapePathName(folder.substring(0, sign)),
+                        ExternalCatalogUtils.unescapePathName(folder.substring(sign + 1))));
+    }
+
     /** Markers, checksums and files on their way in. */
     static boolean isHidden(String name) {
-        return name.startsWith(".") || name.startsWith("_") || name.endsWith("._COPYING_");
+        return name.startsWith(".") || (name.startsWith("_") && !name.contains("=")) || name.endsWith("._COPYING_");
     }
 }

@@ -3,16 +3,16 @@ package dev.varve.connectors.shards;
 import dev.varve.api.Grain;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Named;
+import dev.varve.connectors.encoding.StoredRows;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Function;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -26,7 +26,7 @@ public record Listing(List<Shard> shards, List<Named<String>> nearMisses) {
             ShardPattern pattern,
             String qualifier,
             Collection<String> names,
-            Function<String, Function<SparkSession, Dataset<Row>>> reader) {
+            Function<String, Function<SparkSession, StoredRows>> reader) {
         List<Shard> shards = new ArrayList<>();
         List<Named<String>> misses = new ArrayList<>();
         for (String name : new TreeSet<>(names)) {
@@ -38,6 +38,7 @@ public record Listing(List<Shard> shards, List<Named<String>> nearMisses) {
                         days(start.get(), pattern.grain()),
                         "",
                         List.of(),
+                        Map.of(),
                         Optional.of(reader.apply(name)),
                         Optional.empty()));
             } else {

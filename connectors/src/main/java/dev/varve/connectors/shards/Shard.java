@@ -2,13 +2,13 @@ package dev.varve.connectors.shards;
 
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.encoding.StoredRows;
 import dev.varve.connectors.storage.StoredFile;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -17,6 +17,7 @@ import org.apache.spark.sql.SparkSession;
  * @param period its date or hour in ISO form; for a loaded file, its name
  * @param stamp changes whenever its rows do; empty where only the rows can tell
  * @param files its parts, unless it is a table
+ * @param folders for each part that lies in folders such as {@code country=IT}, their keys and values
  * @param table its rows, if it is a table
  */
 public record Shard(
@@ -25,7 +26,8 @@ public record Shard(
         Days days,
         String stamp,
         List<StoredFile> files,
-        Optional<Function<SparkSession, Dataset<Row>>> table,
+        Map<StoredFile, Map<String, String>> folders,
+        Optional<Function<SparkSession, StoredRows>> table,
         Optional<TableVersion> delta) {
     /** Its parts or, if it is a Delta table, its data files. */
     public List<StoredFile> storedFiles() {

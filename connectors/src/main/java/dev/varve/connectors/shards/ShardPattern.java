@@ -116,6 +116,10 @@ public final class ShardPattern {
         return prefix().equals(text);
     }
 
+    boolean hasFields() {
+        return !fields.isEmpty();
+    }
+
     public boolean hasStar() {
         return text.contains("*");
     }

@@ -35,6 +35,22 @@ public final class ListedFiles {
     private ListedFiles() {}
 
     public static Dataset<Row> read(SparkSession spark, FileFormat format, StructType schema, List<Tagged> files) {
+        return read(spark, format, schema, files, Map.of());
+    }
+
+    /** Someone else's files: they may have any name, and checksums that they have are verified. */
+    public static Dataset<Row> readForeign(
+            SparkSession spark, FileFormat format, StructType schema, List<Tagged> files) {
+        return read(
+                spark,
+                format,
+                schema,
+                files,
+                Map.of("ignoreExtension", "true", "parquet.page.verify-checksum.enabled", "true"));
+    }
+
+    private static Dataset<Row> read(
+            SparkSession spark, FileFormat format, StructType schema, List<Tagged> files, Map<String, String> options) {
         Index index = new Index(files);
         return spark.baseRelationToDataFrame(new HadoopFsRelation(
                 index,
@@ -42,7 +58,7 @@ public final class ListedFiles {
                 schema.asNullable(),
                 Option.empty(),
                 format,
-                Scala.map(Map.of("ignoreExtension", "true")),
+                Scala.map(options),
                 spark));
     }
 

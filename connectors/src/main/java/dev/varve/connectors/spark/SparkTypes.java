@@ -91,10 +91,20 @@ public final class SparkTypes {
         return new Type.Struct(Stream.of(table.fields())
                 .map(field -> new Type.Member(
                         field.name(),
-                        field.dataType() instanceof StructType struct ? ofTable(struct) : fromSpark(field.dataType()),
+                        withOriginals(field.dataType()),
                         OptionConverters.toJava(field.getComment()).orElse(field.name()),
                         Set.of()))
                 .toList());
+    }
+
+    private static Type withOriginals(DataType type) {
+        if (type instanceof ArrayType array) {
+            return new Type.ListOf(withOriginals(array.elementType()));
+        }
+        if (type instanceof MapType map) {
+            return new Type.MapOf(withOriginals(map.keyType()), withOriginals(map.valueType()));
+        }
+        return type instanceof StructType struct ? ofTable(struct) : fromSpark(type);
     }
 
     /** Whether a file's type is a table's, but for fields that the file lacks or has in another order. */

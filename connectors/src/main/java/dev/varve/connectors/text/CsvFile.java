@@ -34,8 +34,10 @@ final class CsvFile extends TextFile {
     private long line;
     private long emptyRows;
     private long nullRows;
-    /** The width at which an empty row is a row. */
-    private int keptWidth = -1;
+    private long blankLines;
+    private long innerBlankLines;
+    /** The number of columns, once the header has been read. */
+    private int width = -1;
 
     CsvFile(StoredFile file, InputStream bytes, TextOptions options, Consumer<BadRecord> rejected) throws IOException {
         super(file, bytes, options, rejected);
@@ -54,10 +56,12 @@ final class CsvFile extends TextFile {
         }
         linesAbove = skipped + layout.titleLines();
         delimiter = layout.delimiter();
-        parser = CsvLayout.format(delimiter).parse(text);
+        parser = CsvLayout.parse(text, delimiter, options);
         records = parser.iterator();
         names = options.header() ? header() : options.columns();
-        keptWidth = options.exported() ? names.size() : -1;
+        width = names.size();
+        blankLines = 0;
+        innerBlankLines = 0;
         if (names.isEmpty() && !options.header()) {
             throw new VarveException(
                     ErrorCode.INVALID_JOB,
@@ -117,6 +121,10 @@ final class CsvFile extends TextFile {
         if (emptyRows > 0) {
             remarks.add(Remark.ofFile("skipped " + Words.count(emptyRows, "row") + " of nothing but separators"));
         }
+        if (width == 1 && innerBlankLines > 0) {
+            remarks.add(Remark.ofFile("skipped " + Words.count(innerBlankLines, "blank line")
+                    + "; if they are NULLs of its one column, give a schema file"));
+        }
         if (nullRows > 0 && options.header()) {
             remarks.add(Remark.ofFile(
                     "kept " + Words.count(nullRows, "empty row") + " as NULLs, since a schema file marks an export"));
@@ -125,13 +133,13 @@ final class CsvFile extends TextFile {
             profiles.get(i).remark(List.of(names.get(i))).ifPresent(remarks::add);
         }
         // A separator at the end of each line makes a column without a name or a value.
-        int width = names.size();
-        while (width > 0
-                && names.get(width - 1).isEmpty()
-                && profiles.get(width - 1).type() == Type.Scalar.NULL) {
-            width--;
+        int named = width;
+        while (named > 0
+                && names.get(named - 1).isEmpty()
+                && profiles.get(named - 1).type() == Type.Scalar.NULL) {
+            named--;
         }
-        return new Type.Struct(IntStream.range(0, width)
+        return new Type.Struct(IntStream.range(0, named)
                 .mapToObj(i -> new Type.Member(names.get(i), profiles.get(i).type()))
                 .toList());
     }
@@ -160,7 +168,7 @@ final class CsvFile extends TextFile {
     }
 
     private boolean isNull(@Nullable String cell) {
-        return cell == null || cell.equals(options.nullMarker());
+        return cell == null || options.isNullMarker(cell);
     }
 
     /** The next record that has a field for each name. */
@@ -190,11 +198,13 @@ final class CsvFile extends TextFile {
                 List<String> cells = Arrays.asList(records.next().values());
                 recordEnded();
                 boolean blank = CsvLayout.isBlank(cells);
-                if (!blank || cells.size() == keptWidth) {
+                if (!blank || (cells.size() == width && (options.exported() || hasText(cells)))) {
+                    innerBlankLines = blankLines;
                     nullRows += blank && cells.stream().allMatch(Objects::isNull) ? 1 : 0;
                     return cells;
                 }
                 emptyRows += cells.size() > 1 ? 1 : 0;
+                blankLines += cells.size() > 1 ? 0 : 1;
             }
             return null;
         } catch (UncheckedIOException e) {
@@ -202,7 +212,12 @@ final class CsvFile extends TextFile {
         }
     }
 
+    /** Whether a row without a visible character has a value all the same. Spaces between separators are padding. */
+    private static boolean hasText(List<String> cells) {
+        return cells.size() == 1 ? cells.get(0) != null : cells.contains("");
+    }
+
     private void reject(List<String> cells, Misfit misfit) {
-        reject(line, misfit, CsvLayout.format(delimiter).format(cells.toArray()));
+        reject(line, misfit, CsvLayout.format(delimiter, options).format(cells.toArray()));
     }
 }

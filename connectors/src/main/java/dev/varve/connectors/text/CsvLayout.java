@@ -1,12 +1,14 @@
 package dev.varve.connectors.text;
 
 import java.io.IOException;
+import java.io.Reader;
 import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 import org.apache.commons.csv.QuoteMode;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +26,25 @@ record CsvLayout(String delimiter, int titleLines) {
     private static final int LONGEST_TITLE = 12;
 
     /** In this mode an empty field is null, and {@code ""} is empty text. */
-    static CSVFormat format(String delimiter) {
+    static CSVFormat format(String delimiter, TextOptions options) {
         return CSVFormat.RFC4180
                 .builder()
                 .setDelimiter(delimiter)
+                .setQuote(options.quote().isEmpty() ? null : options.quote().charAt(0))
+                .setEscape(options.escape().isEmpty() ? null : options.escape().charAt(0))
                 .setQuoteMode(QuoteMode.ALL_NON_NULL)
                 .get();
+    }
+
+    static CSVParser parse(Reader text, String delimiter, TextOptions options) throws IOException {
+        return format(delimiter, options)
+                .parse(
+                        options.escape().isEmpty() || options.quote().isEmpty()
+                                ? text
+                                : new LoneEscapes(
+                                        text,
+                                        options.escape().charAt(0),
+                                        options.quote().charAt(0)));
     }
 
     static CsvLayout of(String start, TextOptions options) {
@@ -39,7 +54,12 @@ record CsvLayout(String delimiter, int titleLines) {
         }
         int mostTitleLines =
                 options.header() && options.skipRows() == null ? Math.min(LONGEST_TITLE, lines.size() - 1) : 0;
-        List<String> delimiters = options.delimiter() == null ? DELIMITERS : List.of(options.delimiter());
+        List<String> delimiters = options.delimiter() == null
+                ? DELIMITERS.stream()
+                        .filter(mark -> !org.apache.commons.lang3.StringUtils.containsAny(
+                                mark, options.quote() + options.escape()))
+                        .toList()
+                : List.of(options.delimiter());
         for (String delimiter : delimiters) {
             if (!lines.isEmpty()
                     && !options.columns().isEmpty()
@@ -52,7 +72,7 @@ record CsvLayout(String delimiter, int titleLines) {
         int bestScore = 0;
         for (String delimiter : delimiters) {
             for (int title = 0; title <= mostTitleLines; title++) {
-                List<List<String>> records = sample(lines.subList(title, lines.size()), delimiter);
+                List<List<String>> records = sample(lines.subList(title, lines.size()), delimiter, options);
                 int width = records.isEmpty() ? 0 : records.get(0).size();
                 if (width > 1 && (title == mostTitleLines || !isTitle(records))) {
                     int score = 1000
@@ -99,10 +119,10 @@ record CsvLayout(String delimiter, int titleLines) {
                 && next.stream().noneMatch(CsvLayout::isNumber);
     }
 
-    private static List<List<String>> sample(List<String> lines, String delimiter) {
+    private static List<List<String>> sample(List<String> lines, String delimiter, TextOptions options) {
         List<List<String>> records = new ArrayList<>();
         try {
-            for (CSVRecord record : format(delimiter).parse(new StringReader(String.join("\n", lines)))) {
+            for (CSVRecord record : parse(new StringReader(String.join("\n", lines)), delimiter, options)) {
                 records.add(Arrays.asList(record.values()));
             }
             return records;

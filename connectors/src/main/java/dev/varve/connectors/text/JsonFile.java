@@ -116,13 +116,15 @@ final class JsonFile extends TextFile {
             int at = place[key++];
             if (at >= 0) {
                 row[at] = value(
-                        value, struct.members().get(at).type(), struct.members().get(at));
+                        value, struct.members().get(at).type(), struct.members().get(at), naming, "");
             }
         }
         return row;
     }
 
-    private @Nullable Object value(JsonNode node, Type type, Type.Member column) throws Misfit {
+    /** {@code siblings} names the column, and {@code part} says whether the value is within the key of a map. */
+    private @Nullable Object value(JsonNode node, Type type, Type.Member column, Naming siblings, String part)
+            throws Misfit {
         if (node.isNull() || node.isMissingNode()) {
             return null;
         }
@@ -130,12 +132,12 @@ final class JsonFile extends TextFile {
             return UTF8String.fromString(node.toString());
         }
         if (node.isObject() && type instanceof Type.Struct struct) {
-            return new GenericInternalRow(fields(node, struct, Naming.PLAIN, 0));
+            return new GenericInternalRow(fields(node, struct, siblings.within(column.name() + part), 0));
         }
         if (node.isArray() && type instanceof Type.ListOf list) {
             @Nullable Object[] elements = new Object[node.size()];
             for (int i = 0; i < elements.length; i++) {
-                elements[i] = value(node.get(i), list.element(), column);
+                elements[i] = value(node.get(i), list.element(), column, siblings, part);
             }
             return new GenericArrayData(elements);
         }
@@ -145,8 +147,8 @@ final class JsonFile extends TextFile {
             @Nullable Object[] keys = new Object[node.size()];
             @Nullable Object[] entries = new Object[node.size()];
             for (int i = 0; i < keys.length; i++) {
-                keys[i] = value(node.get(i).get("key"), map.key(), column);
-                entries[i] = value(node.get(i).path("value"), map.value(), column);
+                keys[i] = value(node.get(i).get("key"), map.key(), column, siblings, part + Naming.KEYS);
+                entries[i] = value(node.get(i).path("value"), map.value(), column, siblings, part);
             }
             return new org.apache.spark.sql.catalyst.util.ArrayBasedMapData(
                     new GenericArrayData(keys), new GenericArrayData(entries));

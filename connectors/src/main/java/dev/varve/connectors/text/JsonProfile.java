@@ -4,10 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Identities;
 import dev.varve.api.spi.Limits;
-import dev.varve.api.spi.Named;
-import dev.varve.api.spi.Naming;
-import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.storage.StoredFile;
@@ -23,10 +21,10 @@ final class JsonProfile {
     private final Moments moments;
     private final int depth;
     private final Profile scalars;
-    private @Nullable Map<String, Named<JsonProfile>> fields;
+    private @Nullable Map<String, JsonProfile> fields;
     private @Nullable JsonProfile elements;
     private List<String> lastKeys = List.of();
-    private List<String> lastNames = List.of();
+    private Identities identities = Identities.UNCONTESTED;
     private boolean unbounded;
 
     JsonProfile(Moments moments, int depth) {
@@ -48,7 +46,7 @@ final class JsonProfile {
         } else if (node.isTextual()) {
             scalars.addString(node.asText());
         } else {
-            scalars.add(node.asText(), '.', false);
+            scalars.addLiteral(node.asText());
         }
     }
 
@@ -57,12 +55,10 @@ final class JsonProfile {
         List<String> keys = Lists.newArrayList(object.fieldNames());
         if (!keys.equals(lastKeys)) {
             lastKeys = keys;
-            lastNames = Naming.PLAIN.apply(keys).stream().map(SafeNames::fold).toList();
+            identities = identities.and(Identities.among(List.of(keys)));
         }
-        for (int i = 0; i < keys.size(); i++) {
-            String key = keys.get(i);
-            fields.computeIfAbsent(lastNames.get(i), unused -> new Named<>(key, new JsonProfile(moments, depth + 1)))
-                    .value()
+        for (String key : keys) {
+            fields.computeIfAbsent(key, unused -> new JsonProfile(moments, depth + 1))
                     .add(object.get(key));
         }
     }
@@ -78,8 +74,8 @@ final class JsonProfile {
         }
         Stream<Remark> nested = fields == null
                 ? Stream.empty()
-                : fields.values().stream().flatMap(field -> field.value()
-                        .remarks(Stream.concat(path.stream(), Stream.of(field.name()))
+                : fields.entrySet().stream().flatMap(field -> field.getValue()
+                        .remarks(Stream.concat(path.stream(), Stream.of(field.getKey()))
                                 .toList()));
         return Stream.concat(
                 scalars.remark(path).stream(),
@@ -111,9 +107,12 @@ final class JsonProfile {
         return shapes.isEmpty() ? Type.Scalar.NULL : shapes.size() == 1 ? shapes.get(0) : new Type.AnyOf(shapes);
     }
 
-    private static Type.Struct struct(Map<String, Named<JsonProfile>> fields) {
-        return new Type.Struct(fields.values().stream()
-                .map(field -> new Type.Member(field.name(), field.value().type()))
-                .toList());
+    private Type.Struct struct(Map<String, JsonProfile> fields) {
+        return Type.Struct.union(
+                fields.entrySet().stream()
+                        .map(field -> new Type.Struct(List.of(
+                                new Type.Member(field.getKey(), field.getValue().type()))))
+                        .toList(),
+                identities);
     }
 }

@@ -1,5 +1,6 @@
 package dev.varve.connectors.text;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Locale;
@@ -9,7 +10,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads numbers with a decimal point or a decimal comma, and with or without marks between thousands. */
-final class Numbers {
+public final class Numbers {
     static final int PLAIN_DIGITS = 15;
 
     private static final int LONGEST = 400;
@@ -73,16 +74,43 @@ final class Numbers {
         return new BigDecimal(digits.replace(mark, '.').replace('\u2212', '-'));
     }
 
-    static @Nullable Double special(String text) {
+    public static @Nullable Double special(String text) {
         return text.length() > 9 ? null : SPECIAL.get(text.toLowerCase(Locale.ROOT));
     }
 
     /** Whether the nearest double still spells the same number. */
     static boolean fitsDouble(BigDecimal number) {
-        double nearest = number.doubleValue();
+        return roundsTo(number.doubleValue(), number);
+    }
+
+    /** Whether a number is a spelling of a double: its digits as far as they go, or what a program prints for it. */
+    public static boolean spells(BigDecimal number, double value) {
+        if (number.precision() <= PLAIN_DIGITS && Math.abs(value) >= Double.MIN_NORMAL) {
+            return Double.isFinite(value);
+        }
+        return Double.isFinite(value)
+                && (shortest(value).compareTo(number) == 0
+                        || BigDecimal.valueOf(value).compareTo(number) == 0
+                        || roundsTo(value, number));
+    }
+
+    /** The same for a float. */
+    public static boolean spellsFloat(BigDecimal number, float value) {
+        return Float.isFinite(value)
+                && (new BigDecimal(NumberOutput.toString(value, true)).compareTo(number) == 0
+                        || new BigDecimal(Float.toString(value)).compareTo(number) == 0
+                        || roundsTo(value, number));
+    }
+
+    /** Java 17 sometimes prints a digit more than it needs. */
+    static BigDecimal shortest(double value) {
+        return new BigDecimal(NumberOutput.toString(value, true));
+    }
+
+    private static boolean roundsTo(double value, BigDecimal number) {
         BigDecimal bare = number.stripTrailingZeros();
-        return Double.isFinite(nearest)
-                && new BigDecimal(nearest)
+        return Double.isFinite(value)
+                && new BigDecimal(value)
                                 .round(new MathContext(bare.precision()))
                                 .compareTo(bare)
                         == 0;

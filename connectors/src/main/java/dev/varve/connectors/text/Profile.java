@@ -29,6 +29,9 @@ final class Profile {
     private int scale;
     private boolean seen;
 
+    private final NumberForms forms = new NumberForms();
+    private boolean literal;
+
     Profile(Moments moments) {
         this.moments = moments;
     }
@@ -51,6 +54,12 @@ final class Profile {
             number(text, mark, european, readings);
         }
         keep(text, readings);
+    }
+
+    /** Takes a value that its file marks as a number or a truth value, so that its spelling says nothing. */
+    void addLiteral(String value) {
+        literal = true;
+        add(value, '.', false);
     }
 
     /** Takes a value that its file marks as a string, which a date is too. */
@@ -99,6 +108,7 @@ final class Profile {
     private void number(String text, @Nullable Character mark, boolean european, Set<Reading> readings) {
         if (Numbers.isPlain(text)) {
             readings.addAll(WHOLE);
+            forms.addPlain();
             return;
         }
         if (Numbers.special(text) != null) {
@@ -122,6 +132,9 @@ final class Profile {
         if (Numbers.fitsDouble(number)) {
             readings.add(Reading.DOUBLE);
         }
+        if (!literal) {
+            forms.add(text, number);
+        }
         if (number.scale() == 0) {
             readings.addAll(
                     number.unscaledValue().bitLength() < Long.SIZE
@@ -135,11 +148,12 @@ final class Profile {
             return Type.Scalar.NULL;
         }
         return fits.isEmpty()
-                ? new Type.Text(Set.of(), Set.of(), 0, 0)
+                ? Type.Text.WORDS
                 : new Type.Text(
                         Set.copyOf(fits),
                         Set.copyOf(clues),
                         scale > USUAL_DIGITS ? digits : Math.max(digits, USUAL_DIGITS),
-                        scale);
+                        scale,
+                        literal ? Set.of() : forms.all());
     }
 }

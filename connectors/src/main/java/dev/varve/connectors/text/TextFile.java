@@ -144,7 +144,7 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
             return new VarveException(
                     ErrorCode.BAD_DATA,
                     file + " has a stray or unclosed quote: " + failure.getMessage(),
-                    "a field with a quote must be quoted, and the quote doubled");
+                    "double each quote within a quoted field; or give escape, if a mark such as \\ stands before it; or quote: none, if no field is quoted");
         }
         if (failure instanceof ZipException || failure instanceof EOFException) {
             return new VarveException(

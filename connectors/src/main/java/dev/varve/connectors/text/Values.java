@@ -1,5 +1,6 @@
 package dev.varve.connectors.text;
 
+import com.google.common.collect.Range;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
@@ -18,14 +19,18 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** Reads text as a value of a given type, in Spark's internal form. It rounds nothing but a double's last digits. */
+/** Reads text as a value of a given type, in Spark's internal form. It rounds nothing. */
 public final class Values {
     private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "1");
     private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "0");
+
+    /** The seconds from 1970 to the years 1 and 10000. */
+    private static final Range<Long> SECONDS = Range.closed(-62_135_596_800L, 253_402_300_800L);
 
     private final Moments moments;
     private final @Nullable Character decimalMark;
@@ -35,14 +40,20 @@ public final class Values {
         decimalMark = options.decimalMark();
     }
 
-    /** Reads a string of a typed file as days or microseconds from 1970. */
-    public @Nullable Long readTime(String text, Type.Member column) {
+    /** Reads text that is no file's record, such as a string of a typed file. {@code source} is where it is from. */
+    public @Nullable Object read(String text, Type.Member column, Supplier<String> source, String fix) {
         try {
-            return read(text, column.type(), column) instanceof Number number ? number.longValue() : null;
+            return read(text, column.type(), column);
         } catch (Misfit e) {
-            throw new VarveException(
-                    ErrorCode.BAD_DATA, e.problem(), "give dateFormat or timestampFormat, or another type");
+            throw new VarveException(ErrorCode.BAD_DATA, source.get() + ": " + e.problem(), fix);
         }
+    }
+
+    /** What one value that is no file's record could be read as. */
+    public Type profile(String text) {
+        Profile profile = new Profile(moments);
+        profile.add(text, decimalMark, false);
+        return profile.type() == Type.Scalar.NULL ? Type.Text.WORDS : profile.type();
     }
 
     /** Blank text is NULL in all but strings and bytes. The column's clues settle what the value itself leaves open. */
@@ -75,8 +86,8 @@ public final class Values {
                     case INT -> number(text, column, mark).intValueExact();
                     case SHORT -> number(text, column, mark).shortValueExact();
                     case BYTE -> number(text, column, mark).byteValueExact();
-                    case FLOAT -> (float) real(text, column, mark);
-                    case DOUBLE -> real(text, column, mark);
+                    case FLOAT -> (float) real(text, scalar, column, mark);
+                    case DOUBLE -> real(text, scalar, column, mark);
                     case BOOLEAN -> truth(text.toLowerCase(Locale.ROOT));
                     case BINARY -> Base64.getDecoder().decode(text);
                     case DATE, DATETIME, TIMESTAMP -> time(text, scalar, column);
@@ -84,7 +95,10 @@ public final class Values {
                 };
             }
             throw new IllegalArgumentException();
-        } catch (ArithmeticException | IllegalArgumentException | DateTimeException e) {
+        } catch (ArithmeticException e) {
+            throw new Misfit("column " + column.name() + " has " + Words.quote(text) + ", which is no " + type
+                    + " unless a derive converts it");
+        } catch (IllegalArgumentException | DateTimeException e) {
             throw new Misfit("column " + column.name() + " has " + Words.quote(text) + ", which is no " + type);
         }
     }
@@ -96,13 +110,15 @@ public final class Values {
         return TRUE.contains(text);
     }
 
-    private static double real(String text, Type.Member column, @Nullable Character mark) throws Misfit {
+    private static double real(String text, Type.Scalar type, Type.Member column, @Nullable Character mark)
+            throws Misfit {
         Double special = Numbers.special(text);
         if (special != null) {
             return special;
         }
-        double value = number(text, column, mark).doubleValue();
-        if (Double.isInfinite(value)) {
+        BigDecimal number = number(text, column, mark);
+        double value = number.doubleValue();
+        if (!(type == Type.Scalar.FLOAT ? Numbers.spellsFloat(number, (float) value) : Numbers.spells(number, value))) {
             throw new ArithmeticException();
         }
         return value == 0 && text.startsWith("-") ? -0.0 : value;
@@ -132,9 +148,13 @@ public final class Values {
         if (moment == null && type == Type.Scalar.DATE) {
             return Days.number(LocalDate.parse(text, DateTimeFormatter.BASIC_ISO_DATE));
         }
-        if (moment == null && type == Type.Scalar.TIMESTAMP && !text.matches("\\d{8}|\\d{12,}")) {
+        if (moment == null && type == Type.Scalar.TIMESTAMP) {
             // Seconds from 1970. Eight digits are more likely a date, and twelve a finer unit.
-            return number(text, column, '.').movePointRight(6).longValueExact();
+            long micros = number(text, column, '.').movePointRight(6).longValueExact();
+            if (text.matches("\\d{8}|\\d{12,}") || !SECONDS.contains(micros / 1_000_000)) {
+                throw new ArithmeticException();
+            }
+            return micros;
         }
         if (moment == null
                 || (type != Type.Scalar.TIMESTAMP && moment.zone() != null)

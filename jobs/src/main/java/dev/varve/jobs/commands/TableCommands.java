@@ -15,7 +15,9 @@ import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -31,13 +33,17 @@ final class TableCommands {
     static final class ListTables extends BaseCommand {
         @Override
         void execute(Engine engine) {
-            List<TableInfo> tables = engine.tables();
+            Map<String, String> unreadable = new TreeMap<>();
+            List<TableInfo> tables = engine.tables((name, failure) -> unreadable.put(name, failure.problem()));
+            unreadable.forEach((name, problem) -> warn(name + " cannot be read: " + problem));
             if (root.json) {
                 ObjectNode json = JsonNodeFactory.instance.objectNode();
                 json.putArray("tables")
                         .addAll(tables.stream().map(TableCommands::json).toList());
+                unreadable.forEach(
+                        (name, problem) -> json.withObjectProperty("unreadable").put(name, problem));
                 out().println(json);
-            } else if (tables.isEmpty()) {
+            } else if (tables.isEmpty() && unreadable.isEmpty()) {
                 err().println("There are no tables in " + root.warehouse);
             } else {
                 out().println(summary(tables));

@@ -2,6 +2,7 @@ package dev.varve.jobs.yaml;
 
 import dev.varve.api.Extract;
 import dev.varve.api.Format;
+import dev.varve.api.Ingest;
 import dev.varve.api.Migration;
 import dev.varve.api.SelectRecipe;
 import dev.varve.api.Varve;
@@ -30,13 +31,18 @@ final class IrregularKeys {
     /** Those whose method takes what is read. */
     private static final Map<Key<?>, Form> FORMS = Map.of(
             Keys.ORDER_BY, new Form(TEXTS, yaml -> String.join(", ", yaml.texts())),
-            Keys.NULL_MARKER, new Form(Form.TEXT_OR_NULL, Yaml::literal),
             Keys.MAX_BYTES, new Form(Form.TEXT, yaml -> Spellings.bytes(yaml.text())));
 
     private static final Map<Key<?>, Rule> RULES = Map.of(
-            Keys.PARTITION, PartitionGrammar.RULE,
-            Keys.DISTINCT, new Rule(TEXTS, (recipe, yaml) -> distinct((SelectRecipe) recipe, yaml)),
-            Keys.ORIGINS, new Rule(Form.anyOf(TEXTS, Form.byName(TEXTS)), (varve, from) -> migrate(from)));
+            Keys.PARTITION,
+            PartitionGrammar.RULE,
+            Keys.NULL_MARKER,
+            new Rule(Form.oneOrMore(Form.TEXT_OR_NULL), (step, yaml) -> ((Ingest<?>) step)
+                    .nullMarker(yaml.items().stream().map(Yaml::literal).toArray(String[]::new))),
+            Keys.DISTINCT,
+            new Rule(TEXTS, (recipe, yaml) -> distinct((SelectRecipe) recipe, yaml)),
+            Keys.ORIGINS,
+            new Rule(Form.anyOf(TEXTS, Form.byName(TEXTS)), (varve, from) -> migrate(from)));
 
     /** An extract's format is spelled as a load's is, and the DSL refuses the two that it cannot write. */
     private static final Rule EXTRACT_FORMAT = new Rule(

@@ -8,6 +8,7 @@ import dev.varve.api.Measure;
 import dev.varve.api.Trait;
 import dev.varve.api.spi.Assertion;
 import dev.varve.api.spi.Extent;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.PivotValue;
 import dev.varve.api.spi.Settings;
@@ -49,7 +50,7 @@ final class Canonical {
             return of(named.name()) + ": " + of(named.value());
         } else if (value instanceof Settings settings) {
             return settings.stated().entrySet().stream()
-                    .map(entry -> entry.getKey() + "=" + of(entry.getValue()))
+                    .map(entry -> entry.getKey() + "=" + of(asFirstStored(entry.getKey(), entry.getValue())))
                     .collect(Collectors.joining(", ", "{", "}"));
         } else if (value instanceof Measure measure) {
             return of(measure.settings());
@@ -86,5 +87,12 @@ final class Canonical {
 
     private static String word(Grain unit) {
         return unit.name().toLowerCase(Locale.ROOT);
+    }
+
+    /** A lone marker for NULL is spelled as text, and not as a list of one. */
+    private static Object asFirstStored(String key, Object value) {
+        return key.equals(Keys.NULL_MARKER.word()) && value instanceof List<?> markers && markers.size() == 1
+                ? markers.get(0)
+                : value;
     }
 }

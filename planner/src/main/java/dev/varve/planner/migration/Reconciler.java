@@ -30,19 +30,52 @@ import java.util.stream.Stream;
  * lossless widening only. The types that come out do not depend on the order of the shards.
  */
 public final class Reconciler {
-    /** A type, and the first shard that was seen to have it. */
-    public record Witness(String shard, Type type) {}
+    /**
+     * A type, and the first shard that was seen to have it.
+     *
+     * @param named whether its fields have the table's names already
+     */
+    public record Witness(String shard, Type type, boolean named) {
+        public Witness(String shard, Type type) {
+            this(shard, type, false);
+        }
 
-    /** The schema, and what deserves a warning about it. */
-    public record Result(Type.Struct schema, List<String> warnings) {}
+        private Witness as(Type part) {
+            return new Witness(shard, part, named);
+        }
+    }
 
-    private final Naming naming;
+    /**
+     * The table as it stands.
+     *
+     * @param columns these keep their spelling and place unless they are renamed, and are never dropped
+     * @param held the schemas of the shards that its ledger knows
+     * @param earlier has the renames that those were read with
+     * @param unaccounted whether it may have rows of other shards too, whose types must then not narrow
+     * @param added the columns that Varve adds to those of the shards, in lower case
+     */
+    public record Table(
+            Type.Struct columns, List<Type.Struct> held, Naming earlier, boolean unaccounted, Set<String> added) {
+        public static final Table NONE = new Table(Type.Struct.EMPTY, List.of(), Naming.PLAIN, false, Set.of());
+    }
+
+    /**
+     * The schema, how shards' fields and the table's own columns come to it, and what deserves a warning.
+     *
+     * @param respelled the columns that are guessed to be numbers, and in which two texts may spell one
+     */
+    public record Result(
+            Type.Struct schema, Naming naming, ColumnMoves moves, List<String> respelled, List<String> warnings) {
+        public static final Result NONE =
+                new Result(Type.Struct.EMPTY, Naming.PLAIN, ColumnMoves.NONE, List.of(), List.of());
+    }
+
+    private final List<String> respelled = new ArrayList<>();
     private final Map<String, Named<Type>> stated = new LinkedHashMap<>();
     private final Set<String> paths = new LinkedHashSet<>();
     private final List<String> warnings = new ArrayList<>();
 
     private Reconciler(Settings ingest, Place place) {
-        naming = Naming.of(ingest);
         for (Named<String> type : ingest.get(Keys.TYPES)) {
             try {
                 stated.put(SafeNames.fold(type.name()), new Named<>(type.name(), TypeNames.parse(type.value())));
@@ -57,20 +90,64 @@ public final class Reconciler {
      *
      * @param shards each shard's own schema, under its own names
      * @param declared the schema that the user gave, if any; it has the last word after {@code types}
-     * @param existing the table's schema, whose columns keep their spelling and place, and are never dropped
      */
     public static Result reconcile(
-            Settings ingest, Place place, List<Witness> shards, Optional<Type.Struct> declared, Type.Struct existing) {
+            Settings ingest, Place place, List<Witness> shards, Optional<Type.Struct> declared, Table table) {
         Reconciler reconciler = new Reconciler(ingest, place);
-        Type.Struct schema = reconciler.struct("", shards, declared, existing);
+        Naming naming = ColumnNames.assign(
+                Naming.of(ingest),
+                siblings(shards.stream().map(Witness::type), declared),
+                table.columns(),
+                table.earlier());
+        Naming before = ColumnNames.assign(
+                table.earlier(), siblings(table.held().stream(), declared), table.columns(), table.earlier());
+        ColumnMoves moves = ColumnMoves.between(before, naming, table.held(), table.columns());
+        Type.Struct existing = new Type.Struct(moves.apply(table.columns()).members().stream()
+                .filter(member -> !table.added().contains(SafeNames.fold(member.name())))
+                .toList());
+        List<Witness> witnesses = new ArrayList<>(shards);
+        if (table.unaccounted()) {
+            witnesses.add(new Witness("the table", existing, true));
+        }
+        Map<String, Naming> nested = new HashMap<>();
+        Type.Struct schema = reconciler.struct("", witnesses, declared, existing, naming, nested);
         reconciler.checkOptionsApply(
-                ingest, place, Stream.concat(shards.stream().map(Witness::type), declared.stream()));
-        return new Result(schema, reconciler.warnings);
+                ingest,
+                place,
+                Stream.of(
+                                shards.stream().map(Witness::type),
+                                declared.stream(),
+                                Stream.of(table.columns())
+                                        .filter(unused -> table.unaccounted())
+                                        .map(Reconciler::originals))
+                        .flatMap(schemas -> schemas));
+        return new Result(schema, naming.with(nested), moves, reconciler.respelled, reconciler.warnings);
     }
 
+    private static Type.Struct originals(Type.Struct table) {
+        return new Type.Struct(table.members().stream()
+                .map(column -> new Type.Member(column.original(), column.type()))
+                .toList());
+    }
+
+    /** A declared name that is safe already may be one that an export made safe, so it claims no column for itself. */
+    private static List<List<String>> siblings(Stream<? extends Type> schemas, Optional<Type.Struct> declared) {
+        List<List<String>> own =
+                schemas.map(schema -> ((Type.Struct) schema).names()).distinct().toList();
+        return Stream.concat(own.stream(), declared.stream().map(schema -> schema.names().stream()
+                        .filter(name -> !SafeNames.of(name).equals(name))
+                        .toList()))
+                .toList();
+    }
+
+    /** {@code nested} takes the naming of the fields within each member. */
     private Type.Struct struct(
-            String path, List<Witness> witnesses, Optional<Type.Struct> declared, Type.Struct existing) {
-        Naming names = path.isEmpty() ? naming : Naming.PLAIN;
+            String path,
+            List<Witness> witnesses,
+            Optional<Type.Struct> declared,
+            Type.Struct existing,
+            Naming names,
+            Map<String, Naming> nested) {
         Optional<Type.Struct> given = declared.map(struct -> named(struct, names));
         Map<String, Type.Member> members = new LinkedHashMap<>();
         Map<String, List<Witness>> seen = new HashMap<>();
@@ -78,10 +155,11 @@ public final class Reconciler {
                 .flatMap(struct -> struct.members().stream())
                 .forEach(member -> members.putIfAbsent(SafeNames.fold(member.name()), member));
         for (Witness witness : witnesses) {
-            for (Type.Member member : named((Type.Struct) witness.type(), names).members()) {
+            for (Type.Member member : named((Type.Struct) witness.type(), witness.named() ? Naming.PLAIN : names)
+                    .members()) {
                 String key = SafeNames.fold(member.name());
                 members.putIfAbsent(key, member);
-                seen.computeIfAbsent(key, unused -> new ArrayList<>()).add(new Witness(witness.shard(), member.type()));
+                seen.computeIfAbsent(key, unused -> new ArrayList<>()).add(witness.as(member.type()));
             }
         }
         List<Type.Member> merged = new ArrayList<>();
@@ -94,6 +172,7 @@ public final class Reconciler {
                 warnings.add(at + " is in " + types.get(0).shard() + " but not in the schema; it is kept");
             }
             paths.add(at);
+            Site site = new Site(at, key, nested);
             Type type = Optional.ofNullable(stated.get(SafeNames.fold(at)))
                     .map(Named::value)
                     .map(scalar -> shapes(types).stream().allMatch(shape -> shape.type() instanceof Type.ListOf)
@@ -101,9 +180,9 @@ public final class Reconciler {
                                     && scalar != Type.Scalar.JSON
                             ? new Type.ListOf(scalar)
                             : scalar)
-                    .map(chosen -> merge(at, types, Optional.of(chosen), Optional.empty()))
+                    .map(chosen -> merge(site, types, Optional.of(chosen), Optional.empty()))
                     .orElseGet(() ->
-                            merge(at, types, declaredType, existing.find(key).map(Type.Member::type)));
+                            merge(site, types, declaredType, existing.find(key).map(Type.Member::type)));
             merged.add(new Type.Member(
                     member.name(),
                     type,
@@ -113,7 +192,15 @@ public final class Reconciler {
         return new Type.Struct(merged);
     }
 
-    private Type merge(String path, List<Witness> witnesses, Optional<Type> declared, Optional<Type> existing) {
+    /** A field: its path, and where the naming of the fields within it goes. */
+    private record Site(String path, String key, Map<String, Naming> namings) {
+        Site ofKeys() {
+            return new Site(path, key + Naming.KEYS, namings);
+        }
+    }
+
+    private Type merge(Site site, List<Witness> witnesses, Optional<Type> declared, Optional<Type> existing) {
+        String path = site.path();
         List<Witness> shapes = shapes(witnesses);
         if (declared.filter(type -> type == Type.Scalar.JSON).isPresent()) {
             return Type.Scalar.JSON;
@@ -134,36 +221,41 @@ public final class Reconciler {
             throw conflict(path, all, "json");
         }
         if (first instanceof Type.Struct) {
-            Type.Struct struct = struct(
-                    path,
-                    shapes,
-                    declared.map(Type.Struct.class::cast),
-                    part(existing, Type.Struct.class, whole -> whole).orElse(Type.Struct.EMPTY));
+            Optional<Type.Struct> given = declared.map(Type.Struct.class::cast);
+            Type.Struct had = part(existing, Type.Struct.class, whole -> whole).orElse(Type.Struct.EMPTY);
+            Naming names = ColumnNames.assign(
+                    Naming.PLAIN,
+                    siblings(shapes.stream().filter(shape -> !shape.named()).map(Witness::type), given),
+                    had,
+                    Naming.PLAIN);
+            Map<String, Naming> nested = new HashMap<>();
+            Type.Struct struct = struct(path, shapes, given, had, names, nested);
+            site.namings().put(site.key(), names.with(nested));
             return struct.members().isEmpty() ? Type.Scalar.JSON : struct;
         }
         if (first instanceof Type.ListOf) {
             return new Type.ListOf(
-                    mergeParts(path, shapes, declared, existing, Type.ListOf.class, Type.ListOf::element));
+                    mergeParts(site, shapes, declared, existing, Type.ListOf.class, Type.ListOf::element));
         }
         if (first instanceof Type.MapOf) {
             return new Type.MapOf(
-                    mergeParts(path, shapes, declared, existing, Type.MapOf.class, Type.MapOf::key),
-                    mergeParts(path, shapes, declared, existing, Type.MapOf.class, Type.MapOf::value));
+                    mergeParts(site.ofKeys(), shapes, declared, existing, Type.MapOf.class, Type.MapOf::key),
+                    mergeParts(site, shapes, declared, existing, Type.MapOf.class, Type.MapOf::value));
         }
         return declared.orElseGet(() -> scalar(path, shapes));
     }
 
     private <T extends Type> Type mergeParts(
-            String path,
+            Site site,
             List<Witness> shapes,
             Optional<Type> declared,
             Optional<Type> existing,
             Class<T> kind,
             Function<T, Type> part) {
         List<Witness> parts = shapes.stream()
-                .map(shape -> new Witness(shape.shard(), part.apply(kind.cast(shape.type()))))
+                .map(shape -> shape.as(part.apply(kind.cast(shape.type()))))
                 .toList();
-        return merge(path, parts, part(declared, kind, part), part(existing, kind, part));
+        return merge(site, parts, part(declared, kind, part), part(existing, kind, part));
     }
 
     private Type scalar(String path, List<Witness> shapes) {
@@ -180,7 +272,11 @@ public final class Reconciler {
         Set<Type> types = shapes.stream()
                 .map(shape -> shape.type() instanceof Type.Text ? read.orElseThrow() : shape.type())
                 .collect(Collectors.toSet());
-        return Widening.of(types).orElseThrow(() -> conflict(path, shapes, "string"));
+        Type type = Widening.of(types).orElseThrow(() -> conflict(path, shapes, "string"));
+        if (type != Type.Scalar.STRING && text.filter(Type.Text::mayRespell).isPresent()) {
+            respelled.add(path);
+        }
+        return type;
     }
 
     private void warnOfMixedText(String path, List<Witness> shapes, Optional<Type> read) {
@@ -258,7 +354,7 @@ public final class Reconciler {
     private static List<Witness> shapes(List<Witness> witnesses) {
         return witnesses.stream()
                 .flatMap(witness -> witness.type() instanceof Type.AnyOf any
-                        ? any.shapes().stream().map(shape -> new Witness(witness.shard(), shape))
+                        ? any.shapes().stream().map(witness::as)
                         : Stream.of(witness))
                 .filter(witness -> witness.type() != Type.Scalar.NULL)
                 .toList();

@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -106,5 +108,45 @@ public final class Schemas {
                 .filter(part -> !part.value().isEmpty())
                 .map(part -> part.name() + Words.some(part.value()))
                 .collect(Collectors.joining("; "));
+    }
+
+    /**
+     * A shard's schema in which a leaf has the type that an earlier release gave it, if a shard that the table holds has it
+     * so. That keeps such a table going as it is.
+     */
+    public static Type.Struct keepingFormer(Type.Struct schema, List<Type.Struct> former, List<Type.Struct> held) {
+        return former.isEmpty() ? schema : (Type.Struct) keeping(schema, List.copyOf(former), List.copyOf(held));
+    }
+
+    private static Type keeping(Type type, List<Type> former, List<Type> held) {
+        BiFunction<Type, Function<Type, Optional<Type>>, Type> within = (part, step) -> keeping(
+                part,
+                former.stream().flatMap(whole -> step.apply(whole).stream()).toList(),
+                held.stream().flatMap(whole -> step.apply(whole).stream()).toList());
+        if (type instanceof Type.Struct struct) {
+            return new Type.Struct(struct.members().stream()
+                    .map(member -> member.as(within.apply(
+                            member.type(),
+                            whole -> whole instanceof Type.Struct fields
+                                    ? fields.find(member.name()).map(Type.Member::type)
+                                    : Optional.empty())))
+                    .toList());
+        }
+        if (type instanceof Type.ListOf list) {
+            return new Type.ListOf(within.apply(
+                    list.element(),
+                    whole -> whole instanceof Type.ListOf other ? Optional.of(other.element()) : Optional.empty()));
+        }
+        if (type instanceof Type.MapOf map) {
+            return new Type.MapOf(
+                    map.key(),
+                    within.apply(
+                            map.value(),
+                            whole ->
+                                    whole instanceof Type.MapOf other ? Optional.of(other.value()) : Optional.empty()));
+        }
+        return type instanceof Type.AnyOf || held.contains(type)
+                ? type
+                : former.stream().filter(held::contains).findFirst().orElse(type);
     }
 }

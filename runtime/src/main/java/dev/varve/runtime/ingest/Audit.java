@@ -32,6 +32,7 @@ record Audit(Target target, IngestInspector input) {
         boolean dated = input.facts.isMigration();
         List<ListedShard> shards = dated ? status.sync().chosen() : input.facts.listed();
         ConformedReader reader = input.readerOf(settings, status, shards);
+        reader.respellings().forEach(outcome::warn);
         Map<Integer, Digest> read = Digest.byTag(reader.read(shards, shard -> true));
         Map<ListedShard.Slot, Digest> inShards = new TreeMap<>();
         IntStream.range(0, shards.size())
@@ -43,6 +44,8 @@ record Audit(Target target, IngestInspector input) {
                 ? compareDays(inShards, inTable, inLedger, outcome)
                 : compareFiles(inShards, inTable, status.known().isPresent() ? inLedger : inShards);
         if (!differences.isEmpty()) {
+            differences.addAll(
+                    0, reader.unlike(input.slots.without(target.table().orElseThrow())));
             throw new VarveException(
                     ErrorCode.VERIFICATION_FAILED,
                     target.name() + " differs from its source:\n"

@@ -55,9 +55,11 @@ record FilesByShard(Map<ListedShard.Slot, Map<DataFile, Long>> bySlot) {
 
     private static FilesByShard of(Target target, Slots slots, Column filter) {
         Map<ListedShard.Slot, Map<DataFile, Long>> held = new TreeMap<>();
-        if (areInTheLog(target, slots)) {
+        // Another writer's checkpoint may have left the log without counts.
+        if (areInTheLog(target, slots)
+                && target.files().stream().allMatch(file -> file.rows().isPresent())) {
             target.files().forEach(file -> held.computeIfAbsent(slots.of(file.partition()), unused -> new HashMap<>())
-                    .put(file, file.rows().orElse(0)));
+                    .put(file, file.rows().orElseThrow()));
             return new FilesByShard(held);
         }
         Map<Path, DataFile> files = target.files().stream()

@@ -127,6 +127,7 @@ final class IngestInspector implements IngestObserver {
         other.reconcile(
                 shards,
                 status.known().orElse(Ledger.EMPTY),
+                renames(),
                 slots.without(target.table().orElseThrow()),
                 hasUnaccountedRows(status));
         other.retain(target.layout());
@@ -173,15 +174,23 @@ final class IngestInspector implements IngestObserver {
         Type.Struct existing = staying.map(slots::without).orElse(Type.Struct.EMPTY);
         target.reached("reading schemas");
         reader().open(opened);
-        reader().reconcile(status.sync().chosen(), status.ledger(), existing, hasUnaccountedRows(status));
+        reader().reconcile(
+                        status.sync().chosen(),
+                        status.ledger(),
+                        status.continues() ? renames() : Map.of(),
+                        existing,
+                        hasUnaccountedRows(status));
         layout = wantedLayout();
         target.partition().ifPresent(this::checkPartition);
         reader().retain(layout);
         List<String> gained = staying.stream()
-                .flatMap(table -> Sets.difference(paths(schema()), paths(table.schema())).stream())
+                .flatMap(table -> Sets.difference(
+                        paths(SparkTypes.fromSpark(schema())),
+                        paths(reader().renamed(SparkTypes.fromSpark(table.schema()))))
+                        .stream())
                 .toList();
         return new SchemaChange(
-                Schemas.retyped(existing, SparkTypes.fromSpark(reader().stored())),
+                reader().retyped(existing),
                 gained,
                 staying.filter(table -> !List.of(table.schema().fieldNames()).containsAll(layout.ownColumns()))
                         .isPresent());
@@ -196,8 +205,12 @@ final class IngestInspector implements IngestObserver {
                 .toList();
     }
 
-    private static Set<String> paths(StructType schema) {
-        return Schemas.leaves(SparkTypes.fromSpark(schema), Naming.PLAIN).keySet();
+    private static Set<String> paths(Type.Struct schema) {
+        return Schemas.leaves(schema, Naming.PLAIN).keySet();
+    }
+
+    private Map<String, String> renames() {
+        return state.map(IngestState::renames).orElse(Map.of());
     }
 
     /** Whether the table has rows that stay, of whose shards the ledger knows nothing. */

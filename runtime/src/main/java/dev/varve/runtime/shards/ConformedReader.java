@@ -1,6 +1,7 @@
 package dev.varve.runtime.shards;
 
-import dev.varve.api.Format;
+import static org.apache.spark.sql.functions.col;
+
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
@@ -23,6 +24,7 @@ import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
 import dev.varve.planner.migration.Reconciler;
+import dev.varve.planner.migration.Respellings;
 import dev.varve.planner.migration.Schemas;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.store.Catalog;
@@ -42,7 +44,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -53,7 +54,6 @@ import org.apache.spark.sql.types.StructType;
 
 /** Reads a step's shards as rows of one schema: reconciled, renamed, typed, and with the derived columns. */
 public final class ConformedReader {
-    private static final Pattern FOLDER_KEY = Pattern.compile("/(\\w+)=");
 
     private final Catalog catalog;
     private final RunContext run;
@@ -64,7 +64,10 @@ public final class ConformedReader {
     private final Optional<Declared> declared;
     private final ShardReader files;
     private final Map<ListedShard, ShardReader.Opened> opened = new HashMap<>();
-    private final List<String> warnings = new ArrayList<>();
+
+    private Reconciler.Result reconciled = Reconciler.Result.NONE;
+    private List<String> respellings = List.of();
+    private Ledger held = Ledger.EMPTY;
     private Type.Struct columns = Type.Struct.EMPTY;
     private TableLayout layout = TableLayout.NONE;
 
@@ -114,10 +117,18 @@ public final class ConformedReader {
 
     /**
      * Settles the schema that rows are read with from here on.
-     *
+     * @param renames those that the ledger's shards were read with
      * @param unaccounted whether the table may have rows of shards that neither the ledger nor the listing knows, whose types must then not narrow
      */
-    public void reconcile(Collection<ListedShard> shards, Ledger ledger, Type.Struct existing, boolean unaccounted) {
+    public void reconcile(
+            Collection<ListedShard> shards,
+            Ledger ledger,
+            Map<String, String> renames,
+            Type.Struct existing,
+            boolean unaccounted) {
+        held = ledger;
+        opened.replaceAll((shard, contents) ->
+                contents.as(Schemas.keepingFormer(contents.schema(), contents.formerSchemas(), ledger.schemas())));
         Map<Type.Struct, Reconciler.Witness> witnesses = new LinkedHashMap<>();
         schemas(shards, ledger)
                 .forEach(shard -> witnesses.putIfAbsent(
@@ -127,17 +138,20 @@ public final class ConformedReader {
                         settings.get(Keys.DERIVE).stream().map(Named::name))
                 .map(SafeNames::fold)
                 .collect(Collectors.toSet());
-        Type.Struct table = new Type.Struct(existing.members().stream()
-                .filter(member -> !added.contains(SafeNames.fold(member.name())))
-                .toList());
-        if (unaccounted) {
-            witnesses.putIfAbsent(table, new Reconciler.Witness("the table", table));
+
+        reconciled = Reconciler.reconcile(
+                settings,
+                place,
+                List.copyOf(witnesses.values()),
+                declared.map(Declared::columns),
+                new Reconciler.Table(existing, ledger.schemas(), new Naming(renames), unaccounted, added));
+        int others = reconciled.warnings().size();
+        if (!reconciled.respelled().isEmpty()) {
+            searchRespellings(shards, existing);
         }
-        Reconciler.Result result = Reconciler.reconcile(
-                settings, place, List.copyOf(witnesses.values()), declared.map(Declared::columns), table);
-        columns = result.schema();
-        warnings.clear();
-        warnings.addAll(result.warnings());
+        columns = reconciled.schema();
+        respellings =
+                reconciled.warnings().subList(others, reconciled.warnings().size());
         if (columns.members().isEmpty()) {
             throw new VarveException(
                     ErrorCode.BAD_DATA,
@@ -156,6 +170,53 @@ public final class ConformedReader {
                 });
     }
 
+    /** Shards that the table holds already are read again only when a column first becomes suspect. */
+    private void searchRespellings(Collection<ListedShard> shards, Type.Struct existing) {
+        List<Type.Member> suspects = reconciled.respelled().stream()
+                .flatMap(name -> reconciled.schema().find(name).stream())
+                .toList();
+        boolean known = suspects.stream()
+                .allMatch(column -> Respellings.arePossible(column.name(), held.schemas(), reconciled.naming()));
+        List<ShardReader.Opened> searched = new ArrayList<>(opened.values());
+        searched.addAll(files.open(shards.stream()
+                .filter(shard -> !known && !opened.containsKey(shard))
+                .map(survey::shard)
+                .toList()));
+        reconciled = Respellings.settle(
+                reconciled,
+                files.respellings(searched, suspects, reconciled.naming()),
+                searched.size() == schemas(shards, held).size(),
+                existing);
+    }
+
+    /** The table's columns under the names that they are to have. */
+    public Type.Struct renamed(Type.Struct existing) {
+        return reconciled.moves().apply(existing);
+    }
+
+    /** The changes to the table's columns for which its rows must be rewritten. */
+    public List<String> retyped(Type.Struct existing) {
+        return Stream.concat(
+                        reconciled.moves().describe(existing).stream(),
+                        Schemas.retyped(renamed(existing), SparkTypes.fromSpark(stored())).stream())
+                .toList();
+    }
+
+    /** How the columns that shards are read as differ from the table's, as they do where an earlier release lost one. */
+    public List<String> unlike(Type.Struct existing) {
+        return Stream.concat(
+                        retyped(existing).stream().map(change -> "the shards would change " + change),
+                        columns.names().stream()
+                                .filter(name -> renamed(existing).find(name).isEmpty())
+                                .map(name -> "the table lacks their column " + name))
+                .toList();
+    }
+
+    /** The warnings about different texts that spell one number. */
+    public List<String> respellings() {
+        return respellings;
+    }
+
     /** From here on, rows of the layout's expired partitions are left out. */
     public void retain(TableLayout layout) {
         this.layout = layout;
@@ -163,13 +224,9 @@ public final class ConformedReader {
 
     /** What reconciling and opening have found that deserves a look. */
     public List<String> warnings() {
-        List<String> all = new ArrayList<>(warnings);
+        List<String> all = new ArrayList<>(reconciled.warnings());
         all.addAll(remarks());
-        folderColumns()
-                .forEach(
-                        name -> all.add(
-                                "folders are named " + name
-                                        + "=..., and no such column is read from their names; migrate with a pattern, or make each an origin"));
+
         List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
                 .filter(leaf -> leaf.getValue() == Type.Scalar.DATETIME
                         && declared.isEmpty()
@@ -208,26 +265,12 @@ public final class ConformedReader {
 
     private boolean isTyped(List<String> original) {
         String path = Stream.concat(
-                        Stream.of(Naming.of(settings).apply(original.get(0))),
+                        Stream.of(reconciled.naming().apply(original.get(0))),
                         original.stream().skip(1).map(SafeNames::of))
                 .collect(Collectors.joining(".", "", "."));
         return declared.isPresent()
                 || settings.get(Keys.TYPES).stream()
                         .anyMatch(type -> SafeNames.fold(path).startsWith(SafeNames.fold(type.name()) + "."));
-    }
-
-    /** The keys of folders like {@code country=IT} that files lie in, and that neither a column nor the source's own name has. */
-    private List<String> folderColumns() {
-        String said = settings.toString() + catalog.base();
-        return opened.values().stream()
-                .flatMap(shard -> shard.parts().stream())
-                .map(part -> part.file().path().getParent().toString())
-                .distinct()
-                .flatMap(folder -> FOLDER_KEY.matcher(folder).results().map(key -> key.group(1)))
-                .distinct()
-                .filter(name -> columns.find(name).isEmpty() && !said.contains(name + "="))
-                .sorted()
-                .toList();
     }
 
     /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
@@ -236,11 +279,11 @@ public final class ConformedReader {
         IntStream.range(0, shards.size())
                 .filter(i -> which.test(shards.get(i)))
                 .forEach(i -> tagged.put(i, contents(shards.get(i))));
-        return files.read(tagged, columns).stream()
+        return files.read(tagged, columns, reconciled.naming()).stream()
                 .map(rows -> RequiredFields.enforce(
                         rows,
                         declared.map(Declared::required).orElse(List.of()),
-                        Naming.of(settings),
+                        reconciled.naming(),
                         shards.stream().map(ListedShard::name).toList()))
                 .map(rows ->
                         derived(rows, shards.stream().map(ListedShard::slot).toList()))
@@ -249,12 +292,31 @@ public final class ConformedReader {
 
     /** Tagged rows of the table itself, brought to the schema, with the derived columns computed afresh. */
     public Dataset<Row> carry(Dataset<Row> tagged, List<ListedShard.Slot> tags) {
-        return derived(files.conform(tagged, Naming.PLAIN, columns), tags);
+
+        Map<ListedShard.Slot, Ledger.Receipt> receipts = held.bySlot();
+        Map<List<String>, List<Integer>> byNames = IntStream.range(0, tags.size())
+                .boxed()
+                .collect(Collectors.groupingBy(tag -> reconciled
+                        .moves()
+                        .apply(
+                                List.of(tagged.columns()),
+                                Optional.ofNullable(receipts.get(tags.get(tag))).map(held::schemaOf))));
+        return derived(
+                byNames.entrySet().stream()
+                        .map(alike -> files.conform(
+                                byNames.size() == 1
+                                        ? tagged
+                                        : tagged.where(col(ListedFiles.TAG).isInCollection(alike.getValue())),
+                                alike.getKey(),
+                                columns))
+                        .reduce(Dataset::union)
+                        .orElseThrow(),
+                tags);
     }
 
     /** Tagged rows of the table itself, with any new columns and fields of a schema as NULL. */
     public Dataset<Row> conform(Dataset<Row> tagged, StructType schema) {
-        return files.conform(tagged, Naming.PLAIN, SparkTypes.fromSpark(schema));
+        return files.conform(tagged, List.of(tagged.columns()), SparkTypes.fromSpark(schema));
     }
 
     /** No rows, as {@link #read} would give them. */
@@ -283,10 +345,7 @@ public final class ConformedReader {
                 && !settings.states(Keys.DERIVE)
                 && !settings.states(Keys.RENAME)
                 && contents.table().isEmpty()
-                && contents.parts().stream()
-                        .allMatch(part -> part.file().size() == 0
-                                || (part.format() == Format.PARQUET
-                                        && SparkTypes.readsAs(part.stored(), SparkTypes.toSpark(columns))));
+                && contents.parts().stream().allMatch(part -> part.fits(columns, reconciled.naming()));
     }
 
     private Dataset<Row> derived(Dataset<Row> tagged, List<ListedShard.Slot> tags) {

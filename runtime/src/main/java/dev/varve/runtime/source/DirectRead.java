@@ -25,6 +25,7 @@ import dev.varve.runtime.shards.ShardListing;
 import dev.varve.runtime.shards.Slots;
 import dev.varve.runtime.store.Catalog;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -80,7 +81,7 @@ public record DirectRead(Dataset<Row> rows, TableLayout layout, Footprint unscan
         ConformedReader reader =
                 new ConformedReader(catalog, run, step.settings(), Place.NOWHERE, survey, Slots.NONE, Optional.empty());
         reader.open(opened);
-        reader.reconcile(opened, Ledger.EMPTY, Type.Struct.EMPTY, false);
+        reader.reconcile(opened, Ledger.EMPTY, Map.of(), Type.Struct.EMPTY, false);
         Dataset<Row> rows = reader.read(chosen, shard -> true).stream()
                 .reduce(Dataset::union)
                 .orElseGet(reader::empty);

@@ -87,6 +87,8 @@ public final class RunSession implements AutoCloseable {
     private static SparkSession derive(SparkSession caller, ZoneId zone) {
         SparkSession session = ((org.apache.spark.sql.classic.SparkSession) caller).cloneSession();
         FIXED.forEach(session.conf()::set);
+        // Readers may only meet shredded variants in a table that has the feature for them.
+        session.conf().set("spark.sql.variant.writeShredding.enabled", false);
         session.conf().set("spark.sql.session.timeZone", zone.getId());
         if (session.sessionState().conf().datetimeJava8ApiEnabled()) {
             // Under that setting, Delta fails when it answers min or max of a date from its log.

@@ -65,7 +65,7 @@ public record Warehouse(Storage storage, Path root) {
     public List<String> tables() {
         return folders(root)
                 .flatMap(dataset -> folders(dataset)
-                        .filter(table -> TableVersion.latest(storage, table).isPresent())
+                        .filter(table -> TableVersion.hasLog(storage, table))
                         .map(table -> dataset.getName() + "." + table.getName()))
                 .toList();
     }

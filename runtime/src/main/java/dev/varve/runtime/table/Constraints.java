@@ -10,6 +10,8 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.spark.Rows;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -17,6 +19,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -24,9 +27,12 @@ import org.apache.spark.sql.types.StructType;
 final class Constraints {
     private static final String CHECK = "delta.constraints.";
 
+    private static final String GENERATED = "delta.generationExpression";
+    private static final List<String> DECLARATIONS = List.of(GENERATED, "CURRENT_DEFAULT", "delta.typeChanges");
+
     private Constraints() {}
 
-    /** A table's new columns, with the NOT NULL and the comments that those of the same names had. */
+    /** A table's new columns, with the NOT NULL, comments, defaults, formulas and widenings that those of the same names had. */
     static StructType carriedOver(StructType before, StructType now) {
         return new StructType(Stream.of(now.fields())
                 .map(field -> before.getFieldIndex(field.name()).isEmpty()
@@ -39,7 +45,13 @@ final class Constraints {
         DataType type = before.dataType() instanceof StructType was && now.dataType() instanceof StructType struct
                 ? carriedOver(was, struct)
                 : now.dataType();
-        StructField field = new StructField(now.name(), type, before.nullable() && now.nullable(), now.metadata());
+        MetadataBuilder declared = new MetadataBuilder().withMetadata(before.metadata());
+        before.metadata().map().keySet().foreach(key -> DECLARATIONS.contains(key) ? declared : declared.remove(key));
+        StructField field = new StructField(
+                now.name(),
+                type,
+                before.nullable() && now.nullable(),
+                declared.withMetadata(now.metadata()).build());
         return before.getComment().isDefined() && now.getComment().isEmpty()
                 ? field.withComment(before.getComment().get())
                 : field;
@@ -53,6 +65,14 @@ final class Constraints {
                 conditions.put("CHECK (" + sql + ")", expr(sql));
             }
         });
+        Stream.of(change.write().schema().fields())
+                .filter(field -> field.metadata().contains(GENERATED))
+                .forEach(field -> {
+                    String sql = field.metadata().getString(GENERATED);
+                    conditions.put(
+                            field.name() + " GENERATED ALWAYS AS (" + sql + ")",
+                            Rows.column(field.name()).eqNullSafe(expr(sql)));
+                });
         required(change.write().schema(), "")
                 .forEach(path -> conditions.put(
                         path.replace("`", "") + " NOT NULL", col(path).isNotNull()));

@@ -8,6 +8,7 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.Statistics;
+import dev.varve.connectors.delta.TableFeatures;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.delta.TableWrite;
 import dev.varve.planner.layout.Partitions;
@@ -91,6 +92,7 @@ public record Maintenance(Target target) implements Operation {
         if (untidy.isEmpty()) {
             return;
         }
+        TableFeatures.refuseCompaction(table);
         outcome.read(DataFile.bytes(untidy));
         String work = Words.count(untidy.size(), "file") + " of " + Words.bytes(DataFile.bytes(untidy))
                 + (layout.cluster().isEmpty() ? " compacted" : " compacted and clustered");

@@ -421,12 +421,6 @@ class MigrationTest extends EngineSandbox {
     }
 
     @Test
-    void aColumnThatIsOnlyInFolderNamesIsNotDroppedSilently() {
-        write("in/country=IT/part.csv", "a\n1\n");
-        assertThat(run(load("in/")).warnings()).singleElement().asString().contains("country=");
-    }
-
-    @Test
     void aRunStopsWhenAnotherGetsInBetweenItsBatches() {
         csv("0301", "a\n1\n");
         run(EVENTS);

@@ -167,4 +167,29 @@ class TextFilesTest extends EngineSandbox {
                 .asString()
                 .contains("a.n stays text", "types");
     }
+
+    @Test
+    void anEscapeMakesQuotesTextAndLeavesPathsAlone() {
+        String text = "a,b\n1,\"say \\\"hi\\\" now\"\n2,C:\\temp\\\n3,\"\\\\\"\n";
+        assertThat(failure(ErrorCode.BAD_DATA, () -> run("f.csv", text, load -> load)))
+                .hasMessageContaining("give escape");
+        run("f.csv", text, load -> load.escape("\\"));
+        assertThat(table()).containsExactly("a bigint,b string", "1 say \"hi\" now", "2 C:\\temp\\", "3 \\");
+    }
+
+    @Test
+    void withoutQuotingAQuoteIsText() {
+        String text = "a\tb\n1\t\"Hi,\" she said\n2\t\n";
+        assertThat(failure(ErrorCode.BAD_DATA, () -> run("f.tsv", text, load -> load)))
+                .hasMessageContaining("quote: none");
+        run("f.tsv", text, load -> load.quote("none"));
+        assertThat(table()).containsExactly("a bigint,b string", "1 \"Hi,\" she said", "2 null");
+    }
+
+    @Test
+    void severalMarkersMayStandForNull() {
+        run("f.csv", "n,s\n1,'a,b'\nNA,x\n#NA,y\n", load -> load.nullMarker("NA", "#NA")
+                .quote("'"));
+        assertThat(table()).containsExactly("n bigint,s string", "1 a,b", "null x", "null y");
+    }
 }

@@ -1,0 +1,185 @@
+package dev.varve.connectors.database;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.connectors.encoding.Logical;
+import dev.varve.connectors.encoding.StoredRows;
+import dev.varve.connectors.encoding.StoredSchema;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.LongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * A table or a view in a database. It is read in ranges, as a stream, and each range must have as many rows as the database counts.
+ *
+ * @param mark what the database quotes names with
+ */
+public record DatabaseTable(Login login, String mark, String owner, String name) {
+    private static final int LEAST_ROWS_PER_TASK = 100_000;
+    private static final int MOST_ROWS_PER_TASK = 4_000_000;
+    private static final int MOST_TASKS = 256;
+    private static final Map<String, String> OPTIONS = Map.of("fetchsize", "2000", "preferTimestampNTZ", "true");
+    private static final String KEY = "range_key";
+    private static final String ALL = "1 = 1";
+
+    /** Those of a schema, or of the connection's own if that is empty text, by name. */
+    public static Map<String, DatabaseTable> list(Login login, String schema) {
+        return login.ask("list the tables", connection -> {
+            Map<String, DatabaseTable> found = new HashMap<>();
+            String mark = connection.getMetaData().getIdentifierQuoteString();
+            String home = !schema.isEmpty()
+                    ? schema
+                    : Optional.ofNullable(connection.getSchema()).orElse(connection.getCatalog());
+            try (ResultSet tables = connection.getMetaData().getTables(null, null, "%", new String[] {
+                "TABLE", "VIEW", "PARTITIONED TABLE", "MATERIALIZED VIEW"
+            })) {
+                while (tables.next()) {
+                    String owner = Objects.requireNonNullElse(
+                            tables.getString("TABLE_SCHEM"), String.valueOf(tables.getString("TABLE_CAT")));
+                    String name = tables.getString("TABLE_NAME");
+                    if (owner.equals(home)) {
+                        found.put(name, new DatabaseTable(login, mark, owner, name));
+                    }
+                }
+            }
+            return found;
+        });
+    }
+
+    String quote(String identifier) {
+        return mark + identifier.replace(mark, mark + mark) + mark;
+    }
+
+    String sql() {
+        return quote(owner) + "." + quote(name);
+    }
+
+    public StoredRows read(SparkSession spark) {
+        return login.ask("read " + this, connection -> {
+            Optional<Vendor> vendor = Vendor.of(connection);
+            long rows = Vendor.numbers(connection, "SELECT count(*) FROM " + sql())
+                    .get(0)
+                    .longValueExact();
+            return vendor.isPresent() ? read(spark, connection, vendor.get(), rows) : readAsSparkDoes(spark, rows);
+        });
+    }
+
+    private StoredRows readAsSparkDoes(SparkSession spark, long rows) {
+        if (mark.equals("`") && !login.quotedBySpark(name).startsWith(mark)) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "Spark does not know this database, and would read each column's name in place of its values",
+                    "export its tables as files, or register a JdbcDialect for it");
+        }
+        Dataset<Row> table = login.read(spark, sql(), List.of(ALL), OPTIONS);
+        return StoredRows.of(CountedRows.of(table, table.schema(), toString(), List.of(rows)));
+    }
+
+    private StoredRows read(SparkSession spark, Connection connection, Vendor vendor, long rows) throws SQLException {
+        List<String> names = new ArrayList<>();
+        List<Selected> columns = new ArrayList<>();
+        try (Statement statement = connection.createStatement();
+                ResultSet none = statement.executeQuery("SELECT * FROM " + sql() + " WHERE 1 = 0")) {
+            ResultSetMetaData described = none.getMetaData();
+            for (int i = 1; i <= described.getColumnCount(); i++) {
+                names.add(described.getColumnLabel(i));
+                columns.add(vendor.select(
+                        connection,
+                        this,
+                        new Vendor.Described(
+                                quote(described.getColumnLabel(i)),
+                                SafeNames.fold(described.getColumnTypeName(i)),
+                                described.getPrecision(i),
+                                described.getScale(i),
+                                described.isSigned(i))));
+            }
+        }
+        long tasks = Math.min(
+                Math.min(MOST_TASKS, rows / LEAST_ROWS_PER_TASK),
+                Math.max(spark.sparkContext().defaultParallelism(), rows / MOST_ROWS_PER_TASK));
+        Optional<Vendor.RangeKey> key = tasks > 1 ? vendor.rangeKey(connection, this) : Optional.empty();
+        List<String> ranges = key.map(found -> ranges(found, tasks)).orElse(List.of(ALL));
+        String query = Stream.concat(
+                        IntStream.range(0, columns.size())
+                                .mapToObj(i -> columns.get(i).sql() + " AS c" + i),
+                        key.stream().map(found -> found.sql() + " AS " + KEY))
+                .collect(Collectors.joining(", ", "(SELECT ", " FROM " + sql() + ") selected"));
+        List<Long> counts = key.isEmpty()
+                ? List.of(rows)
+                : Vendor.numbers(
+                                connection,
+                                ranges.stream()
+                                        .map(range -> "count(CASE WHEN " + range + " THEN 1 END)")
+                                        .collect(Collectors.joining(", ", "SELECT ", " FROM " + query)))
+                        .stream()
+                        .map(BigInteger::longValueExact)
+                        .toList();
+        Map<String, String> options = new HashMap<>(OPTIONS);
+        options.putAll(vendor.options());
+        options.put(
+                "customSchema",
+                IntStream.range(0, columns.size())
+                        .mapToObj(i -> "c" + i + " " + columns.get(i).stored().sql())
+                        .collect(Collectors.joining(", ")));
+        StoredSchema schema = schema(StoredSchema.distinct(names), columns);
+        return new StoredRows(
+                CountedRows.of(
+                        login.read(spark, query, ranges, options).drop(KEY), schema.fields(), toString(), counts),
+                schema);
+    }
+
+    /** Conditions of which every row meets exactly one, whatever the key's ends are by then. */
+    private static List<String> ranges(Vendor.RangeKey key, long tasks) {
+        LongFunction<String> start = task -> key.literal()
+                .apply(key.greatest()
+                        .subtract(key.least())
+                        .multiply(BigInteger.valueOf(task))
+                        .divide(BigInteger.valueOf(tasks))
+                        .add(key.least()));
+        return LongStream.range(0, tasks)
+                .mapToObj(task -> (task == 0 ? ALL : KEY + " >= " + start.apply(task)) + " AND "
+                        + (task == tasks - 1 ? ALL : KEY + " < " + start.apply(task + 1)))
+                .toList();
+    }
+
+    private static StoredSchema schema(List<String> names, List<Selected> columns) {
+        StructType fields = new StructType();
+        Map<List<String>, Logical> logical = new HashMap<>();
+        for (int i = 0; i < names.size(); i++) {
+            Selected column = columns.get(i);
+            fields = fields.add(names.get(i), column.stored());
+            List<String> path = new ArrayList<>(List.of(names.get(i)));
+            for (DataType type = column.stored(); type instanceof ArrayType array; type = array.elementType()) {
+                path.add(StoredSchema.ELEMENT);
+            }
+            column.logical().ifPresent(meaning -> logical.put(path, meaning));
+        }
+        return new StoredSchema(fields, logical);
+    }
+
+    @Override
+    public String toString() {
+        return owner + "." + name;
+    }
+}

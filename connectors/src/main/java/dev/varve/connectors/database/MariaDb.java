@@ -1,0 +1,87 @@
+package dev.varve.connectors.database;
+
+import dev.varve.api.spi.Type;
+import dev.varve.connectors.encoding.Logical;
+import dev.varve.connectors.encoding.Logical.Kind;
+import dev.varve.connectors.spark.SparkTypes;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.types.DataTypes;
+
+/** MariaDB and MySQL. Their drivers take small integers for truth values, zero dates for NULL, and six digits of a float. */
+record MariaDb() implements Vendor {
+    private static final Type.Numeric UNSIGNED_LONG = new Type.Numeric(20, 0);
+
+    /** Spark puts double quotes around names for a URL of MariaDB's, and by default those make a string. */
+    @Override
+    public Map<String, String> options() {
+        return Map.of(
+                "sessionInitStatement", "SET time_zone = '+00:00', sql_mode = 'ANSI_QUOTES'", "useCursorFetch", "true");
+    }
+
+    @Override
+    public Selected select(Connection connection, DatabaseTable table, Described column) {
+        String name = column.sql();
+        String number = name + " + 0";
+        String text = "CAST(" + name + " AS CHAR)";
+        boolean signed = column.signed();
+        return switch (column.type().replace(" unsigned", "")) {
+            case "boolean" ->
+                new Selected(
+                        number,
+                        DataTypes.ShortType,
+                        Optional.of(Logical.of(Kind.SPELLED, signed ? Type.Scalar.BYTE : Type.Scalar.SHORT)
+                                .formerly(Type.Scalar.BOOLEAN)));
+            case "tinyint" -> Selected.plain(number, signed ? DataTypes.ByteType : DataTypes.ShortType);
+            case "smallint" -> Selected.plain(number, signed ? DataTypes.ShortType : DataTypes.IntegerType);
+            case "mediumint", "year" -> Selected.plain(number, DataTypes.IntegerType);
+            case "int", "integer" -> Selected.plain(number, signed ? DataTypes.IntegerType : DataTypes.LongType);
+            case "bigint" -> Selected.plain(number, signed ? DataTypes.LongType : SparkTypes.toSpark(UNSIGNED_LONG));
+            case "bit" ->
+                column.precision() == 1
+                        ? new Selected(
+                                number, DataTypes.ShortType, Optional.of(Logical.of(Kind.SPELLED, Type.Scalar.BOOLEAN)))
+                        : Selected.plain(name, DataTypes.BinaryType);
+            case "float" -> Selected.plain(name + " + 0e0", DataTypes.FloatType);
+            case "double" -> Selected.plain(name + " + 0e0", DataTypes.DoubleType);
+            case "decimal" ->
+                column.precision() > Type.Numeric.MAX_PRECISION
+                        ? Selected.wideDecimal(text, column)
+                        : Selected.plain(name, DataTypes.createDecimalType(column.precision(), column.scale()));
+            case "date" -> Selected.text(text, Logical.of(Kind.SQL_TIME, Type.Scalar.DATE));
+            case "datetime" -> Selected.text(text, Logical.of(Kind.SQL_TIME, Type.Scalar.DATETIME));
+            case "timestamp" -> Selected.text(text, Logical.of(Kind.SQL_TIME, Type.Scalar.TIMESTAMP));
+            case "time" -> Selected.text(text, Logical.text(Kind.SQL_CLOCK, 0).formerly(Type.Scalar.DATETIME));
+            default ->
+                column.type().matches(".*(char|text)|json|enum|set|uuid|inet.|null")
+                        ? Selected.plain(text, DataTypes.StringType)
+                        : Selected.plain(name, DataTypes.BinaryType);
+        };
+    }
+
+    /** The first column of the primary key, if that is an integer. */
+    @Override
+    public Optional<RangeKey> rangeKey(Connection connection, DatabaseTable table) throws SQLException {
+        try (java.sql.PreparedStatement query = connection.prepareStatement(
+                """
+                SELECT column_name FROM information_schema.statistics JOIN information_schema.columns USING (table_schema, table_name, column_name)
+                WHERE table_schema = ? AND table_name = ? AND index_name = 'PRIMARY' AND seq_in_index = 1 AND data_type IN ('mediumint', 'int', 'bigint')""")) {
+            query.setString(1, table.owner());
+            query.setString(2, table.name());
+            try (ResultSet found = query.executeQuery()) {
+                if (!found.next()) {
+                    return Optional.empty();
+                }
+                String key = table.quote(found.getString(1));
+                List<BigInteger> ends =
+                        Vendor.numbers(connection, "SELECT min(%1$s), max(%1$s) FROM %2$s".formatted(key, table.sql()));
+                return Optional.of(new RangeKey(key, ends.get(0), ends.get(1), BigInteger::toString));
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package dev.varve.connectors.formats;
+
+import dev.varve.api.Format;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.encoding.StoredSchema;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
+
+/** One open file of a format that has types of its own. */
+interface TypedFile extends Closeable {
+    static TypedFile open(Configuration configuration, StoredFile file, Format format) throws IOException {
+        return switch (format) {
+            case PARQUET -> new ParquetFile(configuration, file);
+            case AVRO -> new AvroFile(configuration, file);
+            case ORC -> new OrcFile(configuration, file);
+            default -> throw new IOException("it has no _delta_log folder");
+        };
+    }
+
+    StoredSchema schema();
+
+    Part.Access access();
+
+    /** The next row as the format's own library reads it, or null at the end. The row may be reused. */
+    @Nullable
+    InternalRow next() throws IOException;
+
+    /** The error for a file that a library fails on. */
+    static VarveException unreadable(StoredFile file, Format format, Exception failure) {
+        if (failure instanceof VarveException own) {
+            return own;
+        }
+        String message = String.valueOf(failure.getMessage());
+        if (failure instanceof org.apache.parquet.crypto.ParquetCryptoRuntimeException) {
+            return unsupported(file, "encryption", "export it without encryption");
+        }
+        if (failure instanceof NullPointerException && message.contains("LogicalType")) {
+            return unsupported(
+                    file, "a logical type that Parquet's library does not know", "export that column as text or bytes");
+        }
+        String reason = failure.getMessage() != null
+                ? message.lines().findFirst().orElse("")
+                : failure instanceof EOFException ? "it ends too soon" : "it is damaged";
+        return new VarveException(
+                        ErrorCode.BAD_DATA,
+                        file + " cannot be read as " + Words.of(format) + ": " + reason,
+                        "export it again, or give its format")
+                .causedBy(failure);
+    }
+
+    /** The error for a well-formed file with something that Varve does not read. */
+    static VarveException unsupported(StoredFile file, String what, String fix) {
+        return new VarveException(ErrorCode.BAD_DATA, file + " has " + what + ", which Varve does not read", fix);
+    }
+}
