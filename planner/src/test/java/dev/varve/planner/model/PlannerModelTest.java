@@ -13,12 +13,12 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Drives the planners through random histories of tables in memory, and compares each run's tables with naive rebuilds.
- * {@code -Dvarve.steps} says how many steps to take, and {@code -Dvarve.seed} with which history to begin.
+ * {@code -Dvarve.plannerSteps} says how many steps to take, and {@code -Dvarve.seed} with which history to begin.
  */
 class PlannerModelTest {
     @Test
     void everyRunLeavesTablesThatEqualTheirRebuild() {
-        long wanted = Long.getLong("varve.steps", 300_000);
+        long wanted = Long.getLong("varve.plannerSteps", 300_000);
         long steps = 0;
         for (long seed = Long.getLong("varve.seed", 0); steps < wanted; seed++) {
             long start = new SplittableRandom(seed).nextLong();
