@@ -17,7 +17,7 @@ final class StorageErrors {
             "Permission denied|AccessDenied|Read-only file system|Mkdirs failed|mkdir of .* failed|Not a directory|ParentNotDirectory|NoSuchBucket");
 
     private static final Pattern CORRUPT = Pattern.compile(
-            "ZipException|ChecksumException|TProtocolException|JsonParseException|JsonEOFException|InvalidTableException|FAILED_TO_UNCOMPRESS|InvalidProtocolBufferException|Reached the end of stream with");
+            "ZipException|ChecksumException|TProtocolException|JsonParseException|JsonEOFException|InvalidTableException|URISyntaxException: Illegal character in path.*parquet|FAILED_TO_UNCOMPRESS|InvalidProtocolBufferException|Reached the end of stream with");
 
     private StorageErrors() {}
 

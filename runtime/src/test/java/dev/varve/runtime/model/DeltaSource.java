@@ -118,7 +118,10 @@ final class DeltaSource extends Source {
 
     private Move change(String kind, int weight, Function<Writer, String> action) {
         return new Move(kind, weight, () -> {
-            Writer writer = writer();
+            // Among partitions of instants, delta-rs misses rows that it should match, and logs paths that are no URIs.
+            Writer writer = partitions.contains("ts") && kind.matches("delete.*|update|merge|compact|restore")
+                    ? new Writer.Spark()
+                    : writer();
             String done = action.apply(writer);
             versions.put(engine.table(NAME).version(), rows);
             return "by " + writer.getClass().getSimpleName() + " " + done;
@@ -173,8 +176,7 @@ final class DeltaSource extends Source {
         LocalDate day = pastDay();
         List<Event> merged =
                 List.of(Event.random(random, old.id(), day, 1), fresh(1, day, 1).get(0));
-        // In a table that is partitioned by an instant, delta-rs can miss the row that it should match.
-        (partitions.contains("ts") ? new Writer.Spark() : writer).merge(table, merged);
+        writer.merge(table, merged);
         rows = Stream.concat(without(old::equals).stream(), merged.stream()).toList();
         return old + " into " + merged;
     }
