@@ -303,8 +303,7 @@ public final class RandomHistory {
             assertThat(events(BETWEEN)).as(BETWEEN).containsExactlyInAnyOrderElementsOf(events);
         }
         Dataset<Row> result = read(RESULT);
-        // A select keeps the column that dates its source, which the oracle knows nothing of.
-        scenario.check(result.drop("shard_date"), events, asOf, openFrom(), RESULT);
+        scenario.check(declared(result), events, asOf, openFrom(), RESULT);
         if (copied) {
             assertThat(TestSpark.lines(read(COPY)))
                     .as(COPY)
@@ -312,6 +311,15 @@ public final class RandomHistory {
         }
         seen = between.isPresent() ? source.rows() : scenario.covered(source.rows(), asOf);
         source.taken();
+    }
+
+    /** A select also keeps the column that dates or partitions its source, and tells rows apart by it. The oracle knows nothing of that. */
+    private Dataset<Row> declared(Dataset<Row> result) {
+        Dataset<Row> rows = result.drop("shard_date", "ts");
+        return rows.columns().length < result.columns().length
+                        && scenario.recipe().toString().contains("distinct=[]")
+                ? rows.distinct()
+                : rows;
     }
 
     private LocalDate asOf(Optional<LocalDate> asked) {
@@ -334,7 +342,8 @@ public final class RandomHistory {
                 // What these days should hold depends on what is pending on others, which the oracle does not know.
                 run();
             } else {
-                scenario.checkDays(read(RESULT), source.rows(), asOf(Optional.empty()), openFrom(), start, end);
+                scenario.checkDays(
+                        declared(read(RESULT)), source.rows(), asOf(Optional.empty()), openFrom(), start, end);
             }
         }
         return start + " to " + end;

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.DeltaLog;
 import scala.Option;
 
@@ -35,7 +36,10 @@ interface Writer {
 
     record Spark() implements Writer {
         static void sql(String statement, Path table) {
-            TestSpark.SPARK.sql(statement.replace("<table>", "delta.`" + table + "`"));
+            // In any other zone, Spark would shift the rows that it rewrites from delta-rs's partitions of instants.
+            SparkSession utc = ((org.apache.spark.sql.classic.SparkSession) TestSpark.SPARK).cloneSession();
+            utc.conf().set("spark.sql.session.timeZone", "UTC");
+            utc.sql(statement.replace("<table>", "delta.`" + table + "`"));
         }
 
         @Override

@@ -100,6 +100,11 @@ class LastingFailuresTest extends EngineSandbox {
         assertThat(failureOf(ErrorCode.UNSUPPORTED_VERSION, "SELECT * FROM app.t")
                         .problem())
                 .contains("novelty");
+        write(
+                commit,
+                "{'add':{'path':'a b.parquet','partitionValues':{},'size':1,'modificationTime':1,'dataChange':true}}\n"
+                        .replace('\'', '"'));
+        failureOf(ErrorCode.BAD_DATA, "SELECT * FROM app.t");
         write(commit, "{\"add\": oops\n");
         failureOf(ErrorCode.BAD_DATA, "SELECT * FROM app.t");
     }

@@ -31,7 +31,9 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.DeltaLog;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A folder with a warehouse in it, and the ways that users work on one. Its name has what trips up paths and globs. */
@@ -43,10 +45,18 @@ public abstract class EngineSandbox {
     public static final String DEPLOYMENT = "deployment";
 
     protected Path folder;
+    private Path temporary;
 
     @BeforeEach
-    void makeFolder(@TempDir Path temporary) throws IOException {
+    void makeFolder(@TempDir(cleanup = CleanupMode.NEVER) Path temporary) throws IOException {
+        this.temporary = temporary;
         folder = Files.createDirectory(temporary.resolve("my [data] 100%"));
+    }
+
+    /** The tasks of a job that failed may still be writing, which must not fail the test. */
+    @AfterEach
+    void removeFolder() {
+        FileUtils.deleteQuietly(temporary.toFile());
     }
 
     protected Engine engine() {
@@ -102,6 +112,7 @@ public abstract class EngineSandbox {
                         new Storage(TestSpark.SPARK.sessionState().newHadoopConf()),
                         new org.apache.hadoop.fs.Path("file:" + table))
                 .orElseThrow();
+        SparkSession.setActiveSession(TestSpark.SPARK);
         return DeltaTables.read(TestSpark.SPARK, version, version.files());
     }
 
