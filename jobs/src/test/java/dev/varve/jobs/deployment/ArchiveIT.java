@@ -43,7 +43,7 @@ class ArchiveIT extends Sandbox {
                         "script -qec 'varve run varve-*/examples/shop/job.yaml --report report.html' /dev/null")
                 .ok()
                 .out();
-        assertThat(watched).contains("] mart.active: computing", "\033[Kshop.events");
+        assertThat(watched).containsPattern("] mart\\.\\w+: writing").contains("\033[Kshop.events");
         assertThat(query("SELECT sum(size) FROM mart.customers")).containsExactly("172");
         assertThat(folder.resolve("report.html")).content().contains("class=\"triangle\"");
 
