@@ -10,6 +10,11 @@
   <artifactId>varve-planner</artifactId>
   <description>The algebra, lowering, and refresh and migration planning. Pure functions.</description>
 
+  <properties>
+    <!-- The model test is one long loop, which pays for the optimising compiler. -->
+    <test.jvm>-XX:+UseParallelGC</test.jvm>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.varve</groupId>
