@@ -27,11 +27,17 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The default pair. The profiles spark-* and delta-* choose another. -->
+    <spark.line>4.1</spark.line>
     <spark.version>4.1.4</spark.version>
-    <delta.version>4.4.1</delta.version>
+    <delta.artifact>delta-spark_${spark.line}_2.13</delta.artifact>
+    <delta.version>${delta.latest}</delta.version>
+    <delta.latest>4.4.1</delta.latest>
+    <other-jars.phase>package</other-jars.phase>
     <!-- Spark's own versions: Delta asks for others, and a cluster's copy wins anyway. -->
     <jackson.version>2.21.2</jackson.version>
     <log4j.version>2.24.3</log4j.version>
+    <hadoop.version>3.4.2</hadoop.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.flags>
     <tests.excluded>deployment</tests.excluded>
     <test.jvm>"@${maven.multiModuleProjectDirectory}/bin/spark.options" -Xmx3g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -Duser.timezone=America/Chicago</test.jvm>
@@ -68,7 +74,7 @@
       </dependency>
       <dependency>
         <groupId>io.delta</groupId>
-        <artifactId>delta-spark_4.1_2.13</artifactId>
+        <artifactId>${delta.artifact}</artifactId>
         <version>${delta.version}</version>
         <!-- Spark ships all of these. -->
         <exclusions>
@@ -263,6 +269,56 @@
       <modules>
         <module>benchmarks</module>
       </modules>
+    </profile>
+    <!-- Other pairs, as in mvn verify -Pspark-4.0,delta-4.0. Such a build makes varve.jar for its pair, and no other. -->
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <spark.line>4.0</spark.line>
+        <spark.version>4.0.2</spark.version>
+        <jackson.version>2.18.2</jackson.version>
+        <hadoop.version>3.4.1</hadoop.version>
+        <other-jars.phase>none</other-jars.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.2</id>
+      <properties>
+        <spark.line>4.2</spark.line>
+        <spark.version>4.2.1</spark.version>
+        <log4j.version>2.25.4</log4j.version>
+        <hadoop.version>3.5.0</hadoop.version>
+        <other-jars.phase>none</other-jars.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>delta-4.0</id>
+      <properties>
+        <delta.artifact>delta-spark_2.13</delta.artifact>
+        <delta.version>4.0.0</delta.version>
+        <other-jars.phase>none</other-jars.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>delta-4.1</id>
+      <properties>
+        <delta.version>4.1.0</delta.version>
+        <other-jars.phase>none</other-jars.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>delta-4.2</id>
+      <properties>
+        <delta.version>4.2.0</delta.version>
+        <other-jars.phase>none</other-jars.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>delta-4.3</id>
+      <properties>
+        <delta.version>4.3.1</delta.version>
+        <other-jars.phase>none</other-jars.phase>
+      </properties>
     </profile>
   </profiles>
 </project>

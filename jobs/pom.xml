@@ -86,29 +86,39 @@
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.1</version>
+        <configuration>
+          <createDependencyReducedPom>false</createDependencyReducedPom>
+          <filters>
+            <filter>
+              <artifact>*:*</artifact>
+              <excludes>
+                <exclude>META-INF/*.SF</exclude>
+                <exclude>META-INF/*.DSA</exclude>
+                <exclude>META-INF/*.RSA</exclude>
+                <exclude>META-INF/MANIFEST.MF</exclude>
+                <exclude>**/module-info.class</exclude>
+              </excludes>
+            </filter>
+          </filters>
+          <!-- A platform's Delta comes before the bundled one. Its Kernel, which may be older, must not. -->
+          <relocations>
+            <relocation>
+              <pattern>io.delta.kernel</pattern>
+              <shadedPattern>varve.shaded.delta.kernel</shadedPattern>
+            </relocation>
+          </relocations>
+        </configuration>
         <executions>
           <execution>
             <goals><goal>shade</goal></goals>
             <configuration>
               <outputFile>${project.build.directory}/varve.jar</outputFile>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <filters>
-                <filter>
-                  <artifact>*:*</artifact>
-                  <excludes>
-                    <exclude>META-INF/*.SF</exclude>
-                    <exclude>META-INF/*.DSA</exclude>
-                    <exclude>META-INF/*.RSA</exclude>
-                    <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>**/module-info.class</exclude>
-                  </excludes>
-                </filter>
-              </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>dev.varve.jobs.Cli</mainClass>
                   <manifestEntries>
+                    <Implementation-Title>Varve for Spark ${spark.line}</Implementation-Title>
                     <Implementation-Version>${project.version}</Implementation-Version>
                   </manifestEntries>
                 </transformer>
@@ -163,6 +173,60 @@
       </activation>
       <build>
         <plugins>
+          <!-- The same classes, with the Delta that was compiled for another Spark. -->
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>spark-4.0</id>
+                <phase>${other-jars.phase}</phase>
+                <goals><goal>shade</goal></goals>
+                <configuration>
+                  <outputFile>${project.build.directory}/varve-spark-4.0.jar</outputFile>
+                  <artifactSet>
+                    <excludes><exclude>io.delta:${delta.artifact}</exclude></excludes>
+                  </artifactSet>
+                  <extraArtifacts>
+                    <extraArtifact>io.delta:delta-spark_4.0_2.13:${delta.latest}</extraArtifact>
+                  </extraArtifacts>
+                  <transformers>
+                    <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                    <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                      <mainClass>dev.varve.jobs.Cli</mainClass>
+                      <manifestEntries>
+                        <Implementation-Title>Varve for Spark 4.0</Implementation-Title>
+                        <Implementation-Version>${project.version}</Implementation-Version>
+                      </manifestEntries>
+                    </transformer>
+                  </transformers>
+                </configuration>
+              </execution>
+              <execution>
+                <id>spark-4.2</id>
+                <phase>${other-jars.phase}</phase>
+                <goals><goal>shade</goal></goals>
+                <configuration>
+                  <outputFile>${project.build.directory}/varve-spark-4.2.jar</outputFile>
+                  <artifactSet>
+                    <excludes><exclude>io.delta:${delta.artifact}</exclude></excludes>
+                  </artifactSet>
+                  <extraArtifacts>
+                    <extraArtifact>io.delta:delta-spark_4.2_2.13:${delta.latest}</extraArtifact>
+                  </extraArtifacts>
+                  <transformers>
+                    <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                    <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                      <mainClass>dev.varve.jobs.Cli</mainClass>
+                      <manifestEntries>
+                        <Implementation-Title>Varve for Spark 4.2</Implementation-Title>
+                        <Implementation-Version>${project.version}</Implementation-Version>
+                      </manifestEntries>
+                    </transformer>
+                  </transformers>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-assembly-plugin</artifactId>
             <version>3.7.1</version>
@@ -193,7 +257,7 @@
         <dependency>
           <groupId>org.apache.hadoop</groupId>
           <artifactId>hadoop-aws</artifactId>
-          <version>3.4.2</version>
+          <version>${hadoop.version}</version>
           <scope>test</scope>
         </dependency>
       </dependencies>

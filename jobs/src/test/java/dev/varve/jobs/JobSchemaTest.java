@@ -1,5 +1,6 @@
 package dev.varve.jobs;
 
+import com.google.common.collect.Streams;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -112,7 +113,7 @@ class JobSchemaTest {
                             .path("enum")
                     : key.getValue().path("enum");
             for (String value : Stream.concat(
-                            VALUES.stream(), choices.valueStream().map(JsonNode::toString))
+                            VALUES.stream(), Streams.stream(choices).map(JsonNode::toString))
                     .toList()) {
                 // Where the key is there twice, the tree keeps the later.
                 JsonNode job = tree(place.replace("@", key.getKey() + ": " + value));

@@ -1,5 +1,6 @@
 package dev.varve.jobs;
 
+import com.google.common.collect.Streams;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -47,14 +48,13 @@ class ReferencePageTest {
                     .formatted(map.at("/required/0").asText()));
         }
         if (map.has("oneOf")) {
-            text.append(map.get("oneOf")
-                    .valueStream()
+            text.append(Streams.stream(map.get("oneOf"))
                     .map(kind -> "`" + kind.at("/required/0").asText() + "`")
                     .collect(Collectors.joining(", ", "Give one of ", ".\n\n")));
         }
         text.append("| Key | Takes | Meaning |\n|---|---|---|\n");
         for (Map.Entry<String, JsonNode> key : map.get("properties").properties()) {
-            boolean required = map.get("required").valueStream().anyMatch(word -> word.asText()
+            boolean required = Streams.stream(map.get("required")).anyMatch(word -> word.asText()
                     .equals(key.getKey()));
             text.append("| %s | %s | %s |\n"
                     .formatted(
@@ -70,20 +70,18 @@ class ReferencePageTest {
             return value.get("$ref").asText().replaceFirst(".*/(.*)", "[$1](#$1)");
         }
         if (value.has("anyOf")) {
-            return value.get("anyOf")
-                    .valueStream()
+            return Streams.stream(value.get("anyOf"))
                     .map(ReferencePageTest::takes)
                     .collect(Collectors.joining(", or "));
         }
         if (value.has("enum")) {
-            return value.get("enum")
-                    .valueStream()
+            return Streams.stream(value.get("enum"))
                     .map(word -> "`" + word.asText() + "`")
                     .collect(Collectors.joining(", "));
         }
         if (value.has("properties")) {
             return value.get("properties")
-                    .propertyStream()
+                    .properties().stream()
                     .map(Map.Entry::getKey)
                     .collect(Collectors.joining(", ", "`{", "}`"));
         }

@@ -1,5 +1,6 @@
 package dev.varve.jobs;
 
+import com.google.common.collect.Streams;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -110,8 +111,7 @@ class StoredFormatTest extends Sandbox {
                 .isEqualTo(Map.of("dim.regions", "unchanged", "mart.joined", "built")
                         .getOrDefault(table, "refreshed")));
         // Only a retention with unbounded counting has to replace periods before the night's week.
-        assertThat(night.path("tables")
-                        .valueStream()
+        assertThat(Streams.stream(night.path("tables"))
                         .filter(table -> table.findValuesAsText("start").stream()
                                 .anyMatch(day -> day.compareTo("2024-03-31") < 0))
                         .map(table -> table.path("table").asText()))
@@ -158,15 +158,14 @@ class StoredFormatTest extends Sandbox {
     }
 
     private static Map<String, String> actions(JsonNode run) {
-        return run.path("tables")
-                .valueStream()
+        return Streams.stream(run.path("tables"))
                 .collect(Collectors.toMap(table -> table.required("table").asText(), table -> table.required("action")
                         .asText()));
     }
 
     private static void assertWarnsOnlyOfGoneShards(JsonNode run) {
         assertThat(run.findValues("warnings").stream()
-                        .flatMap(JsonNode::valueStream)
+                        .flatMap(Streams::stream)
                         .map(JsonNode::asText))
                 .isNotEmpty()
                 .allMatch(warning -> warning.matches(".*(gone|provisional).*"));

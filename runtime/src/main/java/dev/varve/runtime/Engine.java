@@ -297,7 +297,7 @@ public final class Engine {
     }
 
     private Warehouse open() {
-        Versions.check();
+        Versions.checkClassPath();
         Storage storage = new Storage(hadoop.get());
         return new Warehouse(storage, storage.resolve(warehouse));
     }
@@ -305,7 +305,7 @@ public final class Engine {
     private static <T> T guarded(Supplier<T> work) {
         try {
             return work.get();
-        } catch (Exception | FSError e) {
+        } catch (Exception | FSError | LinkageError e) {
             throw SparkErrors.translate(e);
         }
     }

@@ -13,7 +13,6 @@ import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.CommitInfo;
 import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
 import org.apache.spark.sql.delta.actions.FileAction;
-import scala.Option;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.jdk.javaapi.OptionConverters;
 
@@ -26,8 +25,7 @@ public final class Changes {
         List<Commit> commits = new ArrayList<>();
         long expected = version + 1;
         if (version < table.version()) {
-            var log = DeltaTables.log(spark, table.location())
-                    .getChanges(expected, table.version(), Option.empty(), false);
+            var log = DeltaInternals.changes(DeltaTables.log(spark, table.location()), expected, table.version(), false);
             while (log.hasNext()) {
                 var commit = log.next();
                 if (!commit._1().equals(expected++)) {

@@ -18,7 +18,6 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.AddFile;
-import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.types.DataType;
@@ -133,7 +132,7 @@ public final class DeltaTables {
         }
         return snapshot.version() == table.version()
                 ? snapshot
-                : snapshot.deltaLog().getSnapshotAt(table.version(), Option.empty(), Option.empty(), false);
+                : DeltaInternals.snapshotAt(snapshot.deltaLog(), table.version());
     }
 
     /** Forgets what Delta has cached, which may be of a table that has since been dropped. */
@@ -156,28 +155,6 @@ public final class DeltaTables {
     static AddFile action(DataFile file, List<String> partitionKeys, boolean changesRows) {
         Map<String, String> partition = new HashMap<>();
         partitionKeys.forEach(key -> partition.put(key, file.partition().get(key)));
-        DataFile.Deletions deleted = file.deletions();
-        return new AddFile(
-                file.path(),
-                Scala.map(partition),
-                file.size(),
-                file.modified(),
-                changesRows,
-                file.stats().isEmpty() ? null : file.stats(),
-                null,
-                deleted == null
-                        ? null
-                        : new DeletionVectorDescriptor(
-                                deleted.storage(),
-                                deleted.location(),
-                                Option.apply(deleted.offset()),
-                                deleted.size(),
-                                deleted.rows(),
-                                Option.empty()),
-                Option.empty(),
-                Option.empty(),
-                Option.empty(),
-                Option.empty(),
-                Option.empty());
+        return DeltaInternals.addFile(file, partition, changesRows);
     }
 }

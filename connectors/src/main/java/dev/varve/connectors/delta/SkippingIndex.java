@@ -1,5 +1,6 @@
 package dev.varve.connectors.delta;
 
+import java.util.function.Predicate;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.not;
 
@@ -31,9 +32,6 @@ import org.apache.spark.sql.catalyst.expressions.Predicate$;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.files.TahoeBatchFileIndex;
-import org.apache.spark.sql.delta.stats.DataFiltersBuilder;
-import org.apache.spark.sql.delta.stats.DataSkippingPredicate;
-import org.apache.spark.sql.delta.stats.DeltaDataSkippingType;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
@@ -43,7 +41,6 @@ import org.apache.spark.sql.types.DatetimeType;
 import org.apache.spark.sql.types.StructType;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
-import scala.jdk.javaapi.OptionConverters;
 
 /**
  * Some of a version's files, of which a scan opens those that its filters and their statistics allow. The predicates over
@@ -141,14 +138,8 @@ public final class SkippingIndex extends TahoeBatchFileIndex {
                 || filter.exists(part -> part instanceof PlanExpression)) {
             return Optional.empty();
         }
-        DataFiltersBuilder builder = new DataFiltersBuilder(
-                spark(),
-                DeltaDataSkippingType.dataSkippingOnlyV1(),
-                snapshot::getStatsColumnOpt,
-                scala.collection.immutable.Set$.MODULE$.empty(),
-                false);
-        Optional<DataSkippingPredicate> predicate = OptionConverters.toJava(builder.apply(unlisted(filter)));
-        return predicate.map(found -> found.expr().or(not(snapshot.verifyStatsForFilter(found.referencedStats()))));
+        return DeltaInternals.skippingPredicate(spark(), snapshot, unlisted(filter))
+                .map(found -> found.expr().or(not(snapshot.verifyStatsForFilter(found.referencedStats()))));
     }
 
     /** Spells out each IN. Delta would take only the least and the greatest of a list, and nothing from {@code date(ts)}. */

@@ -1,5 +1,6 @@
 package dev.varve.connectors.delta;
 
+import io.delta.kernel.internal.SnapshotImpl;
 import com.google.common.base.Suppliers;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.connectors.storage.Storage;
@@ -39,7 +40,7 @@ public final class TableVersion {
     private final Path location;
     private final Storage storage;
     private final Engine engine;
-    private final Snapshot snapshot;
+    private final SnapshotImpl snapshot;
     private final StructType schema;
     private final Supplier<List<DataFile>> files;
     private final Map<Long, Optional<String>> commits = new ConcurrentHashMap<>();
@@ -48,10 +49,10 @@ public final class TableVersion {
         this.storage = storage;
         this.location = location;
         this.engine = engine;
-        this.snapshot = snapshot;
+        this.snapshot = (SnapshotImpl) snapshot;
         // Kernel would meet a type that it does not know only when it is first asked for files.
         snapshot.getSchema();
-        this.schema = (StructType) DataType.fromJson(snapshot.getMetadata().getSchemaString());
+        this.schema = (StructType) DataType.fromJson(this.snapshot.getMetadata().getSchemaString());
         this.files = Suppliers.memoize(() -> list(engine, snapshot));
     }
 

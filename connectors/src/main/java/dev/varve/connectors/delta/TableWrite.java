@@ -116,16 +116,7 @@ public final class TableWrite {
         commit(
                 transaction,
                 actions(added, removed, true),
-                new DeltaOperations.Write(
-                        removed.isEmpty() ? SaveMode.Append : SaveMode.Overwrite,
-                        Option.apply(Scala.seq(partitionColumns)),
-                        Option.empty(),
-                        Option.apply(note),
-                        Option.empty(),
-                        Option.apply(true),
-                        Option.empty(),
-                        Option.empty(),
-                        Option.empty()));
+                DeltaInternals.write(removed.isEmpty() ? SaveMode.Append : SaveMode.Overwrite, partitionColumns, note));
     }
 
     /** Commits files that hold the very rows of those removed. Readers of changes pass over it, and appends do not conflict. */

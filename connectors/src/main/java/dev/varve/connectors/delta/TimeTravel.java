@@ -52,7 +52,7 @@ public record TimeTravel(SparkSession spark, String name, TableVersion latest) {
     public List<DataFile> appended(long after, TableVersion until) {
         List<DataFile> added = new ArrayList<>();
         var commits =
-                DeltaTables.log(spark, latest.location()).getChanges(after + 1, until.version(), Option.empty(), true);
+                DeltaInternals.changes(DeltaTables.log(spark, latest.location()), after + 1, until.version(), true);
         while (after < until.version() && commits.hasNext()) {
             var commit = commits.next();
             for (Action action : Scala.list(commit._2())) {

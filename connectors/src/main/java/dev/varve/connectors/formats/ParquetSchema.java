@@ -1,5 +1,6 @@
 package dev.varve.connectors.formats;
 
+import org.jspecify.annotations.Nullable;
 import static dev.varve.connectors.encoding.StoredSchema.below;
 
 import com.google.common.collect.Iterables;
@@ -18,16 +19,12 @@ import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.Float16LogicalTypeAnnotation;
-import org.apache.parquet.schema.LogicalTypeAnnotation.GeographyLogicalTypeAnnotation;
-import org.apache.parquet.schema.LogicalTypeAnnotation.GeometryLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.IntervalLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.LogicalTypeAnnotationVisitor;
 import org.apache.parquet.schema.LogicalTypeAnnotation.MapLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.UUIDLogicalTypeAnnotation;
-import org.apache.parquet.schema.LogicalTypeAnnotation.UnknownLogicalTypeAnnotation;
-import org.apache.parquet.schema.LogicalTypeAnnotation.VariantLogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
@@ -104,7 +101,7 @@ final class ParquetSchema {
                 .as(keysOnly ? LogicalTypeAnnotation.listType() : annotation)
                 .named(Iterables.getLast(path))
                 .withNewFields(
-                        annotation instanceof VariantLogicalTypeAnnotation ? group.getFields() : fields(group, path));
+                        nameOf(annotation).equals("VARIANT") ? group.getFields() : fields(group, path));
     }
 
     private PrimitiveType leaf(PrimitiveType leaf, List<String> path) {
@@ -126,6 +123,19 @@ final class ParquetSchema {
             return Optional.of(Logical.of(Kind.INT96, Type.Scalar.TIMESTAMP))
                     .filter(unused -> !bySpark && leaf.getPrimitiveTypeName() == PrimitiveTypeName.INT96);
         }
+        return switch (nameOf(annotation)) {
+            case "GEOMETRY", "GEOGRAPHY" -> Optional.of(Logical.of(Kind.WKB, Type.Scalar.BINARY));
+            case "UNKNOWN" -> Optional.of(Logical.of(Kind.NOTHING, Type.Scalar.NULL));
+            default -> logical(annotation);
+        };
+    }
+
+    /** The newer annotations are told by name, since the Parquet library of Spark 4.0 has no classes for them. */
+    private static String nameOf(@Nullable LogicalTypeAnnotation annotation) {
+        return String.valueOf(annotation).replaceFirst("(?s)\\(.*", "");
+    }
+
+    private static Optional<Logical> logical(LogicalTypeAnnotation annotation) {
         return annotation.accept(new LogicalTypeAnnotationVisitor<Logical>() {
             @Override
             public Optional<Logical> visit(DecimalLogicalTypeAnnotation decimal) {
@@ -164,21 +174,6 @@ final class ParquetSchema {
             @Override
             public Optional<Logical> visit(Float16LogicalTypeAnnotation half) {
                 return Optional.of(Logical.of(Kind.FLOAT16, Type.Scalar.FLOAT));
-            }
-
-            @Override
-            public Optional<Logical> visit(GeometryLogicalTypeAnnotation geometry) {
-                return Optional.of(Logical.of(Kind.WKB, Type.Scalar.BINARY));
-            }
-
-            @Override
-            public Optional<Logical> visit(GeographyLogicalTypeAnnotation geography) {
-                return Optional.of(Logical.of(Kind.WKB, Type.Scalar.BINARY));
-            }
-
-            @Override
-            public Optional<Logical> visit(UnknownLogicalTypeAnnotation nothing) {
-                return Optional.of(Logical.of(Kind.NOTHING, Type.Scalar.NULL));
             }
         });
     }

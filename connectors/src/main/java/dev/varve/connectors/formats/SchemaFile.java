@@ -1,5 +1,6 @@
 package dev.varve.connectors.formats;
 
+import com.google.common.collect.Streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -141,7 +142,7 @@ public final class SchemaFile {
     }
 
     private static Stream<List<String>> required(JsonNode fields, List<String> parent) {
-        return fields.valueStream().flatMap(field -> {
+        return Streams.stream(fields).flatMap(field -> {
             List<String> path = Stream.concat(
                             parent.stream(), Stream.of(field.path("name").asText()))
                     .toList();

@@ -1,5 +1,6 @@
 package dev.varve.connectors.text;
 
+import com.google.common.collect.Streams;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
@@ -143,7 +144,7 @@ final class JsonFile extends TextFile {
         }
         if (node.isArray()
                 && type instanceof Type.MapOf map
-                && node.valueStream().allMatch(entry -> entry.hasNonNull("key"))) {
+                && Streams.stream(node).allMatch(entry -> entry.hasNonNull("key"))) {
             @Nullable Object[] keys = new Object[node.size()];
             @Nullable Object[] entries = new Object[node.size()];
             for (int i = 0; i < keys.length; i++) {

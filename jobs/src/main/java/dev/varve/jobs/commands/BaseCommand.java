@@ -55,7 +55,7 @@ abstract class BaseCommand implements Callable<Integer> {
             launcher = spark;
             execute(Engine.onDemand(spark, spark.hadoop()).warehouse(root.warehouse));
             return 0;
-        } catch (Exception | OutOfMemoryError e) {
+        } catch (Exception | OutOfMemoryError | LinkageError e) {
             VarveException failure = SparkErrors.translate(e);
             if (root.json && failure.report().isEmpty()) {
                 ObjectNode json = JsonNodeFactory.instance.objectNode().put("status", "failed");

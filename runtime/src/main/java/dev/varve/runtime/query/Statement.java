@@ -1,5 +1,6 @@
 package dev.varve.runtime.query;
 
+import dev.varve.connectors.spark.WithClause;
 import com.google.common.base.Splitter;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -46,7 +47,6 @@ import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.execution.SparkSqlParser;
-import scala.Tuple3;
 
 /** A parsed query, in whose plan each name of a table is replaced by that source's own plan. Parsing needs no session. */
 final class Statement {
@@ -167,22 +167,16 @@ final class Statement {
 
         private LogicalPlan with(UnresolvedWith with) {
             Set<String> visible = new HashSet<>(local);
-            List<Tuple3<String, SubqueryAlias, scala.Option<Object>>> clauses = new ArrayList<>();
-            for (var clause : Scala.list(with.cteRelations())) {
+            List<WithClause> clauses = new ArrayList<>();
+            for (WithClause clause : WithClause.of(with)) {
                 if (with.allowRecursion()) {
-                    visible.add(SafeNames.fold(clause._1()));
+                    visible.add(SafeNames.fold(clause.name()));
                 }
                 Substitution inClause = new Substitution(opener, Set.copyOf(visible));
-                clauses.add(new Tuple3<>(
-                        clause._1(),
-                        (SubqueryAlias) clause._2().mapChildren(child -> inClause.plan(child, List.of())),
-                        clause._3()));
-                visible.add(SafeNames.fold(clause._1()));
+                clauses.add(clause.mapQuery(query -> inClause.plan(query, List.of())));
+                visible.add(SafeNames.fold(clause.name()));
             }
-            return with.copy(
-                    new Substitution(opener, visible).plan(with.child(), List.of()),
-                    Scala.seq(clauses),
-                    with.allowRecursion());
+            return WithClause.replaceIn(with, clauses, new Substitution(opener, visible).plan(with.child(), List.of()));
         }
 
         private Expression subqueries(Expression expression) {

@@ -1,5 +1,6 @@
 package dev.varve.runtime.report;
 
+import com.google.common.collect.Streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -62,8 +63,7 @@ public record RunRecord(
                 Instant.parse(json.path("started").asText()),
                 Command.RUN,
                 Status.valueOf(json.path("status").asText().toUpperCase(Locale.ROOT)),
-                json.path("tables")
-                        .valueStream()
+                Streams.stream(json.path("tables"))
                         .<TableReport>map(TableRecord::of)
                         .toList(),
                 error.isObject()

@@ -1,5 +1,6 @@
 package dev.varve.runtime.report;
 
+import com.google.common.collect.Streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -49,8 +50,7 @@ public record TableRecord(
                 json.path("table").asText(),
                 Action.valueOf(json.path("action").asText().toUpperCase(Locale.ROOT)),
                 json.path("reason").asText(),
-                json.path("replaced")
-                        .valueStream()
+                Streams.stream(json.path("replaced"))
                         .map(range -> new DayRange(
                                 LocalDate.parse(range.path("start").asText()),
                                 LocalDate.parse(range.path("end").asText())))
@@ -59,7 +59,7 @@ public record TableRecord(
                 json.path("bytesRead").asLong(),
                 json.path("millis").asLong(),
                 Optional.empty(),
-                json.path("warnings").valueStream().map(JsonNode::asText).toList(),
-                json.path("details").valueStream().map(JsonNode::asText).toList());
+                Streams.stream(json.path("warnings")).map(JsonNode::asText).toList(),
+                Streams.stream(json.path("details")).map(JsonNode::asText).toList());
     }
 }

@@ -63,7 +63,7 @@ final class RunRecorder {
                     operation.target(), new Outcome(operation.target().name())));
             record(Status.UNFINISHED);
             work.accept(all);
-        } catch (Exception | FSError | OutOfMemoryError e) {
+        } catch (Exception | FSError | OutOfMemoryError | LinkageError e) {
             failures.add(0, SparkErrors.translate(e));
             outcomes.values().stream()
                     .filter(outcome -> outcome.action() != Action.FAILED)
@@ -123,7 +123,7 @@ final class RunRecorder {
                 CloseableThreadContext.put("run", run.id()).put("table", name)) {
             try {
                 work.accept(outcome(operation));
-            } catch (Exception | FSError | OutOfMemoryError e) {
+            } catch (Exception | FSError | OutOfMemoryError | LinkageError e) {
                 // Scala throws checked exceptions without declaring them, and Hadoop an Error when a local disk is
                 // full.
                 VarveException failure =

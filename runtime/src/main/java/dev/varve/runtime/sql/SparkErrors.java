@@ -54,10 +54,22 @@ public final class SparkErrors {
                 .findFirst()
                 .orElse(chain.get(0));
         return StorageErrors.among(chain)
-                .or(() -> lasting(chain, telling))
+                .or(() -> unlinked(chain))
+.or(() -> lasting(chain, telling))
                 .orElseGet(() -> new VarveException(
                         ErrorCode.RUN_FAILED, summary(telling), "a retry is safe; --verbose shows more"))
                 .causedBy(failure);
+    }
+
+    /** A vendor's build may differ from the open one of its version, and a class path may mix two versions. */
+    private static Optional<VarveException> unlinked(List<Throwable> chain) {
+        return chain.stream()
+                .filter(IncompatibleClassChangeError.class::isInstance)
+                .findFirst()
+                .map(cause -> new VarveException(
+                        ErrorCode.UNSUPPORTED_VERSION,
+                        "a library on the class path is not as Varve expects it: " + summary(cause),
+                        "keep one Spark and one Delta Lake on the class path, of a pair that the manual lists"));
     }
 
     private static Optional<VarveException> lasting(List<Throwable> chain, Throwable telling) {

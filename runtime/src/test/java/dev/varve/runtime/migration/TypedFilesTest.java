@@ -1,9 +1,10 @@
 package dev.varve.runtime.migration;
 
+import dev.varve.api.Migration;
+import com.google.common.io.Resources;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BINARY;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.DOUBLE;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
-import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT32;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.error.ErrorCode;
@@ -68,9 +69,6 @@ class TypedFilesTest extends Shards {
                         .length(16)
                         .as(LogicalTypeAnnotation.uuidType())
                         .named("id")
-                        .optional(INT32)
-                        .as(LogicalTypeAnnotation.unknownType())
-                        .named("nothing")
                         .required(DOUBLE)
                         .named("split")
                         .required(BINARY)
@@ -80,9 +78,6 @@ class TypedFilesTest extends Shards {
                         .length(2)
                         .as(LogicalTypeAnnotation.float16Type())
                         .named("half")
-                        .required(BINARY)
-                        .as(LogicalTypeAnnotation.geographyType())
-                        .named("place")
                         .required(FIXED_LEN_BYTE_ARRAY)
                         .length(12)
                         .as(LogicalTypeAnnotation.intervalType())
@@ -93,12 +88,24 @@ class TypedFilesTest extends Shards {
                         .append("split", 0.1)
                         .append("fee", hex("ff6a"))
                         .append("half", hex("003e"))
-                        .append("place", hex("0101000000000000000000f03f0000000000000040"))
                         .append("span", hex("0100000002000000b90b0000")));
-        engine(TestSpark.GENERATED_CODE).run(job(TABLE, EVENTS.type("place", "geography")));
+        engine(TestSpark.GENERATED_CODE).run(job(TABLE, EVENTS));
         assertThat(rows("*"))
-                .containsExactly(
-                        "00112233-4455-6677-8899-aabbccddeeff null 0.1 -1.50 1.5 POINT (1 2) P1M2DT3.001S 2026-03-01");
+                .containsExactly("00112233-4455-6677-8899-aabbccddeeff 0.1 -1.50 1.5 P1M2DT3.001S 2026-03-01");
+    }
+
+    /** The file has a row of {@code int32 nothing (UNKNOWN)} and {@code binary place (GEOGRAPHY)}, which Spark 4.0 cannot write. */
+    @Test
+    void parquetsNewestTypesLoadOrOnSpark40AreRefused() throws IOException {
+        write("in/events_20260301.parquet", Resources.toByteArray(Resources.getResource("geography.parquet")));
+        Migration step = EVENTS.type("place", "geography");
+
+        if (TestSpark.SPARK.version().startsWith("4.0.")) {
+            assertThat(failure(ErrorCode.BAD_DATA, () -> run(step)).problem()).contains("a logical type that");
+        } else {
+            engine(TestSpark.GENERATED_CODE).run(job(TABLE, step));
+            assertThat(rows("*")).containsExactly("null POINT (1 2) 2026-03-01");
+        }
     }
 
     @Test
