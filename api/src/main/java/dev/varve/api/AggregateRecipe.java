@@ -1,5 +1,6 @@
 package dev.varve.api;
 
+import java.util.List;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 
@@ -23,4 +24,7 @@ public final class AggregateRecipe extends GroupingRecipe<AggregateRecipe> {
     public AggregateRecipe limit(int rows) {
         return with(Keys.LIMIT, atLeast(1, rows, Keys.LIMIT));
     }
+
+/** Has {@link #limit} count within each group of these keys, of which {@code period} may be one. */
+public AggregateRecipe limitPer(String... keys) { return addingAll(Keys.LIMIT_PER, List.of(keys)); }
 }

@@ -5,5 +5,7 @@ public enum Entry {
     /** That of the first period in which it starts. */
     FIRST,
     /** That of every period in which it starts. */
-    RECURRING
+    RECURRING,
+/** That of its first start, if it has no row of any kind before that. */
+FIRST_EVER
 }

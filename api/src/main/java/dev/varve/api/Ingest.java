@@ -48,7 +48,10 @@ public abstract sealed class Ingest<I extends Ingest<I>> extends Step<I> permits
         return adding(Keys.DERIVE, new Named<>(name, sql));
     }
 
-    /** What separates the fields of CSV. By default each file's header tells: a comma, semicolon, tab or bar. */
+    /** The timestamp, perhaps a derived one, at which a row happened. Recipes order rows by it; it moves no row to another period. */
+public final I eventTime(String column) { return with(Keys.EVENT_TIME, column); }
+
+/** What separates the fields of CSV. By default each file's header tells: a comma, semicolon, tab or bar. */
     public final I delimiter(String delimiter) {
         return with(Keys.DELIMITER, separator(delimiter));
     }

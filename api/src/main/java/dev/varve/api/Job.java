@@ -17,7 +17,12 @@ public final class Job extends Value {
         return new Job(settings.adding(Keys.TABLES, new Named<>(name, step)));
     }
 
-    /** Where a TIMESTAMP's day begins, and which day is today. The default is UTC. */
+    /** Names the job. Its tables remember the name, and a job of another name, or of none, may not overwrite them. */
+public Job name(String name) {
+if (name.isBlank()) { throw invalid("a job's name cannot be empty", "give one such as marts, or leave it out"); }
+return new Job(settings.with(Keys.NAME, name)); }
+
+/** Where a TIMESTAMP's day begins, and which day is today. The default is UTC. */
     public Job zone(ZoneId zone) {
         return new Job(settings.with(Keys.ZONE, zone.normalized()));
     }

@@ -1,5 +1,6 @@
 package dev.varve.api;
 
+import java.util.List;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.PivotValue;
 import dev.varve.api.spi.Settings;
@@ -59,4 +60,7 @@ public final class PivotRecipe extends GroupingRecipe<PivotRecipe> {
     public PivotRecipe limit(int rows) {
         return with(Keys.LIMIT, atLeast(1, rows, Keys.LIMIT));
     }
+
+/** Has {@link #limit} count within each group of these keys, of which {@code period} may be one. */
+public PivotRecipe limitPer(String... keys) { return addingAll(Keys.LIMIT_PER, List.of(keys)); }
 }

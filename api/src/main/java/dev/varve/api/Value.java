@@ -1,5 +1,7 @@
 package dev.varve.api;
 
+import java.time.Duration;
+import dev.varve.api.spi.Words;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Key;
@@ -31,7 +33,11 @@ abstract class Value {
         return number;
     }
 
-    /** Columns or nested fields as SQL, each named by its last part. */
+    static Duration upTo(Duration most, Duration span, Key<?> key) {
+if (span.isNegative() || span.isZero() || span.compareTo(most) > 0) { throw invalid(key.word() + " cannot be " + Words.span(span), "give more than 0, and at most " + Words.span(most)); }
+return span; }
+
+/** Columns or nested fields as SQL, each named by its last part. */
     static List<Named<String>> references(String... columns) {
         return Stream.of(columns).map(Value::reference).toList();
     }

@@ -90,7 +90,16 @@ public final class Varve {
         return new TrailingRecipe(from(source));
     }
 
-    /** A table derived from a source, row by row. */
+    /** The sessions of a source's entities. */
+public static SessionsRecipe sessions(String source) { return new SessionsRecipe(from(source)); }
+
+/** How far a source's entities get through some steps. */
+public static FunnelRecipe funnel(String source) { return new FunnelRecipe(from(source)); }
+
+/** Which of a source's entities are new, stay, come back and leave. */
+public static LifecycleRecipe lifecycle(String source) { return new LifecycleRecipe(from(source)); }
+
+/** A table derived from a source, row by row. */
     public static SelectRecipe select(String source) {
         return new SelectRecipe(from(source));
     }
@@ -140,7 +149,19 @@ public final class Varve {
         return new Measure(Aggregation.MAX, sql);
     }
 
-    /** The exact number of different values, NULL aside. */
+    /** The middle value, or the mean of the two in the middle. */
+public static Measure median(String sql) { return new Measure(Aggregation.MEDIAN, sql); }
+
+/** The exact value {@link Measure#at} a share, interpolated between its neighbours. */
+public static Measure percentile(String sql) { return new Measure(Aggregation.PERCENTILE, sql); }
+
+/** A value within 1% of the one {@link Measure#at} a share, in little memory. */
+public static Measure approxPercentile(String sql) { return new Measure(Aggregation.APPROX_PERCENTILE, sql); }
+
+/** The standard deviation of a sample. It is NULL for fewer than two values. */
+public static Measure stddev(String sql) { return new Measure(Aggregation.STDDEV, sql); }
+
+/** The exact number of different values, NULL aside. */
     public static Measure countDistinct(String sql) {
         return new Measure(Aggregation.COUNT_DISTINCT, sql);
     }

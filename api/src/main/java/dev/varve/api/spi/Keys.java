@@ -1,5 +1,12 @@
 package dev.varve.api.spi;
 
+import dev.varve.api.LifecycleRecipe;
+import dev.varve.api.FunnelCounting;
+import dev.varve.api.SessionsRecipe;
+import dev.varve.api.FunnelRecipe;
+import dev.varve.api.Ages;
+import java.time.Duration;
+import java.net.URL;
 import static dev.varve.api.spi.Use.Role.NESTED;
 import static dev.varve.api.spi.Use.Role.OPENING;
 import static dev.varve.api.spi.Use.Role.REQUIRED;
@@ -56,7 +63,8 @@ public final class Keys {
             flag("ZONE", "Where days begin, and the zone that timestamps are read and shown in.", Job.class));
     public static final Key<DayOfWeek> WEEK_START =
             keyOr("weekStart", DayOfWeek.MONDAY, in("The first day of a week.", Job.class));
-    public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults for --var, by name.", Job.class));
+    public static final Key<String> NAME = key("name", in("What the job is called. Its tables remember it, and refuse other jobs.", Job.class));
+public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults for --var, by name.", Job.class));
     public static final Key<List<Named<Step<?>>>> TABLES =
             list("tables", REQUIRED.in("The tables to make, by name.", Job.class));
     public static final Key<String> FOLDER = keyOr("relativeTo", ".");
@@ -94,7 +102,9 @@ public final class Keys {
     public static final Key<List<Assertion>> CHECKS = list("checks", in("What must hold before a commit.", Step.class));
     public static final Key<List<Extract>> EXTRACT =
             list("extract", in("Files to write when the table changes.", Step.class));
-    public static final Key<Integer> REVISION = key("revision", in("Raise it when a UDF changes.", Step.class));
+    public static final Key<String> DESCRIPTION = key("description", in("What the table holds, as Delta's own comment.", Step.class));
+public static final Key<List<Named<String>>> DESCRIPTIONS = list("descriptions", in("What its columns hold, by name.", Step.class).also("describe"));
+public static final Key<Integer> REVISION = key("revision", in("Raise it when a UDF changes.", Step.class));
 
     // What a layout leaves out depends on the table, so these have no defaults.
     public static final Key<Partitioning> PARTITION = key(
@@ -158,18 +168,18 @@ public final class Keys {
             key("distinct", in("true, or the columns of a key.", SelectRecipe.class));
 
     public static final Key<Grain> PER =
-            key("per", in("The length of a period.", AggregateRecipe.class, PivotRecipe.class));
+            key("per", in("The length of a period.", AggregateRecipe.class, PivotRecipe.class, FunnelRecipe.class));
     /** The grain of a recipe that always has one. */
     public static final Key<Grain> PER_OR_DAY =
-            keyOr("per", Grain.DAY, in("The length of a period.", RetentionRecipe.class, TrailingRecipe.class));
+            keyOr("per", Grain.DAY, in("The length of a period.", RetentionRecipe.class, TrailingRecipe.class, LifecycleRecipe.class));
 
     public static final Key<List<Named<String>>> BY =
-            list("by", in("The keys to group by.", GroupingRecipe.class).also("byExpression"));
+            list("by", in("The keys to group by.", GroupingRecipe.class, SessionsRecipe.class).also("byExpression"));
     public static final Key<List<Named<Measure>>> MEASURES =
-            list("measures", in("What to compute, by name.", GroupingRecipe.class, CohortRecipe.class));
+            list("measures", in("What to compute, by name.", AggregateRecipe.class, PivotRecipe.class, CohortRecipe.class, RetentionRecipe.class, TrailingRecipe.class, SessionsRecipe.class));
     public static final Key<List<Named<String>>> DERIVE = list(
             "derive",
-            in("SQL over one row of the result, by name.", GroupingRecipe.class, CohortRecipe.class),
+            in("SQL over one row of the result, by name.", GroupingRecipe.class, CohortRecipe.class, SessionsRecipe.class),
             flag("NAME=SQL", "Add a column computed from each row.", Ingest.class));
 
     public static final Key<Boolean> ROLLUP = keyOr("rollup", false, in("Adds subtotals.", AggregateRecipe.class));
@@ -178,7 +188,8 @@ public final class Keys {
     public static final Key<Integer> LIMIT =
             key("limit", in("How many rows to keep.", AggregateRecipe.class, PivotRecipe.class));
 
-    public static final Key<String> ACROSS =
+    public static final Key<List<String>> LIMIT_PER = list("limitPer", in("The keys, or period, within which limit counts.", AggregateRecipe.class, PivotRecipe.class));
+public static final Key<String> ACROSS =
             key("across", REQUIRED.in("SQL for the value that picks a column.", PivotRecipe.class));
     public static final Key<List<PivotValue>> VALUES =
             list("values", in("The values that get a column. Default: discovered.", PivotRecipe.class));
@@ -188,7 +199,7 @@ public final class Keys {
     public static final Key<String> TOTAL = key("total", in("A column over all values.", PivotRecipe.class));
 
     public static final Key<String> ENTITY =
-            key("entity", REQUIRED.in("SQL for who acts.", CohortRecipe.class, RetentionRecipe.class));
+            key("entity", REQUIRED.in("SQL for who acts.", CohortRecipe.class, RetentionRecipe.class, SessionsRecipe.class, FunnelRecipe.class, LifecycleRecipe.class));
     public static final Key<List<Named<Trait>>> TRAITS =
             list("traits", in("What entities are grouped by.", CohortRecipe.class));
     public static final Key<String> EVERY = key("every", OPENING.in("A condition on all its rows.", Trait.class));
@@ -206,12 +217,21 @@ public final class Keys {
             keyOr("counting", Counting.EXACT, in("Whether a later return counts too.", RetentionRecipe.class));
     public static final Key<Integer> MAX_AGE = key("maxAge", in("The oldest age, in periods.", RetentionRecipe.class));
 
-    public static final Key<Boolean> QUIET_ROWS =
+    public static final Key<List<Integer>> BRACKETS = key("brackets", in("The first ages of ranges, each of which is one cell.", RetentionRecipe.class));
+public static final Key<Ages> AGES = keyOr("ages", Ages.CALENDAR, in("Whether age goes by periods, or by the time since the start.", RetentionRecipe.class));
+public static final Key<Duration> GAP = keyOr("gap", Duration.ofMinutes(30), in("The longest pause within a session.", SessionsRecipe.class));
+public static final Key<List<Named<String>>> STEPS = list("steps", REQUIRED.in("A condition for each step, by name and in order.", FunnelRecipe.class));
+public static final Key<Duration> WITHIN = keyOr("within", Duration.ofDays(7), in("How long an attempt may take.", FunnelRecipe.class));
+public static final Key<List<Named<String>>> SAME = list("same", in("What the rows of an attempt agree in.", FunnelRecipe.class).also("sameExpression"));
+public static final Key<String> EXCLUDE = key("exclude", in("Which rows end the attempts under way.", FunnelRecipe.class));
+public static final Key<FunnelCounting> FUNNEL_COUNTING = keyOr("counting", FunnelCounting.ENTITIES, in("Whether every attempt counts, or each entity's best.", FunnelRecipe.class));
+public static final Key<Boolean> QUIET_ROWS =
             keyOr("quietRows", true, in("Whether rows with only empty windows stay.", TrailingRecipe.class));
 
     public static final Key<Aggregation> FUNCTION = key("function");
     public static final Key<String> ARGUMENT = key("argument");
-    public static final Key<Extent> OVER =
+    public static final Key<Double> AT = key("at", in("Of a percentile, the share from 0 to 1.", Measure.class));
+public static final Key<Extent> OVER =
             key("over", in("A window: 28 days, month to date, all time.", Measure.class));
     public static final Key<Extent> MEAN_OVER = key("meanOver", in("A window to average over.", Measure.class));
     public static final Key<List<Double>> WEIGHTS = key("weights", in("Of a mean, newest first.", Measure.class));
@@ -242,7 +262,8 @@ public final class Keys {
     public static final Key<List<Named<String>>> TYPES =
             list("types", flag("COLUMN=TYPE", "Give a column a type.", Ingest.class));
 
-    public static final Key<String> DELIMITER = key(
+    public static final Key<String> EVENT_TIME = key("eventTime", flag("COLUMN", "The timestamp at which a row happened.", Ingest.class));
+public static final Key<String> DELIMITER = key(
             "delimiter",
             flag("TEXT", "What separates the fields of CSV. Default: each file's own.", Ingest.class),
             flag("TEXT", "What separates the fields of CSV. Default: a comma.", Extract.class));

@@ -1,5 +1,8 @@
 package dev.varve.api.spi;
 
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.stream.Stream;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
@@ -75,4 +78,9 @@ public final class Words {
         }
         return costs[other.length()];
     }
+
+/** A span of time in its largest whole unit, as in "30 minutes". */
+public static String span(Duration span) {
+return Stream.of(ChronoUnit.DAYS, ChronoUnit.HOURS, ChronoUnit.MINUTES, ChronoUnit.SECONDS).filter(unit -> span.getNano() == 0 && span.getSeconds() % unit.getDuration().getSeconds() == 0).findFirst()
+.map(unit -> count(span.dividedBy(unit.getDuration()), unit.name().toLowerCase(Locale.ROOT).replaceFirst("s$", ""))).orElseGet(span::toString); }
 }

@@ -1,5 +1,6 @@
 package dev.varve.jobs.yaml;
 
+import java.time.Duration;
 import com.google.common.base.Throwables;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
@@ -35,7 +36,8 @@ public record DeclaredKey(Key<?> key, Use use, Class<?> owner) {
                 "without" + StringUtils.capitalize(word),
                 use.method().orElse(word));
         return Stream.of(owner.getMethods())
-                .filter(method -> names.contains(method.getName()))
+                // The methods for a table's description and for those of its columns differ by more than an s.
+.filter(method -> names.contains(method.getName()) && !(key.equals(Keys.DESCRIPTIONS) && method.getParameterCount() == 1))
                 .sorted(Comparator.comparingInt(Method::getParameterCount))
                 .toList();
     }
@@ -49,7 +51,7 @@ public record DeclaredKey(Key<?> key, Use use, Class<?> owner) {
         return use.description()
                 + key.fallback()
                         .filter(value -> !repeats() && !value.equals(false))
-                        .map(value -> value instanceof Enum<?> constant ? Words.of(constant) : value)
+                        .map(value -> value instanceof Enum<?> constant ? Words.of(constant) : value instanceof Duration span ? Words.span(span) : value)
                         .map(value -> " Default: " + (value.equals(ZoneOffset.UTC) ? "UTC" : value) + ".")
                         .orElse("");
     }

@@ -1,5 +1,6 @@
 package dev.varve.jobs.yaml;
 
+import java.time.Duration;
 import com.google.common.collect.ImmutableMap;
 import dev.varve.api.Window;
 import dev.varve.api.spi.Words;
@@ -27,7 +28,10 @@ record Form(Map<String, Object> schema, Function<Yaml, Object> reader) {
             plain(int.class, INTEGER, Yaml::integer),
             plain(long.class, INTEGER, Yaml::number),
             plain(double[].class, oneOrMore(type("number")), Yaml::numbers),
-            plain(char.class, Map.of("enum", List.of(".", ",")), yaml -> Spellings.mark(yaml.text())),
+            plain(double.class, type("number"), yaml -> yaml.parsed("a number", Double::valueOf)),
+plain(int[].class, oneOrMore(INTEGER), yaml -> yaml.items().stream().mapToInt(Yaml::integer).toArray()),
+plain(Duration.class, TEXT, yaml -> Spellings.span(yaml.text())),
+plain(char.class, Map.of("enum", List.of(".", ",")), yaml -> Spellings.mark(yaml.text())),
             plain(LocalDate.class, TEXT, yaml -> yaml.parsed("a day", LocalDate::parse)),
             plain(Window.class, TEXT, yaml -> Spellings.window(yaml.text())),
             plain(ZoneId.class, TEXT, yaml -> Spellings.zone(yaml.text())));

@@ -20,7 +20,10 @@ public sealed interface Node permits Scan, Node.Unary {
         return wanted;
     }
 
-    /** The metrics that it takes of its input's rows. */
+    /** The output days, other than these themselves, whose rows say whether they are complete by whether these days are open. */
+default Days closedBy(Days days) { return Days.NONE; }
+
+/** The metrics that it takes of its input's rows. */
     default List<Metric> metrics() {
         return List.of();
     }
@@ -33,7 +36,7 @@ public sealed interface Node permits Scan, Node.Unary {
     <R> R accept(Visitor<R> visitor);
 
     /** A node with one input. */
-    sealed interface Unary extends Node permits Filter, Project, Flatten, Join, Select, Identify, Fold, Walk, Top {
+    sealed interface Unary extends Node permits Filter, Project, Flatten, Join, Select, Identify, Fold, Walk, Sequence, Top {
         Node input();
     }
 
@@ -41,7 +44,7 @@ public sealed interface Node permits Scan, Node.Unary {
     sealed interface Fold extends Unary permits Aggregate, Presence {}
 
     /** A node that goes through each group of a fold's states in order. */
-    sealed interface Walk extends Unary permits PivotNode, WindowNode, RetentionNode {
+    sealed interface Walk extends Unary permits PivotNode, WindowNode, RetentionNode, LifecycleNode {
         @Override
         Fold input();
 
@@ -55,7 +58,10 @@ public sealed interface Node permits Scan, Node.Unary {
             return Optional.empty();
         }
 
-        /** Whether rows depend on when each group began, as opposed to when the source did. */
+        /** Whether it needs each row's instant, so that no folded states can stand for rows. */
+default boolean needsRows() { return false; }
+
+/** Whether rows depend on when each group began, as opposed to when the source did. */
         default boolean followsGroups() {
             return false;
         }
@@ -66,7 +72,12 @@ public sealed interface Node permits Scan, Node.Unary {
         }
     }
 
-    /** A pass over the algebra. It has no default methods, so a new node stops every pass from compiling. */
+    /** A node that goes through each entity's rows in order of time. It has no states that could be stored. */
+sealed interface Sequence extends Unary permits SessionNode, FunnelNode {
+/** Whether its result grows with the number of entities, as a source does. */
+default boolean hasRowsOfEntities() { return false; } }
+
+/** A pass over the algebra. It has no default methods, so a new node stops every pass from compiling. */
     interface Visitor<R> {
         R scan(Scan node);
 
@@ -92,6 +103,12 @@ public sealed interface Node permits Scan, Node.Unary {
 
         R retention(RetentionNode node);
 
-        R top(Top node);
+        R lifecycle(LifecycleNode node);
+
+R sessions(SessionNode node);
+
+R funnel(FunnelNode node);
+
+R top(Top node);
     }
 }

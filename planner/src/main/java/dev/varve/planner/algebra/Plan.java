@@ -65,7 +65,15 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
         return scanOf(root);
     }
 
-    /** The fold nearest to the source, whose states can be stored. Without one, the result has the source's own rows. */
+    /** Whether the result's rows are made of several of the source's. If not, they are the source's own. */
+public boolean groupsRows() { return fold().isPresent() || sequence().isPresent(); }
+
+public Optional<Node.Sequence> sequence() { return find(Node.Sequence.class); }
+
+/** Whether stored states can stand for the source's rows. */
+public boolean hasStates() { return fold().isPresent() && walk().filter(Node.Walk::needsRows).isEmpty(); }
+
+/** The fold nearest to the source, whose states can be stored. */
     public Optional<Node.Fold> fold() {
         return find(Node.Fold.class);
     }
@@ -76,7 +84,7 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
 
     /** The metrics that are taken of the source's rows. */
     public List<Metric> sourceMetrics() {
-        return Stream.<Node>concat(fold().stream(), walk().stream())
+        return Stream.of(fold(), walk(), sequence()).flatMap(Optional::stream)
                 .flatMap(node -> node.metrics().stream())
                 .toList();
     }
@@ -84,7 +92,7 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
     /** The last node before rows are grouped or lose their columns. */
     public Node sourceRows() {
         return fold().<Node.Unary>map(fold -> fold)
-                .or(() -> find(Select.class))
+                .or(this::sequence).or(() -> find(Select.class))
                 .orElseThrow()
                 .input();
     }
@@ -96,7 +104,7 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
 
     /** Whether its rows come in an order of the user's own. */
     public boolean isOrdered() {
-        return find(Top.class).isPresent();
+        return find(Top.class).filter(top -> !top.perPeriod()).isPresent();
     }
 
     public boolean discoversColumns() {
@@ -140,9 +148,20 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
         return days;
     }
 
-    /** Whether any one day of the result needs all history, so that partial states are worth storing. */
+    /** The days of the result whose rows come to be complete, or cease to, when the first open day passes over these. */
+public Days closedBy(Days days) { return Days.unionOf(nodes().stream().map(node -> node.closedBy(days))); }
+
+/** The first day of a result with periods on which rows may yet change, though no closed day of the source does. */
+public int unfinishedFrom(Horizon horizon) {
+Calendar calendar = calendar().orElseThrow();
+Days open = Days.of(horizon.openFrom());
+int first = calendar.firstDayOf(horizon.firstOpenPeriod(calendar));
+Days reaching = sequence().map(node -> node.affects(open)).orElseGet(() -> calendar.enclosing(closedBy(open)));
+return reaching.isEmpty() ? first : Math.min(first, Math.max(reaching.first(), calendar.enclosing(Days.of(horizon.firstDay())).first())); }
+
+/** Whether any one day of the result needs all history, so that partial states are worth storing. */
     public boolean needsAllHistory() {
-        return fold().isPresent() && needs(Days.of(0)).contains(Days.MIN);
+        return groupsRows() && needs(Days.of(0)).contains(Days.MIN);
     }
 
     /** Whether some days of the result can be replaced while the others stay. */

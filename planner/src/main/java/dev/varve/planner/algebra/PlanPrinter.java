@@ -1,5 +1,6 @@
 package dev.varve.planner.algebra;
 
+import dev.varve.planner.time.AgeRanges;
 import dev.varve.api.spi.Words;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +21,7 @@ final class PlanPrinter implements Node.Visitor<String> {
 
     @Override
     public String scan(Scan node) {
-        return "Scan " + node.source() + part("time", node.time()) + part("per", node.calendar());
+        return "Scan " + node.source() + part("time", node.time()) + part("per", node.calendar()) + part("in order of", node.order());
     }
 
     @Override
@@ -84,15 +85,21 @@ final class PlanPrinter implements Node.Visitor<String> {
     @Override
     public String retention(RetentionNode node) {
         return "Retention " + Words.of(node.entry()) + " entry, " + Words.of(node.counting()) + " counting"
-                + part("cumulative", node.cumulative()) + part("to age", node.maxAge()) + part("by", node.keys())
+                + part("cumulative", node.cumulative()) + (node.ages().isRolling() ? " rolling" : "") + part("brackets", node.ages().brackets()) + part("to age", Optional.of(node.ages().maxAge()).filter(age -> age != AgeRanges.ENDLESS)) + part("by", node.keys())
                 + part("measures", node.metrics());
     }
 
     @Override
     public String top(Top node) {
         return "Top" + node.limit().map(limit -> " " + limit).orElse("") + part("by", node.order())
-                + part("ties", node.ties());
-    }
+                + part("ties", node.ties()) + part("per", node.per()); }
+
+@Override public String lifecycle(LifecycleNode node) { return "Lifecycle"; }
+
+@Override public String sessions(SessionNode node) { return "Sessions of " + node.entity() + " with a gap of " + Words.span(node.gap()) + part("by", node.keys()) + part("measures", node.metrics()); }
+
+@Override public String funnel(FunnelNode node) {
+return "Funnel of " + Words.of(node.counting()) + part("through", node.steps()) + " within " + Words.span(node.within()) + part("by", node.keys()) + part("same", node.same()) + part("excluding", node.exclude()); }
 
     private static String part(String label, Optional<?> value) {
         return value.map(present -> " " + label + " " + present).orElse("");

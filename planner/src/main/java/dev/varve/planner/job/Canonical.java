@@ -1,5 +1,6 @@
 package dev.varve.planner.job;
 
+import java.time.Duration;
 import dev.varve.api.Extract;
 import dev.varve.api.Grain;
 import dev.varve.api.Layout;
@@ -40,7 +41,7 @@ final class Canonical {
             return String.valueOf(value);
         } else if (value instanceof Enum<?> constant) {
             return constant.name();
-        } else if (value instanceof ZoneId zone) {
+        } else if (value instanceof Duration span) { return span.toString(); } else if (value instanceof ZoneId zone) {
             return zone.getId();
         } else if (value instanceof Optional<?> optional) {
             return optional.map(present -> "Optional[" + of(present) + "]").orElse("Optional.empty");

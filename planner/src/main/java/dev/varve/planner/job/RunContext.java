@@ -1,5 +1,6 @@
 package dev.varve.planner.job;
 
+import java.util.Optional;
 import dev.varve.api.Step;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
@@ -17,7 +18,10 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
         return job.get(Keys.ZONE);
     }
 
-    public int today() {
+    /** The job's name, with its variables filled in. */
+public Optional<String> name() { return job.find(Keys.NAME).map(this::fill); }
+
+public int today() {
         return Days.number(LocalDate.ofInstant(started, zone()));
     }
 
@@ -59,7 +63,7 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
                         step.kind(),
                         step.settings()
                                 .without(Keys.CHECKS)
-                                .without(Keys.LAYOUT)
+                                .without(Keys.LAYOUT).without(Keys.DESCRIPTION).without(Keys.DESCRIPTIONS)
                                 .without(Keys.EXTRACT),
                         zone(),
                         job.get(Keys.WEEK_START));

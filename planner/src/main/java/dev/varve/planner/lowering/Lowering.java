@@ -1,5 +1,6 @@
 package dev.varve.planner.lowering;
 
+import dev.varve.api.spi.Words;
 import dev.varve.api.Grain;
 import dev.varve.api.Measure;
 import dev.varve.api.Recipe;
@@ -39,35 +40,39 @@ public final class Lowering {
     private static final String ENTITY = "_entity";
     private static final String ACROSS = "_across";
 
-    private final Settings recipe;
-    private final Place place;
-    private final Timing timing;
-    private final ResultNames names = new ResultNames();
-    private final Measures measures = new Measures(names);
+    final Settings said;
+private final RowSteps rowSteps;
+    final Place place;
+    final Timing timing;
+    final ResultNames names = new ResultNames();
+    final Measures measures = new Measures(names);
 
-    private Lowering(Settings recipe, Place place, Timing timing) {
-        this.recipe = recipe;
+    private Lowering(Recipe<?> recipe, Place place, Timing timing) { this.said = recipe.settings();
+this.rowSteps = new RowSteps(said, place, timing, timing.orderOf(recipe));
         this.place = place;
         this.timing = timing;
     }
 
     /** Throws if the recipe is incomplete or contradicts itself. Its SQL is checked later, against its input. */
     public static Plan lower(Recipe<?> recipe, Place place, Timing timing, Inheritance source) {
-        Lowering lowering = new Lowering(recipe.settings(), place, timing);
+        Lowering lowering = new Lowering(recipe, place, timing);
         return switch (recipe.kind()) {
-            case "select" -> new RowSteps(recipe.settings(), place, timing).select(source);
+            case "select" -> lowering.rowSteps.select(source);
             case "aggregate" -> lowering.aggregate();
             case "pivot" -> lowering.pivot();
             case "cohort" -> lowering.cohort();
-            case "retention" -> lowering.retention();
+            case "retention" -> new Presences(lowering).retention();
+case "lifecycle" -> new Presences(lowering).lifecycle();
+case "sessions" -> new Sequences(lowering).sessions();
+case "funnel" -> new Sequences(lowering).funnel();
             case "trailing" -> lowering.trailing();
             default -> throw new IllegalArgumentException(recipe.kind());
         };
     }
 
     private Plan aggregate() {
-        Optional<Calendar> calendar = recipe.find(Keys.PER).map(this::calendar);
-        boolean rollup = recipe.get(Keys.ROLLUP);
+        Optional<Calendar> calendar = said.find(Keys.PER).map(this::calendar);
+        boolean rollup = said.get(Keys.ROLLUP);
         List<Field> keys = fields(Keys.BY);
         List<String> identity = identity(calendar, keys);
         if (rollup) {
@@ -81,27 +86,27 @@ public final class Lowering {
                 "an aggregate has no columns",
                 "add measures, by or per");
         Node grouped = new Aggregate(rows(calendar), calendar, keys, metrics, rollup);
-        return new Plan(top(project(grouped, fields(Keys.DERIVE)), identity), identity);
+        return new Plan(top(derived(grouped), identity), identity);
     }
 
     private Plan pivot() {
-        Optional<Calendar> calendar = recipe.find(Keys.PER).map(this::calendar);
+        Optional<Calendar> calendar = said.find(Keys.PER).map(this::calendar);
         List<Field> keys = fields(Keys.BY);
         List<String> identity = identity(calendar, keys);
         List<Field> longKeys = new ArrayList<>(keys);
         longKeys.add(new Field(ACROSS, required(Keys.ACROSS, "the column whose values become columns")));
         // A pivot's measures are no columns themselves, so they may share a name with one.
         List<Metric> metrics =
-                new Measures(new ResultNames()).plain(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES));
+                new Measures(new ResultNames()).plain(said.get(Keys.MEASURES), place.at(Keys.MEASURES));
         demand(!metrics.isEmpty(), Keys.MEASURES, "a pivot needs a measure", "add one, such as n: {count: \"*\"}");
-        List<PivotValue> values = recipe.get(Keys.VALUES);
+        List<PivotValue> values = said.get(Keys.VALUES);
         demand(
-                !values.isEmpty() || !recipe.states(Keys.OTHERS),
+                !values.isEmpty() || !said.states(Keys.OTHERS),
                 Keys.OTHERS,
                 "others has no meaning when values are discovered",
                 "list the values, or leave out others");
         demand(
-                values.isEmpty() || !recipe.states(Keys.MAX_VALUES),
+                values.isEmpty() || !said.states(Keys.MAX_VALUES),
                 Keys.MAX_VALUES,
                 "maxValues has no meaning when values are listed",
                 "leave one of them out");
@@ -111,13 +116,13 @@ public final class Lowering {
         values.forEach(value -> value.name()
                 .ifPresent(name -> labels.claim(name, place.at(Keys.VALUES).at(name))));
         Stream.of(Keys.OTHERS, Keys.TOTAL)
-                .forEach(key -> recipe.find(key).ifPresent(name -> labels.claim(name, place.at(key))));
+                .forEach(key -> said.find(key).ifPresent(name -> labels.claim(name, place.at(key))));
         Node spread = new PivotNode(
                 new Aggregate(rows(calendar), calendar, longKeys, metrics, false),
                 values,
-                recipe.get(Keys.MAX_VALUES),
-                recipe.find(Keys.OTHERS),
-                recipe.find(Keys.TOTAL),
+                said.get(Keys.MAX_VALUES),
+                said.find(Keys.OTHERS),
+                said.find(Keys.TOTAL),
                 reserved,
                 place);
         return new Plan(top(project(spread, derived), identity), identity);
@@ -126,7 +131,7 @@ public final class Lowering {
     private Plan cohort() {
         Sql entity = entity();
         demand(
-                recipe.states(Keys.TRAITS),
+                said.states(Keys.TRAITS),
                 Keys.TRAITS,
                 "a cohort needs a trait",
                 "add one, such as buyer: {some: \"amount > 0\"}");
@@ -134,20 +139,20 @@ public final class Lowering {
         ofEntity.reserve(ENTITY);
         names.reserve(Plan.SIZE);
         List<Metric> metrics =
-                new ArrayList<>(new Measures(ofEntity).plain(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES)));
+                new ArrayList<>(new Measures(ofEntity).plain(said.get(Keys.MEASURES), place.at(Keys.MEASURES)));
         List<Field> values = new ArrayList<>();
         List<Field> traits = new ArrayList<>();
-        for (Named<Trait> trait : recipe.get(Keys.TRAITS)) {
+        for (Named<Trait> trait : said.get(Keys.TRAITS)) {
             Place at = place.at(Keys.TRAITS).at(trait.name());
             String name = ofEntity.claim(names.claim(trait.name(), at), at);
-            Settings said = trait.value().settings();
-            sql(said, Keys.EVERY, at)
+            Settings stated = trait.value().settings();
+            sql(stated, Keys.EVERY, at)
                     .ifPresent(sql ->
                             metrics.add(new Metric(name, Aggregation.EVERY, Optional.of(sql), Optional.empty())));
-            sql(said, Keys.SOME, at)
+            sql(stated, Keys.SOME, at)
                     .ifPresent(
                             sql -> metrics.add(new Metric(name, Aggregation.SOME, Optional.of(sql), Optional.empty())));
-            sql(said, Keys.VALUE, at).ifPresent(sql -> values.add(new Field(name, sql)));
+            sql(stated, Keys.VALUE, at).ifPresent(sql -> values.add(new Field(name, sql)));
             traits.add(new Field(name, Sql.column(name, at)));
         }
         Node entities = new Aggregate(
@@ -159,53 +164,23 @@ public final class Lowering {
         List<Metric> summary =
                 new ArrayList<>(List.of(new Metric(Plan.SIZE, Aggregation.COUNT, Optional.empty(), Optional.empty())));
         demand(
-                !ordersRows(Keys.SUMMARY),
+                !RowOrder.hasFirstOrLast(said, Keys.SUMMARY),
                 Keys.SUMMARY,
                 "first and last need a time, and entities have none",
                 "use them in measures, and min or max here");
         summary.addAll(plain(Keys.SUMMARY));
         Node cohorts =
                 new Aggregate(filter(project(entities, values), Keys.HAVING), Optional.empty(), traits, summary, false);
-        return new Plan(project(cohorts, fields(Keys.DERIVE)), identity(Optional.empty(), traits));
+        return new Plan(derived(cohorts), identity(Optional.empty(), traits));
     }
 
-    private Plan retention() {
-        Calendar calendar = calendar(recipe.get(Keys.PER_OR_DAY));
-        Stream.of(Plan.COHORT, Plan.AGE, Plan.SIZE, Plan.RETAINED, Plan.RATE, Plan.COMPLETE)
-                .forEach(names::reserve);
-        Sql entity = entity();
-        Presence.Track start = new Presence.Track(entity, sql(recipe, Keys.START, place));
-        Presence.Track returns = new Presence.Track(entity, sql(recipe, Keys.RETURNS, place));
-        Presence presence = new Presence(
-                new Identify(rows(Optional.of(calendar)), entity),
-                calendar,
-                List.of(),
-                List.of(start, returns),
-                List.of());
-        List<Field> keys = fields(Keys.BY);
-        Node cells = new RetentionNode(
-                presence,
-                start,
-                returns,
-                recipe.get(Keys.ENTRY),
-                recipe.get(Keys.COUNTING),
-                recipe.find(Keys.MAX_AGE),
-                keys,
-                measures.aging(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES)),
-                recipe.get(Keys.MEASURES).stream()
-                        .filter(measure -> measure.value().settings().get(Keys.CUMULATIVE))
-                        .map(Named::name)
-                        .toList());
-        List<String> identity = identity(Optional.of(calendar), keys);
-        identity.add(1, Plan.COHORT);
-        return new Plan(project(cells, fields(Keys.DERIVE)), identity);
-    }
+
 
     private Plan trailing() {
-        Calendar calendar = calendar(recipe.get(Keys.PER_OR_DAY));
+        Calendar calendar = calendar(said.get(Keys.PER_OR_DAY));
         names.reserve(Plan.COMPLETE);
         List<Field> keys = fields(Keys.BY);
-        List<WindowNode.Slide> slides = measures.sliding(recipe.get(Keys.MEASURES), place.at(Keys.MEASURES), calendar);
+        List<WindowNode.Slide> slides = measures.sliding(said.get(Keys.MEASURES), place.at(Keys.MEASURES), calendar);
         demand(
                 !slides.isEmpty(),
                 Keys.MEASURES,
@@ -223,37 +198,33 @@ public final class Lowering {
         Node.Fold states = tracks.isEmpty()
                 ? new Aggregate(rows, Optional.of(calendar), keys, mergeable, false)
                 : new Presence(rows, calendar, keys, tracks, mergeable);
-        Node trail = new WindowNode(states, calendar, keys, slides, recipe.get(Keys.QUIET_ROWS));
-        return new Plan(project(trail, fields(Keys.DERIVE)), identity(Optional.of(calendar), keys));
+        Node trail = new WindowNode(states, calendar, keys, slides, said.get(Keys.QUIET_ROWS));
+        return new Plan(derived(trail), identity(Optional.of(calendar), keys));
     }
 
-    private Calendar calendar(Grain grain) {
+    Calendar calendar(Grain grain) {
         demand(
                 timing.time().isPresent(),
                 Keys.TIME,
-                recipe.get(Keys.FROM) + " has no date column to take periods from by default",
+                said.get(Keys.FROM) + " has no date column to take periods from by default",
                 "add time, with the column or SQL that dates a row");
         names.reserve(Plan.PERIOD);
         return new Calendar(grain, timing.zone(), timing.weekStart());
     }
 
-    private Node rows(Optional<Calendar> calendar) {
+    Node rows(Optional<Calendar> calendar) {
         demand(
-                timing.time().isPresent() || !ordersRows(Keys.MEASURES),
+                timing.time().isPresent() || !RowOrder.hasFirstOrLast(said, Keys.MEASURES),
                 Keys.TIME,
-                "first and last need a time, and " + recipe.get(Keys.FROM) + " has none by default",
+                "first and last need a time, and " + said.get(Keys.FROM) + " has none by default",
                 "add time, with the column or SQL that dates a row");
-        return new RowSteps(recipe, place, timing).rows(calendar);
+        return rowSteps.rows(calendar);
     }
 
-    private boolean ordersRows(Key<List<Named<Measure>>> key) {
-        return recipe.get(key).stream()
-                .map(measure -> measure.value().settings().get(Keys.FUNCTION))
-                .anyMatch(function -> function == Aggregation.FIRST || function == Aggregation.LAST);
-    }
+
 
     private Node filter(Node input, Key<String> condition) {
-        return sql(recipe, condition, place)
+        return sql(said, condition, place)
                 .<Node>map(sql -> new Filter(input, sql))
                 .orElse(input);
     }
@@ -263,20 +234,26 @@ public final class Lowering {
     }
 
     private Node top(Node input, List<String> ties) {
-        Optional<Sql> order = sql(recipe, Keys.ORDER_BY, place);
-        Optional<Integer> limit = recipe.find(Keys.LIMIT);
-        return order.isEmpty() && limit.isEmpty() ? input : new Top(input, order, ties, limit);
-    }
+        Optional<Sql> order = sql(said, Keys.ORDER_BY, place);
+        Optional<Integer> limit = said.find(Keys.LIMIT);
+        demand(limit.isPresent() || !said.states(Keys.LIMIT_PER), Keys.LIMIT_PER, "limitPer has no meaning without a limit", "add limit, and orderBy");
+List<String> per = said.get(Keys.LIMIT_PER).stream().map(name -> ties.stream().filter(name::equalsIgnoreCase).findFirst().orElseThrow(() ->
+new VarveException(ErrorCode.UNKNOWN_COLUMN, Words.quote(name) + " is neither a key nor the period", ties.isEmpty() ? "add it to by" : Words.suggest(name, ties)).at(place.at(Keys.LIMIT_PER)).blaming(name))).toList();
+return order.isEmpty() && limit.isEmpty() ? input : new Top(input, order, ties, limit, per, said.states(Keys.PER) && per.contains(Plan.PERIOD)); }
 
-    private static List<String> identity(Optional<Calendar> calendar, List<Field> keys) {
+Node derived(Node input) { return project(input, fields(Keys.DERIVE)); }
+
+void refuseMeasures(String recipe) { demand(!said.states(Keys.MEASURES), Keys.MEASURES, recipe + " takes no measures", "leave them out, or use derive"); }
+
+    static List<String> identity(Optional<Calendar> calendar, List<Field> keys) {
         return Stream.concat(
                         calendar.map(present -> Plan.PERIOD).stream(),
                         keys.stream().map(Field::name))
                 .collect(Collectors.toCollection(ArrayList::new));
     }
 
-    private List<Field> fields(Key<List<Named<String>>> key) {
-        return recipe.get(key).stream()
+    List<Field> fields(Key<List<Named<String>>> key) {
+        return said.get(key).stream()
                 .map(field -> {
                     Place at = place.at(key).at(field.name());
                     return new Field(names.claim(field.name(), at), new Sql(field.value(), at));
@@ -284,24 +261,24 @@ public final class Lowering {
                 .toList();
     }
 
-    private List<Metric> plain(Key<List<Named<Measure>>> key) {
-        return measures.plain(recipe.get(key), place.at(key));
+    List<Metric> plain(Key<List<Named<Measure>>> key) {
+        return measures.plain(said.get(key), place.at(key));
     }
 
-    private Sql entity() {
+    Sql entity() {
         return required(Keys.ENTITY, "the column that identifies a user, an account or whatever is counted");
     }
 
     private Sql required(Key<String> key, String meaning) {
-        demand(recipe.states(key), key, key.word() + " is missing", "add " + key.word() + ", with " + meaning);
-        return new Sql(recipe.get(key), place.at(key));
+        demand(said.states(key), key, key.word() + " is missing", "add " + key.word() + ", with " + meaning);
+        return new Sql(said.get(key), place.at(key));
     }
 
     static Optional<Sql> sql(Settings settings, Key<String> key, Place place) {
         return settings.find(key).map(text -> new Sql(text, place.at(key)));
     }
 
-    private void demand(boolean condition, Key<?> key, String problem, String fix) {
+    void demand(boolean condition, Key<?> key, String problem, String fix) {
         if (!condition) {
             throw new VarveException(ErrorCode.INVALID_JOB, problem, fix).at(place.at(key));
         }

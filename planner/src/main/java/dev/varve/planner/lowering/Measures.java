@@ -73,12 +73,15 @@ final class Measures {
         if (allRows && function != Aggregation.COUNT) {
             throw invalid("only count takes \"*\"", "name a column", argument.place());
         }
-        return new Metric(
+        boolean ranked = function == Aggregation.PERCENTILE || function == Aggregation.APPROX_PERCENTILE;
+if (ranked != said.states(Keys.AT)) {
+throw ranked ? invalid(Words.of(function) + " lacks at", "add it, as in at: 0.95", place) : invalid("at has a meaning only in a percentile", "leave it out", place.at(Keys.AT)); }
+return new Metric(
                 names.claim(measure.name(), place),
                 // A sketch cannot tell at which age a value came first.
                 function.countsDistinct() && said.get(Keys.CUMULATIVE) ? Aggregation.COUNT_DISTINCT : function,
                 allRows ? Optional.empty() : Optional.of(argument),
-                Lowering.sql(said, Keys.WHERE, place));
+                Lowering.sql(said, Keys.WHERE, place), said.find(Keys.AT));
     }
 
     private WindowNode.Slide slide(Named<Measure> measure, Place place, Calendar calendar) {

@@ -25,10 +25,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Lowers what recipes do row by row: flattening, lookups, the filter, and a derived table's columns. */
-record RowSteps(Settings recipe, Place place, Timing timing) {
+record RowSteps(Settings recipe, Place place, Timing timing, Optional<Sql> order) {
     /** The source's rows, flattened, then joined, then filtered. */
     Node rows(Optional<Calendar> calendar) {
-        Node rows = new Scan(recipe.get(Keys.FROM), timing.time(), calendar);
+        Node rows = new Scan(recipe.get(Keys.FROM), timing.time(), calendar, order);
         for (Field element : fields(recipe.get(Keys.FLATTEN), place.at(Keys.FLATTEN))) {
             rows = new Flatten(rows, element);
         }

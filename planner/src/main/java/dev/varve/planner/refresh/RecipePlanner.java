@@ -237,8 +237,7 @@ public final class RecipePlanner {
         boolean reachesAcrossDays = plan.isDense()
                 || IntStream.of(20_467, 20_468, 20_649).mapToObj(Days::of).anyMatch(day -> !plan.needs(day)
                         .equals(day));
-        return plan.fold().isPresent()
-                && source.pin().isPresent()
+        return plan.hasStates() && source.pin().isPresent()
                 && plan.scan().time().isPresent()
                 && (plan.needsAllHistory() || (expires(index) && reachesAcrossDays));
     }
@@ -269,7 +268,7 @@ public final class RecipePlanner {
         Checkpoint next = facts.next(
                 // A result without periods is as far along as its source.
                 plan.calendar()
-                        .map(calendar -> calendar.firstDayOf(horizon.firstOpenPeriod(calendar)))
+                        .map(calendar -> plan.unfinishedFrom(horizon))
                         .orElse(source.unfinishedFrom()),
                 Optional.of(new Checkpoint.Result(
                         source.pin(),
@@ -277,7 +276,7 @@ public final class RecipePlanner {
                         recipe.repeatable(),
                         recipe.types(),
                         own,
-                        plan.fold().isEmpty() ? source.asOf() : own.map(Horizon::asOf),
+                        !plan.groupsRows() ? source.asOf() : own.map(Horizon::asOf),
                         refresh.pending(),
                         index.expired(),
                         facts.table().names())));

@@ -29,9 +29,8 @@ public record Refresh(Days replaced, Days computed, Days pending) {
         int last = Math.max(before.asOf(), now.asOf());
         Days input =
                 changed.withoutUndated().upTo(last).union(Days.between(Math.min(before.asOf(), now.asOf()) + 1, last));
-        if (!plan.isDense()) {
-            return clip(plan, plan.affects(input), last);
-        }
+        Days closing = calendar.get().enclosing(plan.closedBy(crossed(before.openFrom(), now.openFrom())));
+if (!plan.isDense()) { return clip(plan, plan.affects(input).union(closing), last); }
         // The first hour may lie anywhere in the first day.
         int intoTheDay = calendar.get().grain() == Grain.HOUR ? 1 : 0;
         Days closed = calendar.get().enclosing(crossed(before.openFrom(), now.openFrom()));
@@ -42,7 +41,7 @@ public record Refresh(Days replaced, Days computed, Days pending) {
                 plan,
                 plan.affects(input.union(crossed(before.firstDay(), now.firstDay())
                                 .stretch(day -> day, day -> day + intoTheDay)))
-                        .union(closed),
+                        .union(closed).union(closing),
                 last);
     }
 

@@ -92,6 +92,7 @@ final class Cells {
             case MAX -> max(state);
             case OR -> bit_or(state);
             case SKETCH -> hll_union_agg(state);
+case VALUES, ROUNDED_VALUES, DEVIATION -> SummaryAggregate.of(merge, state, rows.schema().apply("s" + index).dataType());
         };
     }
 
@@ -115,4 +116,8 @@ final class Cells {
                 : rows.groupBy(Rows.columns(keys))
                         .agg(aggregates.get(0), aggregates.stream().skip(1).toArray(Column[]::new));
     }
+
+/** The types of merged states, given those of single rows' values. */
+static List<DataType> storedTypes(List<Merge> merges, List<DataType> types) {
+return IntStream.range(0, merges.size()).mapToObj(i -> merges.get(i).gathers() ? DataTypes.BinaryType : types.get(i)).toList(); }
 }

@@ -1,5 +1,8 @@
 package dev.varve.runtime.compile;
 
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.algebra.LifecycleNode;
+import org.apache.spark.sql.api.java.UDF1;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.unix_date;
@@ -134,7 +137,7 @@ public final class Compilation {
     private Grouping grouping(Node.Unary node) {
         if (node instanceof PivotNode pivot) {
             return new PivotCompiler(this, pivot);
-        } else if (node instanceof WindowNode window) {
+        } else if (node instanceof LifecycleNode lifecycle) { return new LifecycleCompiler(this, lifecycle); } else if (node instanceof WindowNode window) {
             return new WindowCompiler(this, window);
         }
         return node instanceof RetentionNode retention
@@ -185,15 +188,20 @@ public final class Compilation {
         return analyzer.value(columns.get(), plan.scan().time().orElseThrow());
     }
 
-    /** Each source row's time as a number that orders like it. */
-    Column ordinal() {
-        ExpressionAnalyzer.Typed time = time();
-        return time.type() instanceof DateType
-                ? unix_date(time.column()).cast(DataTypes.LongType)
-                : time.type() instanceof TimestampType
-                        ? unix_micros(time.column())
-                        : functions.timestamp_diff("MICROSECOND", lit(LocalDate.EPOCH.atStartOfDay()), time.column());
-    }
+/** A number that is least for the earliest source row, or else for the latest. Rows without an event time lose to all others. */
+Column ordinal(boolean latest) {
+Column ordinal = ordinal(plan.scan().order().or(plan.scan()::time).orElseThrow());
+Column turned = latest ? functions.bitwise_not(ordinal) : ordinal;
+return plan.scan().order().isPresent() ? functions.coalesce(turned, lit(Long.MAX_VALUE)) : turned; }
+
+Column ordinal(Sql time) {
+ExpressionAnalyzer.Typed typed = analyzer.value(columns.get(), time);
+return Periods.ordinal(typed.column(), typed.type()); }
+
+/** Whether a period's last instant, and so many microseconds more, lie before the first open day. */
+Column isOver(Calendar calendar, Column period, Column micros) {
+Column end = functions.udf((UDF1<Integer, Long>) number -> calendar.startOf(number + 1), DataTypes.LongType).apply(period);
+return end.plus(micros).leq(calendar.startOfDay(horizon.openFrom())); }
 
     /** The number of each source row's period. */
     Column period(Calendar calendar) {

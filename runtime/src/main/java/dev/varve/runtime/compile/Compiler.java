@@ -1,5 +1,9 @@
 package dev.varve.runtime.compile;
 
+import dev.varve.planner.algebra.LifecycleNode;
+import dev.varve.planner.algebra.SessionNode;
+import dev.varve.planner.algebra.FunnelNode;
+import org.apache.spark.sql.functions;
 import static org.apache.spark.sql.functions.explode_outer;
 import static org.apache.spark.sql.functions.udf;
 
@@ -33,6 +37,8 @@ import org.apache.spark.util.LongAccumulator;
 
 /** Compiles nodes to Datasets. Below a fold, it compiles them for some days of the source. */
 record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<Row>> {
+private static final String PLACE = "(place)";
+
     @Override
     public Dataset<Row> scan(Scan node) {
         Dataset<Row> rows = context.inputs.source().apply(days);
@@ -124,10 +130,13 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
         return context.grouped(node);
     }
 
-    @Override
-    public Dataset<Row> retention(RetentionNode node) {
-        return context.grouped(node);
-    }
+@Override public Dataset<Row> retention(RetentionNode node) { return node.needsRows() ? new RollingCompiler(context, node).compile(node.input().input().accept(this)) : context.grouped(node); }
+
+@Override public Dataset<Row> lifecycle(LifecycleNode node) { return context.grouped(node); }
+
+@Override public Dataset<Row> sessions(SessionNode node) { return new SessionCompiler(context, node).compile(node.input().accept(this)); }
+
+@Override public Dataset<Row> funnel(FunnelNode node) { return new FunnelCompiler(context, node).compile(node.input().accept(this)); }
 
     @Override
     public Dataset<Row> top(Top node) {
@@ -135,7 +144,11 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
         List<Column> order = new ArrayList<>(
                 node.order().map(sql -> context.analyzer.order(rows, sql)).orElse(List.of()));
         node.ties().forEach(name -> order.add(Rows.column(name).asc_nulls_last()));
-        Dataset<Row> sorted = order.isEmpty() ? rows : rows.orderBy(order.toArray(Column[]::new));
+        if (!node.per().isEmpty()) {
+Column place = functions.row_number().over(org.apache.spark.sql.expressions.Window.partitionBy(Rows.columns(node.per())).orderBy(order.toArray(Column[]::new)));
+order.addAll(0, List.of(Rows.columns(node.per())));
+return rows.withColumn(PLACE, place).where(Rows.column(PLACE).leq(node.limit().orElseThrow())).drop(PLACE).orderBy(order.toArray(Column[]::new)); }
+Dataset<Row> sorted = order.isEmpty() ? rows : rows.orderBy(order.toArray(Column[]::new));
         return node.limit().map(sorted::limit).orElse(sorted);
     }
 }

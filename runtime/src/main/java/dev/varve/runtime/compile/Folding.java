@@ -82,18 +82,17 @@ public final class Folding {
                 .mapToObj(i -> values.get(i).as(names.get(i)))
                 .toList();
         this.shape = new Shape(
-                sketched(Cells.select(unroll.apply(input), columns), merges)
+                gathered(Cells.select(unroll.apply(input), columns), merges)
                         .schema()
                         .asNullable(),
                 keys.size(),
                 members.size(),
                 merges);
         this.inKernel = shape.suitsKernel()
-                && Boolean.parseBoolean(input.sparkSession().conf().get(KERNEL_SETTING, "true"));
+                && stages.usesKernel();
         this.kernel = new FoldKernel(
                 shape,
-                org.apache.spark.network.util.JavaUtils.byteStringAsBytes(
-                        input.sparkSession().conf().get(MEMORY_SETTING, "0")));
+                stages.kernelMemory());
         stages.note("Fold " + (inKernel ? "in the kernel" : "on the plain path") + ": "
                 + shape.schema().simpleString());
     }
@@ -121,34 +120,21 @@ public final class Folding {
     /** The partial result of some rows of the input. */
     Dataset<Row> partial(Dataset<Row> part) {
         Dataset<Row> rows = Cells.select(unroll.apply(part), columns);
-        return inKernel ? combined(rows) : sketched(rows, shape.merges());
+        return inKernel ? combined(rows) : gathered(rows, shape.merges());
     }
 
-    private Dataset<Row> combined(Dataset<Row> rows) {
-        FoldKernel inTask = kernel;
-        StructType types = rows.schema();
-        return stages.dataset(stages.flow(rows, "Combine", FoldKernel.BLOCKS, () -> BatchScan.of(rows)
-                .map(scan -> {
-                    BatchScan.Steps steps = scan.steps();
-                    return scan.batches()
-                            .mapPartitions(batches -> inTask.combine(batches, steps))
-                            .setName(OF_BATCHES);
-                })
-                .orElseGet(() -> NeighbouringFiles.of(rows)
-                        .mapPartitions(all -> inTask.combine(all, types))
-                        .setName(OF_ROWS))));
-    }
+private Dataset<Row> combined(Dataset<Row> rows) { return stages.packed(rows, "Combine", kernel); }
 
     /** The same partial result at its smallest, for storing. */
     Dataset<Row> compact(Dataset<Row> partials, boolean asRows) {
         return inKernel && !asRows
-                ? stages.dataset(byBucket(partials).through("Compact", FoldKernel.BLOCKS, kernel::compact))
+                ? stages.dataset(stages.byBucket(partials).through("Compact", FoldKernel.BLOCKS, kernel::compact))
                 : merged(partials);
     }
 
     /** Merged rows, in no order. */
     Dataset<Row> merged(Dataset<Row> partials) {
-        return inKernel ? stages.dataset(merge(byBucket(partials), false)) : regrouped(partials);
+        return inKernel ? stages.dataset(merge(stages.byBucket(partials), false)) : regrouped(partials);
     }
 
     /** If the kernel can count the last key's different values: merged rows without that key, and with the count as {@code d0}. */
@@ -158,7 +144,7 @@ public final class Folding {
             return Optional.empty();
         }
         Dataset<Row> counted =
-                stages.dataset(byBucket(partials).through("Count", counting.schema(), kernel::countLastKey));
+                stages.dataset(stages.byBucket(partials).through("Count", counting.schema(), kernel::countLastKey));
         return Optional.of(Cells.regroup(
                         counted,
                         Cells.join(Cells.keys(shape.keys() - 1), List.of(Cells.POSITION)),
@@ -170,7 +156,7 @@ public final class Folding {
     /** Merged rows, group by group and by position within each. */
     Stages.Flow groups(Dataset<Row> partials) {
         return inKernel
-                ? merge(byBucket(partials), true)
+                ? merge(stages.byBucket(partials), true)
                 : stages.flow(Stages.cluster(regrouped(partials), Cells.keys(shape.keys()), Cells.POSITION));
     }
 
@@ -188,7 +174,7 @@ public final class Folding {
             Dataset<Row> groups = stages.dataset(groups(partials));
             return new Witnessed(groups, groups);
         }
-        Stages.Flow blocks = byBucket(partials);
+        Stages.Flow blocks = stages.byBucket(partials);
         FoldKernel inTask = kernel;
         return new Witnessed(
                 stages.dataset(merge(blocks, true)),
@@ -201,18 +187,16 @@ public final class Folding {
         return blocks.through("Merge", shape.schema(), rows -> inTask.merge(rows, grouped));
     }
 
-    private Stages.Flow byBucket(Dataset<Row> blocks) {
-        return stages.flow(Stages.cluster(blocks, List.of(FoldKernel.BUCKET)));
-    }
+
 
     private Dataset<Row> regrouped(Dataset<Row> partials) {
         return Cells.regroup(
                 partials, List.of(shape.schema().fieldNames()).subList(0, shape.state(0)), shape.merges(), 0);
     }
 
-    /** A sketch is the one state that a single row is not: its values must be gathered into one first. */
-    private static Dataset<Row> sketched(Dataset<Row> rows, List<Merge> merges) {
-        if (!merges.contains(Merge.SKETCH)) {
+    /** Some states are more than a single row has, and values must be gathered into them first. */
+    private static Dataset<Row> gathered(Dataset<Row> rows, List<Merge> merges) {
+        if (merges.stream().noneMatch(Merge::gathers)) {
             return rows;
         }
         List<String> names = List.of(rows.columns());

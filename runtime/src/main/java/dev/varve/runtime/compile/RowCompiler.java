@@ -36,7 +36,8 @@ import org.apache.spark.sql.types.NumericType;
 public final class RowCompiler {
     private static final String KEY = "_varve_key";
     private static final String RANK = "_varve_rank";
-    private static final String TIME = "_varve_time";
+    private static final String ORDER = "_varve_order";
+private static final String TIME = "_varve_time";
 
     private RowCompiler() {}
 
@@ -148,6 +149,7 @@ public final class RowCompiler {
                 ? context.time().column()
                 : lit(null).cast(DataTypes.DateType);
         computed.put(TIME, time);
+computed.put(ORDER, context.plan.scan().order().map(context::ordinal).orElse(time));
         Dataset<Row> both = rows.withColumns(computed);
         List<Column> all = Stream.of(selected.schema().fields())
                 .map(field -> Rows.comparable(Rows.column(field.name()), field.dataType()))
@@ -161,7 +163,7 @@ public final class RowCompiler {
                 .over(org.apache.spark.sql.expressions.Window.partitionBy(
                                 Cells.join(List.of(Periods.day(col(TIME))), keys)
                                         .toArray(Column[]::new))
-                        .orderBy(Cells.join(List.of(col(TIME)), all).stream()
+                        .orderBy(Cells.join(List.of(col(ORDER)), all).stream()
                                 .map(Column::asc_nulls_last)
                                 .toArray(Column[]::new)));
         return both.withColumn(RANK, rank)

@@ -82,7 +82,7 @@ final class IngestInspector implements IngestObserver {
                 .fingerprint(
                         Stream.of(
                                         Keys.CHECKS,
-                                        Keys.LAYOUT,
+                                        Keys.LAYOUT, Keys.DESCRIPTION, Keys.DESCRIPTIONS, Keys.EVENT_TIME,
                                         Keys.EXTRACT,
                                         Keys.FROM,
                                         Keys.GAPS,

@@ -13,7 +13,7 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Filters the batches of a scan, and computes the shape's columns for the rows that pass. */
-final class BatchFeed implements Combiner.Feed {
+final class BatchFeed implements Feed {
     private record Condition(Expression test, Vector truth, BatchProjection projection) {}
 
     private final Iterator<ColumnarBatch> batches;

@@ -1,5 +1,6 @@
 package dev.varve.runtime.kernel;
 
+import java.util.function.Consumer;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
 import java.util.Iterator;
@@ -23,11 +24,11 @@ final class Buckets {
     }
 
     /** Adds the rest of a bucket, or else the next, to an empty table. Returns false if the table was full first. */
-    boolean fill(StateTable table) {
+    boolean fill(Consumer<Blocks.Reader> table) {
         if (!block.hasNext()) {
             bucket = blocks.peek().getInt(0);
         }
-        for (table.add(block); !block.hasNext(); table.add(block)) {
+        for (table.accept(block); !block.hasNext(); table.accept(block)) {
             if (!blocks.hasNext() || blocks.peek().getInt(0) != bucket) {
                 return true;
             }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.kernel;
 
+import java.util.function.Function;
 import dev.varve.connectors.spark.BatchScan;
 import java.util.Iterator;
 import java.util.List;
@@ -14,16 +15,10 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** The kernel's work before the shuffle: it folds batches, and passes on blocks whenever memory or a change of period calls for it. */
 final class Combiner {
-    /** Fills vectors. */
-    interface Feed {
-        boolean hasNext();
 
-        /** Returns how many rows it has filled in: at most so many, and perhaps none. */
-        int next(int most);
-    }
 
     private static final int WORTH_DRAINING = 1 << 15;
-    private static final int ROW_BYTES = 128;
+
 
     private final Shape shape;
     private final long budget;
@@ -47,36 +42,13 @@ final class Combiner {
                 .toArray(Vector[]::new);
     }
 
-    Iterator<InternalRow> ofRows(Iterator<InternalRow> rows, UnsafeProjection toBytes) {
-        return fold(new Feed() {
-            @Override
-            public boolean hasNext() {
-                return rows.hasNext();
-            }
 
-            @Override
-            public int next(int most) {
-                Stream.of(columns).forEach(column -> column.hasNulls = false);
-                int size = 0;
-                for (; size < most && rows.hasNext(); size++) {
-                    InternalRow next = rows.next();
-                    UnsafeRow row = next instanceof UnsafeRow bytes ? bytes : toBytes.apply(next);
-                    for (int i = 0; i < columns.length; i++) {
-                        columns[i].set(size, row, i);
-                    }
-                }
-                texts.settle();
-                return size;
-            }
-        });
-    }
 
-    Iterator<InternalRow> ofBatches(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
-        return fold(new BatchFeed(batches, steps, columns, () -> new Vector(DataTypes.BooleanType, texts, states, -1)));
-    }
 
-    private Iterator<InternalRow> fold(Feed feed) {
-        int most = (int) Math.max(1, Math.min(Vector.CAPACITY, budget / ROW_BYTES));
+
+    Iterator<InternalRow> fold(Function<Vector[], Feed> open) {
+Feed feed = open.apply(columns);
+int most = Feed.rowsWithin(budget);
         return Rounds.of(feed::hasNext, () -> {
             do {
                 add(feed.next(most));

@@ -23,33 +23,20 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
  *
  * @param statedBudget the bytes that a task's table may take, or 0 for a fifth of the task's share of the heap
  */
-public record FoldKernel(Shape shape, long statedBudget) implements Serializable {
+public record FoldKernel(Shape shape, long statedBudget) implements Packing {
     public static final String BUCKET = "bucket";
     public static final StructType BLOCKS =
             new StructType().add(BUCKET, DataTypes.IntegerType).add("block", DataTypes.BinaryType);
 
     private static final long TOTALS_BYTES = 16 << 20;
-    private static final long GREATEST_BUDGET = 1L << 30;
-    /** While it grows or is packed, a table takes up to twice its budget, and Spark leaves two fifths of the heap to others. */
-    private static final int HEAP_SHARES = 5;
 
-    /** Before the shuffle: rows with the shape's columns, of these types, to blocks. */
-    public Iterator<InternalRow> combine(Iterator<InternalRow> rows, StructType types) {
-        return new Combiner(
-                        shape,
-                        Stream.of(types.fields()).map(StructField::dataType).toList(),
-                        budget())
-                .ofRows(rows, UnsafeProjection.create(types));
-    }
 
-    /** The same for the batches of a scan. */
-    public Iterator<InternalRow> combine(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
-        return new Combiner(
-                        shape,
-                        steps.outputs().stream().map(Expression::dataType).toList(),
-                        budget())
-                .ofBatches(batches, steps);
-    }
+
+@Override public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
+return new Combiner(shape, Stream.of(types.fields()).map(StructField::dataType).toList(), budget()).fold(columns -> Feed.ofRows(rows, types, columns)); }
+
+@Override public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
+return new Combiner(shape, steps.outputs().stream().map(Expression::dataType).toList(), budget()).fold(columns -> Feed.ofBatches(batches, steps, columns)); }
 
     /** After the shuffle: blocks in order of bucket, to merged rows of the shape, group by group if asked. */
     public Iterator<InternalRow> merge(Iterator<InternalRow> blocks, boolean grouped) {
@@ -81,13 +68,13 @@ public record FoldKernel(Shape shape, long statedBudget) implements Serializable
         Buckets buckets = new Buckets(blocks, table.states);
         return Rounds.of(buckets::hasNext, () -> {
             table.clear();
-            if (buckets.fill(table)) {
+            if (buckets.fill(table::add)) {
                 return output.apply(table.entries());
             }
             Overflow overflow = new Overflow(shape, table);
             do {
                 overflow.take();
-            } while (!buckets.fill(table));
+            } while (!buckets.fill(table::add));
             overflow.take();
             return overflow.merged(output);
         });
@@ -100,7 +87,7 @@ public record FoldKernel(Shape shape, long statedBudget) implements Serializable
         Blocks.Writer merged = new Blocks.Writer(table.states, budget() / 4);
         return Rounds.of(buckets::hasNext, () -> {
             table.clear();
-            buckets.fill(table);
+            buckets.fill(table::add);
             WordTable entries = table.entries();
             for (int entry = entries.first(); entry < entries.end(); entry = entries.next(entry)) {
                 merged.add(entries.words(), entry);
@@ -148,9 +135,5 @@ public record FoldKernel(Shape shape, long statedBudget) implements Serializable
         return new StateTable(shape, budget());
     }
 
-    private long budget() {
-        Runtime runtime = Runtime.getRuntime();
-        int tasks = SparkEnv.get().conf().getInt("spark.executor.cores", runtime.availableProcessors());
-        return Math.min(GREATEST_BUDGET, statedBudget > 0 ? statedBudget : runtime.maxMemory() / tasks / HEAP_SHARES);
-    }
+private long budget() { return TaskMemory.budget(statedBudget); }
 }

@@ -55,7 +55,10 @@ final class ObjectStates {
     /** In Spark's internal form. */
     Object value(int state, long handle) {
         Object value = kept.get((int) handle);
-        return merges.get(state) == Merge.SKETCH ? Sketches.bytes(value) : value;
+long before = sizeOf(value);
+Object stored = merges.get(state).stored(value);
+bytes += sizeOf(value) - before;
+return stored;
     }
 
     /** Uses a state up, and gives it as the bytes of a row of one column. */
@@ -87,8 +90,7 @@ final class ObjectStates {
     private static long sizeOf(Object state) {
         if (state instanceof UTF8String text) {
             return OVERHEAD_BYTES + (long) text.numBytes();
-        } else if (state instanceof Union sketch) {
-            return 2L * OVERHEAD_BYTES + sketch.getUpdatableSerializationBytes();
+        } else if (state instanceof Summary summary) { return 2L * OVERHEAD_BYTES + summary.size();
         } else if (state instanceof UnsafeRow row) {
             return OVERHEAD_BYTES + (long) row.getSizeInBytes();
         } else if (state instanceof UnsafeArrayData array) {

@@ -37,26 +37,8 @@ final class Overflow {
         toBytes = UnsafeProjection.create(shape.schema());
         this.table = table;
         partly = new MergedRows(shape, table.states, false);
-        order = RowOrdering.create(
-                Scala.<SortOrder>seq(Stream.of(
-                                IntStream.range(0, shape.keys()),
-                                IntStream.of(shape.position()),
-                                IntStream.range(shape.keys(), shape.position()))
-                        .flatMap(IntStream::boxed)
-                        .map(i -> new SortOrder(
-                                new BoundReference(i, shape.type(i), true),
-                                Ascending$.MODULE$,
-                                Ascending$.MODULE$.defaultNullOrdering(),
-                                Scala.seq(List.of())))
-                        .toList()),
-                Scala.seq(List.of()));
-        sorter = UnsafeExternalRowSorter.create(
-                shape.schema(),
-                order,
-                SortPrefixUtils.getPrefixComparator(new StructType()),
-                SortPrefixUtils.createPrefixGenerator(new StructType()),
-                SparkEnv.get().memoryManager().pageSizeBytes(),
-                false);
+        order = Sorters.order(shape, Stream.of(IntStream.range(0, shape.keys()), IntStream.of(shape.position()), IntStream.range(shape.keys(), shape.position())).flatMapToInt(columns -> columns), false);
+sorter = Sorters.spilling(shape, order);
     }
 
     /** Empties the table into the sorter. */

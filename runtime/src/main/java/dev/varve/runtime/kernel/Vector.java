@@ -1,5 +1,6 @@
 package dev.varve.runtime.kernel;
 
+import org.apache.spark.sql.types.DataTypes;
 import java.util.Arrays;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
@@ -38,7 +39,9 @@ final class Vector {
         words = new long[CAPACITY * width];
     }
 
-    Vector another() {
+    Vector forTruths() { return new Vector(DataTypes.BooleanType, texts, states, -1); }
+
+Vector another() {
         return new Vector(type, texts, states, state);
     }
 

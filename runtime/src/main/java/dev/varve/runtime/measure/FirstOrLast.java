@@ -17,7 +17,7 @@ final class FirstOrLast {
         // With the time turned round for the last, the least pair wins either way, and so does the least value of a
         // tie.
         Column value = states.key(metric);
-        Column time = metric.function() == Aggregation.FIRST ? states.ordinal.get() : bitwise_not(states.ordinal.get());
+        Column time = states.ordinal.apply(metric.function() == Aggregation.LAST);
         int pair = states.state(
                 Merge.MIN,
                 metric.function() + " " + metric.argument(),

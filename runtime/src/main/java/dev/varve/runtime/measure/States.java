@@ -53,8 +53,8 @@ public final class States {
     final ExpressionAnalyzer analyzer;
     final Dataset<Row> input;
 
-    /** Each row's time as a number that orders like it. */
-    final Supplier<Column> ordinal;
+    /** A number that is least for the earliest row or, given true, for the latest. */
+    final Function<Boolean, Column> ordinal;
 
     private final Column gate;
     private final Map<List<Object>, Integer> known = new HashMap<>();
@@ -62,7 +62,7 @@ public final class States {
     private final List<Column> distinct = new ArrayList<>();
 
     /** Only rows of which {@code gate} is true are measured. */
-    public States(ExpressionAnalyzer analyzer, Dataset<Row> input, Supplier<Column> ordinal, Column gate) {
+    public States(ExpressionAnalyzer analyzer, Dataset<Row> input, Function<Boolean, Column> ordinal, Column gate) {
         this.analyzer = analyzer;
         this.ordinal = ordinal;
         this.input = input;
@@ -73,7 +73,10 @@ public final class States {
         return states;
     }
 
-    public List<Merge> merges() {
+    /** Each state's value for one row. */
+public List<Column> inputs() { return states.stream().map(State::input).toList(); }
+
+public List<Merge> merges() {
         return states.stream().map(State::merge).toList();
     }
 
@@ -97,7 +100,9 @@ public final class States {
             case FIRST, LAST -> FirstOrLast.of(metric, this);
             case EVERY, SOME -> Quantifier.of(metric, this);
             case COUNT_DISTINCT -> countDistinct(metric);
-            case APPROX_DISTINCT -> ApproxDistinct.of(metric, this);
+            case MEDIAN, PERCENTILE, APPROX_PERCENTILE -> Percentile.of(metric, this);
+case STDDEV -> StandardDeviation.of(metric, this);
+case APPROX_DISTINCT -> ApproxDistinct.of(metric, this);
         };
     }
 

@@ -1,5 +1,8 @@
 package dev.varve.runtime.recipe;
 
+import dev.varve.planner.lowering.RowOrder;
+import dev.varve.api.Entry;
+import dev.varve.api.spi.Partitioning;
 import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
@@ -86,16 +89,10 @@ final class BoundRecipe {
                 place.at(Keys.FROM).within(() -> open.apply(recipe.settings().get(Keys.FROM)));
         this.analyzer = sources.catalog().session().analyzer(source.name());
         this.withoutEntity = analyzer.session().sparkContext().longAccumulator();
-        Optional<Sql> sql = recipe.settings()
-                .find(Keys.TIME)
-                .map(text -> new Sql(text, place.at(Keys.TIME)))
-                .or(() -> source.time().map(column -> Sql.column(column, place.at(Keys.FROM))));
-        this.time = sql.map(text -> analyzer.value(
-                source.columns(),
-                text,
-                Periods::isTime,
-                "a DATE or a TIMESTAMP",
-                "convert it, as in to_date(day, 'yyyyMMdd') or timestamp_micros(ts)"));
+        Optional<Sql> sql = RowOrder.time(recipe, place, source.time(), source.eventTime());
+this.time = sql.map(text -> RowOrder.needsInstants(recipe)
+? analyzer.value(source.columns(), text, Periods::isInstant, "a timestamp", "give a time that is one, as in timestamp_micros(ts); or leave it out, for the source's eventTime")
+: analyzer.value(source.columns(), text, Periods::isTime, "a DATE or a TIMESTAMP", "convert it, as in to_date(day, 'yyyyMMdd') or timestamp_micros(ts)"));
         if (timeAs.isPresent() && time.isEmpty()) {
             throw new VarveException(
                             ErrorCode.INVALID_JOB,
@@ -112,7 +109,7 @@ final class BoundRecipe {
         this.plan = Lowering.lower(
                 recipe,
                 place,
-                new Timing(sql, zone, run.job().get(Keys.WEEK_START)),
+                new Timing(sql, source.eventTime().map(column -> Sql.column(column, place.at(Keys.FROM))), zone, run.job().get(Keys.WEEK_START)),
                 new Inheritance(kept, source.hidden(), timeAs));
         if (plan.calendar().filter(calendar -> calendar.grain() == Grain.HOUR).isPresent()
                 && time.orElseThrow().type() instanceof DateType) {
@@ -135,15 +132,20 @@ final class BoundRecipe {
         this.types = fingerprintInputs(checked.schema());
     }
 
-    /** The layout of a result that states none. */
-    TableLayout usualLayout() {
-        return plan.fold().isEmpty() ? source.layout().inherited() : TableLayout.NONE;
-    }
+/** The layout of a result that states none. */
+TableLayout usualLayout() {
+return !plan.groupsRows() ? source.layout().inherited() : plan.sequence().filter(Node.Sequence::hasRowsOfEntities).isPresent()
+? TableLayout.partitioned(Partitioning.byTime(Plan.PERIOD, Grain.DAY), List.of(Plan.PERIOD)) : TableLayout.NONE; }
+
+/** Whether it takes the earliest of some rows, and has by default only their days to tell that by. */
+boolean ordersByDate() {
+return RowOrder.matters(recipe) && !recipe.settings().states(Keys.TIME) && plan.scan().order().isEmpty() && time.filter(typed -> typed.type() instanceof DateType).isPresent(); }
 
     private String fingerprintInputs(StructType result) {
         Set<String> used = fields.paths().stream().map(BoundRecipe::root).collect(Collectors.toSet());
         return Fingerprint.of(Stream.of(
                         plan.scan().time().stream(),
+source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.settings().get(Keys.ENTRY) == Entry.FIRST_EVER).map(column -> "in order of " + column).stream(),
                         Stream.of(source.columns().schema().fields())
                                 .filter(field -> used.contains(root(SafeNames.fold(field.name()))))
                                 .map(field -> field.name() + " "
@@ -151,7 +153,7 @@ final class BoundRecipe {
                                 .sorted(),
                         lookups.values().stream().map(table -> table.schema().catalogString()),
                         Stream.of(result.catalogString())
-                                .filter(all -> plan.fold().isEmpty()))
+                                .filter(all -> !plan.groupsRows()))
                 .flatMap(part -> part));
     }
 

@@ -1,5 +1,10 @@
 package dev.varve.runtime.recipe;
 
+import org.apache.spark.sql.Column;
+import dev.varve.planner.job.Labels;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
+import dev.varve.runtime.store.TableLabels;
 import dev.varve.api.Recipe;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
@@ -44,11 +49,9 @@ public final class RecipeDataset {
         }
         checks.run(() -> rows);
         Metadata mark = new MetadataBuilder().putBoolean(Source.TIME_MARK, true).build();
-        return bound.plan
-                .dateColumn()
-                .filter(column -> bound.plan.fold().isEmpty())
-                .map(column -> rows.withColumn(column, Rows.column(column).as(column, mark)))
-                .orElse(rows);
+Dataset<Row> dated = bound.plan.dateColumn().filter(column -> !bound.plan.groupsRows()).map(column -> rows.withColumn(column, Rows.column(column).as(column, mark))).orElse(rows);
+StructType labelled = TableLabels.onto(dated.schema(), Labels.NONE, Labels.of(sources.run(), recipe, bound.source.eventTime()));
+return labelled.equals(dated.schema()) ? dated : dated.select(Stream.of(labelled.fields()).map(field -> Rows.column(field.name()).as(field.name(), field.metadata())).toArray(Column[]::new));
     }
 
     static Dataset<Row> rows(Sources sources, BoundRecipe bound, Consumer<String> warnings) {

@@ -1,5 +1,6 @@
 package dev.varve.runtime.recipe;
 
+import dev.varve.planner.algebra.Top;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.api.spi.Days;
@@ -93,9 +94,9 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
         Plan plan = inspector.recipe.plan;
         Column[] identity = Rows.columns(plan.identity());
         if (layout.arrangesRows()) {
-            return plan.fold().isPresent() ? Rows.settled(rows) : rows;
+            return plan.groupsRows() ? Rows.settled(rows) : rows;
         }
-        if (plan.isOrdered() || identity.length == 0) {
+        if (plan.find(Top.class).isPresent() || identity.length == 0) {
             return rows;
         }
         return plan.calendar().isPresent()

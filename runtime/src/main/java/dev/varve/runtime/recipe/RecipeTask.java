@@ -119,7 +119,7 @@ public final class RecipeTask implements Task {
                     bound.columns(target.facts().names()),
                     bound.plan.discoversColumns()
                             || (expected.stream().anyMatch(ExpectedSchema::openEnded)
-                                    && bound.plan.fold().isEmpty()));
+                                    && !bound.plan.groupsRows()));
         } catch (VarveException e) {
             // The column may be one of a pivot's values, which only its data can tell. The run checks again.
             boolean ownValues = e.code() == ErrorCode.UNKNOWN_COLUMN
@@ -252,7 +252,7 @@ public final class RecipeTask implements Task {
                     target,
                     compared,
                     compilation.compile(work.values().orElseGet(compilation::discover)),
-                    bound.plan.fold().map(fold -> bound.plan.identity()),
+                    Optional.of(bound.plan.identity()).filter(identity -> bound.plan.groupsRows()),
                     moved ? "its source or definition may have changed since; run the job" : "run it with --rebuild",
                     outcome);
             outcome.read(bound.footprint(work.index(), work.segments().read()).bytes());

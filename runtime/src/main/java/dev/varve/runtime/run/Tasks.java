@@ -49,7 +49,7 @@ public final class Tasks {
                 tasks.put(
                         name,
                         ExtractingTask.around(
-                                sources, task(targets, sources, target, table.value(), place), table.value(), place));
+                                sources, LabellingTask.around(sources, task(targets, sources, target, table.value(), place), table.value(), place), table.value(), place));
             } catch (VarveException e) {
                 throw e.at(place);
             }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.source;
 
+import dev.varve.runtime.store.TableLabels;
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.connectors.delta.DataFile;
@@ -152,7 +153,10 @@ public final class Source {
                 .findFirst();
     }
 
-    /** What the scans of a plan cannot show: text files, which Varve reads itself, and shards that were never opened. */
+    /** The timestamp at which a row happened, if the table says so. */
+public Optional<String> eventTime() { return TableLabels.eventTime(columns().schema()); }
+
+/** What the scans of a plan cannot show: text files, which Varve reads itself, and shards that were never opened. */
     public Footprint unscanned() {
         return unscanned;
     }

@@ -1,5 +1,8 @@
 package dev.varve.runtime.table;
 
+import dev.varve.planner.job.Labels;
+import dev.varve.runtime.store.TableLabels;
+import java.util.HashMap;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
@@ -45,7 +48,10 @@ public final class Committer {
     /** The checkpoint of this run's last commit. */
     private Optional<Checkpoint> committed = Optional.empty();
 
-    Committer(Target target, Catalog catalog) {
+    /** What the table's job says about it. Other work leaves the labels as they are. */
+private Optional<Labels> labels = Optional.empty();
+
+Committer(Target target, Catalog catalog) {
         this.target = target;
         this.catalog = catalog;
     }
@@ -78,14 +84,17 @@ public final class Committer {
         StructType schema = target.table()
                 .map(table -> Constraints.carriedOver(table.schema(), own))
                 .orElse(own);
-        return new TableWrite(
-                spark(),
-                target.location(),
-                target.table(),
-                schema,
-                layout.partitionColumns(),
-                Layouts.properties(layout, schema, searched, target.table()));
-    }
+        Labels before = TableLabels.of(target.table());
+Map<String, String> properties = new HashMap<>(Layouts.properties(layout, schema, searched, target.table()));
+properties.putAll(TableLabels.properties(before, labels.orElse(before)));
+boolean labelled = labels.isPresent() || !before.equals(Labels.NONE);
+return new TableWrite(spark(), target.location(), target.table(), labelled ? TableLabels.onto(schema, before, labels.orElse(before)) : schema, layout.partitionColumns(), properties); }
+
+/** Has every change from now on give the table these labels. */
+public void label(Labels wanted) { labels = Optional.of(wanted); }
+
+/** Commits the labels alone. */
+public void relabel() { amend(nothing()); }
 
     /** A change of no row and no column, with which a checkpoint can move on. */
     public Change nothing() {

@@ -1,5 +1,7 @@
 package dev.varve.runtime.walk;
 
+import dev.varve.planner.time.AgeRanges;
+import java.io.Serializable;
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
 import dev.varve.runtime.kernel.Shape;
@@ -25,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Follows each entity from its bit sets into the cells of its cohorts.
  *
  * <p>The input's key is the entity. Its members are the keys of a start row, then the values of a return row that are
- * counted distinctly. Its states are bit sets, then with keys the earliest start time, then riders over return rows.
+ * counted distinctly. Its states are bit sets, then the earliest times that {@link Places} tells of, then riders over return rows.
  * The output is the keys, a cohort, a period, {@code size} (in the cohort's own period), {@code retained} (its change,
  * when counting is unbounded), the distinct values and the riders.
  *
@@ -35,14 +37,12 @@ import org.jspecify.annotations.Nullable;
 public record Cohorts(
         Shape shape,
         int keys,
-        int startTrack,
-        int returnTrack,
-        int startTime,
+        Places places,
         int riders,
         int width,
         Entry entry,
         Counting counting,
-        int maxAge,
+        AgeRanges ages,
         int firstPeriod,
         int wantedFrom,
         int lastPeriod)
@@ -55,7 +55,17 @@ public record Cohorts(
         return new Walk(rows, this);
     }
 
-    /** What an entity did in the periods of one position. */
+    /**
+ * Which state is which.
+ *
+ * @param anyTrack the bit set of all rows, where only an entity's first period ever can start it
+ * @param startTime with keys, the earliest start's
+ * @param instants the first of two, where instants tell that too: the earliest of any row, and of a start
+ */
+public record Places(int startTrack, int returnTrack, int anyTrack, int startTime, int instants) implements Serializable {
+public static final int NONE = -1; }
+
+/** What an entity did in the periods of one position. */
     private static final class Word {
         int base;
         long starts;
@@ -82,6 +92,11 @@ public record Cohorts(
 
         private final List<InternalRow> returnCells = new ArrayList<>();
         private int used;
+
+/** The periods of its first word in which the entity has any row; and in that word, the earliest instants of any row and of a start. */
+private long seenFirst;
+
+private final long[] instants = {Long.MAX_VALUE, Long.MAX_VALUE};
         /** The riders, if the tally can merge them; else none, and each return is passed on as a row. */
         private final StateWords tallied;
         /** Those returns of this entity, each as its period and its riders. */
@@ -119,11 +134,11 @@ public record Cohorts(
         @Override
         void accept(UnsafeRow key, InternalRow row) {
             Word word = wordAt(row.getInt(shape.position()) * plan.width);
-            long starts = bits(row, plan.startTrack);
-            long returns = bits(row, plan.returnTrack);
+            long starts = bits(row, plan.places.startTrack);
+            long returns = bits(row, plan.places.returnTrack);
             if (starts != 0 && plan.keys > 0) {
                 UnsafeRow keys = keysOf.apply(row);
-                long time = row.getLong(shape.state(plan.startTime));
+                long time = row.getLong(shape.state(plan.places.startTime));
                 if (word.keys == null
                         || time < word.startTime
                         || (time == word.startTime && leastKeys.compare(keys, word.keys) < 0)) {
@@ -131,14 +146,23 @@ public record Cohorts(
                     word.startTime = time;
                 }
             }
-            word.starts |= starts;
+            if (used == 1 && plan.places.anyTrack != Places.NONE) { noteFirstRows(row); }
+word.starts |= starts;
             word.returns |= returns;
             if (returns != 0 && carried > 0 && word.base >= plan.wantedFrom) {
                 keepReturn(word.base, row);
             }
         }
 
-        private void keepReturn(int period, InternalRow row) {
+        private void noteFirstRows(InternalRow row) {
+seenFirst |= bits(row, plan.places.anyTrack);
+for (int i = 0; plan.places.instants != Places.NONE && i < instants.length; i++) {
+int column = shape.state(plan.places.instants + i);
+instants[i] = row.isNullAt(column) ? instants[i] : Math.min(instants[i], row.getLong(column)); } }
+
+private boolean startsWithItsFirstRow() { return (words.get(0).starts & Long.lowestOneBit(seenFirst)) != 0 && instants[1] <= instants[0]; }
+
+private void keepReturn(int period, InternalRow row) {
             if (tallied.count() == 0 || !(row instanceof UnsafeRow bytes)) {
                 returnCells.add(cell(period, row));
                 return;
@@ -181,7 +205,9 @@ public record Cohorts(
 
         @Override
         void endGroup(UnsafeRow key) {
-            boolean open = true;
+            boolean open = plan.entry != Entry.FIRST_EVER || startsWithItsFirstRow();
+seenFirst = 0;
+Arrays.fill(instants, Long.MAX_VALUE);
             for (int i = 0; i < used && open; i++) {
                 for (long starts = words.get(i).starts; starts != 0 && open; starts &= starts - 1) {
                     follow(i, words.get(i).base + Long.numberOfTrailingZeros(starts));
@@ -202,26 +228,31 @@ public record Cohorts(
             UnsafeRow key = cohortOf.apply(keys == null ? cohortColumn : keysAndCohort.apply(keys, cohortColumn));
             Tally.Line line = tally.line(key);
             line.add(cohort, SIZE, 1);
-            int oldest = cohort + Math.min(plan.maxAge, plan.lastPeriod - cohort);
+            int oldest = cohort + Math.min(plan.ages.maxAge(), plan.lastPeriod - cohort);
             if (plan.counting == Counting.EXACT) {
-                countReturns(line, startWord, Math.max(cohort, plan.wantedFrom), oldest);
+                countReturns(line, startWord, cohort, Math.max(cohort, plan.wantedFrom), oldest);
             } else if (lastReturn() >= cohort) {
                 line.add(cohort, RETAINED, 1);
                 line.add(lastReturn() + 1, RETAINED, -1);
             }
             for (int at = 0; at < returnedEnd; at += 1 + tallied.width()) {
                 if (returned[at] >= cohort && returned[at] <= oldest) {
-                    line.merge((int) returned[at], returned, at + 1);
+                    line.merge(cellOf(cohort, (int) returned[at]), returned, at + 1);
                 }
             }
             for (InternalRow cell : returnCells) {
                 if (cell.getInt(0) >= cohort && cell.getInt(0) <= oldest) {
-                    emit(new JoinedRow(key.copy(), cell));
+                    InternalRow placed = cell.copy();
+placed.update(0, cellOf(cohort, cell.getInt(0)));
+emit(new JoinedRow(key.copy(), placed));
                 }
             }
         }
 
-        private void countReturns(Tally.Line line, int startWord, int from, int to) {
+        private int cellOf(int cohort, int period) { return cohort + plan.ages.cellOf(period - cohort); }
+
+private void countReturns(Tally.Line line, int startWord, int cohort, int from, int to) {
+int counted = Integer.MIN_VALUE;
             for (int i = startWord; i < used && words.get(i).base <= to; i++) {
                 Word word = words.get(i);
                 int skipped = Math.max(0, from - word.base);
@@ -229,9 +260,9 @@ public record Cohorts(
                         rest != 0;
                         rest &= rest - 1) {
                     int period = word.base + Long.numberOfTrailingZeros(rest);
-                    if (period <= to) {
-                        line.add(period, RETAINED, 1);
-                    }
+                    int cell = cellOf(cohort, period);
+if (period <= to && cell != counted) { line.add(cell, RETAINED, 1); }
+counted = cell;
                 }
             }
         }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.walk;
 
+import org.apache.spark.sql.types.DataType;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Frame;
@@ -65,9 +66,12 @@ public record Series(
             super(rows, series.schema, series.keys);
             this.series = series;
             merges = series.windows.stream()
-                    .map(window -> window.merge.on(series.schema.fields()[window.column].dataType()))
-                    .toList();
-        }
+                    .map(window -> unchanging(window.merge, series.schema.fields()[window.column].dataType())).toList(); }
+
+/** A window merges the same state many times. */
+private static BinaryOperator<Object> unchanging(Merge merge, DataType type) {
+BinaryOperator<Object> merger = merge.on(type);
+return (one, other) -> merge.stored(merger.apply(one, other)); }
 
         @Override
         void accept(UnsafeRow key, InternalRow row) {
