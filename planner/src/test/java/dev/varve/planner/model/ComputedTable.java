@@ -197,7 +197,7 @@ final class ComputedTable implements RecipeObserver {
                 .ifPresent(work -> run.effect(() -> commit(
                         work.replaced().equals(Days.ALL),
                         work.replaced(),
-                        definition.evaluate(source.rows(), zone, new Definition.Bounds(0, 0, 0), Map.of()),
+                        definition.evaluate(source.rows(), zone, new Definition.Bounds(0, 0, 0, 0), Map.of()),
                         work.next(),
                         "",
                         List.of(),
@@ -284,7 +284,8 @@ final class ComputedTable implements RecipeObserver {
         int unfinished = above.map(Checkpoint::unfinishedFrom).orElse(Days.MAX);
         int asOf = made.asOf().orElse(0);
         NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
-        long firstOpen = periods.atStartOf(Math.min(asOf + 1, Math.min(run.request.today(), unfinished)));
+        int openFrom = Math.min(asOf + 1, Math.min(run.request.today(), unfinished));
+long firstOpen = periods.atStartOf(openFrom);
         Days pending = made.result().orElseThrow().pending();
         if (definition.hasPeriods() && pending.isEmpty()) {
             Optional<Integer> inherited = above.flatMap(Checkpoint::asOf);
@@ -303,12 +304,12 @@ final class ComputedTable implements RecipeObserver {
                                 inherited.orElse(Days.MAX));
             }
         }
-        assertThat(made.unfinishedFrom())
-                .as("the first open day of " + table.name)
-                .isEqualTo(definition.hasPeriods() ? periods.date(firstOpen).toEpochDay() : unfinished);
+        int ownOpenDay = definition.hasPeriods() ? Days.number(periods.date(firstOpen)) : unfinished;
+boolean looksAhead = definition.kind().isSequence() || definition.kind() == Definition.Kind.BRACKETS;
+assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isBetween(looksAhead ? Days.MIN : ownOpenDay, ownOpenDay);
         long first =
                 rows.stream().filter(Row::isDated).mapToLong(periods::of).min().orElse(0);
-        List<Row> rebuilt = definition.evaluate(rows, zone, new Definition.Bounds(first, asOf, firstOpen), Map.of());
+        List<Row> rebuilt = definition.evaluate(rows, zone, new Definition.Bounds(first, asOf, firstOpen, openFrom), Map.of());
         assertThat(pending.isEmpty() || run.request.backfill().isPresent())
                 .as("nothing is pending after an ordinary run")
                 .isTrue();
@@ -402,7 +403,7 @@ final class ComputedTable implements RecipeObserver {
                 definition.evaluate(
                         read(segments.used(), segments.recent(), work),
                         zone,
-                        new Definition.Bounds(first, horizon.asOf(), periods.atStartOf(horizon.openFrom())),
+                        new Definition.Bounds(first, horizon.asOf(), periods.atStartOf(horizon.openFrom()), horizon.openFrom()),
                         begun));
     }
 

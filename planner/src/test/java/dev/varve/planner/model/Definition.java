@@ -1,5 +1,12 @@
 package dev.varve.planner.model;
 
+import dev.varve.api.Ages;
+import java.util.Set;
+import java.util.function.BinaryOperator;
+import java.time.Duration;
+import static dev.varve.api.Varve.lifecycle;
+import static dev.varve.api.Varve.sessions;
+import static dev.varve.api.Varve.funnel;
 import static dev.varve.api.Varve.aggregate;
 import static dev.varve.api.Varve.allTime;
 import static dev.varve.api.Varve.count;
@@ -44,24 +51,25 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
         TOP,
         PIVOT,
         WINDOW,
-        RETENTION,
-        SELECT,
-        SQL
-    }
+        RETENTION, BRACKETS, ROLLING, LIFECYCLE, SESSIONS, FUNNEL, TOP_PER_PERIOD, SELECT, SQL;
+
+/** Whether it needs the instants of rows, and so has no states. */
+boolean isSequence() { return this == ROLLING || this == SESSIONS || this == FUNNEL; } }
 
     /** The periods that bound a result. */
-    record Bounds(long first, int asOf, long firstOpen) {}
+    record Bounds(long first, int asOf, long firstOpen, int openFrom) {}
 
     /** {@code hasHours} says whether the source's time is finer than a day. */
     static Definition random(Random random, boolean hasHours) {
         Kind kind = random.nextInt(4) == 0 ? Kind.WINDOW : Kind.values()[random.nextInt(Kind.values().length)];
-        Grain grain = List.of(Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR)
-                .get(random.nextInt(hasHours && kind != Kind.RETENTION ? 5 : 4));
+        kind = kind.isSequence() && !hasHours ? Kind.LIFECYCLE : kind;
+Grain grain = List.of(Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR)
+                .get(random.nextInt(hasHours && !Set.of(Kind.RETENTION, Kind.BRACKETS, Kind.ROLLING).contains(kind) ? 5 : 4));
         int length = random.nextInt(6) - 1;
         boolean slides = kind == Kind.WINDOW;
         return new Definition(
                 kind,
-                slides && grain == Grain.MONTH ? Grain.DAY : grain,
+                ((slides || kind == Kind.ROLLING) && grain == Grain.MONTH) || kind == Kind.SESSIONS ? Grain.DAY : grain,
                 grain == Grain.WEEK ? Math.abs(length) : length,
                 random.nextBoolean(),
                 random.nextInt(slides ? 4 : 2) == 0,
@@ -103,7 +111,13 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
                         .start("k < 2")
                         .counting(variant ? Counting.UNBOUNDED : Counting.EXACT)
                         .measure("n", count("*"));
-            default -> select(source).where("x > 1");
+            case BRACKETS -> retention(source).per(grain).entity("u").start("k < 2").brackets(0, 1, 3).maxAge(variant ? Integer.MAX_VALUE : 5);
+case ROLLING -> retention(source).per(grain).entity("u").start("k < 2").ages(Ages.ROLLING);
+case LIFECYCLE -> lifecycle(source).per(grain).entity("u");
+case SESSIONS -> sessions(source).entity("u").gap(NaiveSequences.GAP);
+case FUNNEL -> funnel(source).per(grain).entity("u").step("a", "k = 0").step("b", "x > 4").within(within());
+case TOP_PER_PERIOD -> aggregate(source).per(grain).by("k").measure("x", sum("x")).orderBy("x desc").limit(1).limitPer("period");
+default -> select(source).where("x > 1");
         };
     }
 
@@ -126,6 +140,12 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
                 sums(rows, row -> new Row(isDated() ? row.day() : Days.UNDATED, 0, 0, row.key(), 0, 0, false));
             case WINDOW -> windows(rows, periods, bounds, begun);
             case RETENTION -> cohorts(rows, periods, bounds);
+case BRACKETS, ROLLING -> new NaiveSequences(rows, periods, bounds).cells(kind == Kind.ROLLING, variant);
+case LIFECYCLE -> new NaiveSequences(rows, periods, bounds).lifecycle();
+case SESSIONS -> new NaiveSequences(rows, periods, bounds).sessions(byKey);
+case FUNNEL -> new NaiveSequences(rows, periods, bounds).funnel(within());
+case TOP_PER_PERIOD -> List.copyOf(sums(rows, row -> periods.row(periods.of(row), 0, row.key(), 0, 0, false)).stream()
+.collect(Collectors.toMap(periods::of, row -> row, BinaryOperator.minBy(Comparator.comparingLong(Row::x).reversed().thenComparing(Row.ORDER)))).values());
             case SELECT -> rows.stream().filter(row -> row.x() > 1).toList();
         };
     }
@@ -140,7 +160,9 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
                 .toList();
     }
 
-    int groupOf(Row row) {
+    private Duration within() { return Duration.ofHours(1 + 23L * (length + 1)); }
+
+int groupOf(Row row) {
         return byKey ? row.key() : 0;
     }
 

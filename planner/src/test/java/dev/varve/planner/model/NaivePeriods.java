@@ -47,7 +47,10 @@ record NaivePeriods(Grain grain, ZoneId zone) {
         return LocalDate.ofEpochDay(row(period, 0, 0, 0, 0, false).day());
     }
 
-    private long midnight(int day) {
+    /** A period's first second. */
+long startOf(long period) { return grain == Grain.HOUR ? period * 3600 - shift() : midnight((int) date(period).toEpochDay()); }
+
+long midnight(int day) {
         return LocalDate.ofEpochDay(day).atStartOfDay(zone).toEpochSecond();
     }
 

@@ -239,11 +239,10 @@ final class World {
             assertThat(source.properties().layout().expiredBefore())
                     .as("a refusal without expiry")
                     .isPresent();
-            // A query has no states, and a day that expires in two halves has only one.
+            // A query or a sequence has no states, and a day that expires in two halves has only one.
             assertThat(calm
                             && !(late && leapt)
-                            && results.get(0).definition.kind() != Definition.Kind.SQL
-                            && layout.zone().equals(zone.getId()))
+                            && results.get(0).definition.kind() != Definition.Kind.SQL && !results.get(0).definition.kind().isSequence() && layout.zone().equals(zone.getId()))
                     .as("a refusal of ordinary nights")
                     .isFalse();
         }

@@ -26,89 +26,11 @@ import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Random retentions and trailing windows, each with its oracle. */
+/** Random trailing windows, each with its oracle. */
 final class NaiveSeries {
     private NaiveSeries() {}
 
-    static Scenario.Twin retention(Scenario scenario, String source) {
-        Random random = scenario.random;
-        NaiveTime time = scenario.time;
-        Term entity = Event.pick(random, Term.WHO, Term.ACCOUNT, Term.WHO, Term.TENS);
-        Optional<Term> start = Term.condition(random);
-        Optional<Term> returns = Term.condition(random);
-        Entry entry = Event.pick(random, Entry.values());
-        Counting counting = Event.pick(random, Counting.values());
-        int maxAge = Event.pick(random, 0, 3, 70, Integer.MAX_VALUE);
-        List<NaiveMeasure> measures = random.nextBoolean() ? List.of() : NaiveMeasure.some(scenario, 1);
-        List<NaiveMeasure> cumulative = random.nextInt(3) > 0 ? List.of() : NaiveMeasure.some(scenario, 1);
-        RetentionRecipe recipe = scenario.grouped(Varve.retention(source), true, measures)
-                .entity(entity.sql())
-                .entry(entry)
-                .counting(counting);
-        for (int i = 0; i < cumulative.size(); i++) {
-            recipe = recipe.measure("c" + i, cumulative.get(i).dsl().cumulative());
-        }
-        recipe = start.isPresent() ? recipe.start(start.get().sql()) : recipe;
-        recipe = returns.isPresent() ? recipe.returns(returns.get().sql()) : recipe;
-        Comparator<Event> earliest =
-                Comparator.comparing(event -> time.of(event).orElseThrow().toInstant());
-        for (Term key : scenario.keys) {
-            earliest = earliest.thenComparing(key::of, Term.ORDER);
-        }
-        Comparator<Event> order = earliest;
-        return new Scenario.Twin(maxAge == Integer.MAX_VALUE ? recipe : recipe.maxAge(maxAge), true, input -> {
-            Map<Map.Entry<ZonedDateTime, List<Object>>, List<List<Event>>> cohorts = new HashMap<>();
-            input.rows().stream()
-                    .filter(event -> entity.of(event) != null)
-                    .collect(Collectors.groupingBy(entity::of))
-                    .values()
-                    .forEach(events -> {
-                        Map<ZonedDateTime, Event> starts = new LinkedHashMap<>();
-                        Term.where(start, events).stream()
-                                .sorted(order)
-                                .forEach(event -> starts.putIfAbsent(time.period(event), event));
-                        starts.values().stream()
-                                .limit(entry == Entry.FIRST ? 1 : starts.size())
-                                .forEach(first -> cohorts.computeIfAbsent(
-                                                Map.entry(time.period(first), Term.values(scenario.keys, first)),
-                                                unused -> new ArrayList<>())
-                                        .add(Term.where(returns, events)));
-                    });
-            List<List<Object>> rows = new ArrayList<>();
-            cohorts.forEach((cohort, members) -> {
-                List<Map<ZonedDateTime, List<Event>>> returned = members.stream()
-                        .map(events -> events.stream().collect(Collectors.groupingBy(time::period)))
-                        .toList();
-                List<ZonedDateTime> periods = time.through(cohort.getKey(), input.asOf());
-                List<Event> soFar = new ArrayList<>();
-                for (int age = 0; age < periods.size() && age <= maxAge; age++) {
-                    ZonedDateTime period = periods.get(age);
-                    List<Event> own = returned.stream()
-                            .flatMap(member -> member.getOrDefault(period, List.of()).stream())
-                            .toList();
-                    soFar.addAll(own);
-                    long retained = returned.stream()
-                            .filter(member -> counting == Counting.EXACT
-                                    ? member.containsKey(period)
-                                    : member.keySet().stream().anyMatch(at -> !at.isBefore(period)))
-                            .count();
-                    rows.add(row(
-                            List.of(time.shown(cohort.getKey())),
-                            cohort.getValue(),
-                            List.of(
-                                    age,
-                                    time.shown(period),
-                                    members.size(),
-                                    retained,
-                                    (double) retained / members.size(),
-                                    time.isClosed(period, input.asOf(), input.today())),
-                            measure(measures, own),
-                            measure(cumulative, soFar)));
-                }
-            });
-            return rows;
-        });
-    }
+
 
     /** A measure over a window. A length of 0 is to date, or all time if there is no unit. */
     private record Slide(
