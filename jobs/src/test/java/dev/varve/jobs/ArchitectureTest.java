@@ -1,5 +1,6 @@
 package dev.varve.jobs;
 
+import dev.varve.connectors.spark.PlainObjects;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -142,6 +143,20 @@ class ArchitectureTest {
                                         && access.getName()
                                                 .matches(
                                                         "startTransaction|withNewTransaction|restoreTo.*|saveAsTable|insertInto|writeTo")))
+                .check(VARVE);
+    }
+
+    /** These calls send objects by the cluster's serializer, which may be Kryo. */
+    @Test
+    void objectsReachTasksAndComeBackOnlyAsPlainObjects() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(PlainObjects.class)
+                .should()
+                .accessTargetWhere(DescribedPredicate.describe(
+                        "sends objects without PlainObjects",
+                        access -> access.getTargetOwner().getSimpleName().matches("JavaRDD|JavaSparkContext")
+                                && access.getName().matches("parallelize|collect|broadcast|take|reduce")))
                 .check(VARVE);
     }
 

@@ -1,5 +1,6 @@
 package dev.varve.connectors.copy;
 
+import dev.varve.connectors.spark.PlainObjects;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.formats.ShardReader;
 import dev.varve.connectors.spark.ListedFiles;
@@ -87,9 +88,7 @@ public final class ShardWriter implements Serializable {
                 files.stream().map(file -> new Copy(file.file(), file.tag())).toList();
         return copies.isEmpty()
                 ? List.of()
-                : ShardReader.distribute(spark, copies, Copy::file)
-                        .map(this::copyFile)
-                        .collect();
+                : PlainObjects.collect(ShardReader.distribute(spark, copies, Copy::file).map(this::copyFile));
     }
 
     /** Writes Datasets that end with {@link ListedFiles#TAG}, in one Spark job. */

@@ -1,5 +1,6 @@
 package dev.varve.connectors.copy;
 
+import dev.varve.connectors.spark.PlainObjects;
 import dev.varve.connectors.spark.Rows;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -33,6 +34,6 @@ final class TaggedRows {
                 .union((JavaRDD<InternalRow>[]) parts.stream().map(Rows::of).toArray(JavaRDD[]::new));
         return org.apache.spark.sql.execution.SQLExecution.withSQLConfPropagated(
                 (org.apache.spark.sql.classic.SparkSession) first.sparkSession(),
-                () -> rows.mapPartitions(task.apply(schema)).collect());
+                () -> PlainObjects.collect(rows.mapPartitions(task.apply(schema))));
     }
 }

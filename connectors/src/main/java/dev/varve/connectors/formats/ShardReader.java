@@ -1,5 +1,6 @@
 package dev.varve.connectors.formats;
 
+import dev.varve.connectors.spark.PlainObjects;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
@@ -34,7 +35,6 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -106,10 +106,7 @@ public final class ShardReader {
                 shards.stream().flatMap(shard -> shard.files().stream()).toList();
         Iterator<Part> parts = files.isEmpty()
                 ? Collections.emptyIterator()
-                : distribute(spark, files, file -> file)
-                        .map(prober::probe)
-                        .collect()
-                        .iterator();
+                : PlainObjects.collect(distribute(spark, files, file -> file).map(prober::probe)).iterator();
         List<Opened> opened = new ArrayList<>();
         for (Shard shard : shards) {
             List<Part> own = shard.files().stream()
@@ -255,8 +252,7 @@ public final class ShardReader {
         long tasks = Math.max(
                 spark.sparkContext().defaultParallelism(),
                 Math.max(bytes / BYTES_PER_TASK, work.size() / FILES_PER_TASK));
-        return JavaSparkContext.fromSparkContext(spark.sparkContext())
-                .parallelize(work, (int) Math.max(1, Math.min(tasks, work.size())));
+        return PlainObjects.parallelize(spark, work, (int) Math.max(1, Math.min(tasks, work.size())));
     }
 
     private static FileFormat sparkFormat(Format format) {
