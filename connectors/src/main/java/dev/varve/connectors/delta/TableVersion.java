@@ -9,7 +9,6 @@ import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.data.FilteredColumnarBatch;
 import io.delta.kernel.data.Row;
-import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.exceptions.TableNotFoundException;
 import io.delta.kernel.internal.InternalScanFileUtils;
@@ -71,7 +70,7 @@ public final class TableVersion {
         if (!existsAt(storage, location)) {
             return Optional.empty();
         }
-        Engine engine = DefaultEngine.create(storage.configuration());
+        Engine engine = PlainParquetEngine.whereNeeded(storage.configuration());
         try {
             return Optional.of(new TableVersion(
                     location,

@@ -1,5 +1,7 @@
 package dev.varve.runtime.migration;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import io.delta.tables.DeltaTable;
 import static dev.varve.api.Varve.migrate;
 import static dev.varve.api.Varve.options;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,8 +27,15 @@ class DeltaFeaturesTest extends Shards {
     private static final Migration OLD = migrate("old.e_{yyyyMMdd}");
     private static final Layout CLUSTERED = Varve.layout().cluster("id");
 
+    /** A table that an older Delta cannot make ends the test there. */
     private void create(String definition) {
-        sql("CREATE TABLE <" + SHARD + "> " + definition);
+        try {
+            sql("CREATE TABLE <" + SHARD + "> " + definition);
+        } catch (Exception e) {
+            assumeTrue(io.delta.package$.MODULE$.VERSION().startsWith("4.4.")
+                    || !String.valueOf(e.getMessage()).contains("UNSUPPORTED_FEATURE"));
+            throw e;
+        }
     }
 
     private void insert(String values) {
@@ -88,7 +97,14 @@ delta.feature.allowColumnDefaults = 'supported', delta.feature.vacuumProtocolChe
 
     @Test
     void aGeneratedColumnBindsTheRowsThatReplaceTheTables() {
-        create("(id BIGINT, twice BIGINT GENERATED ALWAYS AS (id * 2)) USING delta");
+        DeltaTable.create(TestSpark.SPARK)
+                .location(location(SHARD).toString())
+                .addColumn("id", "BIGINT")
+                .addColumn(DeltaTable.columnBuilder(TestSpark.SPARK, "twice")
+                        .dataType("BIGINT")
+                        .generatedAlwaysAs("id * 2")
+                        .build())
+                .execute();
         Job job = job(SHARD, migrate("in/events_{yyyyMMdd}"));
         csv("0301", "id,twice\n1,3\n");
         assertThat(failure(ErrorCode.CHECK_FAILED, () -> engine().run(

@@ -228,6 +228,12 @@ class TypedFilesTest extends Shards {
         run(EVENTS);
         parquet("0302", "SELECT 2 AS a, array(TIMESTAMP_NTZ'2026-03-02 10:00:00') AS t, parse_json('[1]') AS v");
         run(EVENTS);
-        assertThat(rows("a, t[0], v")).containsExactly("1 null null", "2 2026-03-02T10:00 [1]");
+        assertThat(rows("a, t[0]")).containsExactly("1 null", "2 2026-03-02T10:00");
+        if (TestSpark.SPARK.version().startsWith("4.0.")) {
+            // Its files do not mark a variant as one.
+            assertThat(types()).contains("v struct<value:binary,metadata:binary>");
+        } else {
+            assertThat(rows("a, v")).containsExactly("1 null", "2 [1]");
+        }
     }
 }
