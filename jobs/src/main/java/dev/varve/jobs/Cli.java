@@ -1,5 +1,6 @@
 package dev.varve.jobs;
 
+import dev.varve.jobs.launch.YarnDriver;
 import dev.varve.api.Job;
 import dev.varve.jobs.commands.Invocation;
 import dev.varve.jobs.commands.Root;
@@ -24,35 +25,40 @@ public final class Cli {
 
     /** Runs one command, and ends the process with its exit code if that is not 0. */
     public static void main(String[] arguments) {
-        exit(execute(Optional.empty(), arguments));
+        runToTheEnd(Optional.empty(), arguments);
     }
 
     /** As {@link #main(String[])}, with a job for {@code run}, {@code plan} and {@code verify}. */
     public static void main(Job job, String[] arguments) {
-        exit(execute(job, arguments));
+        runToTheEnd(Optional.of(job), arguments);
     }
 
     /** Runs one command, and returns its exit code. */
     public static int execute(String... arguments) {
-        return execute(Optional.empty(), arguments);
+        return execute(Optional.empty(), standardError(), arguments);
     }
 
     /** Runs one command with a job for {@code run}, {@code plan} and {@code verify}, and returns its exit code. */
     public static int execute(Job job, String... arguments) {
-        return execute(Optional.of(job), arguments);
+        return execute(Optional.of(job), standardError(), arguments);
     }
 
-    private static int execute(Optional<Job> job, String... arguments) {
+    private static int execute(Optional<Job> job, PrintWriter err, String[] arguments) {
         return Root.execute(
-                new Invocation(
-                        new PrintWriter(System.out, false, StandardCharsets.UTF_8),
-                        new PrintWriter(System.err, true, StandardCharsets.UTF_8),
-                        job),
-                arguments);
+                new Invocation(new PrintWriter(System.out, false, StandardCharsets.UTF_8), err, job), arguments);
+    }
+
+    private static PrintWriter standardError() {
+        return new PrintWriter(System.err, true, StandardCharsets.UTF_8);
     }
 
     /** A cluster manager takes an explicit exit, even with 0, for a driver that ended early. */
-    private static void exit(int code) {
+    private static void runToTheEnd(Optional<Job> job, String[] arguments) {
+        if (YarnDriver.isThisProcess()) {
+            YarnDriver.run(err -> execute(job, err, arguments));
+            return;
+        }
+        int code = execute(job, standardError(), arguments);
         if (code != 0) {
             System.exit(code);
         }

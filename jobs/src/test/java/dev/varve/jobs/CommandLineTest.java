@@ -56,6 +56,14 @@ class CommandLineTest extends Sandbox {
     }
 
     @Test
+    void aJobFileThatIsRefusedLeavesNoEarlierResultStanding() {
+        Path result = write("result.json", "{\"status\": \"succeeded\"}");
+
+        assertThat(withJob("tabels: {}", "run", "--result", result.toString()).exit()).isEqualTo(2);
+        assertThat(text(result)).contains("\"status\":\"failed\"", "UNKNOWN_KEY").doesNotContain("succeeded");
+    }
+
+    @Test
     void planRunVerifyAndTheCommandsThatLook() {
         assertThat(withJob(JOB, "plan", "--explain").ok().out())
                 .contains("to build: the table is new", "Window [sales over 7 periods]", "Exchange");

@@ -115,6 +115,7 @@ public final class DeltaTables {
                     "the Spark session was made without Delta's extension",
                     "set spark.sql.extensions=" + EXTENSION + " before the session is made");
         }
+        LogStores.install(location);
         return DeltaLog.forTable(spark, location);
     }
 

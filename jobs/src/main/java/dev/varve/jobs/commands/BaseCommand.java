@@ -1,5 +1,7 @@
 package dev.varve.jobs.commands;
 
+import dev.varve.runtime.report.ResultFile;
+import dev.varve.api.spi.Keys;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.api.Job;
@@ -53,18 +55,13 @@ abstract class BaseCommand implements Callable<Integer> {
         Logging.configure(root.verbose ? Level.INFO : Level.OFF, root.verbose ? Level.WARN : Level.OFF);
         try (SparkLauncher spark = new SparkLauncher(root.conf)) {
             launcher = spark;
+            spark.reportToClusterManager();
             execute(Engine.onDemand(spark, spark.hadoop()).warehouse(root.warehouse));
             return 0;
         } catch (Exception | OutOfMemoryError | LinkageError e) {
             VarveException failure = SparkErrors.translate(e);
-            if (root.json && failure.report().isEmpty()) {
-                ObjectNode json = JsonNodeFactory.instance.objectNode().put("status", "failed");
-                json.putArray("tables");
-                json.putObject("error")
-                        .put("code", failure.code().name())
-                        .put("message", failure.problem())
-                        .put("fix", failure.fix());
-                out().println(json);
+            if (failure.report().isEmpty()) {
+                reportRefusal(failure);
             }
             out().flush();
             err().println(Terminal.red(ErrorText.of(failure, file.flatMap(job -> job.locate(failure)))));
@@ -72,6 +69,24 @@ abstract class BaseCommand implements Callable<Integer> {
                 e.printStackTrace(err());
             }
             return failure.code().exitCode();
+        }
+    }
+
+    /** A failure before any run began has no report of its own, and must not leave an earlier run's as the result. */
+    private void reportRefusal(VarveException failure) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode().put("status", "failed");
+        json.putArray("tables");
+        json.putObject("error")
+                .put("code", failure.code().name())
+                .put("message", failure.problem())
+                .put("fix", failure.fix());
+        if (root.json) {
+            out().println(json);
+        }
+        try {
+            flags.text(Keys.RESULT).ifPresent(uri -> ResultFile.write(hadoop(), uri, json.toString()));
+        } catch (RuntimeException e) {
+            warn("the result cannot be written: " + SparkErrors.translate(e).problem());
         }
     }
 

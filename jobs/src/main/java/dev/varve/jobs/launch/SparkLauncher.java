@@ -1,5 +1,7 @@
 package dev.varve.jobs.launch;
 
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -54,6 +56,15 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
                 Map.entry("spark.sql.ui.explainMode", "simple"),
                 Map.entry(HADOOP + "fs.file.impl", LocalFiles.class.getName()),
                 Map.entry(HADOOP + "fs.AbstractFileSystem.file.impl", LocalFiles.ForContext.class.getName()));
+    }
+
+    /** YARN takes a driver for failed unless it starts Spark, and soon, even where there is no work for it. */
+    public void reportToClusterManager() {
+        if (YarnDriver.isThisProcess()) {
+            SparkConf conf = new SparkConf();
+            settings.forEach(conf::set);
+            SparkContext.getOrCreate(conf);
+        }
     }
 
     /** Reaches storage as the session would, without starting one. */

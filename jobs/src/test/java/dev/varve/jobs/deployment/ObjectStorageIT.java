@@ -17,10 +17,7 @@ import dev.varve.runtime.Engine;
 import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.time.LocalDate;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -37,43 +34,17 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Sandbox.DEPLOYMENT)
 class ObjectStorageIT extends Sandbox {
     private static final String LAKE = "s3a://lake/";
-    private static Server server;
+    private static ObjectStore store;
     private static Map<String, String> settings;
     private static Storage storage;
 
     @BeforeAll
     static void startTheStore(@TempDir java.nio.file.Path data) throws IOException {
-        Files.writeString(
-                data.resolve("s3.json"),
-                """
-                {"identities": [{"name": "test", "credentials": [{"accessKey": "test-key", "secretKey": "test-secret"}], "actions": ["Admin", "Read", "Write", "List"]}]}""");
-        List<String> command = new ArrayList<>(List.of(
-                Server.tool("WEED"),
-                "server",
-                "-dir=" + data,
-                "-ip=" + Server.HOST,
-                "-ip.bind=" + Server.HOST,
-                "-master.telemetry=false",
-                "-master.volumeSizeLimitMB=64",
-                "-volume.max=100",
-                "-s3",
-                "-s3.config=s3.json",
-                "-s3.port.iceberg=0"));
-        Map<String, Integer> ports = new HashMap<>();
-        for (String part : List.of("master", "volume", "filer", "s3")) {
-            ports.put(part, Server.freePort());
-            command.addAll(
-                    List.of("-" + part + ".port=" + ports.get(part), "-" + part + ".port.grpc=" + Server.freePort()));
-        }
-        server = Server.start(data.resolve("weed.log"), Map.of(), command);
-        server.awaitPort(ports.get("s3"));
-        settings = Map.of(
-                "fs.s3a.endpoint", "http://" + Server.HOST + ":" + ports.get("s3"),
-                "fs.s3a.endpoint.region", "us-east-1",
-                "fs.s3a.path.style.access", "true",
-                "fs.s3a.aws.credentials.provider", "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
-                "fs.s3a.access.key", "test-key",
-                "fs.s3a.secret.key", "test-secret");
+        store = ObjectStore.start(
+                data, """
+                "name": "test", "credentials": [{"accessKey": "test-key", "secretKey": "test-secret"}]""");
+        settings = ObjectStore.settings(store.port(), "SimpleAWSCredentialsProvider");
+        settings.putAll(Map.of("fs.s3a.access.key", "test-key", "fs.s3a.secret.key", "test-secret"));
         Configuration hadoop = new Configuration();
         settings.forEach(hadoop::set);
         storage = new Storage(hadoop);
@@ -83,16 +54,11 @@ class ObjectStorageIT extends Sandbox {
 
     @AfterAll
     static void stopTheStore() {
-        server.close();
+        store.close();
     }
 
-    /** Makes an empty file in one call. */
     private static void touch(String name) {
-        storage.at(new Path(LAKE), files -> {
-            org.apache.hadoop.fs.FSDataOutputStreamBuilder<?, ?> file = files.createFile(new Path(LAKE + name));
-            file.must("fs.s3a.create.performance", true).build().close();
-            return true;
-        });
+        ObjectStore.touch(storage, new Path(LAKE + name));
     }
 
     private static void put(String name, String text) {

@@ -1,5 +1,7 @@
 package dev.varve.runtime.run;
 
+import dev.varve.runtime.report.ResultFile;
+import dev.varve.connectors.delta.LogStores;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
@@ -102,7 +104,13 @@ final class RunRecorder {
         if (operation.onlyReads() || run.isDryRun()) {
             operation.run(outcome);
         } else {
-            target.committer().whileLocked(() -> operation.run(outcome));
+            target.committer().whileLocked(() -> {
+                if (operation instanceof Task) {
+                    target.refuseIfOvertaken();
+                }
+                operation.run(outcome);
+            });
+            LogStores.overlapRisk(storage, target.location()).ifPresent(outcome::warn);
         }
     }
 
@@ -174,7 +182,7 @@ final class RunRecorder {
         run.options()
                 .find(Keys.RESULT)
                 .ifPresent(uri ->
-                        storage.write(storage.resolve(uri), (report.json() + "\n").getBytes(StandardCharsets.UTF_8)));
+                        ResultFile.write(storage.configuration(), uri, report.json()));
     }
 
     private void show(RunReport report) {

@@ -1,5 +1,6 @@
 package dev.varve.runtime.sql;
 
+import org.apache.hadoop.util.VersionInfo;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import java.io.IOException;
@@ -65,7 +66,7 @@ final class StorageErrors {
                 return failure(
                         ErrorCode.INVALID_JOB,
                         "s3a:// needs Hadoop's S3 connector, which is not on the class path",
-                        "add hadoop-aws 3.4.2 and its AWS bundle with VARVE_CLASSPATH, or with spark-submit's --packages");
+                        "add hadoop-aws " + VersionInfo.getVersion() + " and its AWS bundle with VARVE_CLASSPATH, or with spark-submit's --packages");
             }
             if (cause.getClass().getSimpleName().matches("Unsupported(TableFeature|ProtocolVersion)Exception")) {
                 return failure(ErrorCode.UNSUPPORTED_VERSION, SparkErrors.summary(cause), SparkErrors.WITHOUT_FEATURE);

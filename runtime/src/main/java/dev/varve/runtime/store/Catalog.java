@@ -1,5 +1,6 @@
 package dev.varve.runtime.store;
 
+import dev.varve.planner.state.Pin;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
@@ -75,6 +76,15 @@ public final class Catalog {
 
     public Optional<TableVersion> pin(Path table) {
         return pins.computeIfAbsent(table, unused -> TableVersion.latest(storage(), table));
+    }
+
+    /** Whether the run has pinned an earlier version of the same table, whose log now has this one. */
+    public boolean isBehind(Pin later) {
+        return pins.values().stream()
+                .flatMap(Optional::stream)
+                .anyMatch(table -> table.id().equals(later.id())
+                        && table.version() < later.version()
+                        && table.commit(later.version()).isPresent());
     }
 
     /** Lets the next {@link #pin} see the latest version: this run holds the table, or has just written it. */

@@ -1,5 +1,7 @@
 package dev.varve.runtime.table;
 
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import dev.varve.api.Progress;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -182,13 +184,26 @@ public final class Target {
     }
 
     void refuseStrayFiles() {
-        if (catalog.storage().status(state().path(".")).isEmpty()
+        BooleanSupplier unclaimed = () -> catalog.storage().status(state().path(".")).isEmpty();
+        // The files may be those of another run that has claimed the folder meanwhile.
+        if (unclaimed.getAsBoolean()
                 && table().isEmpty()
-                && catalog.storage().hasFiles(location)) {
+                && catalog.storage().hasFiles(location)
+                && unclaimed.getAsBoolean()) {
             throw new VarveException(
                     ErrorCode.WOULD_LOSE_DATA,
                     Storage.display(location) + " has files, and is no Delta table",
                     "choose another name, or move them away");
+        }
+    }
+
+    /** Stops a run that would take the table back: another has computed it from later versions than this one reads. */
+    public void refuseIfOvertaken() {
+        if (checkpoint().flatMap(Checkpoint::result).stream()
+                .flatMap(result -> Stream.concat(result.source().stream(), result.others().values().stream()))
+                .anyMatch(catalog::isBehind)) {
+            throw new VarveException(
+                    ErrorCode.TABLE_BUSY, "another run has computed " + name + " from newer data meanwhile", "run again");
         }
     }
 

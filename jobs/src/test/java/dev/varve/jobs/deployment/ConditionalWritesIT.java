@@ -1,0 +1,139 @@
+package dev.varve.jobs.deployment;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import dev.varve.api.Varve;
+import org.junit.jupiter.api.AfterAll;
+import java.util.List;
+import java.io.IOException;
+import dev.varve.connectors.storage.Storage;
+import org.apache.hadoop.conf.Configuration;
+import java.util.Map;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.TestSpark;
+import org.junit.jupiter.api.BeforeAll;
+import dev.varve.api.report.TableReport;
+import dev.varve.jobs.testing.Sandbox;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.hadoop.fs.Path;
+
+/** Commits on S3: racing runs on SeaweedFS, and what a gateway before it makes of worse stores and lost answers. */
+@Tag(Sandbox.DEPLOYMENT)
+class ConditionalWritesIT extends Sandbox {
+    private static final int PRECONDITION_FAILED = 412;
+
+    private static ObjectStore store;
+    private static Gateway gateway;
+
+    private final Map<String, String> settings = ObjectStore.settings(gateway.port(), "AnonymousAWSCredentialsProvider");
+
+    @BeforeAll
+    static void startTheStore(@TempDir java.nio.file.Path data) throws IOException {
+        store = ObjectStore.start(data, "\"name\": \"anonymous\"");
+        gateway = new Gateway(store.port());
+    }
+
+    @AfterAll
+    static void stopTheStore() {
+        gateway.close();
+        store.close();
+    }
+
+    /** Each test has its own, since what a bucket does is found out once. */
+    private Storage bucket(String name) {
+        gateway.follow(Gateway.PLAIN);
+        Configuration hadoop = new Configuration();
+        settings.forEach(hadoop::set);
+        Storage storage = new Storage(hadoop);
+        ObjectStore.touch(storage, new Path("s3a://" + name + "/first"));
+        return storage;
+    }
+
+    /** Makes a table, and returns the warnings. */
+    private List<String> commit(String bucket) {
+        Engine engine = engine(settings).warehouse("s3a://" + bucket + "/warehouse");
+        TableReport report = engine.run(job("app.one", Varve.sql("SELECT 1 AS n"))).table("app.one");
+        assertThat(TestSpark.lines(engine.query("SELECT n FROM app.one"))).containsExactly("1");
+        assertThat(engine.table("app.one").version()).isZero();
+        return report.warnings();
+    }
+
+    /** Both requests for a version are held until both have come, so no look before the write can tell them apart. */
+    @Test
+    void ofTwoRunsThatCommitAtOnceTheStoreTakesOne() throws Exception {
+        Storage storage = bucket("races");
+        settings.putAll(Race.NO_LOCK);
+        AtomicReference<CyclicBarrier> hold = new AtomicReference<>();
+        List<Integer> answers = new CopyOnWriteArrayList<>();
+        gateway.follow((request, server) -> {
+            CyclicBarrier both = hold.get();
+            if (both == null || !request.isCommit()) {
+                return server.call();
+            }
+            Race.meet(both);
+            Gateway.Answer answer = server.call();
+            answers.add(answer.status());
+            return answer;
+        });
+
+        int meetings = Race.run(
+                engine(settings), storage, "s3a://races", () -> hold.set(new CyclicBarrier(2, () -> hold.set(null))));
+
+        assertThat(answers).hasSize(2 * meetings).filteredOn(status -> status == PRECONDITION_FAILED).hasSize(meetings);
+        assertThat(storage.list(new Path("s3a://races/0/warehouse/app/events/_delta_log")))
+                .isNotEmpty()
+                .noneMatch(file -> file.getPath().getName().contains("probe"));
+    }
+
+    @Test
+    void aCommitThatMeetsAnotherWriteOrWhoseAnswerIsLostLandsOnce() {
+        bucket("flaky");
+        List<Integer> answers = new CopyOnWriteArrayList<>();
+        gateway.follow((request, server) -> {
+            if (!request.isCommit()) {
+                return server.call();
+            }
+            Gateway.Answer answer =
+                    answers.isEmpty() ? Gateway.Answer.error(409, "ConditionalRequestConflict") : server.call();
+            answers.add(answer.status());
+            return answer.status() == 200 ? Gateway.Answer.error(500, "InternalError") : answer;
+        });
+
+        assertThat(commit("flaky")).isEmpty();
+        assertThat(answers).containsExactly(409, 200, PRECONDITION_FAILED);
+    }
+
+    @Test
+    void aStoreThatIgnoresTheConditionIsWarnedOf() {
+        bucket("ignoring");
+        gateway.follow((request, server) -> {
+            request.headers().remove(Gateway.CONDITION);
+            return server.call();
+        });
+
+        assertThat(commit("ignoring")).singleElement().asString().contains("can lose a commit", "ignores");
+    }
+
+    @Test
+    void aStoreThatRejectsTheConditionIsWrittenWithoutIt() {
+        bucket("rejecting");
+        gateway.follow((request, server) -> request.headers().containsKey(Gateway.CONDITION)
+                ? Gateway.Answer.error(501, "NotImplemented")
+                : server.call());
+
+        assertThat(commit("rejecting")).singleElement().asString().contains("can lose a commit", "rejects");
+    }
+
+    @Test
+    void aConnectorThatSendsNoConditionIsWarnedOf() {
+        settings.put("fs.s3a.create.conditional.enabled", "false");
+        bucket("older");
+
+        assertThat(commit("older")).singleElement().asString().contains("can lose a commit", "hadoop-aws 3.4.2");
+    }
+}
