@@ -252,6 +252,7 @@
       <id>deployment</id>
       <properties>
         <tests.excluded>nothing</tests.excluded>
+        <platforms>${project.build.directory}/platforms</platforms>
       </properties>
       <dependencies>
         <dependency>
@@ -267,18 +268,60 @@
             <artifactId>maven-dependency-plugin</artifactId>
             <executions>
               <execution>
-                <id>a-delta-that-a-cluster-might-have</id>
+                <id>what-a-cluster-might-have</id>
                 <phase>pre-integration-test</phase>
                 <goals><goal>copy</goal></goals>
                 <configuration>
                   <artifactItems>
                     <artifactItem>
-                      <groupId>io.delta</groupId>
-                      <artifactId>delta-spark_2.13</artifactId>
-                      <version>4.0.0</version>
+                      <groupId>io.delta</groupId><artifactId>delta-spark_2.13</artifactId><version>4.0.0</version>
+                      <outputDirectory>${platforms}/delta-4.0</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.delta</groupId><artifactId>delta-storage</artifactId><version>4.0.0</version>
+                      <outputDirectory>${platforms}/delta-4.0</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.delta</groupId><artifactId>delta-spark_4.1_2.13</artifactId><version>4.1.0</version>
+                      <outputDirectory>${platforms}/delta-4.1</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.delta</groupId><artifactId>delta-storage</artifactId><version>4.1.0</version>
+                      <outputDirectory>${platforms}/delta-4.1</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.delta</groupId><artifactId>delta-spark_4.1_2.13</artifactId><version>4.2.0</version>
+                      <outputDirectory>${platforms}/delta-4.2</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.delta</groupId><artifactId>delta-storage</artifactId><version>4.2.0</version>
+                      <outputDirectory>${platforms}/delta-4.2</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.delta</groupId><artifactId>delta-spark_4.1_2.13</artifactId><version>4.3.1</version>
+                      <outputDirectory>${platforms}/delta-4.3</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.delta</groupId><artifactId>delta-storage</artifactId><version>4.3.1</version>
+                      <outputDirectory>${platforms}/delta-4.3</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-minicluster</artifactId><version>${hadoop.version}</version>
+                      <outputDirectory>${platforms}/hadoop</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.bouncycastle</groupId><artifactId>bcprov-jdk18on</artifactId><version>1.78.1</version>
+                      <outputDirectory>${platforms}/hadoop</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.bouncycastle</groupId><artifactId>bcpkix-jdk18on</artifactId><version>1.78.1</version>
+                      <outputDirectory>${platforms}/hadoop</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.bouncycastle</groupId><artifactId>bcutil-jdk18on</artifactId><version>1.78.1</version>
+                      <outputDirectory>${platforms}/hadoop</outputDirectory>
                     </artifactItem>
                   </artifactItems>
-                  <outputDirectory>${project.build.directory}/other-delta</outputDirectory>
                 </configuration>
               </execution>
             </executions>

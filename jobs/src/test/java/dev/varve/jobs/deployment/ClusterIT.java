@@ -152,26 +152,4 @@ class ClusterIT extends Sandbox {
                 .containsExactlyInAnyOrderElementsOf(
                         text(folder.resolve("other/purchases.csv")).lines().toList());
     }
-
-    @Test
-    void anotherDeltaOrSparkIsNamed(@TempDir Path older) throws IOException {
-        Files.writeString(older.resolve("spark-version-info.properties"), "version=4.0.1\n");
-        Map.of(
-                        older,
-                        "this is Spark 4.0.1",
-                        ROOT.resolve("jobs/target/other-delta/delta-spark_2.13-4.0.0.jar"),
-                        "the class path has 4.0.0")
-                .forEach((first, message) -> {
-                    Result result = submit(
-                            "--driver-class-path",
-                            first.toString(),
-                            JAR,
-                            "run",
-                            ROOT.resolve("examples/shop/job.yaml").toString());
-                    assertThat(result.exit()).as(result.err()).isEqualTo(2);
-                    assertThat(result.err())
-                            .contains("error[UNSUPPORTED_VERSION]", message)
-                            .doesNotContain("\tat ");
-                });
-    }
 }

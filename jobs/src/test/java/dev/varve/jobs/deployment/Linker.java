@@ -1,5 +1,7 @@
 package dev.varve.jobs.deployment;
 
+import java.net.URL;
+import java.util.function.Function;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -26,10 +28,11 @@ import org.apache.xbean.asm9.tree.TypeInsnNode;
 
 /** Links compiled classes against a class path at once, as the JVM would only when each line first runs. */
 final class Linker {
-    private final ClassLoader classPath;
+    private final Function<String, Optional<URL>> classPath;
     private final Map<String, Optional<ClassNode>> classes = new HashMap<>();
 
-    Linker(ClassLoader classPath) {
+    /** {@code classPath} finds a resource by its name. */
+    Linker(Function<String, Optional<URL>> classPath) {
         this.classPath = classPath;
     }
 
@@ -140,17 +143,16 @@ final class Linker {
     }
 
     private Optional<ClassNode> find(String name) {
-        return classes.computeIfAbsent(name, unused -> {
-            try (InputStream bytes = classPath.getResourceAsStream(name + ".class")) {
-                if (bytes == null) {
-                    return Optional.empty();
-                }
-                ClassNode type = new ClassNode();
-                new ClassReader(bytes).accept(type, ClassReader.SKIP_DEBUG);
-                return Optional.of(type);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        });
+        return classes.computeIfAbsent(name, unused -> classPath.apply(name + ".class").map(Linker::read));
+    }
+
+    private static ClassNode read(URL file) {
+        try (InputStream bytes = file.openStream()) {
+            ClassNode type = new ClassNode();
+            new ClassReader(bytes).accept(type, ClassReader.SKIP_DEBUG);
+            return type;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }
