@@ -51,7 +51,17 @@ public abstract sealed class Ingest<I extends Ingest<I>> extends Step<I> permits
     /** The timestamp, perhaps a derived one, at which a row happened. Recipes order rows by it; it moves no row to another period. */
 public final I eventTime(String column) { return with(Keys.EVENT_TIME, column); }
 
-/** What separates the fields of CSV. By default each file's header tells: a comma, semicolon, tab or bar. */
+/** Encrypts columns before anything is written. A table that has them in the clear is rewritten. */
+    public final I protect(Protection protection) {
+        return with(Keys.PROTECT, protection);
+    }
+
+    /** Adds a rule by which rows leave the table, and stay out. A row that any rule names is erased. */
+    public final I erase(Erasure erasure) {
+        return adding(Keys.ERASE, erasure);
+    }
+
+    /** What separates the fields of CSV. By default each file's header tells: a comma, semicolon, tab or bar. */
     public final I delimiter(String delimiter) {
         return with(Keys.DELIMITER, separator(delimiter));
     }

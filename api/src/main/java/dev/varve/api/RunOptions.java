@@ -85,4 +85,9 @@ public final class RunOptions extends Value {
     public RunOptions vacuum() {
         return new RunOptions(settings.with(Keys.VACUUM, true));
     }
+
+    /** Gives a query the functions {@code reveal}, {@code pseudonym} and {@code has_word}, with the keyset in this file. */
+    public RunOptions keyset(String file) {
+        return new RunOptions(settings.with(Keys.KEYSET, file));
+    }
 }

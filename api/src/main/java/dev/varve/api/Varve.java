@@ -114,6 +114,16 @@ public static LifecycleRecipe lifecycle(String source) { return new LifecycleRec
         return new Lookup(from(source));
     }
 
+    /** Erases the rows whose key is in a source of requests. It needs an {@link Erasure#key}. */
+    public static Erasure erase(String requests) {
+        return new Erasure(from(requests));
+    }
+
+    /** Protects columns with the keyset whose path this environment variable holds. */
+    public static Protection protect(String keysetEnv) {
+        return new Protection(Settings.NONE.with(Keys.KEYSET_ENV, keysetEnv));
+    }
+
     /** A layout that states nothing yet. */
     public static Layout layout() {
         return new Layout(Settings.NONE);

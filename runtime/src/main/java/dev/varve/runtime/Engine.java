@@ -1,5 +1,6 @@
 package dev.varve.runtime;
 
+import static dev.varve.api.spi.Refusals.invalid;
 import com.google.common.base.Suppliers;
 import dev.varve.api.Extract;
 import dev.varve.api.Job;
@@ -155,8 +156,21 @@ public final class Engine {
         return execute(job, options, RunRecord.Command.VERIFY);
     }
 
+    /** Brings a job up to date, and then deletes every older copy of what was erased or protected. */
+    public RunReport purge(Job job) {
+        return purge(job, Varve.options());
+    }
+
     /**
-     * A recipe as a plain Dataset, in UTC with weeks from Monday. It belongs to the caller's session, so a temporary view of it can be another recipe's source. Its checks, and finding the as-of day or a pivot's values, may run Spark jobs at once; the rest runs when the Dataset does. Warnings go to the log.
+     * Brings a job up to date. Then each table that an erasure or a protection reaches, or each that is selected, loses its
+     * superseded files, its older log entries and states, and its bad records, and with them all time travel. Throws if a
+     * result cannot be recomputed because its source has expired. A purge that was killed can be run again.
+     */
+    public RunReport purge(Job job, RunOptions options) {
+        return within(job, forNoQuery(options), Runner::purge);
+    }
+
+    /** A recipe as a plain Dataset, in UTC with weeks from Monday. It belongs to the caller's session, so a temporary view of it can be another recipe's source. Its checks, and finding the as-of day or a pivot's values, may run Spark jobs at once; the rest runs when the Dataset does. Warnings go to the log.
      */
     public Dataset<Row> dataset(Recipe<?> recipe) {
         return dataset(recipe, Varve.job(), Varve.options());
@@ -275,7 +289,14 @@ public final class Engine {
     }
 
     private RunReport execute(Job job, RunOptions options, RunRecord.Command command) {
-        return within(job, options, (targets, sources) -> Runner.execute(targets, sources, command));
+        return within(job, forNoQuery(options), (targets, sources) -> Runner.execute(targets, sources, command));
+    }
+
+    private static RunOptions forNoQuery(RunOptions options) {
+        if (options.settings().states(Keys.KEYSET)) {
+            throw invalid("a keyset is only for a query that is read, so that no table gets clear values", "leave it out");
+        }
+        return options;
     }
 
     private RunReport operate(RunOptions options, BiFunction<Targets, Sources, List<Operation>> operations) {

@@ -1,5 +1,8 @@
 package dev.varve.api.spi;
 
+import dev.varve.api.Erasure;
+import dev.varve.api.Concealment;
+import dev.varve.api.Protection;
 import dev.varve.api.LifecycleRecipe;
 import dev.varve.api.FunnelCounting;
 import dev.varve.api.SessionsRecipe;
@@ -95,6 +98,8 @@ public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults fo
             toggle("explain", "Add the logical and the Spark plans.", RunOptions.class);
     public static final Key<Boolean> DRY_RUN =
             toggle("dryRun", "Say what would be done, and write nothing.", RunOptions.class);
+    public static final Key<String> KEYSET =
+            key("keyset", flag("FILE", "Give the query reveal, pseudonym and has_word, with this keyset.", RunOptions.class));
     public static final Key<Boolean> VACUUM = toggle(
             "vacuum", "Also delete the files that no version within the table's retention needs.", RunOptions.class);
 
@@ -141,7 +146,8 @@ public static final Key<Integer> REVISION = key("revision", in("Raise it when a 
     public static final Key<String> FROM = key(
             "from",
             OPENING.in("The source: a table, a path or a pattern.", Recipe.class),
-            OPENING.in("The table to join.", Lookup.class));
+            OPENING.in("The table to join.", Lookup.class),
+            OPENING.in("The requests: a table or a file of keys.", Erasure.class));
     public static final Key<String> WHERE = key(
             "where",
             in("A SQL filter.", Recipe.class),
@@ -157,7 +163,7 @@ public static final Key<Integer> REVISION = key("revision", in("Raise it when a 
     /** SQL over a recipe's row, and the looked-up table's column that it matches. */
     public static final Key<List<Named<String>>> KEY = list(
             "key",
-            REQUIRED.in("Columns, or a map of SQL to the other table's column.", Lookup.class)
+            REQUIRED.in("Columns, or a map of SQL to the other table's column.", Lookup.class, Erasure.class)
                     .also("match"));
 
     public static final Key<List<Named<String>>> COLUMNS = list(
@@ -295,6 +301,12 @@ public static final Key<String> DELIMITER = key(
             key("decimalMark", flag(".|,", "The decimal mark of numbers in text.", Ingest.class));
     public static final Key<Integer> MAX_BAD_RECORDS =
             keyOr("maxBadRecords", 0, flag("N", "How many bad records may be kept aside.", Ingest.class));
+    public static final Key<List<Erasure>> ERASE = list("erase", in("Whose rows must leave the table, and stay out.", Ingest.class));
+    public static final Key<Protection> PROTECT = key("protect", in("Columns to encrypt before anything is written.", Ingest.class));
+    public static final Key<String> KEYSET_ENV =
+            key("keysetEnv", OPENING.in("The environment variable that holds the keyset's path.", Protection.class));
+    public static final Key<List<Named<Concealment>>> PROTECTED_COLUMNS =
+            list("columns", in("How each column, or field of a struct, is encrypted.", Protection.class));
     public static final Key<Boolean> SPREADSHEET =
             toggle("spreadsheet", "In CSV, keep text that would run as a formula from doing so.", Extract.class);
     public static final Key<Boolean> OVERWRITE =

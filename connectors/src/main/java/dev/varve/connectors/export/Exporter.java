@@ -47,6 +47,16 @@ public record Exporter(Storage storage, Destination destination, Settings extrac
     /** The rows' column that says which period's file each belongs in, as yyyyMMddHH. */
     public static final String PERIOD = "varve_export_period";
 
+    private static final String STAGING = "_varve-extract-";
+
+    /** Deletes what killed exports have left beside a destination. */
+    public static void discardStaged(Storage storage, Destination destination) {
+        storage.list(destination.folder()).stream()
+                .map(FileStatus::getPath)
+                .filter(path -> path.getName().startsWith(STAGING))
+                .forEach(storage::delete);
+    }
+
     /** What was written, and how many values a spreadsheet would run. */
     public record Result(int files, long rows, long formulas) {}
 
@@ -78,7 +88,7 @@ public record Exporter(Storage storage, Destination destination, Settings extrac
 
     /** Of an earlier export, the files of periods that begin on {@code kept} days stay as they are, and all others go. */
     public Result write(Dataset<Row> rows, Days kept) {
-        Path staging = Storage.child(destination.folder(), "_varve-extract-" + UUID.randomUUID());
+        Path staging = Storage.child(destination.folder(), STAGING + UUID.randomUUID());
         boolean dated = destination.grain().isPresent();
         List<StructField> fields = Stream.of(rows.schema().fields())
                 .filter(field -> !field.name().equals(PERIOD))

@@ -129,7 +129,7 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
     }
 
     final void reject(long line, Misfit misfit, String record) {
-        rejected.accept(new BadRecord(file.toString(), line, misfit.problem(), record));
+        rejected.accept(new BadRecord(file.toString(), line, options.shown(misfit.problem()), record));
     }
 
     /** The error for a failure to read a text file, if the file is at fault. */

@@ -1,5 +1,6 @@
 package dev.varve.connectors.text;
 
+import dev.varve.api.spi.Redaction;
 import dev.varve.api.Compression;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -30,8 +31,14 @@ public record TextOptions(
         List<String> nullMarkers,
         List<String> dateFormats,
         List<String> timestampFormats,
-        @Nullable Character decimalMark)
+        @Nullable Character decimalMark,
+        boolean discreet)
         implements Serializable {
+    /** A message about the input, without its values if the step protects any. */
+    public String shown(String message) {
+        return discreet ? Redaction.of(message) : message;
+    }
+
     public boolean isNullMarker(String text) {
         return nullMarkers.contains(text);
     }
@@ -62,6 +69,7 @@ public record TextOptions(
                 ingest.get(Keys.NULL_MARKER),
                 ingest.get(Keys.DATE_FORMAT),
                 ingest.get(Keys.TIMESTAMP_FORMAT),
-                ingest.find(Keys.DECIMAL_MARK).orElse(null));
+                ingest.find(Keys.DECIMAL_MARK).orElse(null),
+                ingest.states(Keys.PROTECT));
     }
 }

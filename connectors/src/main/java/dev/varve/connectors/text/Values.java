@@ -32,10 +32,12 @@ public final class Values {
     /** The seconds from 1970 to the years 1 and 10000. */
     private static final Range<Long> SECONDS = Range.closed(-62_135_596_800L, 253_402_300_800L);
 
+    private final TextOptions options;
     private final Moments moments;
     private final @Nullable Character decimalMark;
 
     public Values(TextOptions options) {
+        this.options = options;
         moments = new Moments(options);
         decimalMark = options.decimalMark();
     }
@@ -45,7 +47,7 @@ public final class Values {
         try {
             return read(text, column.type(), column);
         } catch (Misfit e) {
-            throw new VarveException(ErrorCode.BAD_DATA, source.get() + ": " + e.problem(), fix);
+            throw new VarveException(ErrorCode.BAD_DATA, source.get() + ": " + options.shown(e.problem()), fix);
         }
     }
 

@@ -44,7 +44,7 @@ final class QueryCommand extends BaseCommand {
     String into;
 
     QueryCommand() {
-        flags.add(Keys.ZONE, Keys.VARIABLES, Keys.MAX_BYTES).add(Layout.class);
+        flags.add(Keys.ZONE, Keys.VARIABLES, Keys.MAX_BYTES, Keys.KEYSET).add(Layout.class);
     }
 
     @Override

@@ -58,6 +58,8 @@ import picocli.CommandLine.ScopeType;
             UpkeepCommands.Drop.class,
             AdviseCommand.class,
             UpkeepCommands.Maintain.class,
+            PrivacyCommands.Purge.class,
+            PrivacyCommands.NewKeyset.class,
             TableCommands.ListTables.class,
             TableCommands.Show.class,
             TableCommands.ListPartitions.class,

@@ -22,7 +22,8 @@ public record IngestFacts(
         List<ListedShard.Slot> altered,
         Optional<String> otherSlots,
         boolean replacesPartition,
-        Gaps onGaps) {
+        Gaps onGaps,
+        ErasureFacts erasure) {
     public boolean isMigration() {
         return step.kind().equals(Checkpoint.MIGRATE);
     }

@@ -28,4 +28,7 @@ public interface IngestObserver {
 
     /** The {@link Ledger#proof} that each of these shards would have. They have been reconciled. */
     List<String> proofs(List<ListedShard> shards);
+
+    /** Whether a key that rows were erased for may no longer be among the requests. */
+    boolean requestsWithdrawn();
 }

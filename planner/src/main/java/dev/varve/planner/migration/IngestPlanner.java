@@ -48,7 +48,9 @@ public final class IngestPlanner {
                 ? List.of()
                 : foreign.isPresent() ? answers.to("altered slots", IngestObserver::alteredSlots) : facts.altered();
         boolean sealed = step.isSealed() && status.known().isPresent() && altered.equals(facts.altered());
+        List<ListedShard.Slot> returning = facts.erasure().returning(step.table(), answers);
         if (sealed
+                && returning.isEmpty()
                 && step.laidOut()
                 && sync.due().isEmpty()
                 && !step.request().rebuild()
@@ -63,8 +65,15 @@ public final class IngestPlanner {
                 .orElseGet(
                         () -> (step.request().rebuild() || !status.continues() ? sync.chosen() : sync.due()).stream())
                 .collect(Collectors.toCollection(HashSet::new));
+        Map<ListedShard.Slot, Ledger.Receipt> receipts = status.ledger().bySlot();
+        Set<ListedShard.Slot> doubted = Set.copyOf(returning);
+        sync.chosen().stream()
+                .filter(shard -> doubted.contains(shard.slot()) && facts.erasure().requests().isEmpty())
+                .forEach(due::add);
         List<ListedShard> unsure = sync.chosen().stream()
-                .filter(shard -> shard.stamp().isEmpty() && !due.contains(shard) && asked.isEmpty())
+                .filter(shard -> !due.contains(shard))
+                .filter(shard -> (shard.stamp().isEmpty() && asked.isEmpty())
+                        || (doubted.contains(shard.slot()) && receipts.containsKey(shard.slot())))
                 .toList();
         IngestObserver.SchemaChange schema = answers.to(
                 "schema",
@@ -72,9 +81,8 @@ public final class IngestPlanner {
                         status,
                         sync.chosen().stream()
                                 .filter(shard ->
-                                        due.contains(shard) || shard.stamp().isEmpty())
-                                .toList()));
-        Map<ListedShard.Slot, Ledger.Receipt> receipts = status.ledger().bySlot();
+                                        due.contains(shard) || shard.stamp().isEmpty() || doubted.contains(shard.slot()))
+.toList()));
         List<String> proofs =
                 unsure.isEmpty() ? List.of() : answers.to("proofs of tables", observer -> observer.proofs(unsure));
         IntStream.range(0, unsure.size())
@@ -107,6 +115,9 @@ public final class IngestPlanner {
         foreign.filter(writes -> altered.isEmpty()).ifPresent(warnings::add);
 
         List<ListedShard> ordered = sync.chosen().stream().filter(due::contains).toList();
+        if (ordered.stream().anyMatch(shard -> doubted.contains(shard.slot()))) {
+            warnings.add("rows that were erased come back from their shards if no request names them any more");
+        }
         boolean changesRows = !ordered.isEmpty() || !carried.isEmpty();
         Decision.Verdict idle = unchanged(facts, sync, IngestWork.without(altered, ordered), warnings);
         String reason = !step.table().exists()
@@ -136,7 +147,7 @@ public final class IngestPlanner {
                         carried,
                         rewrites || (!status.continues() && step.table().exists()),
                         altered,
-                        changesRows || !sealed));
+                        changesRows || !sealed || !returning.isEmpty()));
     }
 
     /** What a verification compares the table with. */

@@ -1,5 +1,11 @@
 package dev.varve.planner.model;
 
+import java.util.stream.Collectors;
+import dev.varve.planner.migration.ErasureFacts;
+import java.util.function.Predicate;
+import java.util.TreeSet;
+import dev.varve.planner.migration.Erased;
+import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Gaps;
@@ -29,7 +35,7 @@ import java.util.TreeMap;
 final class MigratedTable implements IngestObserver {
     private record Shard(ListedShard listed, List<Row> rows) {}
 
-    private record State(Ledger ledger, List<ListedShard.Slot> altered) {}
+    private record State(Ledger ledger, List<ListedShard.Slot> altered, Erased erased, Set<Long> applied) {}
 
     /** By day, the shards that the table was made from. */
     private record Truth(Map<Integer, Shard> written) {}
@@ -37,6 +43,11 @@ final class MigratedTable implements IngestObserver {
     final MemoryTable table;
     private final TableLayout layout;
     private final Map<String, Shard> shards = new TreeMap<>();
+
+    /** The users who have asked to be erased. */
+    private final Set<Long> requests = new TreeSet<>();
+
+    private final Set<Long> everRequested = new TreeSet<>();
 
     MigratedTable(MemoryTable table, TableLayout layout) {
         this.table = table;
@@ -62,6 +73,20 @@ final class MigratedTable implements IngestObserver {
         shards.remove(rank + "/" + day);
     }
 
+    /** A user asks to be erased, or withdraws that. */
+    void toggleRequest(long user) {
+        everRequested.add(user);
+        if (!requests.add(user)) {
+            requests.remove(user);
+        }
+    }
+
+    private ErasureFacts erasure() {
+        return new ErasureFacts(
+                Optional.of(requests.toString()).filter(declared -> !everRequested.isEmpty()),
+                table.state(State.class).map(State::erased).orElse(Erased.NOTHING));
+    }
+
     void run(Run run) {
         Optional<State> stored = table.state(State.class);
         IngestFacts facts = new IngestFacts(
@@ -71,16 +96,65 @@ final class MigratedTable implements IngestObserver {
                 stored.map(State::altered).orElse(List.of()),
                 Optional.empty(),
                 false,
-                Gaps.REPORT);
+                Gaps.REPORT,
+                erasure());
         Map<Integer, Shard> before = written();
         Decision<IngestWork> decision = Answers.settle(answers -> IngestPlanner.decide(facts, answers), this);
         decision.toDo().ifPresent(work -> {
-            State state = new State(work.status().ledger(), work.altered());
+            State state = new State(work.status().ledger(), work.altered(), facts.erasure().before(work), Set.copyOf(requests));
             for (List<ListedShard> batch : work.batches(false, 3, shard -> 1)) {
                 state = commit(work, batch, state, run);
             }
         });
+        if (erasure().isDue()) {
+            erase(run);
+        }
+        assertThat(table.rows()).as("rows of " + requests).noneMatch(this::isRequested);
+        assertThat(erasure().isDue()).as("a second search").isFalse();
         check(before, stored.isPresent(), decision.verdict(), run);
+    }
+
+    private boolean isRequested(Row row) {
+        return requests.contains(row.user());
+    }
+
+    /** A digest here is the rows' text, so rows are taken from one by cutting theirs out. */
+    private void erase(Run run) {
+        State before = table.state(State.class).orElseThrow();
+        Map<ListedShard.Slot, Long> found = new HashMap<>();
+        List<Ledger.Receipt> receipts = before.ledger.receipts().stream()
+                .map(receipt -> {
+                    String digest = receipt.digest();
+                    for (Row row : Row.on(receipt.shard().days(), table.rows())) {
+                        if (isRequested(row)) {
+                            found.merge(receipt.shard().slot(), 1L, Long::sum);
+                            digest = digest.contains(row + ";") ? digest.replaceFirst(Pattern.quote(row + ";"), "") : digest + "?";
+                        }
+                    }
+                    return new Ledger.Receipt(receipt.shard(), receipt.schema(), receipt.reading(), 1, digest);
+                })
+                .toList();
+        List<MemoryTable.File> holding =
+                table.files().stream().filter(file -> file.rows().stream().anyMatch(this::isRequested)).toList();
+        List<MemoryTable.File> files = table.replacing(
+                holding,
+                holding.stream()
+                        .flatMap(file -> table.stage(file.rows().stream().filter(row -> !isRequested(row)).toList(), row -> file.partition()).stream())
+                        .toList());
+        String name = table.newName();
+        run.effect(() -> table.folder.put(
+                name,
+                new State(
+                        new Ledger(before.ledger.schemas(), receipts),
+                        before.altered,
+                        before.erased.searched(requests.toString(), found),
+                        Set.copyOf(requests))));
+        MemoryTable.Properties now = table.properties();
+        run.effect(() -> table.seal(files, now.layout(), now.checkpoint().orElseThrow(), name, now.truth().orElseThrow(), Optional.empty()));
+    }
+
+    private static String digest(List<Row> rows) {
+        return Row.sorted(rows).stream().map(row -> row + ";").collect(Collectors.joining());
     }
 
     private State commit(IngestWork work, List<ListedShard> batch, State before, Run run) {
@@ -90,10 +164,12 @@ final class MigratedTable implements IngestObserver {
                                 shard,
                                 Type.Struct.EMPTY,
                                 "",
-                                1,
-                                retained(shards.get(shard.name()).rows).toString()))
+                                1, digest(retained(shards.get(shard.name()).rows))))
                         .toList()),
-                IngestWork.without(before.altered, batch));
+                IngestWork.without(before.altered, batch),
+                before.erased.written(batch.stream().collect(Collectors.toMap(
+                        ListedShard::slot, shard -> shards.get(shard.name()).rows.stream().filter(this::isRequested).count()))),
+                before.applied);
         Days days = ListedShard.daysOf(batch);
         Map<Integer, Shard> written = new HashMap<>(written());
         batch.forEach(shard -> written.put(shard.days().first(), shards.get(shard.name())));
@@ -138,7 +214,12 @@ final class MigratedTable implements IngestObserver {
             boolean known = accounted.contains(shard.listed.slot())
                     && (hadLedger || shard.listed.rank() == 0)
                     && written().get(day).listed.rank() == shard.listed.rank();
-            if (known && !Row.sorted(Row.on(Days.of(day), table.rows())).equals(Row.sorted(retained(shard.rows)))) {
+            // A withdrawn request brings rows back only from a shard that still exists.
+            boolean exists = shards.containsValue(shard);
+            Predicate<Row> certain = row -> exists || !everRequested.contains(row.user());
+            if (known
+                    && !Row.sorted(Row.on(Days.of(day), table.rows())).stream().filter(certain).toList()
+                            .equals(retained(shard.rows).stream().filter(certain).toList())) {
                 assertThat(written().get(day))
                         .as("the shard of " + Days.date(day))
                         .isEqualTo(shard);
@@ -178,7 +259,7 @@ final class MigratedTable implements IngestObserver {
     }
 
     private List<Row> retained(List<Row> rows) {
-        return Row.sorted(Row.on(Days.ALL.minus(table.properties().layout().expiredDays()), rows));
+        return Row.sorted(Row.on(Days.ALL.minus(table.properties().layout().expiredDays()), rows)).stream().filter(row -> !isRequested(row)).toList();
     }
 
     @Override
@@ -201,8 +282,7 @@ final class MigratedTable implements IngestObserver {
                                 .layout()
                                 .expiredDays()
                                 .overlaps(receipt.shard().days())
-                        && !Row.sorted(Row.on(receipt.shard().days(), table.rows()))
-                                .toString()
+                        && !digest(Row.on(receipt.shard().days(), table.rows()))
                                 .equals(receipt.digest()))
                 .map(receipt -> receipt.shard().slot())
                 .toList();
@@ -215,6 +295,12 @@ final class MigratedTable implements IngestObserver {
 
     @Override
     public List<String> proofs(List<ListedShard> unsure) {
-        throw new AssertionError("these shards all have stamps");
+        return unsure.stream().map(shard -> Ledger.proof(1, digest(retained(shards.get(shard.name()).rows)))).toList();
+    }
+
+    @Override
+    public boolean requestsWithdrawn() {
+        State state = table.state(State.class).orElseThrow();
+        return state.erased.requests().isEmpty() || !requests.containsAll(state.applied);
     }
 }

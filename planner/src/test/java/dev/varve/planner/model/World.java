@@ -46,6 +46,7 @@ final class World {
         LOSE_STATE,
         LOSE_SEGMENT,
         SWAP_COLUMNS,
+        ERASE,
         NEW_RATE,
         REDEFINE,
         BACKFILL,
@@ -193,6 +194,7 @@ final class World {
                             Optional.empty());
                 }
             }
+            case ERASE -> migration.ifPresent(shards -> shards.toggleRequest(random.nextInt(5)));
             case NEW_RATE -> setRate(1 + random.nextInt(3));
             case REDEFINE -> {
                 int level = random.nextInt(2);

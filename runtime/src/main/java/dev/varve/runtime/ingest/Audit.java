@@ -1,5 +1,7 @@
 package dev.varve.runtime.ingest;
 
+import dev.varve.planner.state.Checkpoint;
+import java.util.Set;
 import com.google.common.collect.Maps;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -33,7 +35,7 @@ record Audit(Target target, IngestInspector input) {
         List<ListedShard> shards = dated ? status.sync().chosen() : input.facts.listed();
         ConformedReader reader = input.readerOf(settings, status, shards);
         reader.respellings().forEach(outcome::warn);
-        Map<Integer, Digest> read = Digest.byTag(reader.read(shards, shard -> true));
+        Map<Integer, Digest> read = Digest.byTag(reader.proofs(shards, shard -> true));
         Map<ListedShard.Slot, Digest> inShards = new TreeMap<>();
         IntStream.range(0, shards.size())
                 .forEach(tag -> inShards.put(shards.get(tag).slot(), read.getOrDefault(tag, Digest.EMPTY)));
@@ -103,7 +105,7 @@ record Audit(Target target, IngestInspector input) {
         List<ListedShard.Slot> held = input.heldSlots();
         try {
             Map<Integer, Digest> stored = Digest.byTag(
-                    List.of(input.slots.tag(FilesByShard.read(target, input.slots, target.files()), held)));
+                    List.of(input.protection.held().proofOfStored(input.slots.tag(FilesByShard.read(target, input.slots, target.files()), held))));
             return IntStream.range(0, held.size())
                     .boxed()
                     .collect(Collectors.toMap(held::get, tag -> stored.getOrDefault(tag, Digest.EMPTY)));
@@ -152,10 +154,12 @@ record Audit(Target target, IngestInspector input) {
             Map<ListedShard.Slot, Digest> loaded) {
         List<String> differences = new ArrayList<>();
         Digest unproven = input.state.map(IngestState::unproven).orElse(Digest.EMPTY);
+        // What a file had when it was loaded cannot be told from its rows and today's requests.
+        Set<ListedShard.Slot> erased = Set.copyOf(input.facts.erasure().done().slots());
         inFiles.forEach((file, digest) -> {
             Digest receipt = loaded.get(file);
             if (receipt == null
-                    || !(receipt.equals(digest) || (receipt.rows() == 0 && !unproven.equals(Digest.EMPTY)))) {
+                    || !(receipt.equals(digest) || erased.contains(file) || (receipt.rows() == 0 && !unproven.equals(Digest.EMPTY)))) {
                 differences.add(file + ": it has " + digest + ", and "
                         + (receipt == null ? "was not loaded" : "had " + receipt));
             }
@@ -164,6 +168,10 @@ record Audit(Target target, IngestInspector input) {
         Digest actual = inTable.values().stream().reduce(Digest.EMPTY, Digest::plus);
         if (!expected.equals(actual)) {
             differences.add("loaded were " + expected + ", and the table has " + actual);
+        }
+        Digest wanted = inFiles.values().stream().reduce(Digest.EMPTY, Digest::plus);
+        if (!erased.isEmpty() && input.facts.step().kind().equals(Checkpoint.LOAD) && !wanted.equals(actual)) {
+            differences.add("the files have " + wanted + " that are not to be erased, and the table has " + actual);
         }
         return differences;
     }

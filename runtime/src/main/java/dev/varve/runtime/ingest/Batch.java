@@ -1,5 +1,7 @@
 package dev.varve.runtime.ingest;
 
+import java.util.stream.Collectors;
+import dev.varve.planner.migration.Erased;
 import static org.apache.spark.sql.functions.col;
 
 import dev.varve.api.error.ErrorCode;
@@ -45,6 +47,7 @@ final class Batch {
     private final List<DataFile> removed;
     private final Staging staging;
     private Map<Integer, Digest> digests = Map.of();
+    private Map<ListedShard, Long> requested = Map.of();
 
     Batch(Target target, TableWrite write, IngestInspector input, IngestWork work, List<ListedShard> shards) {
         this.target = target;
@@ -66,10 +69,7 @@ final class Batch {
                         new LayoutWriter(target, write, input.layout()),
                         input,
                         work.rewritesTable(),
-                        tags,
-                        Stream.concat(input.reader().read(shards, shard -> true).stream(), carried().stream())
-                                .toList(),
-                        removed);
+                        tags, shards, carried(), removed);
     }
 
     private List<Dataset<Row>> carried() {
@@ -87,6 +87,7 @@ final class Batch {
 
     void write() {
         target.reached("writing");
+        requested = input.reader().requested(shards);
         digests = staging.write();
     }
 
@@ -116,7 +117,7 @@ final class Batch {
     /** Reads again the shards of which only the rows tell whether they changed. */
     void checkTablesUnchanged() {
         Map<Integer, Digest> again =
-                Digest.byTag(input.reader().read(shards, shard -> shard.stamp().isEmpty()));
+                Digest.byTag(input.reader().proofs(shards, shard -> shard.stamp().isEmpty()));
         refuseChanged(IntStream.range(0, shards.size())
                 .filter(tag -> shards.get(tag).stamp().isEmpty()
                         && !again.getOrDefault(tag, Digest.EMPTY).equals(digest(tag)))
@@ -141,13 +142,14 @@ final class Batch {
             ListedShard shard = shards.get(tag);
             Ledger.Receipt receipt = receipts.get(shard.slot());
             long before = filesByShard.rowsOf(shard.slot());
-            if (digest(tag).rows() * 2 < before
+            long rows = digest(tag).rows() + requested.getOrDefault(shard, 0L);
+            if (rows * 2 < before
                     && (receipt == null
                             || receipt.shard().rank() <= shard.rank()
-                            || digest(tag).rows() == 0)) {
+                            || rows == 0)) {
                 throw new VarveException(
                         ErrorCode.SHARD_SHRANK,
-                        shard.name() + " has " + Words.count(digest(tag).rows(), "row") + ", and would replace "
+                        shard.name() + " has " + Words.count(rows, "row") + ", and would replace "
                                 + before,
                         "export it again; or, if that is right, give --allow-loss " + target.name());
             }
@@ -195,6 +197,11 @@ final class Batch {
         return removed;
     }
 
+    /** The number of the shards' rows that are to be erased. */
+    long leftOut() {
+        return requested.values().stream().mapToLong(Long::longValue).sum();
+    }
+
     long rows() {
         return IntStream.range(0, tags.size())
                 .mapToLong(tag -> digest(tag).rows())
@@ -218,7 +225,7 @@ final class Batch {
                     .minus(
                             target.addressedFiles().isEmpty()
                                     ? Digest.EMPTY
-                                    : Digest.of(target.readOwn(target.addressedFiles())));
+                                    : Digest.of(input.protection.held().proofOfStored(target.readOwn(target.addressedFiles()))));
             ledger = new Ledger(
                     ledger.schemas(),
                     ledger.receipts().stream().filter(replaced.negate()).toList());
@@ -254,7 +261,13 @@ final class Batch {
                 ledger.with(additions),
                 before.renames(),
                 unproven,
-                before.altered().map(altered -> IngestWork.without(altered, shards)));
+                before.altered().map(altered -> IngestWork.without(altered, shards)),
+                Optional.of(before.erased()
+                                .orElse(Erased.NOTHING)
+                                .written(shards.stream()
+                                        .collect(Collectors.toMap(ListedShard::slot, shard -> requested.getOrDefault(shard, 0L)))))
+                        .filter(erased -> !erased.equals(Erased.NOTHING)),
+                before.rules());
     }
 
     private Digest digest(int tag) {

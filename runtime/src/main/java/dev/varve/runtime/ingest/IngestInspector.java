@@ -1,5 +1,8 @@
 package dev.varve.runtime.ingest;
 
+import java.util.stream.Collectors;
+import dev.varve.api.spi.Named;
+import dev.varve.runtime.protect.StepProtection;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
 import dev.varve.api.Ingest;
@@ -55,17 +58,21 @@ final class IngestInspector implements IngestObserver {
     final Slots slots;
     final Optional<IngestState> state;
     final IngestFacts facts;
+    final StepProtection protection;
+    private final Requests requests;
     private final Target target;
     private final StepLayout stated;
     private final Function<Settings, ConformedReader> readers;
     private final Supplier<ConformedReader> reader;
     private TableLayout layout = TableLayout.NONE;
 
-    IngestInspector(Catalog catalog, Target target, Ingest<?> step, StepLayout stated, Checks checks, Place place) {
+    IngestInspector(Catalog catalog, Target target, Ingest<?> step, StepLayout stated, Checks checks, Place place, Requests requests) {
         RunContext run = target.run();
         Settings settings = step.settings();
         this.target = target;
         this.stated = stated;
+        this.requests = requests;
+        this.protection = StepProtection.of(catalog.storage(), target, settings, place);
         this.listing = place.at(Keys.FROM)
                 .within(() ->
                         ShardListing.of(catalog, run, step, target.partition().orElse("")));
@@ -73,10 +80,10 @@ final class IngestInspector implements IngestObserver {
                 step instanceof Load ? Slots.ofFiles(run, stated) : Slots.ofShards(settings, listing.grain(), place);
         Optional<Declared> declared = place.at(Keys.SCHEMA).within(() -> settings.find(Keys.SCHEMA)
                 .map(schema -> SchemaFile.read(catalog.storage(), catalog.base(), run.fill(schema))));
-        this.readers = given -> new ConformedReader(catalog, run, given, place, listing, slots, declared);
+        this.readers = given -> new ConformedReader(catalog, run, given, place, listing, slots, declared)
+                .guarded(protection, requests.isEmpty() ? Optional.empty() : Optional.of(requests::mark));
         this.reader = Suppliers.memoize(() -> readers.apply(settings));
-        this.state = target.checkpoint().filter(made -> made.result().isEmpty()).flatMap(made -> target.state()
-                .read(made.state(), IngestState.class));
+        this.state = IngestState.of(target);
         Optional<Ledger> ledger = state.map(IngestState::ledger);
         String reading = run.variables()
                 .fingerprint(
@@ -88,7 +95,7 @@ final class IngestInspector implements IngestObserver {
                                         Keys.GAPS,
                                         Keys.MODE,
                                         Keys.JDBC,
-                                        Keys.MAX_BAD_RECORDS,
+                                        Keys.MAX_BAD_RECORDS, Keys.ERASE, Keys.PROTECT,
                                         Keys.SCHEMA)
                                 .reduce(settings, Settings::without, (one, other) -> other),
                         declared.map(Json::write),
@@ -99,7 +106,7 @@ final class IngestInspector implements IngestObserver {
         this.facts = new IngestFacts(
                 new StepFacts(
                         kind,
-                        reading,
+ reading + protection.fingerprint(),
                         checks.fingerprint(),
                         target.facts(),
                         stated.isInPlace(slots.layout()),
@@ -112,7 +119,8 @@ final class IngestInspector implements IngestObserver {
                         .filter(table -> slots.areShards() && !slots.describe(table, ledger.orElse(Ledger.EMPTY)))
                         .map(table -> slots.columns().simpleString()),
                 target.partition().isPresent() && !appends,
-                settings.get(Keys.GAPS));
+                settings.get(Keys.GAPS),
+                requests.facts(state));
     }
 
     /** With the schema of the last {@link #reconcile}. */
@@ -183,6 +191,7 @@ final class IngestInspector implements IngestObserver {
         layout = wantedLayout();
         target.partition().ifPresent(this::checkPartition);
         reader().retain(layout);
+        requests.check(reader().clearColumns());
         List<String> gained = staying.stream()
                 .flatMap(table -> Sets.difference(
                         paths(SparkTypes.fromSpark(schema())),
@@ -190,7 +199,10 @@ final class IngestInspector implements IngestObserver {
                         .stream())
                 .toList();
         return new SchemaChange(
-                reader().retyped(existing),
+                Stream.concat(
+                                reader().retyped(existing).stream(),
+                                staying.stream().flatMap(table -> protection.changes(reader().protector()).stream()))
+                        .toList(),
                 gained,
                 staying.filter(table -> !List.of(table.schema().fieldNames()).containsAll(layout.ownColumns()))
                         .isPresent());
@@ -198,10 +210,37 @@ final class IngestInspector implements IngestObserver {
 
     @Override
     public List<String> proofs(List<ListedShard> shards) {
-        Map<Integer, Digest> digests = Digest.byTag(reader().read(shards, shard -> true));
+        Map<Integer, Digest> digests = Digest.byTag(reader().proofs(shards, shard -> true));
         return IntStream.range(0, shards.size())
                 .mapToObj(tag -> digests.getOrDefault(tag, Digest.EMPTY))
                 .map(digest -> Ledger.proof(digest.rows(), digest.text()))
+                .toList();
+    }
+
+    @Override
+    public boolean requestsWithdrawn() {
+        return requests.withdrawn(state.orElseThrow());
+    }
+
+    /** The listed shards that have requested rows. Those that the table holds whole are not read. */
+    List<Named<Long>> holders(Settings settings) {
+        Ledger ledger = facts.ledger().orElse(Ledger.EMPTY);
+        Set<ListedShard.Slot> erased = Set.copyOf(facts.erasure().done().slots());
+        Set<ListedShard> whole = ledger.receipts().stream()
+                .map(Ledger.Receipt::shard)
+                .filter(shard -> !facts.erasure().isDue() && !shard.stamp().isEmpty())
+                .filter(shard -> !erased.contains(shard.slot()) && !slots.mayHaveExpired(target.layout(), shard.slot()))
+                .collect(Collectors.toSet());
+        List<ListedShard> shards = facts.listed().stream().filter(shard -> !whole.contains(shard)).toList();
+        if (shards.isEmpty()) {
+            return List.of();
+        }
+        ConformedReader other = readers.apply(settings);
+        other.open(shards);
+        other.reconcile(shards, ledger, renames(), target.table().map(slots::without).orElse(Type.Struct.EMPTY), false);
+        return other.requested(shards).entrySet().stream()
+                .filter(shard -> shard.getValue() > 0)
+                .map(shard -> new Named<>(shard.getKey().name(), shard.getValue()))
                 .toList();
     }
 

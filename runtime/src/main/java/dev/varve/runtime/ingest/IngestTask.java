@@ -1,5 +1,7 @@
 package dev.varve.runtime.ingest;
 
+import dev.varve.planner.migration.Erased;
+import dev.varve.runtime.protect.StepProtection;
 import dev.varve.api.Ingest;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
@@ -66,10 +68,13 @@ public final class IngestTask implements Task {
 
     // Each was worked out for this version of the target, and is worked out again if another run got in first.
     private Optional<Pin> seen = Optional.empty();
+    private Requests requests;
+    private String seenRequests = "";
     private @Nullable IngestInspector inspector;
     private @Nullable Decision<IngestWork> decision;
 
-    public IngestTask(Catalog catalog, Target target, Ingest<?> step, Place table) {
+    IngestTask(Catalog catalog, Target target, Ingest<?> step, Place table, Requests requests) {
+        this.requests = requests;
         this.catalog = catalog;
         this.target = target;
         this.step = step;
@@ -94,6 +99,23 @@ public final class IngestTask implements Task {
         return List.of();
     }
 
+    /** From here on, these are the requests for erasure. */
+    void obey(Requests now) {
+        String stamp = now.fingerprint() + now.areForeseen();
+        inspector = stamp.equals(seenRequests) ? inspector : null;
+        seenRequests = stamp;
+        requests = now;
+    }
+
+    /** Whether the table's rows stay as they are, but for those that shards replace. */
+    boolean keepsItsRows() {
+        return staysAsItIs() || decision().toDo().filter(IngestWork::rewritesTable).isEmpty();
+    }
+
+    List<Named<Long>> holders() {
+        return inspector().holders(lenient());
+    }
+
     private IngestInspector inspector() {
         if (inspector == null || !seen.equals(target.table().map(Checkpoints::pin))) {
             if (target.partition().isPresent()
@@ -107,7 +129,7 @@ public final class IngestTask implements Task {
                         "load into a table of its own; for a migrated table, export the shard again");
             }
             seen = target.table().map(Checkpoints::pin);
-            inspector = new IngestInspector(catalog, target, step, layout, checks, place);
+            inspector = new IngestInspector(catalog, target, step, layout, checks, place, requests);
             decision = null;
         }
         return inspector;
@@ -129,6 +151,13 @@ public final class IngestTask implements Task {
     @Override
     public boolean isCurrent(Outcome outcome) {
         if (staysAsItIs()) {
+            if (!StepProtection.of(catalog.storage(), target, step.settings(), place).isInPlace()) {
+                throw new VarveException(
+                                ErrorCode.INVALID_JOB,
+                                target.name() + " has rows that are not protected as stated, and the mode is ifEmpty",
+                                "run it once with the mode replace")
+                        .at(place.at(Keys.PROTECT));
+            }
             outcome.decide(Action.UNCHANGED, "it has rows, and the mode is ifEmpty");
             return true;
         }
@@ -242,13 +271,19 @@ public final class IngestTask implements Task {
                             .filter(stored -> work.status().continues())
                             .map(IngestState::unproven)
                             .orElse(Digest.EMPTY),
-                    Optional.of(work.altered()));
+                    Optional.of(work.altered()),
+                    Optional.of(input.facts.erasure().before(work)).filter(erased -> !erased.equals(Erased.NOTHING)),
+                    Optional.of(requests).filter(rules -> !rules.isEmpty()).map(Requests::applied));
             int most = Integer.parseInt(catalog.session().spark().conf().get(BATCH_SETTING, BATCH_SHARDS));
             for (List<ListedShard> shards : work.batches(
                     checks.readRows(), most, shard -> input.listing.shard(shard).bytes())) {
                 state = commit(input, work, shards, state, outcome);
             }
             target.state().tidy(List.of(), List.of());
+            if (!input.protection.exposed().isEmpty()) {
+                outcome.warn(Words.some(input.protection.exposed())
+                        + " may be in the clear in its older versions, and in those of what is built on it, until varve purge");
+            }
             if (!work.due().isEmpty()) {
                 outcome.detail("proven before the commit: the rows and digest of "
                         + Words.count(work.due().size(), input.facts.noun()));
@@ -258,7 +293,7 @@ public final class IngestTask implements Task {
 
     private IngestState commit(
             IngestInspector input, IngestWork work, List<ListedShard> shards, IngestState before, Outcome outcome) {
-        TableWrite write = target.committer().begin(input.schema(), input.layout(), input.slots.names());
+        TableWrite write = target.committer().begin(input.schema(), input.layout(), input.slots.names(), input.reader().protector().columns().asProperty());
         Batch batch = new Batch(target, write, input, work, shards);
         try {
             try {
@@ -272,7 +307,7 @@ public final class IngestTask implements Task {
             }
             batch.checkTablesUnchanged();
             batch.checkNoneShrank(before.ledger());
-            keepAside(input.reader().badRecords(), outcome);
+            keepAside(input.reader().badRecords(), input.protection, outcome);
         } catch (Exception e) {
             target.committer().discard(batch.added());
             throw e;
@@ -286,19 +321,24 @@ public final class IngestTask implements Task {
                         Optional.empty(),
                         work.next(state.ledger()));
         outcome.wrote(batch.rows());
+        if (batch.leftOut() > 0) {
+            outcome.detail("left out " + Words.count(batch.leftOut(), "row") + ", as requested");
+        }
         outcome.read(input.listing.bytes(shards));
         outcome.replaced(ListedShard.daysOf(shards));
         return state;
     }
 
-    private void keepAside(List<BadRecord> records, Outcome outcome) {
+    private void keepAside(List<BadRecord> records, StepProtection protection, Outcome outcome) {
         if (!records.isEmpty()) {
             Path file = target.state().path("bad-records/" + target.run().id() + ".jsonl");
             catalog.storage()
                     .write(
                             file,
                             records.stream()
-                                    .map(record -> Json.write(record) + "\n")
+                                    .map(record -> new BadRecord(
+                                    record.file(), record.line(), record.problem(), protection.conceal(record.text(), "text")))
+                            .map(record -> Json.write(record) + "\n")
                                     .collect(Collectors.joining())
                                     .getBytes(StandardCharsets.UTF_8));
             outcome.warn("bad records are kept aside in " + Storage.display(file) + "; the first is "
@@ -315,11 +355,12 @@ public final class IngestTask implements Task {
         outcome.decide(audit);
         input.listing.remarks().forEach(outcome::warn);
         target.reached("verifying");
-        // Bad records that runs have kept aside, a few each, are not in the table and are not held against it.
+        audit.toDo().ifPresent(status -> new Audit(target, input).run(lenient(), status, outcome));
+    }
+
+    /** Bad records that runs have kept aside, a few each, are not in the table and are not held against it. */
+    private Settings lenient() {
         Settings settings = step.settings();
-        Settings lenient = settings.get(Keys.MAX_BAD_RECORDS) > 0
-                ? settings.with(Keys.MAX_BAD_RECORDS, Integer.MAX_VALUE)
-                : settings;
-        audit.toDo().ifPresent(status -> new Audit(target, input).run(lenient, status, outcome));
+        return settings.get(Keys.MAX_BAD_RECORDS) > 0 ? settings.with(Keys.MAX_BAD_RECORDS, Integer.MAX_VALUE) : settings;
     }
 }

@@ -1,5 +1,7 @@
 package dev.varve.runtime.ingest;
 
+import java.util.stream.Stream;
+import dev.varve.runtime.protect.Protector;
 import static org.apache.spark.sql.functions.col;
 
 import dev.varve.connectors.copy.Digest;
@@ -28,7 +30,9 @@ final class LayoutStaging implements Staging {
     private final boolean rewritesTable;
     private final Slots slots;
     private final List<ListedShard.Slot> tags;
-    private final List<Dataset<Row>> incoming;
+    private final List<ListedShard> shards;
+    private final List<Dataset<Row>> carried;
+    private final Protector protector;
     private final List<DataFile> removed;
     private List<DataFile> files = List.of();
 
@@ -37,21 +41,24 @@ final class LayoutStaging implements Staging {
             IngestInspector input,
             boolean rewritesTable,
             List<ListedShard.Slot> tags,
-            List<Dataset<Row>> incoming,
+            List<ListedShard> shards,
+            List<Dataset<Row>> carried,
             List<DataFile> removed) {
         this.writer = writer;
         this.input = input;
         this.rewritesTable = rewritesTable;
         this.slots = input.slots;
         this.tags = tags;
-        this.incoming = incoming;
+        this.shards = shards;
+        this.carried = carried;
+        this.protector = input.reader().protector();
         this.removed = removed;
     }
 
     @Override
     public Map<Integer, Digest> write() {
-        Map<Integer, Digest> digests = new HashMap<>(Digest.byTag(incoming));
-        List<Dataset<Row>> parts = incoming.stream()
+        Map<Integer, Digest> digests = new HashMap<>(Staging.proofs(input.reader(), shards, carried));
+        List<Dataset<Row>> parts = Stream.concat(input.reader().read(shards, shard -> true).stream(), carried.stream())
                 .map(rows -> slots.attach(rows, tags))
                 .collect(Collectors.toCollection(ArrayList::new));
         if (slots.areShards() && !rewritesTable && !removed.isEmpty()) {
@@ -60,7 +67,7 @@ final class LayoutStaging implements Staging {
                             slots.mark(writer.target().readOwn(removed), tags)
                                     .where(col(ListedFiles.TAG).equalTo(OTHERS)),
                             input.schema());
-            digests.put(OTHERS, Digest.of(Rows.without(others, slots.names())));
+            digests.put(OTHERS, Digest.of(protector.proofOfStored(Rows.without(others, slots.names()))));
             parts.add(others);
         }
         parts.stream()
@@ -78,8 +85,7 @@ final class LayoutStaging implements Staging {
     @Override
     public Optional<String> compare(Map<Integer, Digest> given) {
         Dataset<Row> written = Rows.without(
-                writer.write().read(files),
-                input.layout().addedColumn().stream().toList());
+                protector.proofOfStored(writer.write().read(files)), input.layout().addedColumn().stream().toList());
         if (!slots.areShards()) {
             // A loaded row does not say which file it came from.
             return Staging.difference(

@@ -66,7 +66,8 @@ final class ShardStaging implements Staging {
                         .toList()));
         Digest.byTag(reader.read(shards, reader::fits))
                 .forEach((tag, digest) -> digests.merge(tag, digest, Digest::plus));
-        return digests;
+        // The writer saw only ciphertext, which says nothing of the clear values where it is randomised.
+        return reader.protector().isRandomised() ? Staging.proofs(reader, shards, carried) : digests;
     }
 
     @Override
@@ -76,7 +77,7 @@ final class ShardStaging implements Staging {
 
     @Override
     public Optional<String> compare(Map<Integer, Digest> given) {
-        Map<Integer, Digest> found = Digest.byTag(List.of(writer.readBack(spark, written)));
+        Map<Integer, Digest> found = Digest.byTag(List.of(reader.protector().proofOfStored(writer.readBack(spark, written))));
         return IntStream.range(0, tags.size())
                 .boxed()
                 .flatMap(tag -> Staging.difference(

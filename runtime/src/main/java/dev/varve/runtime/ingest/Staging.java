@@ -1,5 +1,10 @@
 package dev.varve.runtime.ingest;
 
+import org.apache.spark.sql.Row;
+import java.util.stream.Stream;
+import dev.varve.runtime.shards.ConformedReader;
+import org.apache.spark.sql.Dataset;
+import dev.varve.planner.migration.ListedShard;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.DataFile;
 import java.util.List;
@@ -16,6 +21,13 @@ interface Staging {
 
     /** Reads every written row back, and names those that are not the rows that went in. */
     Optional<String> compare(Map<Integer, Digest> given);
+
+    /** The digests of the shards' clear rows, and of those that are carried over from the table. */
+    static Map<Integer, Digest> proofs(ConformedReader reader, List<ListedShard> shards, List<Dataset<Row>> carried) {
+        return Digest.byTag(Stream.concat(
+                        reader.proofs(shards, shard -> true).stream(), carried.stream().map(reader.protector()::proofOfStored))
+                .toList());
+    }
 
     static Optional<String> difference(Object owner, Digest given, Digest found) {
         return Optional.of(owner + " has " + given + ", and its written files have " + found)

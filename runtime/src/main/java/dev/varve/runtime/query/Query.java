@@ -1,5 +1,10 @@
 package dev.varve.runtime.query;
 
+import dev.varve.api.spi.Keys;
+import dev.varve.runtime.protect.Keyset;
+import dev.varve.runtime.protect.KeyFunctions;
+import java.util.Map;
+import java.util.TreeMap;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.TableName;
@@ -41,12 +46,17 @@ public final class Query {
 
     /** Refuses any statement that could write, and one that reads all of a table that requires a filter. */
     public static Query of(Sources sources, String sql) {
+        Optional<Keyset> keyset = sources.run().options().find(Keys.KEYSET).map(file -> Keyset.read(sources.catalog().storage(), file));
+        keyset.ifPresent(keys -> KeyFunctions.install(sources.catalog().session().spark(), keys));
         Query query = new Query(
                 sources,
                 new Statement(sql, sources.run().variables().values()),
                 UnaryOperator.identity(),
                 Upstream.NONE);
         query.checkFilters();
+        Map<String, TableVersion> tables = new TreeMap<>();
+        query.sources.forEach(source -> source.table().ifPresent(table -> tables.put(source.name(), table)));
+        keyset.ifPresent(keys -> KeyFunctions.check(keys, sources.catalog(), tables));
         return query;
     }
 

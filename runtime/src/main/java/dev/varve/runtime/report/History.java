@@ -1,5 +1,9 @@
 package dev.varve.runtime.report;
 
+import java.util.Optional;
+import org.apache.hadoop.fs.FileStatus;
+import java.util.function.Predicate;
+import dev.varve.api.report.TableReport;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
 import dev.varve.api.report.RunReport;
@@ -39,7 +43,26 @@ public record History(Storage storage, Path warehouse) {
                 .map(RunRecord::of);
     }
 
-    private Path folder() {
+    /**
+     * Keeps only the figures of the runs that worked on some tables, or failed before they had any. A record that is half
+     * written is deleted.
+     */
+    public void withholdMessages(Predicate<String> ofTable) {
+        for (FileStatus file : storage.list(folder())) {
+            Optional<RunRecord> run = Json.read(new String(storage.read(file.getPath()), StandardCharsets.UTF_8), JsonNode.class)
+                    .filter(json -> json.has("started"))
+                    .map(RunRecord::of);
+            if (run.isEmpty()) {
+                storage.delete(file.getPath());
+            }
+            run.filter(found -> found.tables().isEmpty() || found.tables().stream().map(TableReport::table).anyMatch(ofTable))
+                    .map(RunRecord::withoutMessages)
+                    .filter(quiet -> !quiet.json().equals(run.get().json()))
+                    .ifPresent(this::record);
+        }
+    }
+
+    public Path folder() {
         return new Path(warehouse, StateFolder.NAME + "/runs");
     }
 }

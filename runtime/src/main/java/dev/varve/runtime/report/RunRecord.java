@@ -56,6 +56,30 @@ public record RunRecord(
         return json.toString();
     }
 
+    /** Without all that may show a value of the rows. */
+    RunRecord withoutMessages() {
+        String purged = "its message was purged";
+        return new RunRecord(
+                id,
+                started,
+                command,
+                status,
+                tables.stream()
+                        .<TableReport>map(table -> new TableRecord(
+                                table.table(),
+                                table.action(),
+                                table.action() == Action.FAILED ? purged : table.reason(),
+                                table.replaced(),
+                                table.rowsWritten(),
+                                table.bytesRead(),
+                                table.millis(),
+                                Optional.empty(),
+                                List.of(),
+                                List.of()))
+                        .toList(),
+                failure.map(error -> new VarveException(error.code(), purged, "")));
+    }
+
     static RunRecord of(JsonNode json) {
         JsonNode error = json.path("error");
         return new RunRecord(

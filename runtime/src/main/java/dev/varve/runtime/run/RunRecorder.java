@@ -88,6 +88,10 @@ final class RunRecorder {
         return Objects.requireNonNull(outcomes.get(operation.target()));
     }
 
+    List<VarveException> failures() {
+        return List.copyOf(failures);
+    }
+
     /** Throws if anything so far has shown that the job must be changed. */
     void refuseFaultyJob() {
         failures.stream()

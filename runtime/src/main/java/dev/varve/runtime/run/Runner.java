@@ -1,5 +1,7 @@
 package dev.varve.runtime.run;
 
+import dev.varve.runtime.purge.Purge;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Keys;
@@ -62,6 +64,40 @@ public final class Runner {
                 default -> runner.run();
             }
         });
+    }
+
+    /** Brings the tables up to date, and then deletes their older copies. Throws the first failure, with the report. */
+    public static RunReport purge(Targets targets, Sources sources) {
+        boolean dryRun = targets.run().isDryRun();
+        Runner runner = new Runner(targets, dryRun ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
+        List<Purge> begun = new ArrayList<>();
+        try {
+            return runner.recorder.conduct(() -> Tasks.of(targets, sources), tasks -> {
+                runner.tasks.addAll(tasks);
+                Purge purge = new Purge(targets, sources, tasks);
+                if (dryRun) {
+                    runner.check();
+                    runner.plan(UnaryOperator.identity());
+                } else {
+                    runner.run();
+                }
+                if (runner.mayCutLogs()) {
+                    tasks.forEach(task -> runner.attemptUnlessBlocked(task, outcome -> purge.prepare(task, outcome)));
+                }
+                if (runner.mayCutLogs()) {
+                    begun.add(purge);
+                    tasks.forEach(task -> runner.recorder.attempt(task, outcome -> purge.finish(task, outcome)));
+                }
+            });
+        } finally {
+            // The record of this run is among them.
+            begun.forEach(Purge::forgetMessages);
+        }
+    }
+
+    /** A table that failed needs its sources' logs to catch up, unless it never can. */
+    private boolean mayCutLogs() {
+        return recorder.failures().stream().allMatch(failure -> failure.code() == ErrorCode.ROWS_EXPIRED);
     }
 
     /** Does single operations, each whether or not the others fail. Throws the first failure, with the report. */

@@ -1,5 +1,6 @@
 package dev.varve.runtime.run;
 
+import dev.varve.runtime.ingest.ErasingTask;
 import dev.varve.api.Ingest;
 import dev.varve.api.Load;
 import dev.varve.api.Recipe;
@@ -93,8 +94,7 @@ public final class Tasks {
         }
         return step instanceof SqlStep query
                 ? new SqlTask(sources, target.whole(), query, place)
-                : new IngestTask(
-                        targets.catalog(),
+                : ErasingTask.of(sources,
                         step instanceof Load && !target.isSharded() ? target : target.whole(),
                         (Ingest<?>) step,
                         place);

@@ -1,5 +1,12 @@
 package dev.varve.runtime.shards;
 
+import org.apache.spark.sql.functions;
+import java.util.function.UnaryOperator;
+import dev.varve.api.spi.Redaction;
+import dev.varve.connectors.copy.Digest;
+import java.util.HashSet;
+import dev.varve.runtime.protect.StepProtection;
+import dev.varve.runtime.protect.Protector;
 import static org.apache.spark.sql.functions.col;
 
 import dev.varve.api.error.ErrorCode;
@@ -55,6 +62,9 @@ import org.apache.spark.sql.types.StructType;
 /** Reads a step's shards as rows of one schema: reconciled, renamed, typed, and with the derived columns. */
 public final class ConformedReader {
 
+    /** The column with which the rows that are to be erased are marked. */
+    public static final String REQUESTED = "_varve_requested";
+
     private final Catalog catalog;
     private final RunContext run;
     private final Settings settings;
@@ -70,6 +80,10 @@ public final class ConformedReader {
     private Ledger held = Ledger.EMPTY;
     private Type.Struct columns = Type.Struct.EMPTY;
     private TableLayout layout = TableLayout.NONE;
+    private StepProtection protection = StepProtection.NONE;
+    private Protector protector = Protector.NONE;
+    private Optional<UnaryOperator<Dataset<Row>>> marker = Optional.empty();
+    private final Set<ListedShard> withoutRequested = new HashSet<>();
 
     public ConformedReader(
             Catalog catalog,
@@ -87,6 +101,13 @@ public final class ConformedReader {
         this.slots = slots;
         this.declared = declared;
         this.files = new ShardReader(catalog.session().spark(), settings, declared);
+    }
+
+    /** Has columns protected, and the rows left out that {@code marker} marks as {@link #REQUESTED}. */
+    public ConformedReader guarded(StepProtection protection, Optional<UnaryOperator<Dataset<Row>>> marker) {
+        this.protection = protection;
+        this.marker = marker;
+        return this;
     }
 
     /** Learns what is in those of the shards that are not known yet. */
@@ -124,8 +145,9 @@ public final class ConformedReader {
             Collection<ListedShard> shards,
             Ledger ledger,
             Map<String, String> renames,
-            Type.Struct existing,
+            Type.Struct stored,
             boolean unaccounted) {
+        Type.Struct existing = protection.held().columns().clear(stored);
         held = ledger;
         opened.replaceAll((shard, contents) ->
                 contents.as(Schemas.keepingFormer(contents.schema(), contents.formerSchemas(), ledger.schemas())));
@@ -168,6 +190,9 @@ public final class ConformedReader {
                                     "rename it, or choose another name in dateColumn or derive")
                             .at(place);
                 });
+        if (protection.isDiscreet()) {
+            protector = protection.over(clearColumns().schema());
+        }
     }
 
     /** Shards that the table holds already are read again only when a column first becomes suspect. */
@@ -214,7 +239,16 @@ public final class ConformedReader {
 
     /** The warnings about different texts that spell one number. */
     public List<String> respellings() {
-        return respellings;
+        return shown(respellings);
+    }
+
+    private List<String> shown(List<String> warnings) {
+        return protection.isDiscreet() ? warnings.stream().map(Redaction::of).toList() : warnings;
+    }
+
+    /** Of the rows that are read. */
+    public Protector protector() {
+        return protector;
     }
 
     /** From here on, rows of the layout's expired partitions are left out. */
@@ -239,7 +273,7 @@ public final class ConformedReader {
                     + "; if they are in UTC, as BigQuery's are, say so with types: {"
                     + zoneless.get(0).replace("[]", "") + ": timestamp}");
         }
-        return all;
+        return shown(all);
     }
 
     /** What the files' readers remarked on. A column is spoken of once, and not if the user has given it a type. */
@@ -275,6 +309,31 @@ public final class ConformedReader {
 
     /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
     public List<Dataset<Row>> read(List<ListedShard> shards, Predicate<ListedShard> which) {
+        return clear(shards, which).stream().map(this::unrequested).map(protector::seal).toList();
+    }
+
+    /** The same rows, in the form that their digest is taken of. */
+    public List<Dataset<Row>> proofs(List<ListedShard> shards, Predicate<ListedShard> which) {
+        return clear(shards, which).stream().map(this::unrequested).map(protector::proofOfClear).toList();
+    }
+
+    /** How many rows of each shard are left out, as they are to be erased. */
+    public Map<ListedShard, Long> requested(List<ListedShard> shards) {
+        Map<Integer, Digest> counts = marker.map(mark -> Digest.byTag(clear(shards, shard -> true).stream()
+                        .map(rows -> mark.apply(rows).where(col(REQUESTED)).select(ListedFiles.TAG))
+                        .toList()))
+                .orElse(Map.of());
+        Map<ListedShard, Long> requested = new LinkedHashMap<>();
+        shards.forEach(shard -> requested.put(shard, counts.getOrDefault(requested.size(), Digest.EMPTY).rows()));
+        shards.stream().filter(shard -> requested.getOrDefault(shard, 0L) == 0).forEach(withoutRequested::add);
+        return requested;
+    }
+
+    private Dataset<Row> unrequested(Dataset<Row> rows) {
+        return marker.map(mark -> mark.apply(rows).where(functions.not(col(REQUESTED))).drop(REQUESTED)).orElse(rows);
+    }
+
+    private List<Dataset<Row>> clear(List<ListedShard> shards, Predicate<ListedShard> which) {
         Map<Integer, ShardReader.Opened> tagged = new LinkedHashMap<>();
         IntStream.range(0, shards.size())
                 .filter(i -> which.test(shards.get(i)))
@@ -291,7 +350,8 @@ public final class ConformedReader {
     }
 
     /** Tagged rows of the table itself, brought to the schema, with the derived columns computed afresh. */
-    public Dataset<Row> carry(Dataset<Row> tagged, List<ListedShard.Slot> tags) {
+    public Dataset<Row> carry(Dataset<Row> stored, List<ListedShard.Slot> tags) {
+        Dataset<Row> tagged = protection.held().open(stored);
 
         Map<ListedShard.Slot, Ledger.Receipt> receipts = held.bySlot();
         Map<List<String>, List<Integer>> byNames = IntStream.range(0, tags.size())
@@ -301,17 +361,14 @@ public final class ConformedReader {
                         .apply(
                                 List.of(tagged.columns()),
                                 Optional.ofNullable(receipts.get(tags.get(tag))).map(held::schemaOf))));
-        return derived(
-                byNames.entrySet().stream()
+        return protector.seal(derived(byNames.entrySet().stream()
                         .map(alike -> files.conform(
                                 byNames.size() == 1
                                         ? tagged
                                         : tagged.where(col(ListedFiles.TAG).isInCollection(alike.getValue())),
                                 alike.getKey(),
                                 columns))
-                        .reduce(Dataset::union)
-                        .orElseThrow(),
-                tags);
+                        .reduce(Dataset::union).orElseThrow(), tags));
     }
 
     /** Tagged rows of the table itself, with any new columns and fields of a schema as NULL. */
@@ -321,6 +378,11 @@ public final class ConformedReader {
 
     /** No rows, as {@link #read} would give them. */
     public Dataset<Row> empty() {
+        return protector.seal(clearColumns());
+    }
+
+    /** No rows, with the columns as they are before any is protected. */
+    public Dataset<Row> clearColumns() {
         return derived(
                 catalog.session()
                         .spark()
@@ -344,6 +406,8 @@ public final class ConformedReader {
         return !slots.mayHaveExpired(layout, shard.slot())
                 && !settings.states(Keys.DERIVE)
                 && !settings.states(Keys.RENAME)
+                && protector.columns().isEmpty()
+                && (marker.isEmpty() || withoutRequested.contains(shard))
                 && contents.table().isEmpty()
                 && contents.parts().stream().allMatch(part -> part.fits(columns, reconciled.naming()));
     }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.sql;
 
+import java.util.function.Function;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Type;
@@ -111,7 +112,14 @@ public final class Dialect {
         return new UnresolvedExtractValue(of, Literal.create(name, DataTypes.StringType));
     }
 
-    private static Expression call(String function, Expression... arguments) {
+    /** Gives a session a function that is built from its resolved arguments. */
+    public static void define(SparkSession spark, String name, Function<List<Expression>, Expression> builder) {
+        spark.sessionState()
+                .functionRegistry()
+                .createOrReplaceTempFunction(name, arguments -> builder.apply(Scala.list(arguments)), "built-in");
+    }
+
+    public static Expression call(String function, Expression... arguments) {
         return org.apache.spark.sql.catalyst.analysis.UnresolvedFunction$.MODULE$.apply(
                 function, Scala.seq(List.of(arguments)), false);
     }

@@ -74,6 +74,11 @@ Committer(Target target, Catalog catalog) {
 
     /** Starts a change after which the table has these columns and this layout. The {@code searched} columns get statistics, wherever they stand. */
     public TableWrite begin(StructType columns, TableLayout layout, List<String> searched) {
+        return begin(columns, layout, searched, Map.of());
+    }
+
+    /** The same, with {@code more} properties. */
+    public TableWrite begin(StructType columns, TableLayout layout, List<String> searched, Map<String, String> more) {
         if (committed.isPresent() && !committed.equals(target.checkpoint())) {
             throw new VarveException(
                     ErrorCode.TABLE_BUSY,
@@ -87,7 +92,8 @@ Committer(Target target, Catalog catalog) {
         Labels before = TableLabels.of(target.table());
 Map<String, String> properties = new HashMap<>(Layouts.properties(layout, schema, searched, target.table()));
 properties.putAll(TableLabels.properties(before, labels.orElse(before)));
-boolean labelled = labels.isPresent() || !before.equals(Labels.NONE);
+properties.putAll(more);
+        boolean labelled = labels.isPresent() || !before.equals(Labels.NONE);
 return new TableWrite(spark(), target.location(), target.table(), labelled ? TableLabels.onto(schema, before, labels.orElse(before)) : schema, layout.partitionColumns(), properties); }
 
 /** Has every change from now on give the table these labels. */
@@ -134,6 +140,21 @@ public void relabel() { amend(nothing()); }
     /** Commits the same rows in another layout. */
     void amend(Change change) {
         land(change, Optional.empty(), false, resealed(change));
+    }
+
+    /** Commits fewer rows, with the state that accounts for them. No check holds an erasure up. */
+    public void erase(Change change, Optional<Object> state) {
+        Checkpoint made = target.made();
+        String file = state.map(value -> target.state().write(change.write().nextVersion(), value)).orElse(made.state());
+        // It must not vouch for what someone else wrote.
+        land(change, Optional.empty(), false, Optional.of(
+                target.facts().untouched() ? seal(made, change, file) : made.sealed(made.version(), made.files(), file)));
+    }
+
+    /** Commits the same rows, and a checkpoint that may have forgotten something. Every writer that began before it fails. */
+    public void purge(Change change, Checkpoint next) {
+        land(change, Optional.of(Days.NONE), false, Optional.of(
+                target.foreignWrites().isEmpty() ? seal(next, change, next.state()) : next));
     }
 
     /** Drops files for their age. {@code layout} says how far the table has then expired. */

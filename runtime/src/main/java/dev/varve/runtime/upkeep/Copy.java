@@ -1,5 +1,6 @@
 package dev.varve.runtime.upkeep;
 
+import dev.varve.runtime.ingest.StandingErasure;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -109,7 +110,7 @@ public record Copy(Sources sources, String from, Target target) implements Opera
                 "as it was at version " + version.version() + "; version " + latest.version()
                         + " stays in its history");
         if (!target.run().isDryRun() && version.version() < latest.version()) {
-            target.committer().restore(version);
+            StandingErasure.around(sources, target, version, () -> target.committer().restore(version), outcome);
         }
     }
 }

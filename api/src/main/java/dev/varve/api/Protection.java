@@ -1,0 +1,16 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Named;
+/** The columns of a migration or a load that are encrypted before anything is written. */
+public final class Protection extends Value {
+    Protection(Settings settings) {
+        super(settings);
+    }
+
+    /** Adds a column, or a field of a struct such as {@code device.id}. In a job file the key is "columns". */
+    public Protection column(String name, Concealment concealment) {
+        return new Protection(settings.adding(Keys.PROTECTED_COLUMNS, new Named<>(name, concealment)));
+    }
+}

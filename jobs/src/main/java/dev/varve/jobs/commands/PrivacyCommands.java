@@ -1,0 +1,48 @@
+package dev.varve.jobs.commands;
+
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.protect.Keyset;
+import picocli.CommandLine.Parameters;
+import java.io.IOException;
+import dev.varve.api.Job;
+import dev.varve.api.spi.Keys;
+import dev.varve.jobs.output.Terminal;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import picocli.CommandLine.Command;
+/** The commands for personal data. */
+final class PrivacyCommands {
+    private PrivacyCommands() {}
+
+    @Command(
+            name = "keyset",
+            description = "Make a keyset for protect, in a new file that only you can read.",
+            footer = {"  varve keyset ~/secrets/varve.keyset"})
+    static final class NewKeyset extends BaseCommand {
+        @Parameters(paramLabel = "FILE", description = "A local file that does not exist yet.")
+        String file;
+
+        @Override
+        void execute(Engine engine) throws IOException {
+            String id = Keyset.create(java.nio.file.Path.of(file)).id();
+            out().println(root.json
+                    ? JsonNodeFactory.instance.objectNode().put("file", file).put("id", id)
+                    : Terminal.line("The keyset " + id + " is in " + file + ". Keep a copy: without it, what it protects is lost."));
+        }
+    }
+
+    @Command(
+            name = "purge",
+            description = "Bring a job up to date, and then delete every older copy of what was erased or protected.",
+            footer = {"  varve purge job.yaml --dry-run", "  varve purge job.yaml"})
+    static final class Purge extends JobCommands.OnJob {
+        Purge() {
+            flags.add(Keys.AS_OF, Keys.DRY_RUN);
+        }
+
+        @Override
+        void execute(Engine engine) {
+            Job job = job();
+            report(engine, on -> on.purge(job, options()));
+        }
+    }
+}

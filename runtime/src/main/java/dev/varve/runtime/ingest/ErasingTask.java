@@ -1,0 +1,146 @@
+package dev.varve.runtime.ingest;
+
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.api.Ingest;
+import java.util.Map;
+import dev.varve.runtime.step.Task;
+import dev.varve.api.spi.Keys;
+import dev.varve.runtime.table.Target;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.error.ErrorCode;
+import java.util.Optional;
+import java.util.List;
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Named;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.protect.StepProtection;
+import dev.varve.api.spi.Place;
+import dev.varve.runtime.source.ExpectedSchema;
+import dev.varve.api.report.Action;
+import dev.varve.api.spi.Words;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.report.Outcome;
+/** A migration or a load, which lets no requested row in, and then the search for those that its table already has. */
+public final class ErasingTask implements Task {
+    private final IngestTask ingest;
+    private final Target target;
+    private final Settings step;
+    private final Place place;
+    private final Requests requests;
+
+    private ErasingTask(Sources sources, Target target, Ingest<?> step, Place table) {
+        this.target = target;
+        this.step = step.settings();
+        this.place = table.at(step.kind());
+        Place erase = place.at(Keys.ERASE);
+        this.requests = new Requests(
+                sources, ErasureRules.of(sources.catalog(), sources.run(), this.step, erase), erase, Upstream.NONE);
+        this.ingest = new IngestTask(sources.catalog(), target, step, table, requests);
+    }
+
+    /** The task of any migration or load. */
+    public static Task of(Sources sources, Target target, Ingest<?> step, Place table) {
+        ErasingTask task = new ErasingTask(sources, target, step, table);
+        return step.settings().states(Keys.ERASE) || step.settings().states(Keys.PROTECT) ? task : task.ingest;
+    }
+
+    /** The names of a step's shards or files that have requested rows, each with their number. It reads them. */
+    public static List<Named<Long>> holders(Sources sources, Target target, Ingest<?> step, Place table) {
+        ErasingTask task = new ErasingTask(sources, target, step, table);
+        return task.requests.isEmpty() ? List.of() : StepProtection.discreetly(task.step, task.ingest::holders);
+    }
+
+    /** Whether a step erases, and anyone has asked for that. */
+    public static boolean hasRequests(Sources sources, Target target, Ingest<?> step, Place table) {
+        return !new ErasingTask(sources, target, step, table).requests.haveNoRows();
+    }
+
+    @Override
+    public Target target() {
+        return target;
+    }
+
+    @Override
+    public List<String> inputs() {
+        return requests.names();
+    }
+
+    private boolean isDue(Requests now) {
+        return now.facts(IngestState.of(target)).isDue();
+    }
+
+    @Override
+    public boolean isCurrent(Outcome outcome) {
+        ingest.obey(requests);
+        return ingest.isCurrent(outcome) && !isDue(requests);
+    }
+
+    @Override
+    public ExpectedSchema check(Upstream upstream) {
+        ingest.obey(requests.after(upstream));
+        return StepProtection.discreetly(step, () -> ingest.check(upstream));
+    }
+
+    @Override
+    public Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
+        boolean foreseen = inputs().stream().anyMatch(name -> upstream.change(name).isPresent());
+        Requests coming = requests.after(foreseen ? upstream : Upstream.NONE);
+        ingest.obey(coming);
+        Optional<ExpectedChange> shards = StepProtection.discreetly(step, () -> ingest.plan(upstream, outcome));
+        if (!isDue(coming) || target.table().isEmpty() || outcome.action() == Action.BUILT) {
+            return shards;
+        }
+        // Rows that are yet to be rewritten may not have the key.
+        if (foreseen || !ingest.keepsItsRows()) {
+            Eraser.report("the rows that " + Words.some(inputs()) + " will name are to be erased", outcome);
+        } else {
+            Map<DataFile, Long> found = eraser().search();
+            if (found.isEmpty()) {
+                return shards;
+            }
+            Eraser.report(Eraser.describe(found) + " to erase", outcome);
+            outcome.read(DataFile.bytes(found.keySet()));
+        }
+        return Optional.of(new ExpectedChange(
+                Days.NONE,
+                shards.map(ExpectedChange::bytes).orElse(0L),
+                Optional.empty(),
+                shards.map(ExpectedChange::unfinishedFrom).orElse(target.checkpoint().map(Checkpoint::unfinishedFrom).orElse(Days.MAX))));
+    }
+
+    @Override
+    public void run(Outcome outcome) {
+        ingest.obey(requests);
+        StepProtection.discreetly(step, () -> {
+            ingest.run(outcome);
+            if (isDue(requests)) {
+                eraser().erase(IngestState.of(target), outcome);
+            }
+            return outcome;
+        });
+    }
+
+    @Override
+    public void verify(Outcome outcome) {
+        target.made();
+        ingest.obey(requests);
+        StepProtection.discreetly(step, () -> {
+            Map<DataFile, Long> found = requests.isEmpty() ? Map.of() : eraser().search();
+            if (!found.isEmpty()) {
+                throw new VarveException(
+                        ErrorCode.VERIFICATION_FAILED,
+                        target.name() + " still has " + Eraser.describe(found) + " that " + Words.some(inputs()) + " asks to erase",
+                        "run the job");
+            }
+            ingest.verify(outcome);
+            return outcome;
+        });
+    }
+
+    private Eraser eraser() {
+        return new Eraser(target, StepProtection.of(requests.sources().catalog().storage(), target, step, place).held(), requests);
+    }
+}

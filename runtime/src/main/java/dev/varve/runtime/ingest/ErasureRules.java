@@ -1,0 +1,54 @@
+package dev.varve.runtime.ingest;
+
+import dev.varve.connectors.storage.Storage;
+import java.util.ArrayList;
+import dev.varve.api.spi.Place;
+import java.util.Optional;
+import dev.varve.api.Erasure;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.planner.job.RunContext;
+import java.util.List;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+import dev.varve.connectors.shards.FileNames;
+import static dev.varve.api.spi.Refusals.invalid;
+/**
+ * A step's rules of erasure, with their variables filled in. A table stores them, so that a restore can apply them.
+ *
+ * @param keysets the variables that name the job's keysets
+ * @param dateColumn as the step states it
+ * @param versions of each rule's requests as they were applied, or -1 where they are no Delta table
+ */
+record ErasureRules(List<Rule> rules, List<String> keysets, Optional<String> dateColumn, String zone, List<Long> versions) {
+    /** {@code keys} lead from SQL over the table's row to a column of the requests. */
+    record Rule(String from, List<Named<String>> keys) {}
+
+    static ErasureRules of(Catalog catalog, RunContext run, Settings step, Place place) {
+        List<Rule> rules = new ArrayList<>();
+        for (Erasure erasure : step.get(Keys.ERASE)) {
+            if (!erasure.settings().states(Keys.KEY)) {
+                throw invalid("erase needs a key", "add one, such as key: user_id").at(place);
+            }
+            String from = place.within(() -> run.fill(erasure.settings().get(Keys.FROM)));
+            rules.add(new Rule(
+                    FileNames.isPath(from) ? Storage.display(catalog.storage().resolve(catalog.base(), from)) : from,
+                    erasure.settings().get(Keys.KEY)));
+        }
+        return new ErasureRules(
+                rules,
+                run.job().get(Keys.TABLES).stream()
+                        .flatMap(table -> table.value().settings().find(Keys.PROTECT).stream())
+                        .filter(protection -> !rules.isEmpty())
+                        .map(protection -> run.fill(protection.settings().get(Keys.KEYSET_ENV)))
+                        .distinct()
+                        .toList(),
+                step.find(Keys.DATE_COLUMN),
+                run.zone().getId(),
+                List.of());
+    }
+
+    ErasureRules at(List<Long> applied) {
+        return new ErasureRules(rules, keysets, dateColumn, zone, applied);
+    }
+}

@@ -1,0 +1,62 @@
+package dev.varve.runtime.ingest;
+
+import dev.varve.api.error.ErrorCode;
+import java.util.Optional;
+import dev.varve.api.spi.Place;
+import dev.varve.runtime.protect.Keyset;
+import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.runtime.source.Sources;
+import dev.varve.connectors.delta.TableVersion;
+import java.util.List;
+import dev.varve.runtime.store.Checkpoints;
+import dev.varve.runtime.protect.ProtectedColumns;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.table.Target;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.api.error.VarveException;
+import dev.varve.runtime.protect.Protector;
+/** Keeps erased rows out of a table that is restored, by the rules that its latest version obeys. */
+public final class StandingErasure {
+    private StandingErasure() {}
+
+    /**
+     * Throws, before {@code restore} is run, if the rules could not be applied to the past version. A run that is killed
+     * between the two commits leaves the erasure to the job's next run.
+     */
+    public static void around(Sources sources, Target target, TableVersion past, Runnable restore, Outcome outcome) {
+        Optional<ErasureRules> rules = IngestState.of(target).flatMap(IngestState::rules);
+        if (rules.isEmpty()) {
+            restore.run();
+            return;
+        }
+        Requests requests = new Requests(sources, rules.get(), Place.NOWHERE, Upstream.NONE);
+        ProtectedColumns columns = ProtectedColumns.of(past);
+        Protector protector = new Protector(
+                rules.get().keysets().stream()
+                        .filter(Keyset::isNamedBy)
+                        .map(variable -> Keyset.namedBy(sources.catalog().storage(), variable))
+                        .filter(keyset -> keyset.id().equals(columns.keyset()))
+                        .findFirst(),
+                columns);
+        String unapplied = "version " + past.version() + " of " + target.name() + " may have rows that were erased since, and ";
+        if (!protector.hasItsKeyset()) {
+            throw new VarveException(
+                    ErrorCode.BAD_SETUP,
+                    unapplied + "finding them needs its keyset",
+                    "set the variable that its keysetEnv names");
+        }
+        boolean plainKeys = rules.get().rules().stream()
+                .flatMap(rule -> rule.keys().stream())
+                .allMatch(key -> key.name().matches("[\\w.]+"));
+        if (Checkpoints.of(past).isEmpty() || (!plainKeys && !rules.get().zone().equals(sources.run().zone().getId()))) {
+            throw new VarveException(
+                    ErrorCode.WOULD_LOSE_DATA,
+                    unapplied + "only its job can find them",
+                    "copy that version to another table, or run the job with --rebuild");
+        }
+        requests.check(protector.open(DeltaTables.read(target.session().spark(), past, List.of())));
+        restore.run();
+        sources.catalog().unpin(target.location());
+        new Eraser(target, protector, requests).erase(IngestState.of(target), outcome);
+    }
+}
