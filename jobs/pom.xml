@@ -321,6 +321,14 @@
                       <groupId>org.bouncycastle</groupId><artifactId>bcutil-jdk18on</artifactId><version>1.78.1</version>
                       <outputDirectory>${platforms}/hadoop</outputDirectory>
                     </artifactItem>
+                    <artifactItem>
+                      <groupId>javax.xml.bind</groupId><artifactId>jaxb-api</artifactId><version>2.3.1</version>
+                      <outputDirectory>${platforms}/hadoop</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>javax.activation</groupId><artifactId>javax.activation-api</artifactId><version>1.2.0</version>
+                      <outputDirectory>${platforms}/hadoop</outputDirectory>
+                    </artifactItem>
                   </artifactItems>
                 </configuration>
               </execution>

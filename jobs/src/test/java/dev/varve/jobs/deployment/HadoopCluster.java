@@ -35,7 +35,7 @@ final class HadoopCluster implements AutoCloseable {
         write("hdfs-site.xml", hdfs());
         write("yarn-site.xml", yarn());
         Files.writeString(
-                configuration().resolve("log4j2.properties"),
+                home.resolve("log4j2.properties"),
                 "rootLogger=info,out\nappender.out.type=Console\nappender.out.name=out\n");
     }
 
@@ -140,6 +140,7 @@ final class HadoopCluster implements AutoCloseable {
         String javaHome = System.getProperty("java.home");
         List<String> command = new ArrayList<>(List.of(javaHome + "/bin/java", "-Xmx512m", "-cp", classPath));
         command.addAll(List.of(QUICK.split(" ", -1)));
+        command.add("-Dlog4j2.configurationFile=" + home.resolve("log4j2.properties"));
         command.addAll(List.of("@" + Sandbox.ROOT.resolve("bin/spark.options"), "org.apache.hadoop." + mainClass));
         command.addAll(List.of(arguments));
         daemons.add(Server.start(home.resolve("daemon-" + daemons.size() + ".log"), Map.of("JAVA_HOME", javaHome), command));
