@@ -100,8 +100,8 @@ public record Superseded(TableVersion table, List<StoredFile> log, List<StoredFi
             throw new VarveException(
                     ErrorCode.RUN_FAILED, "Delta wrote no checkpoint of " + Storage.display(table.location()), "run again");
         }
-        log.forEach(file -> storage.delete(file.path()));
         Set<String> live = livePaths(latest);
+        log.forEach(file -> storage.delete(file.path()));
         data.stream().filter(file -> !live.contains(file.uri().getPath())).forEach(file -> storage.delete(file.path()));
         data.stream().map(file -> file.path().getParent()).distinct().forEach(folder -> deleteIfEmpty(storage, folder));
         DeltaTables.latest(spark, table.location());

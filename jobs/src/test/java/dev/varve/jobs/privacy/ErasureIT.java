@@ -1,6 +1,5 @@
 package dev.varve.jobs.privacy;
 
-import org.snakeyaml.engine.v2.events.Event;
 import dev.varve.api.Protection;
 import org.junit.jupiter.api.Tag;
 import dev.varve.api.LoadMode;
@@ -174,7 +173,7 @@ class ErasureIT extends People {
         write("requests.csv", "user_id,share\nann,0.5\n");
         Map.of(
                         erase("requests.csv"), ErrorCode.INVALID_JOB,
-                        erase("requests.csv").key("user"), ErrorCode.UNKNOWN_COLUMN,
+                        erase("requests.csv").key("usr"), ErrorCode.UNKNOWN_COLUMN,
                         erase("requests.csv").match("user_id", "share"), ErrorCode.WRONG_TYPE,
                         erase("privacy.none").key("user_id"), ErrorCode.UNKNOWN_SOURCE,
                         erase("none.csv").key("user_id"), ErrorCode.UNKNOWN_SOURCE)
