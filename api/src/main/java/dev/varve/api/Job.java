@@ -1,5 +1,6 @@
 package dev.varve.api;
 
+import dev.varve.api.spi.Words;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
@@ -22,7 +23,20 @@ public Job name(String name) {
 if (name.isBlank()) { throw invalid("a job's name cannot be empty", "give one such as marts, or leave it out"); }
 return new Job(settings.with(Keys.NAME, name)); }
 
-/** Where a TIMESTAMP's day begins, and which day is today. The default is UTC. */
+/** Registers each table and view, with its descriptions, in Spark's session catalog, which is {@code spark_catalog}. */
+    public Job catalog(String catalog) {
+        if (!catalog.equals("spark_catalog")) {
+            throw invalid("the catalog cannot be " + Words.quote(catalog), "give spark_catalog, and point that at your metastore");
+        }
+        return new Job(settings.with(Keys.CATALOG, catalog));
+    }
+
+    /** Lets only its owner and some readers read a dataset, such as {@code emea} of {@code emea.orders}. In a job file the key is "datasets". */
+    public Job dataset(String name, Access access) {
+        return new Job(settings.adding(Keys.DATASETS, new Named<>(name, access)));
+    }
+
+    /** Where a TIMESTAMP's day begins, and which day is today. The default is UTC. */
     public Job zone(ZoneId zone) {
         return new Job(settings.with(Keys.ZONE, zone.normalized()));
     }

@@ -109,6 +109,16 @@ public static LifecycleRecipe lifecycle(String source) { return new LifecycleRec
         return new SqlStep(Settings.NONE.with(Keys.QUERY, query));
     }
 
+    /** A view: a Spark query that is stored, and read by its name. */
+    public static ViewStep view(String query) {
+        return new ViewStep(Settings.NONE.with(Keys.QUERY, query));
+    }
+
+    /** Access to a dataset for its owner alone, until {@link Access#readers} adds others. */
+    public static Access access() {
+        return new Access(Settings.NONE);
+    }
+
     /** A lookup in a source. It needs a {@link Lookup#key}. */
     public static Lookup lookup(String source) {
         return new Lookup(from(source));

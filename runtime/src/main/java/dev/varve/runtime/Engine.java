@@ -1,5 +1,9 @@
 package dev.varve.runtime;
 
+import dev.varve.runtime.cache.CachedQuery;
+import dev.varve.runtime.query.ViewParser;
+import java.io.PrintWriter;
+import org.apache.hadoop.fs.Path;
 import static dev.varve.api.spi.Refusals.invalid;
 import com.google.common.base.Suppliers;
 import dev.varve.api.Extract;
@@ -190,13 +194,12 @@ public final class Engine {
 
     /** A query in a job's zone, with a run's variables bound to {@code :name}. */
     public Dataset<Row> query(String sql, Job job, RunOptions options) {
-        return within(job, options, (targets, sources) -> {
-            Query query = Query.of(sources, sql);
-            if (options.settings().states(Keys.MAX_BYTES)) {
-                Footprint.checkLimit(options.settings(), query.footprint().bytes(), "the query");
-            }
-            return query.rows();
-        });
+        return within(job, options, (targets, sources) -> Query.within(sources, sql).rows());
+    }
+
+    /** Internal. Prints a query's rows, from this user's cache if nothing that it reads has changed, and says whether that was so. */
+    public boolean print(String sql, Job job, RunOptions options, CachedQuery.Printer printer, PrintWriter out, PrintWriter err) {
+        return within(job, options, (targets, sources) -> new CachedQuery(sources, sql, printer).print(out, err));
     }
 
     /** The files that a query would open. It reads no rows of a table. */
@@ -259,7 +262,7 @@ public final class Engine {
     /** The same, with each table that cannot be read given to {@code unreadable}. */
     public List<TableInfo> tables(BiConsumer<String, VarveException> unreadable) {
         List<TableInfo> tables = new ArrayList<>();
-        for (String name : guarded(() -> open().tables())) {
+        for (String name : guarded(() -> open().tablesAndViews())) {
             try {
                 tables.add(table(name));
             } catch (VarveException e) {
@@ -277,10 +280,14 @@ public final class Engine {
         return within(
                 Varve.job(),
                 Varve.options(),
-                (targets, sources) -> TableDescription.of(
-                        name,
-                        targets.catalog().pin(targets.catalog().locate(name)).orElseThrow(() -> targets.catalog()
-                                .noSuchTable(name))));
+                (targets, sources) -> {
+                    Path folder = targets.catalog().locate(name);
+                    return targets.catalog()
+                            .pin(folder)
+                            .map(table -> TableDescription.of(name, table))
+                            .or(() -> sources.views().stored(name).map(view -> TableDescription.of(name, folder, view)))
+                            .orElseThrow(() -> targets.catalog().noSuchTable(name));
+                });
     }
 
     /** The warehouse's runs, newest first, failures too. Each is read when the stream gets to it. It needs no Spark. */
@@ -312,7 +319,7 @@ public final class Engine {
             RunContext run = new RunContext(History.newId(started), started, job.settings(), options.settings());
             try (RunSession session = new RunSession(spark, run)) {
                 Catalog catalog = new Catalog(open(), run, session);
-                return work.apply(new Targets(catalog, run, new ProgressRelay(progress)), new Sources(catalog, run));
+                return work.apply(new Targets(catalog, run, new ProgressRelay(progress)), new Sources(catalog, run, new ViewParser()));
             }
         });
     }

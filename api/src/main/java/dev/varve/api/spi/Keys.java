@@ -1,5 +1,7 @@
 package dev.varve.api.spi;
 
+import dev.varve.api.ViewStep;
+import dev.varve.api.Access;
 import dev.varve.api.Erasure;
 import dev.varve.api.Concealment;
 import dev.varve.api.Protection;
@@ -68,6 +70,12 @@ public final class Keys {
             keyOr("weekStart", DayOfWeek.MONDAY, in("The first day of a week.", Job.class));
     public static final Key<String> NAME = key("name", in("What the job is called. Its tables remember it, and refuse other jobs.", Job.class));
 public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults for --var, by name.", Job.class));
+    public static final Key<String> CATALOG =
+            key("catalog", in("spark_catalog, to register each table and view there.", Job.class));
+    public static final Key<List<Named<Access>>> DATASETS =
+            list("datasets", in("Who may read each dataset, by its name.", Job.class));
+    public static final Key<List<String>> READERS =
+            list("readers", in("user:NAME or group:NAME. The owner can always read.", Access.class));
     public static final Key<List<Named<Step<?>>>> TABLES =
             list("tables", REQUIRED.in("The tables to make, by name.", Job.class));
     public static final Key<String> FOLDER = keyOr("relativeTo", ".");
@@ -137,7 +145,7 @@ public static final Key<Integer> REVISION = key("revision", in("Raise it when a 
             "requireFilter",
             flag("", "Refuse queries that cannot skip partitions, or allow them again.", Layout.class));
 
-    public static final Key<String> QUERY = key("query", SHORTHAND.in("Any Spark query.", SqlStep.class));
+    public static final Key<String> QUERY = key("query", SHORTHAND.in("Any Spark query.", SqlStep.class, ViewStep.class));
     public static final Key<List<Named<String>>> INPUTS =
             list("inputs", in("Sources, by the name that the query uses.", SqlStep.class));
 

@@ -92,9 +92,9 @@ public record Superseded(TableVersion table, List<StoredFile> log, List<StoredFi
             throw new VarveException(
                     ErrorCode.TABLE_BUSY, Storage.display(table.location()) + " was replaced during the purge", "run again");
         }
-        Snapshot snapshot = DeltaTables.snapshot(spark, latest);
+        Snapshot snapshot = DeltaTables.latest(spark, table.location());
         snapshot.deltaLog().checkpoint(snapshot, Option.empty());
-        String checkpoint = String.format(Locale.ROOT, "%020d.checkpoint", latest.version());
+        String checkpoint = String.format(Locale.ROOT, "%020d.checkpoint", snapshot.version());
         if (storage.list(new Path(table.location(), TableVersion.LOG)).stream()
                 .noneMatch(file -> file.getPath().getName().startsWith(checkpoint))) {
             throw new VarveException(

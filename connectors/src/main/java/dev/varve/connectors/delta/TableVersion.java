@@ -156,6 +156,11 @@ public final class TableVersion {
         return snapshot.getTableProperties();
     }
 
+    /** Delta's comment on the table. */
+    public Optional<String> description() {
+        return snapshot.getMetadata().getDescription();
+    }
+
     public StructType schema() {
         return schema;
     }

@@ -1,5 +1,9 @@
 package dev.varve.connectors.storage;
 
+import java.io.File;
+import org.apache.hadoop.security.AccessControlException;
+import java.nio.file.AccessDeniedException;
+import org.apache.hadoop.fs.permission.FsAction;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import java.io.FileNotFoundException;
@@ -80,6 +84,24 @@ public final class Storage {
                 return Stream.of(files.listStatus(folder)).sorted().toList();
             } catch (FileNotFoundException e) {
                 return List.of();
+            }
+        });
+    }
+
+    /** Whether a file or a folder is open to this user. Storage without permissions of its own shows only whether it is there. */
+    public boolean mayRead(Path path) {
+        if ("file".equals(path.toUri().getScheme())) {
+            return new File(path.toUri().getPath()).canRead();
+        }
+        return at(path, files -> {
+            try {
+                if ("hdfs".equals(path.toUri().getScheme())) {
+                    files.access(path, FsAction.READ);
+                    return true;
+                }
+                return files.exists(path);
+            } catch (AccessControlException | AccessDeniedException | FileNotFoundException e) {
+                return false;
             }
         });
     }

@@ -1,5 +1,11 @@
 package dev.varve.jobs.commands;
 
+import org.apache.spark.sql.Dataset;
+import dev.varve.runtime.cache.CachedQuery;
+import java.util.Map;
+import org.apache.spark.sql.Row;
+import java.io.PrintWriter;
+import java.util.TreeMap;
 import static dev.varve.api.spi.Refusals.invalid;
 
 import dev.varve.api.Job;
@@ -43,6 +49,16 @@ final class QueryCommand extends BaseCommand {
     @Nullable
     String into;
 
+    @Option(names = "--no-cache", description = "Neither take the answer from the query cache, nor keep it there.")
+    boolean noCache;
+
+    private record Printing(QueryOutput output, String form) implements CachedQuery.Printer {
+        @Override
+        public void print(Dataset<Row> rows, PrintWriter out, PrintWriter err) {
+            output.print(rows, out, err);
+        }
+    }
+
     QueryCommand() {
         flags.add(Keys.ZONE, Keys.VARIABLES, Keys.MAX_BYTES, Keys.KEYSET).add(Layout.class);
     }
@@ -61,8 +77,24 @@ final class QueryCommand extends BaseCommand {
         } else if (into != null) {
             Job writing = job.table(into, Varve.sql(sql).layout(layout));
             report(engine, on -> on.run(writing, options.rebuild()));
-        } else {
-            (root.json ? QueryOutput.JSON : format).print(engine.query(sql, job, options), out(), err());
+        } else if (noCache) {
+            output().print(engine.query(sql, job, options), out(), err());
+        } else if (engine.print(sql, job, options, new Printing(output(), output() + " " + sparkSettings()), out(), err())) {
+            err().println("From the cache: nothing that the query reads has changed. --no-cache runs it again.");
         }
+    }
+
+    private QueryOutput output() {
+        return root.json ? QueryOutput.JSON : format;
+    }
+
+    /** Those that were stated, and could change an answer. */
+    private Map<String, String> sparkSettings() {
+        Map<String, String> settings = new TreeMap<>();
+        System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith("spark.sql.") || name.startsWith("spark.databricks."))
+                .forEach(name -> settings.put(name, System.getProperty(name)));
+        settings.putAll(root.conf);
+        return settings;
     }
 }

@@ -1,5 +1,6 @@
 package dev.varve.jobs.launch;
 
+import dev.varve.runtime.sharing.Registrar;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import java.util.HashMap;
@@ -31,6 +32,7 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
                 .forEach(name -> settings.put(name, System.getProperty(name)));
         settings.putAll(stated);
         settings.putIfAbsent("spark.app.name", "varve");
+        settings.put(Registrar.OWN_SESSION, "true");
         settings.putIfAbsent("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
         settings.merge(
                 EXTENSIONS, DELTA_EXTENSION, (given, delta) -> given.contains(delta) ? given : given + "," + delta);

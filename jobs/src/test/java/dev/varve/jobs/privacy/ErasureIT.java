@@ -1,5 +1,7 @@
 package dev.varve.jobs.privacy;
 
+import org.apache.spark.sql.delta.DeltaLog;
+import dev.varve.runtime.testing.TestSpark;
 import dev.varve.api.Protection;
 import org.junit.jupiter.api.Tag;
 import dev.varve.api.LoadMode;
@@ -64,8 +66,12 @@ class ErasureIT extends People {
         });
         failure(ErrorCode.RUN_FAILED, () -> dying.purge(job));
         assertThat(traces(ZED)).anyMatch(file -> file.startsWith(location("mart.wide")));
-        // As if it had died among the deletions.
+        // As if it had died among the deletions, which follow a checkpoint.
+        forget(location("mart.wide"));
+        DeltaLog log = DeltaLog.forTable(TestSpark.SPARK, location("mart.wide").toString());
+        log.checkpoint(log.unsafeVolatileSnapshot(), scala.Option.empty());
         delete(location("mart.wide").resolve("_delta_log/00000000000000000000.json"));
+        forget(location("mart.wide"));
         RunReport purged = engine().purge(job);
 
         assertThat(purged.table("privacy.requests").details()).anyMatch(detail -> detail.contains("its history stays"));

@@ -26,6 +26,8 @@ class ErasureTest extends People {
         varve("run", job).ok();
         delete(deleted);
         assertThat(traces(ZED)).anyMatch(file -> file.toString().endsWith(".gz"));
+        varve("query", "select * from mart.spent").ok();
+        assertThat(traces(ZED)).anyMatch(file -> file.startsWith(cache()));
         List<String> untouched = fileOfTheFirstDay();
 
         requests("nobody", ZED);

@@ -70,7 +70,7 @@ abstract class People extends Sandbox {
     }
 
     List<Path> traces(String... texts) {
-        return ByteSearch.find(List.of(warehouse(), folder.resolve("out"), folder.resolveSibling("cache")), texts);
+        return ByteSearch.find(List.of(warehouse(), folder.resolve("out"), cache()), texts);
     }
 
     static List<Action> actions(RunReport report) {

@@ -33,6 +33,11 @@ public abstract class Sandbox extends EngineSandbox {
         }
     }
 
+    /** Where commands in this process keep their answers. */
+    protected Path cache() {
+        return folder.resolveSibling("cache");
+    }
+
     /** Runs a command in this process or, with {@code -Dvarve.launcher}, through {@code bin/varve}. */
     protected Result varve(String... arguments) {
         if (System.getProperty("varve.launcher") != null) {
@@ -45,7 +50,7 @@ public abstract class Sandbox extends EngineSandbox {
                 new Invocation(new PrintWriter(out), new PrintWriter(err), Optional.empty()),
                 Stream.concat(
                                 Stream.of(arguments),
-                                Stream.of("--warehouse", warehouse().toString()))
+                                Stream.of("--warehouse", warehouse().toString(), "--conf", "spark.hadoop.varve.cache=" + cache()))
                         .toArray(String[]::new));
         return new Result(exit, out.toString(), err.toString());
     }

@@ -1,5 +1,10 @@
 package dev.varve.runtime.purge;
 
+import java.util.Set;
+import dev.varve.api.spi.Words;
+import java.util.stream.Collectors;
+import dev.varve.runtime.cache.QueryCache;
+import dev.varve.runtime.store.StoredView;
 import java.util.ArrayList;
 import dev.varve.api.spi.Place;
 import dev.varve.connectors.export.Exporter;
@@ -150,8 +155,13 @@ public final class Purge {
         if (!run.isDryRun()) {
             traces.destinations(step).forEach(destination -> Exporter.discardStaged(storage, destination));
         }
+        Set<String> folders = tablesOf(task.target()).stream().map(table -> table.location().toString()).collect(Collectors.toSet());
+        int answers = new QueryCache(storage.configuration()).forget(folders::contains, !run.isDryRun());
+        if (answers > 0) {
+            outcome.detail((run.isDryRun() ? "would delete " : "deleted ") + Words.count(answers, "cached answer"));
+        }
         // In a dry run, the requests may be yet to be loaded.
-        boolean known = !run.isDryRun() || tasks.stream().allMatch(other -> other.target().isSharded() || other.target().table().isPresent() || stepOf(other).kind().equals("view"));
+        boolean known = !run.isDryRun() || tasks.stream().allMatch(other -> other.target().isSharded() || other.target().table().isPresent() || stepOf(other).kind().equals(StoredView.KIND));
         if (known) {
             traces.warnOfShards(task.target(), step, outcome);
             traces.warnOfOtherTables(task.target(), tasks, outcome);

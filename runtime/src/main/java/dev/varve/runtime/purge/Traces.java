@@ -62,7 +62,7 @@ record Traces(Targets targets, Sources sources) {
                             ? Arrays.equals(other.get().schema().fieldNames(), table.schema().fieldNames())
                             : made.result().stream()
                                     .flatMap(result -> Stream.concat(result.source().stream(), result.others().values().stream()))
-                                    .anyMatch(pin -> pin.id().equals(table.id())))
+                                    .anyMatch(pin -> pin.id().startsWith(table.id())))
                     .isPresent();
         } catch (VarveException unreadable) {
             return false;

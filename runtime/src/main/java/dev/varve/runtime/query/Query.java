@@ -1,5 +1,6 @@
 package dev.varve.runtime.query;
 
+import dev.varve.runtime.sql.Dialect;
 import dev.varve.api.spi.Keys;
 import dev.varve.runtime.protect.Keyset;
 import dev.varve.runtime.protect.KeyFunctions;
@@ -33,11 +34,13 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /** A query over the warehouse, analysed, with the sources that it reads. */
 public final class Query {
+    private final Statement statement;
     private final Dataset<Row> rows;
     private final List<Source> sources = new ArrayList<>();
 
     /** {@code meaning} gives the source that a name in the query stands for. */
     Query(Sources opener, Statement statement, UnaryOperator<String> meaning, Upstream upstream) {
+        this.statement = statement;
         rows = statement.analyze(opener.catalog().session().spark(), (name, choose) -> {
             sources.add(opener.expect(meaning.apply(name), upstream, choose));
             return Optional.of(sources.get(sources.size() - 1));
@@ -55,16 +58,35 @@ public final class Query {
                 Upstream.NONE);
         query.checkFilters();
         Map<String, TableVersion> tables = new TreeMap<>();
-        query.sources.forEach(source -> source.table().ifPresent(table -> tables.put(source.name(), table)));
+        query.leaves().forEach(source -> source.table().ifPresent(table -> tables.put(source.name(), table)));
         keyset.ifPresent(keys -> KeyFunctions.check(keys, sources.catalog(), tables));
         return query;
+    }
+
+    /** The same, and refuses one that would read more than the run's limit. */
+    public static Query within(Sources sources, String sql) {
+        Query query = of(sources, sql);
+        if (sources.run().options().states(Keys.MAX_BYTES)) {
+            Footprint.checkLimit(sources.run().options(), query.footprint().bytes(), "the query");
+        }
+        return query;
+    }
+
+    /** Its sources, with what a view reads in the view's place. */
+    public List<Source> leaves() {
+        return sources.stream().flatMap(source -> source.isView() ? source.beneath().sources().stream() : Stream.of(source)).toList();
+    }
+
+    /** Whether, as far as its plan shows, the same tables give it the same rows. */
+    public boolean isRepeatable() {
+        return !statement.hidesNames() && !has(Dialect::varies) && !has(Dialect::callsUdf);
     }
 
     public Dataset<Row> rows() {
         return rows;
     }
 
-    List<Source> sources() {
+    public List<Source> sources() {
         return sources;
     }
 
@@ -82,7 +104,7 @@ public final class Query {
     }
 
     void checkFilters() {
-        if (sources.stream().noneMatch(source -> source.layout().requireFilter())) {
+        if (leaves().stream().noneMatch(source -> source.layout().requireFilter())) {
             return;
         }
         for (Scans.Scan scan : Scans.of(rows)) {
@@ -109,14 +131,11 @@ public final class Query {
 
     private boolean isOnePartition(TableVersion table) {
         return Layouts.partitions(table).size() == 1
-                && sources.stream()
-                        .anyMatch(source ->
-                                TableName.of(source.name()).partition().isPresent());
+                && leaves().stream().anyMatch(source -> TableName.of(source.name()).partition().isPresent());
     }
 
     private String nameOf(TableVersion table) {
-        return sources.stream()
-                .filter(source -> source.table().map(TableVersion::id).equals(Optional.of(table.id())))
+        return leaves().stream().filter(source -> source.table().map(TableVersion::id).equals(Optional.of(table.id())))
                 .map(Source::name)
                 .findFirst()
                 .orElse(Storage.display(table.location()));

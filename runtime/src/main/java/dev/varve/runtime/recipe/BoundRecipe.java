@@ -86,7 +86,9 @@ final class BoundRecipe {
         this.recipe = recipe;
         Function<String, Source> open = name -> sources.expect(run.fill(name), upstream, UnaryOperator.identity());
         this.source =
-                place.at(Keys.FROM).within(() -> open.apply(recipe.settings().get(Keys.FROM)));
+                place.at(Keys.FROM).within(() -> timeAs.isEmpty()
+                        ? sources.follow(run.fill(recipe.settings().get(Keys.FROM)), upstream)
+                        : open.apply(recipe.settings().get(Keys.FROM)));
         this.analyzer = sources.catalog().session().analyzer(source.name());
         this.withoutEntity = analyzer.session().sparkContext().longAccumulator();
         Optional<Sql> sql = RowOrder.time(recipe, place, source.time(), source.eventTime());

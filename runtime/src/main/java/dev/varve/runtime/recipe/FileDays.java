@@ -58,7 +58,7 @@ record FileDays(Source source, Scan scan, Optional<ExpressionAnalyzer.Typed> tim
                         ofLog(table, file).ifPresentOrElse(days -> found.put(file.id(), days), () -> unread.add(file)));
         Map<Path, DayIndex.Indexed> read = new HashMap<>();
         if (!unread.isEmpty()) {
-            read(source.read(unread, UnaryOperator.identity()), col("_metadata.file_path"))
+            read(source.readWithPaths(unread), col("_metadata.file_path"))
                     .forEach((uri, days) -> read.put(new Path(URI.create(uri)), days));
         }
         return new DayIndex(table.files().stream()
@@ -66,7 +66,7 @@ record FileDays(Source source, Scan scan, Optional<ExpressionAnalyzer.Typed> tim
                     DayIndex.Indexed days = found.getOrDefault(
                             file.id(),
                             read.getOrDefault(file.in(table.location()).path(), on(Days.NONE, 0)));
-                    if (days.days().isEmpty() && file.rows().orElse(0) > 0) {
+                    if (days.days().isEmpty() && file.rows().orElse(0) > 0 && !source.isView()) {
                         throw new IllegalStateException("Spark reported no rows of " + file.path());
                     }
                     return new DayIndex.Indexed(
@@ -83,7 +83,7 @@ record FileDays(Source source, Scan scan, Optional<ExpressionAnalyzer.Typed> tim
             return Optional.of(on(Days.NONE, 0)).filter(empty -> file.rows().isPresent());
         }
         return Stream.of(table.schema().fields())
-                .filter(field -> hours().isEmpty()
+                .filter(field -> hours().isEmpty() && !source.isView()
                         && scan.time().orElseThrow().toString().strip().equalsIgnoreCase(field.name()))
                 .findFirst()
                 .flatMap(field -> Statistics.days(table, file, field, zone))

@@ -1,5 +1,9 @@
 package dev.varve.runtime.report;
 
+import org.apache.spark.sql.types.StructField;
+import dev.varve.api.Varve;
+import dev.varve.runtime.store.StoredView;
+import org.apache.hadoop.fs.Path;
 import dev.varve.api.Layout;
 import dev.varve.api.report.PartitionInfo;
 import dev.varve.api.report.TableInfo;
@@ -53,6 +57,27 @@ public record TableDescription(
                         files.stream().mapToLong(DataFile::modified).max().orElseThrow()));
     }
 
+    /** A view has no rows, files or versions. */
+    public static TableInfo of(String name, Path folder, StoredView view) {
+        return new TableDescription(
+                name,
+                folder.toString(),
+                Optional.of(StoredView.KIND),
+                0,
+                OptionalLong.empty(),
+                0,
+                0,
+                Optional.empty(),
+                List.of(),
+                Varve.layout(),
+                List.of(),
+                Stream.of(view.schema().fields()).map(TableDescription::column).toList());
+    }
+
+    private static ColumnInfo column(StructField field) {
+        return new Described(field.name(), field.dataType().catalogString(), OptionConverters.toJava(field.getComment()));
+    }
+
     public static TableInfo of(String name, TableVersion table) {
         Optional<Checkpoint> checkpoint = Checkpoints.of(table);
         List<DataFile> files = table.files();
@@ -71,10 +96,6 @@ public record TableDescription(
                         .map(entry -> partition(entry.getKey(), entry.getValue()))
                         .toList(),
                 Stream.of(table.schema().fields())
-                        .<ColumnInfo>map(field -> new Described(
-                                field.name(),
-                                field.dataType().catalogString(),
-                                OptionConverters.toJava(field.getComment())))
-                        .toList());
+                        .map(TableDescription::column).toList());
     }
 }

@@ -1,5 +1,7 @@
 package dev.varve.runtime.run;
 
+import dev.varve.runtime.sharing.Datasets;
+import dev.varve.runtime.sharing.Registrar;
 import dev.varve.runtime.purge.Purge;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.report.Action;
@@ -33,6 +35,8 @@ import java.util.stream.Stream;
 
 /** Takes a job's tables through a run, a plan or a verification. A table that fails skips those that read it. */
 public final class Runner {
+    private final Sources sources;
+    private final Registrar registrar;
     private final Settings options;
     private final RunRecorder recorder;
     private final ProgressRelay relay;
@@ -40,7 +44,9 @@ public final class Runner {
     private final Map<Task, ExpectedSchema> expected = new HashMap<>();
     private final Map<Task, ExpectedChange> changes = new HashMap<>();
 
-    private Runner(Targets targets, RunRecord.Command command) {
+    private Runner(Targets targets, Sources sources, RunRecord.Command command) {
+        this.sources = sources;
+        this.registrar = new Registrar(sources);
         this.options = targets.run().options();
         this.relay = targets.progress();
         this.recorder = new RunRecorder(targets, command);
@@ -48,7 +54,7 @@ public final class Runner {
 
     /** Throws the first failure, with the report. */
     public static RunReport execute(Targets targets, Sources sources, RunRecord.Command command) {
-        Runner runner = new Runner(targets, command);
+        Runner runner = new Runner(targets, sources, command);
         return runner.recorder.conduct(() -> Tasks.of(targets, sources), tasks -> {
             runner.tasks.addAll(tasks);
             RunContext run = targets.run();
@@ -57,10 +63,7 @@ public final class Runner {
                     .forEach(task -> table.value().warnings().forEach(runner.recorder.outcome(task)::warn)));
             switch (command) {
                 case VERIFY -> tasks.forEach(task -> runner.recorder.attempt(task, task::verify));
-                case PLAN -> {
-                    runner.check();
-                    runner.plan(UnaryOperator.identity());
-                }
+                case PLAN -> runner.preview();
                 default -> runner.run();
             }
         });
@@ -69,15 +72,14 @@ public final class Runner {
     /** Brings the tables up to date, and then deletes their older copies. Throws the first failure, with the report. */
     public static RunReport purge(Targets targets, Sources sources) {
         boolean dryRun = targets.run().isDryRun();
-        Runner runner = new Runner(targets, dryRun ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
+        Runner runner = new Runner(targets, sources, dryRun ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
         List<Purge> begun = new ArrayList<>();
         try {
             return runner.recorder.conduct(() -> Tasks.of(targets, sources), tasks -> {
                 runner.tasks.addAll(tasks);
                 Purge purge = new Purge(targets, sources, tasks);
                 if (dryRun) {
-                    runner.check();
-                    runner.plan(UnaryOperator.identity());
+                    runner.preview();
                 } else {
                     runner.run();
                 }
@@ -87,6 +89,10 @@ public final class Runner {
                 if (runner.mayCutLogs()) {
                     begun.add(purge);
                     tasks.forEach(task -> runner.recorder.attempt(task, outcome -> purge.finish(task, outcome)));
+                    if (!dryRun) {
+ Datasets datasets = new Datasets(targets.catalog(), targets.run());
+ tasks.forEach(task -> datasets.admitReaders(task.target()));
+}
                 }
             });
         } finally {
@@ -127,11 +133,33 @@ public final class Runner {
         }
     }
 
-    private void run() {
+    private void preview() {
+        Datasets datasets = checkAll();
+        plan(UnaryOperator.identity());
+        tasks.forEach(task -> datasets.announce(task.target(), recorder.outcome(task)));
+        register();
+    }
+
+    private Datasets checkAll() {
+        Datasets datasets = new Datasets(sources.catalog(), sources.run());
+        registrar.check(tasks);
         check();
+        return datasets;
+    }
+
+    /** A table that is up to date may still be missing from the catalog. */
+    private void register() {
+        tasks.forEach(task -> attemptUnlessBlocked(task, outcome -> registrar.register(task.target(), outcome)));
+        registrar.removeDropped(tasks);
+    }
+
+    private void run() {
+        Datasets datasets = checkAll();
         if (options.states(Keys.MAX_BYTES)) {
             plan(outcome -> new Outcome(""));
         }
+        tasks.forEach(task -> datasets.announce(task.target(), recorder.outcome(task)));
+        datasets.restrict();
         tasks.stream().filter(task -> !expected.containsKey(task)).forEach(recorder::log);
         List<Task> due = tasks.stream().filter(expected::containsKey).toList();
         Map<Task, Set<Task>> awaited = due.stream()
@@ -143,9 +171,13 @@ public final class Runner {
                         options.get(Keys.THREADS), relay, (task, earlier) -> awaited.getOrDefault(task, Set.of())
                                 .contains(earlier))
                 .run(due, task -> {
-                    attemptUnlessBlocked(task, outcome -> recorder.perform(task, outcome));
+                    attemptUnlessBlocked(task, outcome -> {
+                        recorder.perform(task, outcome);
+                        datasets.admitReaders(task.target());
+                    });
                     recorder.log(task);
                 }));
+        register();
     }
 
     /** {@code reportIn} gives the report that each table's plan goes into. */

@@ -1,5 +1,7 @@
 package dev.varve.runtime.run;
 
+import dev.varve.api.ViewStep;
+import dev.varve.runtime.query.ViewTask;
 import dev.varve.runtime.ingest.ErasingTask;
 import dev.varve.api.Ingest;
 import dev.varve.api.Load;
@@ -47,10 +49,14 @@ public final class Tasks {
                 String name = run.fill(table.name());
                 Target target = targets.named(name);
                 refuseOverlap(target, tasks.values());
-                tasks.put(
-                        name,
-                        ExtractingTask.around(
-                                sources, LabellingTask.around(sources, task(targets, sources, target, table.value(), place), table.value(), place), table.value(), place));
+                Task task = table.value() instanceof ViewStep
+                        ? new ViewTask(sources, target, table.value(), place)
+                        : ExtractingTask.around(
+                                sources,
+                                LabellingTask.around(sources, task(targets, sources, target, table.value(), place), table.value(), place),
+                                table.value(),
+                                place);
+                tasks.put(name, ThroughViews.around(sources, task));
             } catch (VarveException e) {
                 throw e.at(place);
             }

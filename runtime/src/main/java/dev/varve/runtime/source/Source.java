@@ -33,6 +33,9 @@ public final class Source {
     /** In a column's metadata, says that it dates the rows of a recipe's Dataset. */
     public static final String TIME_MARK = "varve.time";
 
+    /** Holds each row's file on its way through a view. */
+    static final String PATHS = "_varve_paths";
+
     private static final List<String> USUAL_TIMES = List.of("shard_date", "shard_time", Plan.PERIOD);
 
     private final String name;
@@ -42,6 +45,13 @@ public final class Source {
     private final Supplier<Dataset<Row>> columns;
     private final Footprint unscanned;
     private final List<String> warnings;
+    private Beneath beneath = Beneath.NOTHING;
+    private Optional<Lens> lens = Optional.empty();
+
+    /** Makes a view's rows of some of its table's, if asked with Spark's {@code _metadata.file_path}. */
+    interface Lens {
+        Dataset<Row> over(Dataset<Row> rows, boolean withPaths);
+    }
 
     private Source(
             String name,
@@ -84,6 +94,42 @@ public final class Source {
         return new Source(name, table, layout, () -> rows, Optional.empty(), Footprint.NONE, List.of());
     }
 
+    /** A view that is read whole. */
+    static Source ofView(Source rows, Beneath beneath) {
+        rows.beneath = beneath;
+        return rows;
+    }
+
+    /** A view whose changes are those of the one table beneath it. */
+    static Source following(String name, Source table, TableLayout layout, Beneath beneath, Lens lens) {
+        Source view = new Source(
+                name,
+                table.table,
+                layout,
+                () -> lens.over(table.rows(), false),
+                Optional.of(() -> lens.over(table.columns(), false)),
+                Footprint.NONE,
+                List.of());
+        view.beneath = beneath;
+        view.lens = Optional.of(lens);
+        return view;
+    }
+
+    /** This source with other rows of the same columns. */
+    Source having(Dataset<Row> others) {
+        return promised(name, table, others, layout);
+    }
+
+    /** Nothing, unless it is a view. */
+    public Beneath beneath() {
+        return beneath;
+    }
+
+    /** Whether its rows are a view's of those in its {@link #table}'s files, of which their statistics then say nothing. */
+    public boolean isView() {
+        return !beneath.views().isEmpty();
+    }
+
     public String name() {
         return name;
     }
@@ -106,6 +152,10 @@ public final class Source {
     }
 
     public InputFacts facts(Upstream upstream) {
+        if (lens.isPresent()) {
+            InputFacts below = beneath.sources().get(0).facts(upstream);
+            return beneath.facts(name, below, upstream.change(name).or(below::coming));
+        }
         return new InputFacts(name, table.map(Checkpoints::pin), checkpoint(), layout, upstream.change(name));
     }
 
@@ -121,8 +171,21 @@ public final class Source {
 
     /** Some of a Delta table's files, as {@link #rows} has them. */
     public Dataset<Row> read(List<DataFile> files, UnaryOperator<StructType> narrow) {
+        if (lens.isPresent()) {
+            return throughLens(files, false);
+        }
         return new PartitionColumn(layout)
                 .withPseudoColumns(DeltaTables.read(columns().sparkSession(), table.orElseThrow(), files, narrow));
+    }
+
+    /** The same, of which {@code _metadata.file_path} can be asked. */
+    public Dataset<Row> readWithPaths(List<DataFile> files) {
+        return lens.isPresent() ? throughLens(files, true) : read(files, UnaryOperator.identity());
+    }
+
+    private Dataset<Row> throughLens(List<DataFile> files, boolean withPaths) {
+        return new PartitionColumn(layout).withPseudoColumns(
+                lens.orElseThrow().over(beneath.sources().get(0).read(files, UnaryOperator.identity()), withPaths));
     }
 
     /** The columns that can be named, and that {@code *} leaves out. Ingestion time is kept nowhere else, so it shows. */
@@ -130,7 +193,7 @@ public final class Source {
         Optional<String> added =
                 layout.addedColumn().filter(column -> layout.partitioning().kind() != Partitioning.Kind.INGESTION);
         return Stream.of(columns().columns())
-                .filter(column -> column.equals(SUFFIX)
+                .filter(column -> column.equals(SUFFIX) || column.equals(PATHS)
                         || PartitionColumn.PSEUDO_COLUMNS.contains(column)
                         || added.equals(Optional.of(column)))
                 .toList();

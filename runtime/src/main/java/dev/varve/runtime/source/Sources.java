@@ -1,5 +1,6 @@
 package dev.varve.runtime.source;
 
+import dev.varve.runtime.store.StoredView;
 import com.google.common.base.Splitter;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -28,7 +29,16 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** Opens every form of a name: tables with their decorators, wildcards, shard patterns, files, catalog tables and views. */
-public record Sources(Catalog catalog, RunContext run) {
+public record Sources(Catalog catalog, RunContext run, Views.Parser parser) {
+    public Views views() {
+        return new Views(this);
+    }
+
+    /** As {@link #expect}, for a recipe, which can follow the changes of a view that only filters and projects one table. */
+    public Source follow(String name, Upstream upstream) {
+        return views().followed(name, upstream).orElseGet(() -> expect(name, upstream, UnaryOperator.identity()));
+    }
+
 
     /** Refuses files that lie in a target's folder, or around it. A table that reads itself is a cycle instead. */
     public void refuseOverlap(String name, Target target) {
@@ -50,6 +60,13 @@ public record Sources(Catalog catalog, RunContext run) {
     public Source open(String name, UnaryOperator<Dataset<Row>> choose) {
         TableName parts = TableName.of(name);
         Optional<TableVersion> table = catalog.folder(name).flatMap(catalog::pin);
+        Optional<StoredView> view = views().stored(parts.table());
+        if (view.isPresent() && parts.isDecorated()) {
+            throw new VarveException(ErrorCode.INVALID_JOB, parts.table() + " is a view, so it takes no decorator", "leave it out");
+        }
+        if (view.isPresent()) {
+            return views().whole(name, view.get(), Upstream.NONE);
+        }
         if (table.isEmpty() && (FileNames.isPath(name) || !ShardPattern.of(name).isLiteral())) {
             DirectRead files = DirectRead.of(catalog, run, name, choose);
             return Source.of(name, files.rows(), files.layout(), files.unscanned(), files.warnings());
@@ -132,11 +149,11 @@ public record Sources(Catalog catalog, RunContext run) {
     /** What is known of a name without Spark, and so without opening it. */
     public InputFacts facts(String name) {
         Optional<TableVersion> table = catalog.pinned(name);
-        return new InputFacts(
+        return views().facts(name).orElseGet(() -> new InputFacts(
                 name,
                 table.map(Checkpoints::pin),
                 table.flatMap(Checkpoints::of),
                 table.map(Layouts::of).orElse(TableLayout.NONE),
-                Optional.empty());
+                Optional.empty()));
     }
 }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.sql;
 
+import java.util.regex.Pattern;
 import java.util.function.Function;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -30,6 +31,9 @@ public final class Dialect {
     private static final String SUBSCRIPT = "varve_subscript";
     private static final String KEY = "key";
     private static final String VALUE = "value";
+
+    private static final Pattern VARYING =
+            Pattern.compile("(?i)['\"]\\s*(now|today|yesterday|tomorrow)\\b|\\btablesample\\b|aes_(en|de)crypt");
 
     private Dialect() {}
 
@@ -130,6 +134,11 @@ public final class Dialect {
                 || resolved.exists(part ->
                         part.nodePatterns().contains(org.apache.spark.sql.catalyst.trees.TreePattern.CURRENT_LIKE())
                                 && !(part instanceof CurrentTimeZone));
+    }
+
+    /** Whether SQL has what its analysed plan no longer shows to vary: a date such as 'today', a sample or a cipher. */
+    public static boolean mayVary(String sql) {
+        return VARYING.matcher(sql).find();
     }
 
     public static boolean callsUdf(Expression resolved) {

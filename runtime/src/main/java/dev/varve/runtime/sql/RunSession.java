@@ -1,5 +1,7 @@
 package dev.varve.runtime.sql;
 
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import java.util.function.Function;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.planner.job.RunContext;
 import java.time.ZoneId;
@@ -64,6 +66,21 @@ public final class RunSession implements AutoCloseable {
         }
         SparkSession.setActiveSession(session);
         return session;
+    }
+
+    /** Rows that are analysed as if the run had another zone, and that then belong to this session. */
+    public Dataset<Row> inZone(ZoneId zone, Function<SparkSession, Dataset<Row>> analysis) {
+        if (zone.equals(run.zone())) {
+            return analysis.apply(spark());
+        }
+        SparkSession other = derive(spark(), zone);
+        try {
+            SparkSession.setActiveSession(other);
+            LogicalPlan plan = analysis.apply(other).queryExecution().analyzed();
+            return org.apache.spark.sql.classic.Dataset.ofRows((org.apache.spark.sql.classic.SparkSession) spark(), plan);
+        } finally {
+            SparkSession.setActiveSession(spark());
+        }
     }
 
     /** {@code source} names its input in messages. */

@@ -93,7 +93,18 @@ public final class Catalog {
     }
 
     public VarveException noSuchTable(String name) {
-        List<String> known = Stream.concat(run.tables().stream(), warehouse.tables().stream())
+        // A local file system says of a file in a closed folder only that it is not there.
+        Optional<Path> closed = Optional.of(name)
+                .filter(Warehouse::isName)
+                .map(table -> locate(table).getParent())
+                .filter(dataset -> storage().status(dataset).isPresent() && !storage().mayRead(dataset));
+        if (closed.isPresent()) {
+            return new VarveException(
+                    ErrorCode.BAD_SETUP,
+                    "this user may not read the dataset " + closed.get().getName(),
+                    "ask its owner to be among its readers");
+        }
+        List<String> known = Stream.concat(run.tables().stream(), warehouse.tablesAndViews().stream())
                 .distinct()
                 .toList();
         return new VarveException(

@@ -1,5 +1,6 @@
 package dev.varve.runtime.store;
 
+import java.util.function.Predicate;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
@@ -61,12 +62,19 @@ public record Warehouse(Storage storage, Path root) {
         return name.matches(PART + "\\." + PART);
     }
 
-    /** The names of its tables, in order. */
+    /** The names of its tables, in order, but for those of datasets that this user may not read. */
     public List<String> tables() {
+        return names(table -> TableVersion.hasLog(storage, table));
+    }
+
+    public List<String> tablesAndViews() {
+        return names(table -> TableVersion.hasLog(storage, table) || StoredView.isIn(storage, table));
+    }
+
+    private List<String> names(Predicate<Path> wanted) {
         return folders(root)
-                .flatMap(dataset -> folders(dataset)
-                        .filter(table -> TableVersion.hasLog(storage, table))
-                        .map(table -> dataset.getName() + "." + table.getName()))
+                .filter(storage::mayRead)
+                .flatMap(dataset -> folders(dataset).filter(wanted).map(table -> dataset.getName() + "." + table.getName()))
                 .toList();
     }
 

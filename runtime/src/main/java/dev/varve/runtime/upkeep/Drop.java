@@ -1,5 +1,7 @@
 package dev.varve.runtime.upkeep;
 
+import dev.varve.connectors.storage.Storage;
+import dev.varve.runtime.store.StoredView;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -17,10 +19,25 @@ public record Drop(Target target) implements Operation {
     /** Throws if there is no such table. */
     public static List<Operation> of(Targets targets, String name) {
         Drop drop = new Drop(targets.named(name));
+        Storage storage = targets.catalog().storage();
+        if (drop.target.table().isEmpty() && StoredView.in(storage, drop.target.location()).isPresent()) {
+            return List.of(new OfView(storage, drop.target.whole()));
+        }
         if (!drop.wasBegun()) {
             targets.existing(drop.target.name());
         }
         return List.of(drop);
+    }
+
+    /** A view has no rows to lose. */
+    private record OfView(Storage storage, Target target) implements Operation {
+        @Override
+        public void run(Outcome outcome) {
+            outcome.decide(Action.REFRESHED, "the view is dropped");
+            if (!target.run().isDryRun()) {
+                storage.delete(target.location());
+            }
+        }
     }
 
     private boolean wasBegun() {

@@ -1,0 +1,22 @@
+package dev.varve.api;
+
+import dev.varve.api.spi.Words;
+import dev.varve.api.spi.Keys;
+import java.util.List;
+import dev.varve.api.spi.Settings;
+/** Who may read a dataset's files, besides their owner. The storage enforces it. */
+public final class Access extends Value {
+    Access(Settings settings) {
+        super(settings);
+    }
+
+    /** Adds users and groups of the storage, such as {@code user:bi} and {@code group:emea}. */
+    public Access readers(String... readers) {
+        for (String reader : readers) {
+            if (!reader.matches("(user|group):\\w[\\w.@$-]*")) {
+                throw invalid(Words.quote(reader) + " is no reader", "write user:NAME or group:NAME");
+            }
+        }
+        return new Access(settings.addingAll(Keys.READERS, List.of(readers)));
+    }
+}

@@ -1,0 +1,166 @@
+package dev.varve.connectors.storage;
+
+import dev.varve.api.error.VarveException;
+import java.util.ArrayList;
+import java.util.stream.Stream;
+import java.util.stream.Collectors;
+import java.io.UncheckedIOException;
+import java.io.IOException;
+import dev.varve.api.error.ErrorCode;
+import java.util.Set;
+import java.util.List;
+import java.nio.charset.StandardCharsets;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.CommonPathCapabilities;
+import org.apache.hadoop.fs.permission.AclEntry;
+import org.apache.hadoop.fs.permission.AclUtil;
+/**
+ * Lets only a folder's owner and some readers into it, by POSIX or HDFS ACLs. What is made in it later inherits them.
+ *
+ * @param readers such as {@code user:bi} and {@code group:emea}
+ */
+public record AccessLists(Storage storage, List<String> readers) {
+    private static final String DEFAULT = "default:";
+
+    /** Throws if the storage cannot enforce ACLs, or does not know a reader. It changes nothing. */
+    public void check(Path folder) {
+        if (isLocal(folder)) {
+            tool("setfacl", "--test", "--set", String.join(",", entries("rwx", "r-x")), "--", Storage.display(nearestTo(folder)));
+        } else if (!storage.at(folder, files -> files.hasPathCapability(folder, CommonPathCapabilities.FS_ACLS))) {
+            throw unsupported(Storage.display(folder) + " is on storage that has no ACLs");
+        }
+    }
+
+    private Path nearestTo(Path path) {
+        return path.isRoot() || storage.status(path).isPresent() ? path : nearestTo(path.getParent());
+    }
+
+    /** Whether the folder has them. It gets them last, so all within it has them too. */
+    public boolean areOn(Path folder) {
+        if (storage.status(folder).isEmpty()) {
+            return false;
+        }
+        Stream<String> present = isLocal(folder)
+                ? tool("getfacl", "--omit-header", "--no-effective", "--absolute-names", "--", Storage.display(folder) + "/.").lines()
+                : onHadoop(folder, files -> AclUtil.getAclFromPermAndEntries(
+                                        files.getFileStatus(folder).getPermission(), files.getAclStatus(folder).getEntries()))
+                        .stream()
+                        .map(AclEntry::toString);
+        return present.filter(entry -> !entry.isBlank())
+                .filter(entry -> !readers.isEmpty() || !entry.contains("mask:"))
+                .collect(Collectors.toSet())
+                .equals(Set.copyOf(ofAFolder()));
+    }
+
+    /** Makes the folder if it is not there. It is closed to others before anything within it is touched. */
+    public void putOn(Path folder) {
+        storage.at(folder, files -> files.mkdirs(folder));
+        if (isLocal(folder)) {
+            tool("setfacl", "--remove-default", "--set", String.join(",", entries("rwx", "r-x")), "--", Storage.display(folder) + "/.");
+        } else {
+            set(folder, entries("rwx", "r-x"));
+        }
+        storage.list(folder).forEach(entry -> putOnAllOf(entry.getPath()));
+        set(folder, ofAFolder());
+    }
+
+    /** Puts them on a file, or on a folder and all within it. Symbolic links are not followed. */
+    public void putOnAllOf(Path path) {
+        if (isLocal(path)) {
+            List<String> all = Stream.concat(entries("rwX", "r-X").stream(), defaults()).toList();
+            tool("setfacl", "--recursive", "--physical", "--set", String.join(",", all), "--", Storage.display(path));
+        } else {
+            storage.status(path).ifPresent(this::putOnAllOf);
+        }
+    }
+
+    private void putOnAllOf(FileStatus entry) {
+        set(entry.getPath(), entry.isDirectory() ? ofAFolder() : entries("rw-", "r--"));
+        if (entry.isDirectory()) {
+            storage.list(entry.getPath()).forEach(this::putOnAllOf);
+        }
+    }
+
+    private void set(Path path, List<String> entries) {
+        if (isLocal(path)) {
+            tool("setfacl", "--set", String.join(",", entries), "--", Storage.display(path) + "/.");
+        } else {
+            onHadoop(path, files -> {
+                files.setAcl(path, AclEntry.parseAclSpec(String.join(",", entries), true));
+                return true;
+            });
+        }
+    }
+
+    private List<String> ofAFolder() {
+        return Stream.concat(entries("rwx", "r-x").stream(), defaults()).toList();
+    }
+
+    private Stream<String> defaults() {
+        return entries("rwx", "r-x").stream().map(entry -> DEFAULT + entry);
+    }
+
+    private List<String> entries(String owner, String reader) {
+        List<String> entries = new ArrayList<>(List.of("user::" + owner, "group::---", "other::---"));
+        readers.stream().distinct().forEach(name -> entries.add(name + ":" + reader));
+        if (!readers.isEmpty()) {
+            entries.add("mask::" + reader);
+        }
+        return entries;
+    }
+
+    private <T> T onHadoop(Path path, Storage.Io<T> action) {
+        try {
+            return storage.at(path, action);
+        } catch (UnsupportedOperationException | UncheckedIOException e) {
+            if (e instanceof UncheckedIOException && !String.valueOf(e.getCause()).contains("AclException")) {
+                throw e;
+            }
+            throw unsupported("the ACLs of " + Storage.display(path) + " were refused: " + e.getMessage());
+        }
+    }
+
+    /** Java has no API for POSIX ACLs. */
+    private String tool(String... command) {
+        Process process;
+        try {
+            ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+            builder.environment().remove("POSIXLY_CORRECT");
+            builder.environment().put("LC_ALL", "C");
+            process = builder.start();
+        } catch (IOException e) {
+            throw new VarveException(
+                    ErrorCode.BAD_SETUP, "datasets needs " + command[0] + ", which is not installed", "install the package acl");
+        }
+        try {
+            String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+            if (process.waitFor() == 0) {
+                return output;
+            }
+            String problem = output.lines().findFirst().orElse(command[0] + " failed");
+            throw problem.contains("Invalid argument near")
+                    ? new VarveException(
+                            ErrorCode.BAD_SETUP,
+                            "this machine does not know all of " + String.join(", ", readers),
+                            "correct the name, or make the account")
+                    : problem.contains("not supported")
+                            ? unsupported("the file system has no ACLs (" + problem + ")")
+                            : new VarveException(ErrorCode.BAD_SETUP, problem, "run it as the owner of the dataset's files");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new VarveException(ErrorCode.RUN_FAILED, command[0] + " was interrupted", "run again");
+        }
+    }
+
+    private static boolean isLocal(Path path) {
+        return "file".equals(path.toUri().getScheme());
+    }
+
+    private static VarveException unsupported(String problem) {
+        return new VarveException(
+                ErrorCode.BAD_SETUP, problem, "leave out datasets, and restrict the dataset's folder with the storage's own policies");
+    }
+}

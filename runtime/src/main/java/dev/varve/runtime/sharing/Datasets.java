@@ -1,0 +1,96 @@
+package dev.varve.runtime.sharing;
+
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.shards.FileNames;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.api.spi.Words;
+import java.util.stream.Collectors;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Keys;
+import java.util.LinkedHashMap;
+import dev.varve.planner.job.RunContext;
+import java.util.Map;
+import dev.varve.runtime.report.Outcome;
+import java.util.Optional;
+import java.util.List;
+import dev.varve.runtime.table.Target;
+import dev.varve.api.spi.Place;
+import dev.varve.runtime.report.History;
+import dev.varve.connectors.storage.AccessLists;
+import static dev.varve.api.spi.Refusals.invalid;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsAction;
+import org.apache.hadoop.fs.permission.FsPermission;
+import dev.varve.api.Access;
+/** Has the storage keep a job's datasets from all but their readers. */
+public final class Datasets {
+    private final Catalog catalog;
+    private final Map<String, AccessLists> lists = new LinkedHashMap<>();
+
+    /** Refuses a dataset in which the job has no table, since a slip in its name would leave the real one open. */
+    public Datasets(Catalog catalog, RunContext run) {
+        this.catalog = catalog;
+        List<String> known = run.tables().stream()
+                .filter(name -> !FileNames.isPath(name) && !Catalog.isSparkName(name) && name.contains("."))
+                .map(name -> name.substring(0, name.indexOf('.')))
+                .distinct()
+                .toList();
+        for (Named<Access> dataset : run.job().get(Keys.DATASETS)) {
+            Place place = Place.NOWHERE.at(Keys.DATASETS).at(dataset.name());
+            String name = place.within(() -> run.fill(dataset.name()));
+            if (!known.contains(name)) {
+                throw invalid("the job has no table in the dataset " + Words.quote(name), Words.suggest(name, known)).at(place);
+            }
+            AccessLists readers = new AccessLists(catalog.storage(), dataset.value().settings().get(Keys.READERS));
+            if (lists.put(name, readers) != null) {
+                throw invalid("the dataset " + name + " is given twice", "list all its readers in one place").at(place);
+            }
+            place.within(() -> {
+                readers.check(folder(name));
+                return readers;
+            });
+        }
+    }
+
+    private Path folder(String dataset) {
+        return new Path(catalog.warehouse().root(), dataset);
+    }
+
+    /** Says of each table whose dataset's readers are not as stated that they will be. */
+    public void announce(Target table, Outcome outcome) {
+        datasetOf(table)
+                .filter(dataset -> !dataset.getValue().areOn(folder(dataset.getKey())))
+                .ifPresent(dataset -> outcome.detail("its dataset is restricted to its owner"
+                        + dataset.getValue().readers().stream().map(reader -> ", " + reader).collect(Collectors.joining())));
+    }
+
+    /** Comes before anything is written. The records of runs show values in their messages, so they are the owner's alone. */
+    public void restrict() {
+        if (lists.isEmpty()) {
+            return;
+        }
+        lists.forEach((name, readers) -> restrict(readers, folder(name)));
+        restrict(
+                new AccessLists(catalog.storage(), List.of()),
+                new History(catalog.storage(), catalog.warehouse().root()).folder());
+    }
+
+    private static void restrict(AccessLists readers, Path folder) {
+        if (!readers.areOn(folder)) {
+            readers.putOn(folder);
+        }
+    }
+
+    /** New files inherit their readers, but a strict umask of Hadoop's would then mask them out. */
+    public void admitReaders(Target written) {
+        FsPermission umask = FsPermission.getUMask(catalog.storage().configuration());
+        if (umask.getGroupAction().and(FsAction.READ_EXECUTE) != FsAction.NONE) {
+            datasetOf(written).ifPresent(dataset ->
+                    dataset.getValue().putOnAllOf(written.isSharded() ? folder(dataset.getKey()) : written.location()));
+        }
+    }
+
+    private Optional<Map.Entry<String, AccessLists>> datasetOf(Target table) {
+        return lists.entrySet().stream().filter(dataset -> Storage.within(table.location(), folder(dataset.getKey()))).findFirst();
+    }
+}

@@ -1,0 +1,30 @@
+package dev.varve.runtime.source;
+
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.planner.state.Pin;
+import java.util.Map;
+import dev.varve.planner.decision.InputFacts;
+import java.util.Optional;
+import java.util.List;
+import dev.varve.runtime.store.StoredView;
+import dev.varve.api.spi.Fingerprint;
+/**
+ * What a view is made of.
+ *
+ * @param views by name, itself and then those within it
+ * @param sources all that they read besides
+ */
+public record Beneath(Map<String, StoredView> views, List<Source> sources) {
+    public static final Beneath NOTHING = new Beneath(Map.of(), List.of());
+
+    /** The facts of the one table beneath, as those of the view. Another definition makes it another table. */
+    InputFacts facts(String name, InputFacts table, Optional<ExpectedChange> coming) {
+        String stamp = Fingerprint.of(views.values().stream().map(StoredView::stamp));
+        return new InputFacts(
+                name,
+                table.pin().map(pin -> new Pin(pin.id() + "/" + stamp, pin.version(), pin.expiredBefore(), pin.commit())),
+                table.checkpoint(),
+                table.layout(),
+                coming);
+    }
+}
