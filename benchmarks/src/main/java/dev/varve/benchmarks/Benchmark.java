@@ -27,6 +27,8 @@ public final class Benchmark {
                 case "string-ids" ->
                     new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_COUNTS, Workload.Users.STRING);
                 case "migration" -> new MigrationSuite(new Workload(launcher.get(), data)).parquet();
+                case "protect" -> new MigrationSuite(new Workload(launcher.get(), data)).protection();
+                case "cache" -> new ProcessSuite(data).cachedQuery();
                 case "small-shards" -> new MigrationSuite(new Workload(launcher.get(), data)).smallShards();
                 case "refresh" -> new RefreshSuite(new Workload(launcher.get(), data)).run();
                 case "scale" -> new ScaleSuite(new Workload(launcher.get(), data)).run();

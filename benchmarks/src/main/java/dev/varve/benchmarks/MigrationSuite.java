@@ -1,5 +1,10 @@
 package dev.varve.benchmarks;
 
+import dev.varve.api.Concealment;
+import dev.varve.runtime.protect.Keyset;
+import dev.varve.api.spi.Words;
+import dev.varve.api.Varve;
+import dev.varve.api.spi.Named;
 import static dev.varve.api.Varve.*;
 import static dev.varve.api.Varve.job;
 import static dev.varve.api.Varve.migrate;
@@ -17,6 +22,7 @@ import org.apache.spark.sql.Row;
 /** Whole migrations, Varve's with their proof. */
 record MigrationSuite(Workload workload) {
     private static final String WAREHOUSE = "migration";
+    private static final String KEYSET = "BENCHMARK_KEYSET";
     private static final int SMALL_ROWS = 100;
 
     /** A copy is held against a copy, and a rewrite against a rewrite. */
@@ -33,6 +39,31 @@ record MigrationSuite(Workload workload) {
         Measurement timing = time(migration);
         Workload.requireEqual(name, expected, digest());
         Measurement.row(name, baseline, timing, timing.against(baseline));
+    }
+
+    /** One protected column against a plain rewrite. A time counts once the revealed values equal the clear ones. */
+    void protection() throws IOException {
+        Path keyset = workload.fresh("keyset");
+        Keyset.create(keyset);
+        System.setProperty(KEYSET, keyset.toString());
+        Measurement rewrite = time(rewritten());
+        Row clear = Workload.digest(engine().query("SELECT ts, string(user_id), url FROM " + Contest.EVENTS));
+        Measurement.header("Migration of 180 Parquet shards, proven", "Time", "Over a rewrite's");
+        Measurement.row("Rewritten", rewrite, "");
+        for (Named<Concealment> column : List.of(
+                new Named<>("user_id", Concealment.PSEUDONYM),
+                new Named<>("page", Concealment.PSEUDONYM),
+                new Named<>("user_id", Concealment.ENCRYPT),
+                new Named<>("page", Concealment.SEARCHABLE))) {
+            String name = "`" + column.name() + ": " + Words.of(column.value()) + "`";
+            if (Measurement.wanted(name)) {
+                Measurement timing = time(copied().protect(Varve.protect(KEYSET).column(column.name(), column.value())));
+                String revealed = column.name().equals("page") ? "string(user_id), reveal(page)" : "reveal(user_id), page";
+                Workload.requireEqual(name, clear, Workload.digest(engine().query(
+                        "SELECT ts, " + revealed + " FROM " + Contest.EVENTS, job(), Varve.options().keyset(keyset.toString()))));
+                Measurement.row(name, timing, rewrite.against(timing));
+            }
+        }
     }
 
     Migration copied() throws IOException {

@@ -55,6 +55,18 @@ record ProcessSuite(Path data) {
                 "`run` of the shop example, with nothing to do", idle + ", " + idle.against(query) + " as fast");
     }
 
+    /** A query that the cache answers, against one that Spark does and against a run with nothing to do. */
+    void cachedQuery() {
+        String warehouse = data.resolve("shop").toString();
+        String sql = "select country, count(*) from shop.events group by 1 order by 1";
+        Runnable shop = () -> launch(VARVE, "run", ROOT.resolve("examples/shop/job.yaml").toString(), "--warehouse", warehouse);
+        awaitClassData();
+        shop.run();
+        Measurement.header("Whole process", "Time");
+        Measurement.row("`run` of the shop example, with nothing to do", Measurement.of(shop));
+        Measurement.row("`query`, from the cache; in brackets, from Spark", Measurement.of(() -> launch(VARVE, "query", sql, "--warehouse", warehouse)));
+    }
+
     /** Retention and 28-day active users over the usual table. {@code SPARK_SUBMIT} names a stock spark-submit. */
     void againstSubmit(Workload workload) throws IOException {
         Path events = Path.of(URI.create(workload.migrated(Workload.USUAL_DAYS, Workload.Users.LONG)

@@ -1,5 +1,12 @@
 package dev.varve.jobs.deployment;
 
+import dev.varve.api.Job;
+import java.net.URI;
+import dev.varve.api.Varve;
+import org.apache.hadoop.util.functional.RemoteIterators;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.security.AccessControlException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import dev.varve.connectors.storage.Storage;
@@ -157,6 +164,36 @@ class YarnIT extends Sandbox {
     @Test
     void ofTwoRunsThatCommitAtOnceHdfsTakesOne() throws Exception {
         assertThat(Race.run(engine(Race.NO_LOCK), STORAGE, root, () -> {})).isPositive();
+    }
+
+    @Test
+    void hdfsKeepsADatasetFromAllButItsReadersAlsoUnderAStrictUmask() throws Exception {
+        Job job = job("emea.rows", Varve.load(root + "/rows.csv")).dataset("emea", Varve.access().readers("user:ann"));
+        Engine strict = engine(Map.of("fs.permissions.umask-mode", "077")).warehouse(root + "/warehouse");
+        STORAGE.write(new Path(root + "/rows.csv"), "n\n1\n".getBytes(StandardCharsets.UTF_8));
+        onHdfs().run(job);
+        STORAGE.write(new Path(root + "/rows.csv"), "n\n1\n2\n".getBytes(StandardCharsets.UTF_8));
+        assertThat(strict.run(job).table("emea.rows").details()).noneMatch(detail -> detail.contains("restricted"));
+
+        List<Path> files = STORAGE.at(new Path(root), hdfs -> RemoteIterators.toList(hdfs.listFiles(new Path(root + "/warehouse"), true)))
+                .stream().map(FileStatus::getPath).toList();
+        assertThat(readableBy("ann", files)).isNotEmpty().isEqualTo(files.stream().filter(file -> file.toString().contains("/emea/")).toList());
+        assertThat(readableBy("bob", files)).isEmpty();
+    }
+
+    private List<Path> readableBy(String user, List<Path> files) throws IOException, InterruptedException {
+        List<Path> readable = new ArrayList<>();
+        try (FileSystem hdfs = FileSystem.newInstance(URI.create(root), new Configuration(), user)) {
+            for (Path file : files) {
+                try {
+                    hdfs.open(file).close();
+                    readable.add(file);
+                } catch (AccessControlException refused) {
+                    // It is not among them.
+                }
+            }
+        }
+        return readable;
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.varve.jobs.examples;
 
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
@@ -20,9 +21,9 @@ class ManualTest extends Sandbox {
     @Test
     void theExamplesRun() throws IOException {
         FileUtils.copyDirectory(ROOT.resolve("examples/shop").toFile(), folder.toFile());
-        // The page for BigQuery's users has a test of its own.
+        // These pages have tests of their own.
         for (Manual page : Manual.pages()
-                .filter(page -> !page.file().endsWith("from-bigquery.md"))
+                .filter(page -> Stream.of("from-bigquery.md", "erasure.md", "protection.md", "sharing.md").noneMatch(page.file()::endsWith))
                 .toList()) {
             for (String job : page.jobs()) {
                 varve("run", write("example.yaml", job).toString()).ok();

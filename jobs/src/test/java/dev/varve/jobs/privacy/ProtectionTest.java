@@ -48,6 +48,8 @@ class ProtectionTest extends People {
                         "select count_if(has_word(asked, 'Shoes')), count_if(has_word(asked, 'größe blue')),"
                                 + " count_if(has_word(asked, 'shoe')), count_if(email = pseudonym('bob@secret.example')) from app.events"))
                 .containsExactly("2 1 0 1");
+        assertThat(withKey(keyset, "select reveal(text) from `" + files(warehouse(), ".*\\.jsonl").get(0) + "`"))
+                .containsExactly("bob@secret.example,,hats,secret day");
         assertThat(varve("query", "select reveal(asked, 'street') from app.events", "--keyset", keyset).exit()).isEqualTo(3);
 
         assertThat(varve("query", "select reveal(email) from app.events", "--keyset", other).exit()).isEqualTo(2);

@@ -63,16 +63,20 @@ record Eraser(Target target, Protector protector, Requests requests) {
                 + Words.count(found.size(), "file");
     }
 
-    /** The caller holds the table's lock. A table whose ledger is lost has no {@code state}. */
-    void erase(Optional<IngestState> state, Outcome outcome) {
+    /**
+     * The caller holds the table's lock.
+     *
+     * @param stamp what the table is to remember of the requests; with empty text, its next run looks at them again
+     */
+    void erase(String stamp, Outcome outcome) {
+        Optional<IngestState> state = IngestState.of(target);
         target.reached("finding requested rows");
         Map<DataFile, Long> found = search();
-        ErasureFacts facts = requests.facts(state);
-        if (found.isEmpty() && facts.requests().equals(Optional.of(facts.done().requests())) && state.flatMap(IngestState::rules).isPresent()) {
+        if (found.isEmpty() && stamp.equals(requests.facts(state).done().requests()) && state.flatMap(IngestState::rules).isPresent()) {
             return;
         }
         List<DataFile> files = List.copyOf(found.keySet());
-        Optional<IngestState> next = state.map(before -> without(before, files, outcome));
+        Optional<IngestState> next = state.map(before -> without(before, files, stamp, outcome));
         Change change = files.isEmpty() ? target.committer().nothing() : Rewrite.of(target, files, only(target.read(files), false));
         target.committer().erase(change, next.map(Object.class::cast));
         if (!files.isEmpty()) {
@@ -98,7 +102,7 @@ record Eraser(Target target, Protector protector, Requests requests) {
                 .select(col(STORED + ".*"));
     }
 
-    private IngestState without(IngestState before, List<DataFile> files, Outcome outcome) {
+    private IngestState without(IngestState before, List<DataFile> files, String stamp, Outcome outcome) {
         Ledger ledger = before.ledger();
         Digest unproven = before.unproven();
         Map<ListedShard.Slot, Long> counts = new HashMap<>();
@@ -130,7 +134,7 @@ record Eraser(Target target, Protector protector, Requests requests) {
                 before.renames(),
                 unproven,
                 before.altered(),
-                Optional.of(before.erased().orElse(Erased.NOTHING).searched(requests.fingerprint(), counts)),
+                Optional.of(before.erased().orElse(Erased.NOTHING).searched(stamp, counts)),
                 Optional.of(requests.applied()));
     }
 

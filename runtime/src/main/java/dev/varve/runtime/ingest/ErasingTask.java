@@ -117,7 +117,7 @@ public final class ErasingTask implements Task {
         StepProtection.discreetly(step, () -> {
             ingest.run(outcome);
             if (isDue(requests)) {
-                eraser().erase(IngestState.of(target), outcome);
+                eraser().erase(requests.fingerprint(), outcome);
             }
             return outcome;
         });

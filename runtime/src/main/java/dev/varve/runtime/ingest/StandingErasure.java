@@ -57,6 +57,7 @@ public final class StandingErasure {
         requests.check(protector.open(DeltaTables.read(target.session().spark(), past, List.of())));
         restore.run();
         sources.catalog().unpin(target.location());
-        new Eraser(target, protector, requests).erase(IngestState.of(target), outcome);
+        // The past version may also lack rows whose request has since been withdrawn, which only the job can find out.
+        new Eraser(target, protector, requests).erase("", outcome);
     }
 }

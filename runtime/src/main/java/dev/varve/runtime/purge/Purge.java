@@ -83,8 +83,14 @@ public final class Purge {
         return kind.test(task)
                 || task.inputs().stream().anyMatch(name -> {
                     List<Task> writers = tasks.stream().filter(other -> other.target().isReadBy(name)).toList();
-                    return writers.isEmpty() ? wasPurged(name) : writers.stream().anyMatch(writer -> descendsFrom(writer, kind));
+                    return writers.isEmpty() ? wasPurged(name) || isErasedByTheJob(name) : writers.stream().anyMatch(writer -> descendsFrom(writer, kind));
                 });
+    }
+
+    /** It may not be among the selected tables. */
+    private boolean isErasedByTheJob(String name) {
+        return run.job().get(Keys.TABLES).stream()
+                .anyMatch(table -> run.fill(table.name()).equals(name) && table.value().settings().states(Keys.ERASE));
     }
 
     private boolean wasPurged(String name) {
