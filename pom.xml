@@ -93,6 +93,41 @@
         <artifactId>duckdb_jdbc</artifactId>
         <version>1.5.6.0</version>
       </dependency>
+      <dependency>
+        <groupId>org.postgresql</groupId>
+        <artifactId>postgresql</artifactId>
+        <version>42.7.10</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.appengine</groupId>
+        <artifactId>appengine-api-1.0-sdk</artifactId>
+        <version>2.0.38</version>
+      </dependency>
+      <!-- Spark brings what is left out here, and its copies must stay the ones that the launcher runs with. -->
+      <dependency>
+        <groupId>com.google.cloud</groupId>
+        <artifactId>google-cloud-bigtable</artifactId>
+        <version>2.83.0</version>
+        <exclusions>
+          <exclusion><groupId>com.fasterxml.jackson.core</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>com.google.code.findbugs</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>com.google.code.gson</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>com.google.errorprone</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>com.google.guava</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>com.google.j2objc</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>com.google.protobuf</groupId><artifactId>protobuf-java</artifactId></exclusion>
+          <exclusion><groupId>commons-codec</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.checkerframework</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.slf4j</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.threeten</groupId><artifactId>threeten-extra</artifactId></exclusion>
+        </exclusions>
+      </dependency>
+      <!-- Spark shades its own. Bigtable's client refuses one that is older than it was built with. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>4.33.6</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

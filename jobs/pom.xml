@@ -31,6 +31,22 @@
       <version>2.10</version>
     </dependency>
     <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.google.cloud</groupId>
+      <artifactId>google-cloud-bigtable</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.google.cloud</groupId>
+      <artifactId>google-cloud-bigtable-emulator-core</artifactId>
+      <version>0.220.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.4.1</version>
@@ -44,7 +60,6 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
-      <version>42.7.10</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -64,6 +79,12 @@
       <artifactId>json-schema-validator</artifactId>
       <version>1.5.9</version>
       <scope>test</scope>
+    </dependency>
+    <!-- Last, as it announces a JDBC driver that it lacks, and DriverManager loads none after that. -->
+    <dependency>
+      <groupId>com.google.appengine</groupId>
+      <artifactId>appengine-api-1.0-sdk</artifactId>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 
@@ -98,6 +119,16 @@
                 <exclude>META-INF/MANIFEST.MF</exclude>
                 <exclude>**/module-info.class</exclude>
               </excludes>
+            </filter>
+            <!-- The messages of Firestore's exports, without App Engine's services. -->
+            <filter>
+              <artifact>com.google.appengine:appengine-api-1.0-sdk</artifact>
+              <includes>
+                <include>com/google/storage/onestore/**</include>
+                <include>com/google/appengine/repackaged/com/google/common/**</include>
+                <include>com/google/appengine/repackaged/com/google/io/**</include>
+                <include>com/google/appengine/repackaged/com/google/protobuf/**</include>
+              </includes>
             </filter>
           </filters>
           <!-- A platform's Delta comes before the bundled one. Its Kernel, which may be older, must not. -->

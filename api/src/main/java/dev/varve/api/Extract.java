@@ -1,5 +1,6 @@
 package dev.varve.api;
 
+import java.util.Set;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
@@ -15,7 +16,7 @@ public final class Extract extends Value {
 
     /** CSV, JSON lines, Avro or Parquet. By default the name's extension tells, else it is CSV. */
     public Extract format(Format format) {
-        if (format == Format.ORC || format == Format.DELTA) {
+        if (!Set.of(Format.CSV, Format.JSON, Format.AVRO, Format.PARQUET).contains(format)) {
             throw invalid("an extract cannot be " + Words.of(format), "give csv, json, avro or parquet");
         }
         return new Extract(settings.with(Keys.FORMAT, format));

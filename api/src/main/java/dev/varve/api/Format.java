@@ -13,5 +13,17 @@ public enum Format {
     /** ORC files. */
     ORC,
     /** Delta tables. */
-    DELTA
+    DELTA,
+    /** A managed export of Firestore. */
+    FIRESTORE,
+    /** A managed export of Datastore. */
+    DATASTORE,
+    /** A backup of a Firebase Realtime Database. */
+    REALTIME,
+    /** An Avro export of Spanner. */
+    SPANNER,
+    /** An Avro or Parquet export of Bigtable. */
+    BIGTABLE,
+    /** A snapshot of Memorystore or Redis. */
+    RDB
 }

@@ -25,6 +25,24 @@ public abstract sealed class Ingest<I extends Ingest<I>> extends Step<I> permits
         return with(Keys.FORMAT, format);
     }
 
+    /**
+     * Which documents of an export to read: in Firestore a collection's path without ids, such as {@code restaurants/ratings};
+     * in Datastore a kind; in a Realtime Database a path in which a {@code *} stands for any key.
+     */
+    public final I collection(String path) {
+        return with(Keys.COLLECTION, path.replaceAll("^/+|/+$", ""));
+    }
+
+    /** Which table of a Spanner export to read. */
+    public final I table(String name) {
+        return with(Keys.TABLE, name);
+    }
+
+    /** Reads CSV by another program's rules. */
+    public final I dialect(CsvDialect dialect) {
+        return with(Keys.DIALECT, dialect);
+    }
+
     /** The path of a BigQuery schema file, or an inline schema such as {@code name:STRING,age:INT64}. */
     public final I schema(String schema) {
         return with(Keys.SCHEMA, schema);

@@ -1,11 +1,12 @@
 package dev.varve.api;
 
+import java.util.Optional;
 import dev.varve.api.spi.Database;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 
-/** A database that holds shards as tables. Its driver must be on the class path. */
-public final class Jdbc extends Value {
+/** A database that holds shards as tables, or that a table is published to. Its driver must be on the class path. */
+public final class Jdbc extends Publish {
     Jdbc(Settings settings) {
         super(settings);
     }
@@ -20,12 +21,21 @@ public final class Jdbc extends Value {
         return new Jdbc(settings.with(Keys.PASSWORD_ENV, variable));
     }
 
+    /** The table to publish to, such as {@code public.active}. Its letter case counts. */
+    public Jdbc table(String name) {
+        return new Jdbc(settings.with(Keys.TABLE, name));
+    }
+
     Database database() {
+        if (settings.states(Keys.TABLE)) {
+            throw invalid("a migration's jdbc takes no table", "name the tables in from");
+        }
         return new Database(settings.get(Keys.URL), settings.find(Keys.USER), settings.find(Keys.PASSWORD_ENV));
     }
 
     @Override
     public String toString() {
-        return database().toString();
+        return new Database(settings.get(Keys.URL), Optional.empty(), Optional.empty())
+                + settings.find(Keys.TABLE).map(table -> " " + table).orElse("");
     }
 }

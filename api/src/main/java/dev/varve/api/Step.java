@@ -59,6 +59,11 @@ public final S describe(String column, String text) { return adding(Keys.DESCRIP
         return adding(Keys.EXTRACT, extract);
     }
 
+    /** Adds a destination that each run leaves with exactly the table's rows, sending only what changed. */
+    public final S publish(Publish destination) {
+        return adding(Keys.PUBLISH, destination);
+    }
+
     /** Internal. What a run says of how this step was written: each key, here or in a part, that replaced another value. */
     public final List<String> warnings() {
         List<String> warnings = new ArrayList<>(settings.replacements());
@@ -71,6 +76,7 @@ public final S describe(String column, String text) { return adding(Keys.DESCRIP
                 .forEach(lookup -> part.accept("the lookup in " + lookup.settings.get(Keys.FROM), lookup));
         settings.get(Keys.EXTRACT)
                 .forEach(extract -> part.accept("the extract to " + extract.settings.get(Keys.TO), extract));
+        settings.get(Keys.PUBLISH).forEach(destination -> part.accept("publish", destination));
         settings.find(Keys.LAYOUT).ifPresent(layout -> part.accept("the layout", layout));
         return List.copyOf(warnings);
     }

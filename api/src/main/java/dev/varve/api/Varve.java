@@ -65,6 +65,16 @@ public final class Varve {
         return new Jdbc(Settings.NONE.with(Keys.URL, url));
     }
 
+    /** The Redis server at a URL such as {@code redis://cache:6379}, to publish to. */
+    public static Redis redis(String url) {
+        return new Redis(Settings.NONE.with(Keys.URL, url));
+    }
+
+    /** A table in Bigtable, to publish to. */
+    public static Bigtable bigtable(String table) {
+        return new Bigtable(Settings.NONE.with(Keys.TABLE, table));
+    }
+
     /** A group-by over a source. */
     public static AggregateRecipe aggregate(String source) {
         return new AggregateRecipe(from(source));

@@ -1,5 +1,9 @@
 package dev.varve.runtime;
 
+import dev.varve.runtime.source.DirectRead;
+import dev.varve.runtime.upkeep.KeySurveyor;
+import dev.varve.api.report.KeyAdvice;
+import dev.varve.api.Migration;
 import dev.varve.runtime.cache.CachedQuery;
 import dev.varve.runtime.query.ViewParser;
 import java.io.PrintWriter;
@@ -251,6 +255,17 @@ public final class Engine {
                 Varve.options(),
                 (targets, sources) -> Surveyor.advise(
                         targets.existing(targets.named(table).whole().name()).get(0)));
+    }
+
+    /** Says how a key such as {@code {country}#{period}} would spread a table's writes over a Bigtable cluster of so many nodes. */
+    public KeyAdvice adviseKey(String table, String key, int nodes) {
+        return within(Varve.job(), Varve.options(), (targets, sources) -> KeySurveyor.advise(sources.open(table), key, nodes));
+    }
+
+    /** Internal. A migration's shards where they lie, as a query of their pattern has them, but read by the migration's keys. */
+    public Dataset<Row> preview(Migration migration) {
+        return within(Varve.job(), Varve.options(), (targets, sources) -> targets.catalog().session()
+                .handOver(DirectRead.of(targets.catalog(), targets.run(), migration).rows()));
     }
 
     /** The warehouse's tables, by name. One that cannot be read is left out, with a warning in the log. It needs no Spark. */

@@ -1,5 +1,9 @@
 package dev.varve.api.spi;
 
+import dev.varve.api.CsvDialect;
+import dev.varve.api.Bigtable;
+import dev.varve.api.Publish;
+import dev.varve.api.Redis;
 import dev.varve.api.ViewStep;
 import dev.varve.api.Access;
 import dev.varve.api.Erasure;
@@ -117,7 +121,8 @@ public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults fo
             list("extract", in("Files to write when the table changes.", Step.class));
     public static final Key<String> DESCRIPTION = key("description", in("What the table holds, as Delta's own comment.", Step.class));
 public static final Key<List<Named<String>>> DESCRIPTIONS = list("descriptions", in("What its columns hold, by name.", Step.class).also("describe"));
-public static final Key<Integer> REVISION = key("revision", in("Raise it when a UDF changes.", Step.class));
+public static final Key<List<Publish>> PUBLISH = list("publish", in("Destinations to keep equal to the table.", Step.class));
+    public static final Key<Integer> REVISION = key("revision", in("Raise it when a UDF changes.", Step.class));
 
     // What a layout leaves out depends on the table, so these have no defaults.
     public static final Key<Partitioning> PARTITION = key(
@@ -264,9 +269,15 @@ public static final Key<Extent> OVER =
             "format",
             flag(
                     "FORMAT",
-                    "csv, json, avro, parquet, orc or delta. Default: by extension, else by content.",
+                    "csv, json, avro, parquet, orc, delta, firestore, datastore, realtime, spanner, bigtable or rdb. Default: by name, else by content.",
                     Ingest.class),
             flag("FORMAT", "csv, json, avro or parquet. Default: by extension, else csv.", Extract.class));
+    public static final Key<String> COLLECTION = key("collection", flag("PATH", "Which collection, kind or path of an export to read, if it has several.", Ingest.class));
+    public static final Key<String> TABLE = key("table",
+            flag("NAME", "Which table of a Spanner export to read, if it has several.", Ingest.class),
+            in("Under publish, the table to keep there: public.active.", Jdbc.class),
+            OPENING.in("The table to keep there.", Bigtable.class));
+    public static final Key<CsvDialect> DIALECT = key("dialect", flag("mysql", "Read CSV as MySQL and Cloud SQL write it.", Ingest.class));
     public static final Key<String> SCHEMA = key(
             "schema",
             flag("SCHEMA", "A BigQuery schema file, or name:TYPE,...", Ingest.class),
@@ -330,10 +341,17 @@ public static final Key<String> DELIMITER = key(
             keyOr("gaps", Gaps.REPORT, flag("report|fail", "What to do when shards are missing.", Migration.class));
     public static final Key<Database> JDBC = key("jdbc", in("Where the shards are tables.", Migration.class));
     public static final Key<String> URL =
-            key("url", OPENING.flag("URL", "The database whose tables are the shards.", Jdbc.class));
-    public static final Key<String> USER = key("user", flag("NAME", "The user to connect as.", Jdbc.class));
+            key("url", OPENING.flag("URL", "The database's JDBC URL.", Jdbc.class), OPENING.in("The server: redis://cache:6379/0, or rediss:// for TLS.", Redis.class));
+    public static final Key<String> USER = key("user", flag("NAME", "The user to connect as.", Jdbc.class), in("The user to connect as.", Redis.class));
     public static final Key<String> PASSWORD_ENV =
-            key("passwordEnv", flag("NAME", "The environment variable that holds the password.", Jdbc.class));
+            key("passwordEnv", flag("NAME", "The environment variable that holds the password.", Jdbc.class), in("The environment variable that holds the password.", Redis.class));
+
+    public static final Key<String> PROJECT = key("project", REQUIRED.in("The Google Cloud project.", Bigtable.class));
+    public static final Key<String> INSTANCE = key("instance", REQUIRED.in("The Bigtable instance.", Bigtable.class));
+    public static final Key<String> FAMILY = key("family", REQUIRED.in("The column family that takes the cells.", Bigtable.class));
+    public static final Key<String> ROW_KEY = key("key", REQUIRED.in("Each row's key, with columns in braces.", Redis.class, Bigtable.class));
+    public static final Key<Integer> SALT = key("salt", in("How many buckets to spread the keys over.", Bigtable.class));
+    public static final Key<String> EMULATOR = key("emulator", in("An emulator's host:port, in place of Google's service.", Bigtable.class));
 
     private Keys() {}
 

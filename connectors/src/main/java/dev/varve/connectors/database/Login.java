@@ -1,5 +1,9 @@
 package dev.varve.connectors.database;
 
+import org.slf4j.LoggerFactory;
+import java.util.Iterator;
+import java.util.ServiceConfigurationError;
+import java.io.Serializable;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Database;
@@ -16,70 +20,91 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** The way into a database. Nothing that it prints or throws has the password or the URL's parameters. */
-public final class Login {
+public final class Login implements Serializable {
+    private static final long serialVersionUID = 1;
+
     /** Work on a connection. */
     public interface Inquiry<T> {
         T on(Connection connection) throws SQLException;
     }
 
-    private final Database database;
-    private final Driver driver;
+    private final String url;
+    private final String shown;
     private final Properties properties = new Properties();
 
+    /** Throws if the password's variable is not set, or the driver is missing. */
     public Login(Database database) {
-        this.database = database;
+        url = database.url();
+        shown = database.toString();
         database.user().ifPresent(user -> properties.setProperty("user", user));
-        database.passwordEnv()
-                .ifPresent(variable -> properties.setProperty(
-                        "password",
-                        Optional.ofNullable(System.getenv(variable))
-                                .orElseThrow(() -> new VarveException(
-                                        ErrorCode.INVALID_JOB,
-                                        "the environment variable that passwordEnv names is not set",
-                                        "give the variable's name, not the password, and export it"))));
-        this.driver = driver(database);
+        password(database).ifPresent(password -> properties.setProperty("password", password));
+        driver();
+    }
+
+    /** The value of the variable that {@code passwordEnv} names, if it names one. */
+    public static Optional<String> password(Database database) {
+        return database.passwordEnv().map(variable -> Optional.ofNullable(System.getenv(variable))
+                .orElseThrow(() -> new VarveException(
+                        ErrorCode.INVALID_JOB,
+                        "the environment variable that passwordEnv names is not set",
+                        "give the variable's name, not the password, and export it")));
     }
 
     /** DriverManager would not see a driver that came with spark-submit's --jars. */
-    private static Driver driver(Database database) {
-        for (Driver driver : ServiceLoader.load(Driver.class)) {
+    private Driver driver() {
+        for (Iterator<Driver> drivers = ServiceLoader.load(Driver.class).iterator(); ; ) {
             try {
-                if (driver.acceptsURL(database.url())) {
+                if (!drivers.hasNext()) {
+                    break;
+                }
+                Driver driver = drivers.next();
+                if (driver.acceptsURL(url)) {
                     return driver;
                 }
+            } catch (ServiceConfigurationError e) {
+                // App Engine's SDK, for one, announces a driver that it does not have.
+                LoggerFactory.getLogger(Login.class).debug("a JDBC driver cannot be loaded", e);
             } catch (SQLException e) {
-                throw new VarveException(ErrorCode.INVALID_JOB, database + " is no valid JDBC URL", "check url");
+                throw new VarveException(ErrorCode.INVALID_JOB, shown + " is no valid JDBC URL", "check url");
             }
         }
         throw new VarveException(
                 ErrorCode.INVALID_JOB,
-                "no JDBC driver on the class path takes " + database,
+                "no JDBC driver on the class path takes " + shown,
                 "add the driver's jar with VARVE_CLASSPATH, or with spark-submit's --jars");
     }
 
     /** {@code purpose} is what cannot be done if this fails, such as "list the tables". */
     public <T> T ask(String purpose, Inquiry<T> inquiry) {
-        try (Connection connection = driver.connect(database.url(), properties)) {
+        try (Connection connection = driver().connect(url, properties)) {
             return inquiry.on(connection);
         } catch (SQLException e) {
+            // These states are of values that the database cannot hold.
+            boolean misfit = String.valueOf(e.getSQLState()).matches("(22|54)...");
             throw new VarveException(
-                    ErrorCode.RUN_FAILED,
-                    "cannot " + purpose + " of " + database + ": "
-                            + String.valueOf(e.getMessage()).replace(database.url(), database.toString()),
-                    "check url, user and passwordEnv");
+                    misfit ? ErrorCode.BAD_DATA : ErrorCode.RUN_FAILED,
+                    "cannot " + purpose + " of " + shown + ": "
+                            + String.valueOf(e.getMessage()).replace(url, shown).lines().findFirst().orElse(""),
+                    misfit ? "correct such values, or leave them out" : "check that it is up, and check url, user and passwordEnv");
         }
     }
 
     /** The rows of a table or a query in brackets, with a task for each condition. */
     Dataset<Row> read(SparkSession spark, String source, List<String> conditions, Map<String, String> options) {
         return spark.read()
-                .option("driver", driver.getClass().getName())
+                .option("driver", driver().getClass().getName())
                 .options(options)
-                .jdbc(database.url(), source, conditions.toArray(String[]::new), properties);
+                .jdbc(url, source, conditions.toArray(String[]::new), properties);
     }
 
     /** A name as Spark writes it in its queries to this database. */
     String quotedBySpark(String name) {
-        return org.apache.spark.sql.jdbc.JdbcDialects.get(database.url()).quoteIdentifier(name);
+        return org.apache.spark.sql.jdbc.JdbcDialects.get(url).quoteIdentifier(name);
+    }
+
+
+    @Override
+    public String toString() {
+        return shown;
     }
 }

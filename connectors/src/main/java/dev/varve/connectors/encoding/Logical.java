@@ -1,5 +1,6 @@
 package dev.varve.connectors.encoding;
 
+import java.time.Instant;
 import dev.varve.api.spi.Type;
 import java.io.Serializable;
 import java.math.BigDecimal;
@@ -41,6 +42,10 @@ public record Logical(Logical.Kind kind, Type type, int scale, Type former) impl
         SQL_TIME,
         /** Text that a database prints for a time of day. */
         SQL_CLOCK,
+        /** A timestamp in RFC 3339. */
+        INSTANT,
+        /** A numeric of Spanner's PostgreSQL dialect: a byte that is 1 for NaN, and else a scale and the digits. */
+        SPANNER_NUMERIC,
         /** A number of fractions of a second since midnight. */
         TIME_OF_DAY,
         /** A number of nanoseconds from 1970. */
@@ -138,7 +143,8 @@ public record Logical(Logical.Kind kind, Type type, int scale, Type former) impl
     /** A value as text, with all that it says. */
     public String spell(Object stored) {
         return switch (kind) {
-            case NOTHING, SPELLED, SQL_TIME, SQL_CLOCK -> stored.toString();
+            case NOTHING, SPELLED, SQL_TIME, SQL_CLOCK, INSTANT -> stored.toString();
+            case SPANNER_NUMERIC -> spannerNumeric((byte[]) stored);
             case TIME_OF_DAY -> {
                 long nanos = BigDecimal.valueOf(((Number) stored).longValue(), scale)
                         .movePointRight(9)
@@ -171,6 +177,7 @@ public record Logical(Logical.Kind kind, Type type, int scale, Type former) impl
 
     private LocalDateTime time(Object stored) {
         return switch (kind) {
+            case INSTANT -> LocalDateTime.ofInstant(Instant.parse(stored.toString()), ZoneOffset.UTC);
             case NANOS -> LocalDate.EPOCH.atStartOfDay().plusNanos((Long) stored);
             case INT96 -> {
                 ByteBuffer bytes = little(stored);
@@ -203,6 +210,17 @@ public record Logical(Logical.Kind kind, Type type, int scale, Type former) impl
                 .putLong(seconds)
                 .putInt(nanos)
                 .array();
+    }
+
+    private static String spannerNumeric(byte[] bytes) {
+        if (bytes.length == 1 && bytes[0] == 1) {
+            return "NaN";
+        }
+        int header = 1 + Integer.BYTES;
+        if (bytes.length <= header || bytes[0] != 0) {
+            throw new IllegalArgumentException();
+        }
+        return new BigDecimal(new BigInteger(bytes, header, bytes.length - header), ByteBuffer.wrap(bytes).getInt(1)).toPlainString();
     }
 
     private static float half(short bits) {

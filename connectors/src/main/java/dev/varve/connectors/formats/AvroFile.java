@@ -92,6 +92,11 @@ final class AvroFile implements TypedFile {
                 : Part.Access.LIBRARY;
     }
 
+    /** The schema as the file states it. */
+    Schema declared() {
+        return rowSchema;
+    }
+
     private boolean isRecord() {
         return reader.getSchema().getType() == Schema.Type.RECORD;
     }

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 record FolderColumns(TextOptions options) {
     /** A part with the columns of its folders, less those that the file has itself. */
     Part add(Part part, Map<String, String> folders) {
-        if (folders.isEmpty() || part.file().size() == 0) {
+        if (folders.isEmpty() || !part.mayHaveRows()) {
             return part;
         }
         Set<String> own = part.schema().names().stream().map(Identities::family).collect(Collectors.toSet());
@@ -49,8 +49,7 @@ record FolderColumns(TextOptions options) {
                 new Type.Struct(members),
                 part.stored(),
                 part.access(),
-                part.remarks(),
-                added);
+                part.remarks(), added, part.collections());
     }
 
     /** Fills in the folders' values, in rows that are tagged with their file's place in {@code parts}. */

@@ -1,5 +1,8 @@
 package dev.varve.connectors.formats;
 
+import dev.varve.connectors.text.RecordFile;
+import java.io.IOException;
+import java.util.TreeMap;
 import dev.varve.api.Format;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Type;
@@ -17,6 +20,7 @@ import java.util.Map;
  * @param schema its fields under their own names, then those of its folders
  * @param stored for a format with types of its own, the schema that it is read with
  * @param folders the values of the columns that only the names of its folders have
+ * @param collections for a file of documents, how many it has in each collection
  */
 public record Part(
         StoredFile file,
@@ -25,8 +29,7 @@ public record Part(
         StoredSchema stored,
         Access access,
         List<Remark> remarks,
-        Map<String, String> folders)
-        implements Serializable {
+        Map<String, String> folders, Map<String, Long> collections) implements Serializable {
     /** How a file's rows get into a table. */
     public enum Access {
         /** Every Delta reader reads it alike, so it may be copied. */
@@ -37,16 +40,42 @@ public record Part(
         LIBRARY
     }
 
-    static Part ofText(StoredFile file, Format format, Type.Struct schema, List<Remark> remarks) {
-        return new Part(file, format, schema, StoredSchema.EMPTY, Access.LIBRARY, remarks, Map.of());
+    static Part ofEmpty(StoredFile file) {
+        return new Part(file, Format.JSON, Type.Struct.EMPTY, StoredSchema.EMPTY, Access.LIBRARY, List.of(), Map.of(), Map.of());
     }
 
-    static Part ofTyped(StoredFile file, Format format, StoredSchema stored, Access access) {
-        return new Part(file, format, stored.type(), stored, access, List.of(), Map.of());
+    /** Reads every record. */
+    static Part of(StoredFile file, Format format, RecordFile records) throws IOException {
+        Type.Struct schema = records.profile();
+        return new Part(file, format, schema, StoredSchema.EMPTY, Access.LIBRARY, records.remarks(), Map.of(), records.collections());
     }
 
+    static Part of(StoredFile file, Format format, TypedFile typed) {
+        StoredSchema stored = typed.schema();
+        return new Part(file, format, stored.type(), stored, typed.access(), typed.remarks(), Map.of(), Map.of());
+    }
+
+    /** The number of documents in each collection of some files. */
+    public static Map<String, Long> collections(List<Part> parts) {
+        Map<String, Long> sizes = new TreeMap<>();
+        parts.forEach(part -> part.collections.forEach((name, size) -> sizes.merge(name, size, Long::sum)));
+        return sizes;
+    }
+
+    /** Whether its records come without a schema. */
     public boolean isText() {
-        return format == Format.CSV || format == Format.JSON;
+        return isText(format);
+    }
+
+    static boolean isText(Format format) {
+        return format == Format.CSV
+                || format == Format.JSON
+                || DatabaseExport.of(format).filter(DatabaseExport.OfDocuments.class::isInstance).isPresent();
+    }
+
+    /** A file of other collections' documents need not be read again. */
+    boolean mayHaveRows() {
+        return file.size() > 0 && (collections.isEmpty() || !schema.members().isEmpty());
     }
 
     /** Whether the file can be one of a table's as it is. */

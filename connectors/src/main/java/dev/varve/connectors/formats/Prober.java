@@ -1,7 +1,8 @@
 package dev.varve.connectors.formats;
 
+import java.util.Base64;
+import dev.varve.connectors.text.RecordFile;
 import dev.varve.api.Format;
-import dev.varve.api.spi.Type;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.storage.StoredFile;
 import dev.varve.connectors.text.TextFile;
@@ -10,31 +11,40 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
-import java.util.List;
 import org.apache.spark.util.SerializableConfiguration;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Learns one file's format and schema, on an executor. A text file is read to its end, so its types come from every
  * value.
- *
- * @param stated the format that the user gave, if any
+ 
  * @param strict whether the first bad record is an error; otherwise they are dealt with when rows are read
  */
-record Prober(SerializableConfiguration configuration, @Nullable Format stated, TextOptions options, boolean strict)
+record Prober(SerializableConfiguration configuration,  TextOptions options, boolean strict)
         implements Serializable {
-    Part probe(StoredFile file) {
-        if (file.size() == 0) {
-            return Part.ofText(file, Format.JSON, Type.Struct.EMPTY, List.of());
+    Part probe(Manifest.Entry entry) {
+        StoredFile file = entry.file();
+        Format format = entry.format() != null ? entry.format() : FileNames.format(file.path().getName()).orElse(null);
+        // Whether a file of an export may be empty is for its own reader to say.
+        if (file.size() == 0 && (format == null || DatabaseExport.of(format).isEmpty())) {
+            return Part.ofEmpty(file);
         }
         try {
-            Format format = stated != null
-                    ? stated
-                    : FileNames.format(file.path().getName()).orElse(null);
+            if (entry.md5() != null) {
+                checkMd5(file, entry.md5());
+            }
             format = format != null ? format : sniff(file);
-            return format == Format.CSV || format == Format.JSON ? text(file, format) : typed(file, format);
+            return Part.isText(format) ? text(file, format) : typed(file, format);
         } catch (IOException e) {
             throw TextFile.explain(file, options, e);
+        }
+    }
+
+    private void checkMd5(StoredFile file, String expected) throws IOException {
+        try (InputStream bytes = file.open(configuration.value())) {
+            String found = Base64.getEncoder().encodeToString(org.apache.commons.codec.digest.DigestUtils.md5(bytes));
+            if (!found.equals(expected)) {
+                throw file.damaged("its MD5 is " + found + ", and its manifest says " + expected);
+            }
         }
     }
 
@@ -53,18 +63,21 @@ record Prober(SerializableConfiguration configuration, @Nullable Format stated, 
     }
 
     private Part text(StoredFile file, Format format) throws IOException {
-        try (TextFile text = TextFile.open(configuration.value(), file, format, options, bad -> {
+        try (RecordFile text = TextRows.open(configuration.value(), file, format, options, bad -> {
             if (strict) {
                 throw bad.toError();
             }
         })) {
-            return Part.ofText(file, format, text.profile(), text.remarks());
+            return Part.of(file, format, text);
         }
     }
 
     private Part typed(StoredFile file, Format format) {
         try (TypedFile typed = TypedFile.open(configuration.value(), file, format)) {
-            return Part.ofTyped(file, format, typed.schema(), typed.access());
+            if (DatabaseExport.of(format).orElse(null) instanceof DatabaseExport.OfRows export) {
+                export.check(configuration.value(), file);
+            }
+            return Part.of(file, format, typed);
         } catch (Exception e) {
             throw TypedFile.unreadable(file, format, e);
         }

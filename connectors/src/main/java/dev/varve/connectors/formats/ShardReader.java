@@ -101,18 +101,19 @@ public final class ShardReader {
     /** Opens all the shards in one Spark job. */
     public List<Opened> open(List<Shard> shards) {
         Prober prober = new Prober(
-                configuration, ingest.find(Keys.FORMAT).orElse(null), options, ingest.get(Keys.MAX_BAD_RECORDS) == 0);
-        List<StoredFile> files =
-                shards.stream().flatMap(shard -> shard.files().stream()).toList();
+                configuration,  options, ingest.get(Keys.MAX_BAD_RECORDS) == 0);
+        List<Manifest> manifests = shards.stream().map(shard -> Manifest.of(configuration.value(), shard, ingest)).toList();
+        List<Manifest.Entry> files = manifests.stream().flatMap(manifest -> manifest.entries().stream()).toList();
         Iterator<Part> parts = files.isEmpty()
                 ? Collections.emptyIterator()
-                : PlainObjects.collect(distribute(spark, files, file -> file).map(prober::probe)).iterator();
+                : PlainObjects.collect(distribute(spark, files, Manifest.Entry::file).map(prober::probe)).iterator();
         List<Opened> opened = new ArrayList<>();
         for (Shard shard : shards) {
-            List<Part> own = shard.files().stream()
-                    .map(file -> new FolderColumns(options)
-                            .add(parts.next(), shard.folders().getOrDefault(file, Map.of())))
+            Manifest manifest = manifests.get(opened.size());
+            List<Part> own = manifest.entries().stream()
+                    .map(entry -> new FolderColumns(options).add(parts.next(), shard.folders().getOrDefault(entry.file(), Map.of())))
                     .toList();
+            manifest.checkCount(shard, own);
             Optional<StoredRows> table = shard.table().map(rows -> rows.apply(spark));
             opened.add(
                     new Opened(shard, table.map(rows -> rows.schema().type()).orElseGet(() -> union(own)), own, table));
@@ -135,7 +136,7 @@ public final class ShardReader {
                             shard.shard().name(),
                             naming,
                             schema)));
-            shard.parts().stream().filter(part -> part.file().size() > 0).forEach(part -> alike.computeIfAbsent(
+            shard.parts().stream().filter(Part::mayHaveRows).forEach(part -> alike.computeIfAbsent(
                             new Kind(
                                     Optional.of(part.format()).filter(unused -> !part.isText()),
                                     part.stored(),

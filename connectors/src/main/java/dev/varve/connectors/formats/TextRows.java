@@ -1,5 +1,11 @@
 package dev.varve.connectors.formats;
 
+import java.util.function.Consumer;
+import dev.varve.connectors.text.RecordFile;
+import dev.varve.connectors.storage.StoredFile;
+import org.apache.hadoop.conf.Configuration;
+import dev.varve.api.Format;
+import dev.varve.connectors.text.DocumentFile;
 import com.google.common.collect.AbstractIterator;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Type;
@@ -18,7 +24,7 @@ import org.apache.spark.util.SerializableConfiguration;
 import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
-/** Reads text files as rows, on an executor. Each row ends with its file's tag. */
+/** Reads text files and documents as rows, on an executor. Each row ends with its file's tag. */
 record TextRows(
         SerializableConfiguration configuration,
         TextOptions options,
@@ -31,12 +37,12 @@ record TextRows(
     @Override
     public Iterator<InternalRow> call(FileTask task) {
         try {
-            TextFile text = TextFile.open(configuration.value(), task.file(), task.format(), options, this::reject);
+            RecordFile text = open(configuration.value(), task.file(), task.format(), options, this::reject);
             // Reaching the end closes the file too; this is for a task that stops early.
-            AtomicReference<@Nullable TextFile> open = new AtomicReference<>(text);
+            AtomicReference<@Nullable RecordFile> open = new AtomicReference<>(text);
             TaskContext.get().addTaskCompletionListener((TaskCompletionListener)
                     context -> org.apache.commons.io.IOUtils.closeQuietly(open.get()));
-            TextFile.Cursor cursor = text.rows(columns, naming);
+            RecordFile.Cursor cursor = text.rows(columns, naming);
             return new AbstractIterator<>() {
                 @Override
                 protected @Nullable InternalRow computeNext() {
@@ -57,6 +63,13 @@ record TextRows(
         } catch (IOException e) {
             throw TextFile.explain(task.file(), options, e);
         }
+    }
+
+    static RecordFile open(Configuration configuration, StoredFile file, Format format, TextOptions options, Consumer<BadRecord> rejected)
+            throws IOException {
+        return DatabaseExport.of(format).orElse(null) instanceof DatabaseExport.OfDocuments export
+                ? new DocumentFile(file, export.open(configuration, file, options), options, rejected)
+                : TextFile.open(configuration, file, format, options, rejected);
     }
 
     private void reject(BadRecord record) {

@@ -1,5 +1,7 @@
 package dev.varve.connectors.formats;
 
+import java.util.List;
+import dev.varve.connectors.text.Remark;
 import dev.varve.api.Format;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -20,8 +22,42 @@ interface TypedFile extends Closeable {
             case PARQUET -> new ParquetFile(configuration, file);
             case AVRO -> new AvroFile(configuration, file);
             case ORC -> new OrcFile(configuration, file);
-            default -> throw new IOException("it has no _delta_log folder");
+            default -> {
+                if (DatabaseExport.of(format).orElse(null) instanceof DatabaseExport.OfRows export) {
+                    yield export.open(configuration, file);
+                }
+                throw new IOException("it has no _delta_log folder");
+            }
         };
+    }
+
+    /** Gives rows one by one, and null at the end. */
+    interface Cursor {
+        @Nullable
+        InternalRow next() throws IOException;
+    }
+
+    /** A file of a database's export, whose rows are made of those of {@code source}. */
+    record OfExport(StoredSchema schema, List<Remark> remarks, Cursor rows, Closeable source) implements TypedFile {
+        @Override
+        public Part.Access access() {
+            return Part.Access.LIBRARY;
+        }
+
+        @Override
+        public @Nullable InternalRow next() throws IOException {
+            return rows.next();
+        }
+
+        @Override
+        public void close() throws IOException {
+            source.close();
+        }
+    }
+
+    /** What deserves a warning. */
+    default List<Remark> remarks() {
+        return List.of();
     }
 
     StoredSchema schema();

@@ -1,5 +1,6 @@
 package dev.varve.connectors.shards;
 
+import java.util.function.Predicate;
 import com.google.common.base.Splitter;
 import dev.varve.api.Grain;
 import dev.varve.api.error.ErrorCode;
@@ -91,28 +92,25 @@ public final class FileLister {
         return new Listing(shards, nearMisses);
     }
 
-    /** Each file, at any depth, as a shard of its own. A Delta table is one. */
-    public List<Shard> files() {
+    /** Each file, at any depth, as a shard of its own. A Delta table is one, and so is a folder that one of its files claims. */
+    public List<Shard> files(Predicate<String> claimsFolder) {
         List<Shard> shards = new ArrayList<>();
-        matches().forEach((name, status) -> {
-            if (folders.isDeltaTable(status)) {
-                shards.add(shard(shownRoot + name, Storage.display(status.getPath()), Days.NONE, List.of(status)));
-            } else {
-                parts(status)
-                        .forEach(part -> shards.add(shard(
-                                shownRoot
-                                        + name
-                                        + part.getPath()
-                                                .toString()
-                                                .substring(status.getPath()
-                                                        .toString()
-                                                        .length()),
-                                Storage.display(part.getPath()),
-                                Days.NONE,
-                                List.of(part))));
-            }
-        });
+        matches().forEach((name, status) -> wholes(status, claimsFolder, true)
+                .forEach(whole -> shards.add(shard(
+                        shownRoot + name + whole.getPath().toString().substring(status.getPath().toString().length()),
+                        Storage.display(whole.getPath()),
+                        Days.NONE,
+                        List.of(whole)))));
         return shards;
+    }
+
+    private Stream<FileStatus> wholes(FileStatus entry, Predicate<String> claimsFolder, boolean named) {
+        if (!entry.isDirectory()
+                || (named && folders.isDeltaTable(entry))
+                || folders.list(entry.getPath()).stream().anyMatch(file -> claimsFolder.test(file.getPath().getName()))) {
+            return Stream.of(entry);
+        }
+        return entries(entry).flatMap(part -> wholes(part, claimsFolder, false));
     }
 
     private Map<String, FileStatus> matches() {
@@ -196,9 +194,10 @@ public final class FileLister {
     }
 
     private Stream<FileStatus> parts(FileStatus entry) {
-        if (!entry.isDirectory()) {
-            return Stream.of(entry);
-        }
+        return entry.isDirectory() ? entries(entry).flatMap(this::parts) : Stream.of(entry);
+    }
+
+    private Stream<FileStatus> entries(FileStatus entry) {
         if (folders.isDeltaTable(entry)) {
             throw new VarveException(
                     ErrorCode.INVALID_JOB,
@@ -206,7 +205,6 @@ public final class FileLister {
                     "name it by itself, or move it away");
         }
         return folders.list(entry.getPath()).stream()
-                .filter(part -> !FileNames.isHidden(part.getPath().getName()))
-                .flatMap(this::parts);
+                .filter(part -> !FileNames.isHidden(part.getPath().getName()));
     }
 }

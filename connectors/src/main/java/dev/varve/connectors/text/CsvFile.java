@@ -158,7 +158,7 @@ final class CsvFile extends TextFile {
                             row[places[i]] = values.read(cells.get(i), column.type(), column);
                         }
                     }
-                    return complete(row, columns);
+                    return complete(row, columns, options);
                 } catch (Misfit misfit) {
                     reject(cells, misfit);
                 }

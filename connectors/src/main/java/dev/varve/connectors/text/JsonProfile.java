@@ -1,5 +1,7 @@
 package dev.varve.connectors.text;
 
+import java.util.Set;
+import java.util.LinkedHashSet;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
 import dev.varve.api.error.ErrorCode;
@@ -21,6 +23,7 @@ final class JsonProfile {
     private final Moments moments;
     private final int depth;
     private final Profile scalars;
+    private final Set<Type> declared = new LinkedHashSet<>();
     private @Nullable Map<String, JsonProfile> fields;
     private @Nullable JsonProfile elements;
     private List<String> lastKeys = List.of();
@@ -43,6 +46,8 @@ final class JsonProfile {
         } else if (node.isArray()) {
             elements = elements == null ? new JsonProfile(moments, depth + 1) : elements;
             node.forEach(elements::add);
+        } else if (node instanceof TypedNode typed) {
+            declared.add(typed.shape());
         } else if (node.isTextual()) {
             scalars.addString(node.asText());
         } else {
@@ -97,11 +102,10 @@ final class JsonProfile {
         if (unbounded) {
             return Type.Scalar.JSON;
         }
-        List<Type> shapes = Stream.of(
+        List<Type> shapes = Stream.concat(declared.stream(), Stream.of(
                         fields == null ? Type.Scalar.NULL : struct(fields),
                         elements == null ? Type.Scalar.NULL : new Type.ListOf(elements.type()),
-                        scalars.type())
-                .filter(shape -> shape != Type.Scalar.NULL)
+                        scalars.type())).filter(shape -> shape != Type.Scalar.NULL)
                 .map(Type.class::cast)
                 .toList();
         return shapes.isEmpty() ? Type.Scalar.NULL : shapes.size() == 1 ? shapes.get(0) : new Type.AnyOf(shapes);

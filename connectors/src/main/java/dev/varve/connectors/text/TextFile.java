@@ -1,5 +1,6 @@
 package dev.varve.connectors.text;
 
+import dev.varve.api.CsvDialect;
 import dev.varve.api.Compression;
 import dev.varve.api.Format;
 import dev.varve.api.error.ErrorCode;
@@ -12,7 +13,6 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.storage.StoredFile;
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
-import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,7 +33,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /** One CSV or JSON-lines file, open for a single pass: either to learn its schema, or to read its rows. */
-public abstract sealed class TextFile implements Closeable permits CsvFile, JsonFile {
+public abstract sealed class TextFile implements RecordFile permits CsvFile, JsonFile, MySqlFile {
 
     final StoredFile file;
     final TextOptions options;
@@ -76,7 +76,7 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
         try {
             return format == Format.JSON
                     ? new JsonFile(file, bytes, options, rejected)
-                    : new CsvFile(file, bytes, options, rejected);
+                    : options.dialect() == CsvDialect.MYSQL ? new MySqlFile(file, bytes, options, rejected) : new CsvFile(file, bytes, options, rejected);
         } catch (IOException | RuntimeException e) {
             bytes.close();
             throw e;
@@ -87,7 +87,7 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
     public static InputStream unpacked(Configuration configuration, StoredFile file, TextOptions options)
             throws IOException {
         InputStream bytes =
-                new BufferedInputStream(file.path().getFileSystem(configuration).open(file.path()));
+                new BufferedInputStream(file.open(configuration));
         bytes.mark(2);
         boolean gzipped = (bytes.read() | bytes.read() << 8) == GZIPInputStream.GZIP_MAGIC;
         bytes.reset();
@@ -96,25 +96,19 @@ public abstract sealed class TextFile implements Closeable permits CsvFile, Json
                 : bytes;
     }
 
-    /** Reads every record, to learn the file's fields under their own names. */
-    public abstract Type.Struct profile() throws IOException;
 
-    /** What deserves a warning. Known once the file has been profiled. */
+
+    @Override
     public final List<Remark> remarks() {
         return remarks;
     }
 
-    /** Reads records as rows. */
-    public interface Cursor {
-        /** The next good record, as the columns' values and one free place after them; or null at the end. */
-        @Nullable
-        Object @Nullable [] next() throws IOException;
-    }
 
-    public abstract Cursor rows(Type.Struct columns, Naming naming);
+
+
 
     /** Passes on a record's values, unless a required one is missing. */
-    final @Nullable Object[] complete(@Nullable Object[] row, Type.Struct columns) throws Misfit {
+    static @Nullable Object[] complete(@Nullable Object[] row, Type.Struct columns, TextOptions options) throws Misfit {
         for (int i = 0; !options.required().isEmpty() && i < columns.members().size(); i++) {
             String name = columns.members().get(i).name();
             if (row[i] == null && options.required().contains(SafeNames.fold(name))) {

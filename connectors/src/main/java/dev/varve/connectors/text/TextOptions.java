@@ -1,5 +1,6 @@
 package dev.varve.connectors.text;
 
+import dev.varve.api.CsvDialect;
 import dev.varve.api.spi.Redaction;
 import dev.varve.api.Compression;
 import dev.varve.api.error.ErrorCode;
@@ -32,7 +33,7 @@ public record TextOptions(
         List<String> dateFormats,
         List<String> timestampFormats,
         @Nullable Character decimalMark,
-        boolean discreet)
+        boolean discreet, @Nullable CsvDialect dialect, @Nullable String collection)
         implements Serializable {
     /** A message about the input, without its values if the step protects any. */
     public String shown(String message) {
@@ -70,6 +71,6 @@ public record TextOptions(
                 ingest.get(Keys.DATE_FORMAT),
                 ingest.get(Keys.TIMESTAMP_FORMAT),
                 ingest.find(Keys.DECIMAL_MARK).orElse(null),
-                ingest.states(Keys.PROTECT));
+                ingest.states(Keys.PROTECT), ingest.find(Keys.DIALECT).orElse(null), ingest.find(Keys.COLLECTION).orElse(null));
     }
 }

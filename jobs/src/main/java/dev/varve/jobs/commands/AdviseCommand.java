@@ -1,5 +1,11 @@
 package dev.varve.jobs.commands;
 
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.KeyAdvice;
+import java.util.Objects;
+import dev.varve.api.error.ErrorCode;
+import picocli.CommandLine.Option;
+import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.api.report.Advice;
@@ -12,15 +18,48 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "advise",
-        description = "Recommend a layout for a table, with reasons. It changes nothing.",
-        footer = "  varve advise app.events")
+        description = "Recommend a layout for a table, or a salt for its Bigtable key, with reasons. It changes nothing.",
+        footer = {"  varve advise app.events", "  varve advise mart.active --key '{country}#{period}' --nodes 6"})
 final class AdviseCommand extends BaseCommand {
+    private static final int USUAL_NODES = 8;
+
     @Parameters(paramLabel = "TABLE", description = "Any Delta table.")
     String table;
 
+    @Option(names = "--key", paramLabel = "KEY", description = "Say how this row key would spread over Bigtable's tablets.")
+    @Nullable
+    String key;
+
+    @Option(names = "--nodes", paramLabel = "N", description = "With --key, the nodes of the cluster. Default: " + USUAL_NODES + ".")
+    @Nullable
+    Integer nodes;
+
     @Override
     void execute(Engine engine) {
-        Advice advice = engine.advise(table);
+        if (key != null) {
+            show(engine.adviseKey(table, key, Objects.requireNonNullElse(nodes, USUAL_NODES)));
+        } else if (nodes != null) {
+            throw new VarveException(ErrorCode.INVALID_JOB, "--nodes means nothing without --key", "give a key such as '{country}#{period}'");
+        } else {
+            show(engine.advise(table));
+        }
+    }
+
+    private void show(KeyAdvice advice) {
+        advice.warnings().forEach(warning -> warn(table + ": " + warning));
+        if (root.json) {
+            ObjectNode json = JsonNodeFactory.instance.objectNode().put("table", table).put("key", key).put("salt", advice.salt());
+            advice.shares().forEach(json.putArray("shares")::add);
+            advice.reasons().forEach(json.putArray("reasons")::add);
+            advice.warnings().forEach(json.putArray("warnings")::add);
+            out().println(json);
+        } else {
+            out().println(advice.salt() == 0 ? "the key needs no salt" : "give salt: " + advice.salt());
+            advice.reasons().forEach(reason -> out().println(Terminal.line("  - " + reason)));
+        }
+    }
+
+    private void show(Advice advice) {
         Optional<String> command = advice.layout()
                 .map(layout -> "varve relayout " + LayoutText.shellWord(table) + " " + LayoutText.flags(layout));
         advice.warnings().forEach(warning -> warn(table + ": " + warning));

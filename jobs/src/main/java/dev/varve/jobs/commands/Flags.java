@@ -33,6 +33,11 @@ final class Flags {
         return add(Stream.of(keys).flatMap(DeclaredKey::of));
     }
 
+    /** Adds some of the flags of one class. */
+    Flags add(Class<?> type, List<Key<?>> keys) {
+        return add(DeclaredKey.of(type).stream().filter(declared -> keys.contains(declared.key())));
+    }
+
     private Flags add(Stream<DeclaredKey> keys) {
         keys.forEach(key -> key.use().label().ifPresent(label -> options.put(key, option(key, label))));
         return this;

@@ -1,9 +1,15 @@
 package dev.varve.jobs.commands;
 
+import java.util.LinkedHashMap;
+import dev.varve.api.Varve;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Keys;
+import java.util.Map;
+import dev.varve.api.Migration;
+import dev.varve.api.spi.Key;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Words;
 import dev.varve.jobs.output.LayoutText;
 import dev.varve.jobs.output.Terminal;
@@ -25,13 +31,22 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "init",
         description = "Look at your shards, and write a starter job for them.",
-        footer = {"  varve init exports/", "  varve init 'exports/events_{dd-MM-yyyy}.csv' --output events.yaml"})
+        footer = {"  varve init exports/", "  varve init backups/ --format realtime --collection users", "  varve init 'exports/events_{dd-MM-yyyy}.csv' --output events.yaml"})
 final class InitCommand extends BaseCommand {
+    private static final String SUFFIX = "_TABLE_SUFFIX";
+
+    /** Without these, a database's export could not be looked at. */
+    private static final List<Key<?>> READING = List.of(Keys.FORMAT, Keys.COLLECTION, Keys.TABLE, Keys.DIALECT, Keys.SCHEMA);
+
     @Parameters(paramLabel = "PATTERN", description = "The shards' pattern, their folder, or one of them.")
     String shards;
 
     @Option(names = "--output", paramLabel = "FILE", description = "The job file to write. Default: job.yaml.")
     Path output = Path.of("job.yaml");
+
+    InitCommand() {
+        flags.add(Migration.class, READING);
+    }
 
     @Override
     void execute(Engine engine) throws IOException {
@@ -40,14 +55,14 @@ final class InitCommand extends BaseCommand {
                     ErrorCode.WOULD_LOSE_DATA, output + " exists", "give another --output, or delete it");
         }
         String pattern = PatternGuess.of(hadoop(), shards);
-        Dataset<Row> rows = engine.query("SELECT * FROM " + SafeNames.quote(pattern));
+        Migration migration = flags.applyTo(Varve.migrate(pattern));
+        Dataset<Row> suffixed = engine.preview(migration);
+        Dataset<Row> rows = suffixed.drop(SUFFIX);
         Roles roles = Roles.of(rows);
-        long days = engine.query("SELECT count(DISTINCT _TABLE_SUFFIX) FROM " + SafeNames.quote(pattern))
-                .first()
-                .getLong(0);
+        long days = suffixed.select(SUFFIX).distinct().count();
         Path folder = Files.createDirectories(
                 Objects.requireNonNull(output.toAbsolutePath().getParent()));
-        Files.writeString(output, StarterJob.of(fromFolder(folder, pattern), List.of(rows.columns()), days, roles));
+        Files.writeString(output, StarterJob.of(source(folder, pattern, migration.settings()), List.of(rows.columns()), days, roles));
 
         String next = LayoutText.shellWord(System.getProperty("varve.command", "varve")) + " run "
                 + LayoutText.shellWord(output.toString()) + " --report report.html";
@@ -68,6 +83,17 @@ final class InitCommand extends BaseCommand {
                             .map(entity -> ", with " + entity + " as the user")
                             .orElse("") + ".\nLook it over, then: " + next));
         }
+    }
+
+    /** The keys of the job's migration. */
+    private static Map<String, String> source(Path folder, String pattern, Settings stated) {
+        Map<String, String> keys = new LinkedHashMap<>(Map.of(Keys.FROM.word(), fromFolder(folder, pattern)));
+        READING.forEach(key -> stated.find(key)
+                .ifPresent(value -> keys.put(key.word(), value instanceof Enum<?> word ? Words.of(word) : value.toString())));
+        keys.computeIfPresent(Keys.SCHEMA.word(), (key, schema) -> schema.contains(":") || schema.startsWith("/")
+                ? schema
+                : folder.normalize().relativize(Path.of(schema).toAbsolutePath()).toString());
+        return keys;
     }
 
     /** A job's paths start from its own folder, and the command's from the working one. */

@@ -1,5 +1,7 @@
 package dev.varve.jobs.starter;
 
+import java.util.stream.Collectors;
+import java.util.Map;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Words;
@@ -11,7 +13,7 @@ public final class StarterJob {
     private StarterJob() {}
 
     /** With under 28 days, weeks would make hardly a triangle. */
-    public static String of(String pattern, List<String> columns, long days, Roles roles) {
+    public static String of(Map<String, String> migration, List<String> columns, long days, Roles roles) {
         String per = days < 28 ? "day" : "week";
         StringBuilder job = new StringBuilder(
                 """
@@ -21,9 +23,11 @@ public final class StarterJob {
                 tables:
                   app.events:
                     migrate:
-                      from: %s
+                %s
                 """
-                        .formatted(Terminal.line(Words.some(columns, 40)), quoted(pattern)));
+                        .formatted(Terminal.line(Words.some(columns, 40)), migration.entrySet().stream()
+                                .map(key -> "      " + key.getKey() + ": " + quoted(key.getValue()))
+                                .collect(Collectors.joining("\n"))));
         roles.entity()
                 .ifPresent(entity -> job.append(
                         """

@@ -1,5 +1,6 @@
 package dev.varve.jobs.yaml;
 
+import dev.varve.api.Publish;
 import static dev.varve.jobs.yaml.DeclaredKey.call;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -113,7 +114,7 @@ public final class JobGrammar {
                 ? words.get(0).getName()
                 : type == Step.class ? "table" : type.getSimpleName().toLowerCase(Locale.ROOT);
         Grammar grammar =
-                new Grammar(isStep || name.equals("jdbc") ? name : (name.matches("[aeiou].*") ? "an " : "a ") + name);
+                new Grammar(isStep || Publish.class.isAssignableFrom(type) ? name : (name.matches("[aeiou].*") ? "an " : "a ") + name);
         if (type == Job.class) {
             grammar.key("version", IrregularKeys.VERSION);
         }
@@ -143,8 +144,8 @@ public final class JobGrammar {
 
     private static Form ofKinds(Grammar grammar, List<Method> words, List<DeclaredKey> keys) {
         for (Method word : words) {
-            boolean isStep = Step.class.isAssignableFrom(word.getReturnType());
-            grammar.kind(word.getName(), isStep ? map(word.getReturnType()) : starting(rule(word)));
+            boolean hasKeys = Step.class.isAssignableFrom(word.getReturnType()) || Publish.class.isAssignableFrom(word.getReturnType());
+            grammar.kind(word.getName(), hasKeys ? map(word.getReturnType()) : starting(rule(word)));
         }
         return new Form(declare(grammar, keys), map -> grammar.read(map, () -> grammar.readKind(map)));
     }

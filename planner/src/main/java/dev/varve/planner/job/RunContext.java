@@ -64,7 +64,7 @@ public int today() {
                         step.settings()
                                 .without(Keys.CHECKS)
                                 .without(Keys.LAYOUT).without(Keys.DESCRIPTION).without(Keys.DESCRIPTIONS)
-                                .without(Keys.EXTRACT),
+                                .without(Keys.EXTRACT).without(Keys.PUBLISH),
                         zone(),
                         job.get(Keys.WEEK_START));
     }

@@ -90,7 +90,7 @@ final class IngestInspector implements IngestObserver {
                         Stream.of(
                                         Keys.CHECKS,
                                         Keys.LAYOUT, Keys.DESCRIPTION, Keys.DESCRIPTIONS, Keys.EVENT_TIME,
-                                        Keys.EXTRACT,
+                                        Keys.EXTRACT, Keys.PUBLISH,
                                         Keys.FROM,
                                         Keys.GAPS,
                                         Keys.MODE,

@@ -91,7 +91,7 @@ record Requests(Sources sources, ErasureRules stated, Place place, Upstream upst
                 return "";
             }
             List<String> files = new FileLister(sources.catalog().storage(), sources.catalog().base(), name)
-                    .files().stream().map(Shard::stamp).toList();
+                    .files(file -> false).stream().map(Shard::stamp).toList();
             return files.isEmpty() || files.contains("") ? "" : Fingerprint.of(files.stream());
         });
     }

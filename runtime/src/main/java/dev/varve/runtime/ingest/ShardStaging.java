@@ -1,5 +1,6 @@
 package dev.varve.runtime.ingest;
 
+import dev.varve.connectors.formats.Part;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.copy.ShardWriter;
 import dev.varve.connectors.delta.DataFile;
@@ -60,8 +61,7 @@ final class ShardStaging implements Staging {
                 IntStream.range(0, shards.size())
                         .boxed()
                         .filter(tag -> reader.fits(shards.get(tag)))
-                        .flatMap(tag -> reader.contents(shards.get(tag)).shard().files().stream()
-                                .filter(file -> file.size() > 0)
+                        .flatMap(tag -> reader.contents(shards.get(tag)).parts().stream().map(Part::file).filter(file -> file.size() > 0)
                                 .map(file -> new ListedFiles.Tagged(file, tag)))
                         .toList()));
         Digest.byTag(reader.read(shards, reader::fits))

@@ -1,5 +1,6 @@
 package dev.varve.runtime.report;
 
+import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;
@@ -16,6 +17,7 @@ public final class Outcome {
     private final String table;
     private final Set<String> warnings = new LinkedHashSet<>();
     private final List<String> details = new ArrayList<>();
+    private final List<VarveException> undelivered = new ArrayList<>();
     private Action action = Action.UNCHANGED;
     private String reason = "";
     private Days replaced = Days.NONE;
@@ -75,6 +77,19 @@ public final class Outcome {
 
     public void warn(String warning) {
         warnings.add(warning);
+    }
+
+    /** A destination's failure, which fails the run and leaves the table as good as it is. */
+    public void undelivered(VarveException failure) {
+        undelivered.add(failure);
+        warn("a destination is not up to date: " + failure.problem());
+    }
+
+    /** Gives each such failure once. */
+    public List<VarveException> takeUndelivered() {
+        List<VarveException> taken = List.copyOf(undelivered);
+        undelivered.clear();
+        return taken;
     }
 
     public void detail(String detail) {

@@ -135,6 +135,11 @@ final class RunRecorder {
                 CloseableThreadContext.put("run", run.id()).put("table", name)) {
             try {
                 work.accept(outcome(operation));
+                for (VarveException failure : outcome(operation).takeUndelivered()) {
+                    LOG.error(failure.getMessage(), failure);
+                    failedTables.put(failure, operation.target());
+                    failures.add(failure);
+                }
             } catch (Exception | FSError | OutOfMemoryError | LinkageError e) {
                 // Scala throws checked exceptions without declaring them, and Hadoop an Error when a local disk is
                 // full.

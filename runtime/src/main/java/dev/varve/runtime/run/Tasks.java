@@ -1,5 +1,6 @@
 package dev.varve.runtime.run;
 
+import dev.varve.runtime.export.DeliveringTask;
 import dev.varve.api.ViewStep;
 import dev.varve.runtime.query.ViewTask;
 import dev.varve.runtime.ingest.ErasingTask;
@@ -19,7 +20,6 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
 import dev.varve.planner.job.RunOrder;
-import dev.varve.runtime.export.ExtractingTask;
 import dev.varve.runtime.ingest.IngestTask;
 import dev.varve.runtime.query.SqlTask;
 import dev.varve.runtime.recipe.DatedTask;
@@ -51,7 +51,7 @@ public final class Tasks {
                 refuseOverlap(target, tasks.values());
                 Task task = table.value() instanceof ViewStep
                         ? new ViewTask(sources, target, table.value(), place)
-                        : ExtractingTask.around(
+                        : DeliveringTask.around(
                                 sources,
                                 LabellingTask.around(sources, task(targets, sources, target, table.value(), place), table.value(), place),
                                 table.value(),

@@ -155,8 +155,8 @@ public final class ConformedReader {
         schemas(shards, ledger)
                 .forEach(shard -> witnesses.putIfAbsent(
                         shard.getValue(), new Reconciler.Witness(shard.getKey().name(), shard.getValue())));
-        Set<String> added = Stream.concat(
-                        slots.names().stream(),
+        collection().check(witnesses.keySet().stream().anyMatch(schema -> !schema.members().isEmpty()));
+        Set<String> added = Stream.concat(slots.names().stream(),
                         settings.get(Keys.DERIVE).stream().map(Named::name))
                 .map(SafeNames::fold)
                 .collect(Collectors.toSet());
@@ -260,6 +260,7 @@ public final class ConformedReader {
     public List<String> warnings() {
         List<String> all = new ArrayList<>(reconciled.warnings());
         all.addAll(remarks());
+        collection().warning().ifPresent(all::add);
 
         List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
                 .filter(leaf -> leaf.getValue() == Type.Scalar.DATETIME
@@ -274,6 +275,10 @@ public final class ConformedReader {
                     + zoneless.get(0).replace("[]", "") + ": timestamp}");
         }
         return shown(all);
+    }
+
+    private CollectionChoice collection() {
+        return new CollectionChoice(settings.find(Keys.COLLECTION), List.copyOf(opened.values()));
     }
 
     /** What the files' readers remarked on. A column is spoken of once, and not if the user has given it a type. */

@@ -1,5 +1,9 @@
 package dev.varve.runtime.source;
 
+import dev.varve.api.spi.Keys;
+import dev.varve.connectors.formats.Declared;
+import dev.varve.api.Migration;
+import dev.varve.connectors.formats.SchemaFile;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
@@ -46,10 +50,20 @@ import org.apache.spark.sql.types.StructType;
 public record DirectRead(Dataset<Row> rows, TableLayout layout, Footprint unscanned, List<String> warnings) {
     /** {@code choose} filters rows of {@link Source#SUFFIX}, and only the shards that it keeps are opened. */
     public static DirectRead of(Catalog catalog, RunContext run, String name, UnaryOperator<Dataset<Row>> choose) {
+        return of(catalog, run, name, Optional.empty(), choose);
+    }
+
+    /** The shards of a migration's first pattern, read by its keys. */
+    public static DirectRead of(Catalog catalog, RunContext run, Migration migration) {
+        String pattern = migration.settings().get(Keys.ORIGINS).stream().map(origin -> origin.value().get(0)).findFirst().orElse("");
+        return of(catalog, run, pattern, Optional.of(migration), UnaryOperator.identity());
+    }
+
+    private static DirectRead of(Catalog catalog, RunContext run, String name, Optional<Ingest<?>> stated, UnaryOperator<Dataset<Row>> choose) {
         boolean dated = ShardPattern.isDated(name);
         String text =
                 dated || FileNames.isPath(name) ? name : catalog.warehouse().pathOf(name);
-        Ingest<?> step = dated ? Varve.migrate(name) : Varve.load(text);
+        Ingest<?> step = stated.orElseGet(() -> dated ? Varve.migrate(name) : Varve.load(text));
         ShardListing survey = ShardListing.of(catalog, run, step, "");
         List<ListedShard> all = List.copyOf(survey.shards().keySet());
         if (all.isEmpty()) {
@@ -78,8 +92,8 @@ public record DirectRead(Dataset<Row> rows, TableLayout layout, Footprint unscan
                         .toList();
         // With none chosen, the last one still says what the columns are.
         List<ListedShard> opened = chosen.isEmpty() ? all.subList(all.size() - 1, all.size()) : chosen;
-        ConformedReader reader =
-                new ConformedReader(catalog, run, step.settings(), Place.NOWHERE, survey, Slots.NONE, Optional.empty());
+        Optional<Declared> declared = step.settings().find(Keys.SCHEMA).map(schema -> SchemaFile.read(catalog.storage(), catalog.base(), run.fill(schema)));
+        ConformedReader reader = new ConformedReader(catalog, run, step.settings(), Place.NOWHERE, survey, Slots.NONE, declared);
         reader.open(opened);
         reader.reconcile(opened, Ledger.EMPTY, Map.of(), Type.Struct.EMPTY, false);
         Dataset<Row> rows = reader.read(chosen, shard -> true).stream()

@@ -1,0 +1,144 @@
+package dev.varve.connectors.dumps;
+
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import java.nio.charset.StandardCharsets;
+import java.io.InputStream;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import dev.varve.api.spi.Named;
+import com.google.common.math.LongMath;
+import com.moilioncircle.redis.replicator.rdb.BaseRdbParser;
+import com.moilioncircle.redis.replicator.Constants;
+import com.moilioncircle.redis.replicator.RedisRdbReplicator;
+import com.moilioncircle.redis.replicator.io.RedisInputStream;
+import com.moilioncircle.redis.replicator.rdb.DefaultRdbVisitor;
+import com.moilioncircle.redis.replicator.rdb.datatype.ContextKeyValuePair;
+import com.moilioncircle.redis.replicator.rdb.datatype.DB;
+import com.moilioncircle.redis.replicator.rdb.datatype.KeyValuePair;
+import com.moilioncircle.redis.replicator.util.CRC64;
+import java.io.Closeable;
+import java.io.EOFException;
+/**
+ * The keys of an RDB file, one at a time. The library decodes each; its own loop over them would push them at a
+ * listener, and take a cut file for a whole one.
+ */
+public final class RedisSnapshot implements Closeable {
+    /** A key with its value as JSON text, and the microsecond at which it expires. */
+    public record Entry(int db, byte[] key, String type, String value, @Nullable Long expires) {}
+
+    private static final int HEADER_BYTES = 9;
+
+    /** Above this, versions are Valkey's, whose newer types have other meanings than Redis's. */
+    private static final int VALKEY_VERSIONS = 79;
+
+    private final StoredFile file;
+    private final RedisInputStream in;
+    private final Decoder decoder = new Decoder();
+    private final int version;
+    private DB db = new DB(0);
+
+    public RedisSnapshot(StoredFile file, InputStream bytes) throws IOException {
+        String header = new String(bytes.readNBytes(HEADER_BYTES), StandardCharsets.US_ASCII);
+        if (!header.matches("REDIS\\d{4}|VALKEY\\d{3}")) {
+            bytes.close();
+            throw file.damaged("it does not begin as an RDB file does");
+        }
+        this.file = file;
+        this.in = new RedisInputStream(bytes, 1 << 16);
+        this.version = Integer.parseInt(header.replaceFirst("\\D+", ""));
+    }
+
+    /** A file ends with its checksum, which brings the sum over all to zero; or with zeros, if checksums are turned off. */
+    public static void checkSum(StoredFile file, InputStream bytes) throws IOException {
+        byte[] buffer = new byte[1 << 16];
+        long sum = 0;
+        long ending = -1;
+        for (int count = bytes.read(buffer); count >= 0; count = bytes.read(buffer)) {
+            sum = CRC64.crc64(buffer, 0, count, sum);
+            for (int i = Math.max(0, count - Long.BYTES); i < count; i++) {
+                ending = ending << Byte.SIZE | Byte.toUnsignedLong(buffer[i]);
+            }
+        }
+        if (sum != 0 && ending != 0) {
+            throw file.damaged("it does not end with its checksum");
+        }
+    }
+
+    /** The next key, or null at the end. */
+    public @Nullable Entry next() throws IOException {
+        try {
+            Long expires = null;
+            while (true) {
+                int code = decoder.applyType(in);
+                ContextKeyValuePair context = new ContextKeyValuePair();
+                switch (code) {
+                    case Constants.RDB_OPCODE_EOF -> {
+                        decoder.applyEof(in, version);
+                        return null;
+                    }
+                    case Constants.RDB_OPCODE_SELECTDB -> db = decoder.applySelectDB(in, version);
+                    case Constants.RDB_OPCODE_EXPIRETIME -> expires = in.readLong(4) * 1_000_000;
+                    case Constants.RDB_OPCODE_EXPIRETIME_MS -> expires = LongMath.saturatedMultiply(in.readLong(8), 1000);
+                    case Constants.RDB_OPCODE_FREQ -> in.readInt(1);
+                    case Constants.RDB_OPCODE_IDLE -> new BaseRdbParser(in).rdbLoadLen();
+                    case Constants.RDB_OPCODE_RESIZEDB -> decoder.applyResizeDB(in, version, context);
+                    case Constants.RDB_OPCODE_SLOT_INFO -> decoder.applySlotInfo(in, version);
+                    case Constants.RDB_OPCODE_AUX -> decoder.applyAux(in, version);
+                    case Constants.RDB_OPCODE_MODULE_AUX -> decoder.applyModuleAux(in, version);
+                    case Constants.RDB_OPCODE_FUNCTION2 -> decoder.applyFunction2(in, version);
+                    default -> {
+                        context.setValueRdbType(code);
+                        return entry(context, expires);
+                    }
+                }
+            }
+        } catch (EOFException e) {
+            throw file.damaged("it ends too soon").causedBy(e);
+        }
+    }
+
+    private Entry entry(ContextKeyValuePair context, @Nullable Long expires) throws IOException {
+        int code = context.getValueRdbType();
+        if (code == Constants.RDB_TYPE_MODULE
+                || code == Constants.RDB_TYPE_MODULE_2
+                || code > Constants.RDB_TYPE_HASH_LISTPACK_EX
+                || (version > VALKEY_VERSIONS && code > Constants.RDB_TYPE_STREAM_LISTPACKS_3)) {
+            throw unknown(code);
+        }
+        try {
+            KeyValuePair<?, ?> pair = decoder.pair(in, version, context);
+            Named<JsonNode> value = RedisValues.of(pair);
+            return new Entry(
+                    Math.toIntExact(db.getDbNumber()), (byte[]) pair.getKey(), value.name(), value.value().toString(), expires);
+        } catch (AssertionError e) {
+            throw unknown(code).causedBy(e);
+        }
+    }
+
+    private VarveException unknown(int code) {
+        return new VarveException(
+                ErrorCode.BAD_DATA,
+                file + " has a value of a module or of a newer server (type " + code + "), which Varve does not read",
+                "make the snapshot without such keys");
+    }
+
+    @Override
+    public void close() throws IOException {
+        in.close();
+    }
+
+    /** The replicator only holds the library's settings. It is never opened. */
+    private static final class Decoder extends DefaultRdbVisitor {
+        Decoder() {
+            super(new RedisRdbReplicator(
+                    InputStream.nullInputStream(), com.moilioncircle.redis.replicator.Configuration.defaultSetting()));
+        }
+
+        KeyValuePair<?, ?> pair(RedisInputStream in, int version, ContextKeyValuePair context) throws IOException {
+            return rdbLoadObject(in, version, context);
+        }
+    }
+}

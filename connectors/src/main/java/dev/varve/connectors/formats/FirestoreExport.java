@@ -1,0 +1,52 @@
+package dev.varve.connectors.formats;
+
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.text.TextOptions;
+import dev.varve.connectors.dumps.EntityFile;
+import dev.varve.api.Format;
+import dev.varve.api.spi.Settings;
+import java.util.List;
+import dev.varve.connectors.storage.Library;
+import org.apache.hadoop.conf.Configuration;
+import dev.varve.connectors.dumps.ExportMetadata;
+import java.io.IOException;
+import dev.varve.connectors.shards.Shard;
+import dev.varve.connectors.text.Documents;
+import dev.varve.connectors.storage.StoredFile;
+import java.util.ArrayList;
+import java.util.OptionalLong;
+/** A managed export of Firestore or of Datastore. The two differ only in what a collection is. */
+record FirestoreExport(Format format) implements DatabaseExport.OfDocuments {
+    private static final String OVERALL = ".overall_export_metadata";
+    private static final Library MESSAGES = new Library(
+            "com.google.storage.onestore.v3.OnestoreEntity$EntityProto",
+            "com.google.appengine:appengine-api-1.0-sdk:2.0.38");
+
+    @Override
+    public boolean isKnownBy(String name) {
+        return name.endsWith(OVERALL);
+    }
+
+    @Override
+    public Manifest manifest(Configuration configuration, Shard shard, Settings ingest) throws IOException {
+        MESSAGES.require("reading " + Words.of(format));
+        StoredFile overall = Manifest.only(shard, this::isKnownBy, OVERALL + " file");
+        List<StoredFile> outputs = new ArrayList<>();
+        long entities = 0;
+        for (ExportMetadata.Section section : ExportMetadata.sections(configuration, overall)) {
+            StoredFile metadata = Manifest.namedBy(overall, shard).apply(section.path());
+            List<String> names = ExportMetadata.outputs(configuration, metadata);
+            if (names.isEmpty() && section.entities() > 0) {
+                throw metadata.damaged("it lists no output file");
+            }
+            names.stream().map(Manifest.namedBy(metadata, shard)).forEach(outputs::add);
+            entities += section.entities();
+        }
+        return new Manifest(Manifest.of(outputs, format).entries(), OptionalLong.of(entities));
+    }
+
+    @Override
+    public Documents open(Configuration configuration, StoredFile file, TextOptions options) throws IOException {
+        return new EntityFile(configuration, file, options.collection(), format == Format.DATASTORE);
+    }
+}

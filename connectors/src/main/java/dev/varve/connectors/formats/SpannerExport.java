@@ -1,0 +1,151 @@
+package dev.varve.connectors.formats;
+
+import dev.varve.connectors.encoding.Logical;
+import java.io.InputStream;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.spark.sql.types.BinaryType;
+import dev.varve.api.spi.Key;
+import java.util.Set;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.error.VarveException;
+import java.util.Optional;
+import dev.varve.connectors.encoding.StoredSchema;
+import org.apache.spark.sql.types.ArrayType;
+import dev.varve.connectors.text.Remark;
+import org.apache.spark.sql.types.StringType;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import java.util.ArrayList;
+import dev.varve.api.spi.Words;
+import java.util.HashMap;
+import java.util.function.Function;
+import org.apache.spark.sql.types.DataType;
+import org.apache.hadoop.conf.Configuration;
+import dev.varve.connectors.shards.Shard;
+import java.util.TreeMap;
+import dev.varve.api.spi.Keys;
+import java.util.Map;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.api.error.ErrorCode;
+import java.util.List;
+import dev.varve.api.Format;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.api.spi.Type;
+import com.google.common.collect.Maps;
+import java.util.OptionalLong;
+import org.apache.avro.Schema;
+import dev.varve.connectors.encoding.Logical.Kind;
+/** An Avro export of Spanner, in either dialect. Each column's {@code sqlType} says what its text or bytes stand for. */
+record SpannerExport() implements DatabaseExport.OfRows {
+    private static final String INDEX = "spanner-export.json";
+    private static final Set<String> TIMESTAMPS =
+            Set.of("TIMESTAMP", "timestamp with time zone", "spanner.commit_timestamp");
+
+    @Override
+    public Format format() {
+        return Format.SPANNER;
+    }
+
+    @Override
+    public Set<Key<?>> keys() {
+        return Set.of(Keys.TABLE);
+    }
+
+    @Override
+    public boolean isKnownBy(String name) {
+        return name.equals(INDEX);
+    }
+
+    @Override
+    public Manifest manifest(Configuration configuration, Shard shard, Settings ingest) throws IOException {
+        StoredFile index = Manifest.only(shard, this::isKnownBy, INDEX);
+        Function<String, StoredFile> files = Manifest.namedBy(index, shard);
+        Optional<String> wanted = ingest.find(Keys.TABLE);
+        List<String> names = new ArrayList<>();
+        Map<String, List<Manifest.Entry>> tables = new TreeMap<>();
+        for (JsonNode table : list(configuration, index, "tables")) {
+            String name = table.path("name").asText();
+            names.add(name);
+            if (wanted.map(name::equalsIgnoreCase).orElse(true)) {
+                List<Manifest.Entry> entries = new ArrayList<>();
+                list(configuration, files.apply(table.path("manifestFile").asText()), "files")
+                        .forEach(file -> entries.add(new Manifest.Entry(
+                                files.apply(file.path("name").asText()), format(), file.path("md5").asText())));
+                if (holdsRows(configuration, entries.get(0).file())) {
+                    tables.put(name, entries);
+                }
+            }
+        }
+        if (tables.isEmpty()) {
+            names.removeIf(wanted.orElse("")::equalsIgnoreCase);
+            throw new VarveException(
+                    ErrorCode.UNKNOWN_SOURCE,
+                    shard.name() + " has no table" + wanted.map(name -> " " + name).orElse(""),
+                    Words.suggest(wanted.orElse(""), names));
+        }
+        if (tables.size() > 1) {
+            throw Manifest.choose(
+                    shard.name(),
+                    Keys.TABLE,
+                    Maps.transformValues(
+                            tables,
+                            entries -> Words.bytes(entries.stream().mapToLong(entry -> entry.file().size()).sum())));
+        }
+        return new Manifest(tables.values().iterator().next(), OptionalLong.empty());
+    }
+
+    /** A list in a JSON file, which has at least one item. */
+    private static JsonNode list(Configuration configuration, StoredFile file, String field) throws IOException {
+        try (InputStream bytes = file.open(configuration)) {
+            JsonNode list = new ObjectMapper().readTree(bytes).path(field);
+            if (!list.isArray() || list.isEmpty()) {
+                throw file.damaged("it lists no " + field);
+            }
+            return list;
+        } catch (JsonProcessingException e) {
+            throw file.damaged("it is no whole JSON").causedBy(e);
+        }
+    }
+
+    /** Views, models and schemas are listed among the tables too. */
+    private boolean holdsRows(Configuration configuration, StoredFile file) {
+        try (AvroFile avro = new AvroFile(configuration, file)) {
+            return avro.declared().getProp("spannerEntity") == null && !avro.declared().getFields().isEmpty();
+        } catch (IOException | RuntimeException e) {
+            throw TypedFile.unreadable(file, format(), e);
+        }
+    }
+
+    @Override
+    public TypedFile open(Configuration configuration, StoredFile file) throws IOException {
+        AvroFile avro = new AvroFile(configuration, file);
+        Map<List<String>, Logical> logical = new HashMap<>(avro.schema().logical());
+        List<Remark> remarks = new ArrayList<>();
+        for (Schema.Field field : avro.declared().getFields()) {
+            DataType stored = avro.schema().fields().apply(field.name()).dataType();
+            String type = String.valueOf(field.getProp("sqlType")).replaceFirst("^ARRAY<(.*)>$", "$1").replace("[]", "");
+            Optional<Logical> meaning = meaning(type, stored instanceof ArrayType array ? array.elementType() : stored);
+            meaning.ifPresent(found -> logical.put(
+                    stored instanceof ArrayType ? List.of(field.name(), StoredSchema.ELEMENT) : List.of(field.name()), found));
+            if (field.getProp("generationExpression") != null) {
+                remarks.add(new Remark(
+                        List.of(field.name()),
+                        field.name() + " is NULL, since Spanner exports no generated column; compute it with a derive"));
+            }
+        }
+        return new TypedFile.OfExport(new StoredSchema(avro.schema().fields(), logical), remarks, avro::next, avro);
+    }
+
+    private static Optional<Logical> meaning(String sqlType, DataType stored) {
+        if (stored instanceof StringType && TIMESTAMPS.contains(sqlType)) {
+            return Optional.of(Logical.of(Kind.INSTANT, Type.Scalar.TIMESTAMP));
+        }
+        if (stored instanceof StringType && sqlType.equalsIgnoreCase("date")) {
+            return Optional.of(Logical.of(Kind.SQL_TIME, Type.Scalar.DATE));
+        }
+        // The file calls it a decimal, and its bytes are none.
+        return stored instanceof BinaryType && sqlType.equals("numeric")
+                ? Optional.of(Logical.text(Kind.SPANNER_NUMERIC, 0))
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,221 @@
+package dev.varve.connectors.publish;
+
+import dev.varve.api.spi.Keys;
+import java.util.HashMap;
+import java.util.List;
+import dev.varve.api.spi.Words;
+import dev.varve.api.spi.Key;
+import java.util.Iterator;
+import dev.varve.runtime.table.Change;
+import dev.varve.connectors.storage.Library;
+import dev.varve.api.error.ErrorCode;
+import java.util.Collections;
+import java.time.Duration;
+import java.util.Optional;
+import java.io.UncheckedIOException;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import dev.varve.api.error.VarveException;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.io.IOException;
+import static com.google.cloud.bigtable.data.v2.models.Filters.FILTERS;
+import com.google.cloud.bigtable.admin.v2.BigtableTableAdminClient;
+import com.google.cloud.bigtable.admin.v2.BigtableTableAdminSettings;
+import com.google.cloud.bigtable.admin.v2.models.ColumnFamily;
+import com.google.cloud.bigtable.admin.v2.models.CreateTableRequest;
+import com.google.cloud.bigtable.admin.v2.models.GCRules;
+import com.google.cloud.bigtable.admin.v2.models.ModifyColumnFamiliesRequest;
+import com.google.cloud.bigtable.data.v2.BigtableDataClient;
+import com.google.cloud.bigtable.data.v2.BigtableDataSettings;
+import com.google.cloud.bigtable.data.v2.models.BulkMutation;
+import com.google.cloud.bigtable.data.v2.models.Query;
+import com.google.cloud.bigtable.data.v2.models.Row;
+import com.google.cloud.bigtable.data.v2.models.RowCell;
+import com.google.cloud.bigtable.data.v2.models.RowMutationEntry;
+import com.google.cloud.bigtable.data.v2.models.TableId;
+import com.google.cloud.bigtable.data.v2.stub.EnhancedBigtableStubSettings;
+import com.google.cloud.bigtable.data.v2.stub.metrics.NoopMetricsProvider;
+
+import com.google.api.gax.rpc.NotFoundException;
+import com.google.common.collect.Iterators;
+import com.google.common.net.HostAndPort;
+import com.google.protobuf.ByteString;
+/**
+ * A row in Bigtable for each row, with a cell in one family for each column. A cell in the family {@code varve} says that
+ * Varve wrote them. Other families are left alone.
+ *
+ * @param owner the name of the table that is published
+ */
+public record BigtableStore(
+        String project, String instance, String table, String family, @Nullable HostAndPort emulator, String owner)
+        implements KeyStore {
+    private static final Library CLIENT = new Library(
+            "com.google.bigtable.v2.ReadRowsRequest", "com.google.cloud:google-cloud-bigtable:2.83.0");
+    private static final String RECORDS = "varve";
+    private static final int READ_ATTEMPTS = 7;
+    private static final Duration WRITE_PATIENCE = Duration.ofMinutes(1);
+
+    /** {@code stated} gives a key's value, and throws if there is none. */
+    public static BigtableStore of(Function<Key<String>, String> stated, Optional<String> emulator, String owner) {
+        String family = stated.apply(Keys.FAMILY);
+        if (family.equals(RECORDS) || !family.matches("[-_.a-zA-Z0-9]{1,64}")) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    Words.quote(family) + " cannot be the family",
+                    "give a name of letters, digits, _, - and . that is not " + RECORDS);
+        }
+        if (!emulator.orElse("host:1").matches("[-\\w.]+:\\d{1,5}")) {
+            throw new VarveException(ErrorCode.INVALID_JOB, "emulator is no address", "write it like localhost:8086");
+        }
+        CLIENT.require("publishing to Bigtable");
+        return new BigtableStore(
+                stated.apply(Keys.PROJECT),
+                stated.apply(Keys.INSTANCE),
+                stated.apply(Keys.TABLE),
+                family,
+                emulator.map(HostAndPort::fromString).orElse(null),
+                owner);
+    }
+
+    @Override
+    public Session connect() {
+        try {
+            return new Connected(this);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public int maxKeyBytes() {
+        return 4096;
+    }
+
+    @Override
+    public boolean isSorted() {
+        return true;
+    }
+
+    @Override
+    public String toString() {
+        return "bigtable " + project + "/" + instance + "/" + table + ":" + family;
+    }
+
+    /** Only this class needs Google's client. */
+    private static final class Connected implements Session {
+        private final BigtableStore store;
+        private final TableId table;
+        private final BigtableDataClient client;
+
+        /** Left to itself, the client would also send metrics, and probe for a direct path. */
+        Connected(BigtableStore store) throws IOException {
+            HostAndPort emulator = store.emulator;
+            BigtableDataSettings.Builder settings = emulator == null
+                    ? BigtableDataSettings.newBuilder()
+                    : BigtableDataSettings.newBuilderForEmulator(emulator.getHost(), emulator.getPort());
+            settings.setProjectId(store.project)
+                    .setInstanceId(store.instance)
+                    .setMetricsProvider(NoopMetricsProvider.INSTANCE)
+                    .disableInternalMetrics();
+            EnhancedBigtableStubSettings.Builder calls = settings.stubSettings()
+                    .setDirectPathConfig(EnhancedBigtableStubSettings.DirectPathConfig.FORCED_OFF)
+                    .setSessionsEnabled(false);
+            calls.readRowsSettings().retrySettings().setMaxAttempts(READ_ATTEMPTS);
+            calls.bulkMutateRowsSettings().retrySettings().setTotalTimeoutDuration(WRITE_PATIENCE);
+            this.store = store;
+            this.table = TableId.of(store.table);
+            this.client = BigtableDataClient.create(settings.build());
+        }
+
+        @Override
+        public void prepare() {
+            HostAndPort emulator = store.emulator;
+            BigtableTableAdminSettings.Builder settings = emulator == null
+                    ? BigtableTableAdminSettings.newBuilder()
+                    : BigtableTableAdminSettings.newBuilderForEmulator(emulator.getHost(), emulator.getPort());
+            try (BigtableTableAdminClient admin = BigtableTableAdminClient.create(
+                    settings.setProjectId(store.project).setInstanceId(store.instance).build())) {
+                List<ColumnFamily> families = (admin.exists(store.table)
+                                ? admin.getTable(store.table)
+                                : admin.createTable(CreateTableRequest.of(store.table)))
+                        .getColumnFamilies();
+                for (String family : List.of(store.family, RECORDS)) {
+                    if (families.stream().noneMatch(existing -> existing.getId().equals(family))) {
+                        admin.modifyFamilies(
+                                ModifyColumnFamiliesRequest.of(store.table).addFamily(family, GCRules.GCRULES.maxVersions(1)));
+                    }
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e.getMessage(), e);
+            }
+        }
+
+        /** Of each row it reads the record, and whether there is any cell. */
+        @Override
+        public Iterator<Held> held() {
+            Query query = Query.create(table)
+                    .filter(FILTERS.interleave()
+                            .filter(FILTERS.chain()
+                                    .filter(FILTERS.family().exactMatch(RECORDS))
+                                    .filter(FILTERS.qualifier().exactMatch(store.family)))
+                            .filter(FILTERS.chain()
+                                    .filter(FILTERS.family().exactMatch(store.family))
+                                    .filter(FILTERS.limit().cellsPerRow(1))
+                                    .filter(FILTERS.value().strip())));
+            return Iterators.concat(Iterators.transform(rows(query), row -> held(row).iterator()));
+        }
+
+        private Stream<Held> held(Row row) {
+            boolean vanished = row.getCells(store.family).isEmpty();
+            return row.getCells(RECORDS).stream()
+                    .limit(1)
+                    .map(cell -> cell.getValue().toStringUtf8().split(" ", 2))
+                    .filter(record -> record.length == 2 && record[1].equals(store.owner))
+                    .map(record -> new Held(row.getKey().toByteArray(), vanished ? 0 : Long.parseLong(record[0])));
+        }
+
+        @Override
+        public List<Map<String, byte[]>> read(List<byte[]> keys) {
+            Query query = Query.create(table).filter(FILTERS.family().exactMatch(store.family));
+            keys.forEach(key -> query.rowKey(ByteString.copyFrom(key)));
+            Map<ByteString, Map<String, byte[]>> found = new HashMap<>();
+            rows(query).forEachRemaining(row -> {
+                for (RowCell cell : row.getCells()) {
+                    found.computeIfAbsent(row.getKey(), unused -> new HashMap<>())
+                            .putIfAbsent(cell.getQualifier().toStringUtf8(), cell.getValue().toByteArray());
+                }
+            });
+            return keys.stream().map(key -> found.getOrDefault(ByteString.copyFrom(key), Map.of())).toList();
+        }
+
+        /** A table that is not there has no rows. */
+        private Iterator<Row> rows(Query query) {
+            Iterator<Row> rows = client.readRows(query).iterator();
+            try {
+                return rows.hasNext() ? rows : Collections.emptyIterator();
+            } catch (NotFoundException e) {
+                return Collections.emptyIterator();
+            }
+        }
+
+        @Override
+        public void write(List<Change> changes) {
+            BulkMutation batch = BulkMutation.create(table);
+            for (Change change : changes) {
+                RowMutationEntry row = RowMutationEntry.create(ByteString.copyFrom(change.key()))
+                        .deleteFamily(store.family)
+                        .deleteCells(RECORDS, store.family);
+                change.cells().forEach((column, cell) ->
+                        row.setCell(store.family, ByteString.copyFromUtf8(column), ByteString.copyFrom(cell)));
+                batch.add(change.cells().isEmpty() ? row : row.setCell(RECORDS, store.family, change.hash() + " " + store.owner));
+            }
+            client.bulkMutateRows(batch);
+        }
+
+        @Override
+        public void close() {
+            client.close();
+        }
+    }
+}

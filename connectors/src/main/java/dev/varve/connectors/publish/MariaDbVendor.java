@@ -1,0 +1,160 @@
+package dev.varve.connectors.publish;
+
+import org.apache.spark.sql.types.StructField;
+import java.util.List;
+import java.sql.PreparedStatement;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.TimestampType;
+import java.util.Set;
+import java.util.Iterator;
+import org.apache.spark.sql.types.DataTypes;
+import java.sql.Connection;
+import dev.varve.api.error.ErrorCode;
+import java.util.Optional;
+import dev.varve.api.spi.SafeNames;
+import org.jspecify.annotations.Nullable;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.error.VarveException;
+import java.util.Map;
+import java.sql.SQLException;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.BooleanType;
+
+import org.apache.spark.sql.Row;
+/** MariaDB and MySQL. Their own TIMESTAMP ends in 2038, so an instant is a DATETIME in UTC. */
+record MariaDbVendor() implements SqlVendor {
+    private static final int MOST_NAME_CHARACTERS = 64;
+    private static final int MOST_ROWS_PER_BATCH = 2000;
+    private static final int MOST_BYTES_PER_BATCH = 1 << 20;
+    private static final Map<DataType, String> TYPES = Map.ofEntries(
+            Map.entry(DataTypes.BooleanType, "tinyint(1)"),
+            Map.entry(DataTypes.ByteType, "tinyint"),
+            Map.entry(DataTypes.ShortType, "smallint"),
+            Map.entry(DataTypes.IntegerType, "int"),
+            Map.entry(DataTypes.LongType, "bigint"),
+            Map.entry(DataTypes.FloatType, "double"),
+            Map.entry(DataTypes.DoubleType, "double"),
+            Map.entry(DataTypes.BinaryType, "longblob"),
+            Map.entry(DataTypes.DateType, "date"),
+            Map.entry(DataTypes.TimestampType, "datetime(6)"),
+            Map.entry(DataTypes.TimestampNTZType, "datetime(6)"));
+
+    @Override
+    public Set<String> products() {
+        return Set.of("MariaDB", "MySQL");
+    }
+
+    @Override
+    public String quote(String name) {
+        return SafeNames.quote(name);
+    }
+
+    @Override
+    public boolean takesName(String name) {
+        return name.length() <= MOST_NAME_CHARACTERS;
+    }
+
+    @Override
+    public List<String> settings() {
+        return List.of("SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 120");
+    }
+
+    @Override
+    public String type(DataType type) {
+        return type instanceof DecimalType decimal
+                ? "decimal(" + decimal.precision() + "," + decimal.scale() + ")"
+                : TYPES.getOrDefault(type, "longtext");
+    }
+
+    /** MariaDB gives each type of whole numbers a width for display. */
+    @Override
+    public String description() {
+        return """
+                SELECT (SELECT table_comment FROM information_schema.tables WHERE table_schema = ? AND table_name = ?), column_name,
+                  CASE WHEN data_type LIKE '%int' AND column_type <> 'tinyint(1)' THEN data_type ELSE column_type END
+                FROM information_schema.columns WHERE table_schema = ? AND table_name = ?""";
+    }
+
+    @Override
+    public String create(String table, String columns, boolean lasting) {
+        return "CREATE TABLE " + table + " (" + columns + ") ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
+    }
+
+    @Override
+    public String comment(String table, String text) {
+        return "ALTER TABLE " + table + " COMMENT = '" + text + "'";
+    }
+
+    @Override
+    public String rename(String schema, String from, String to, Optional<String> aside) {
+        String in = schema + ".";
+        return "RENAME TABLE " + aside.map(old -> in + to + " TO " + in + old + ", ").orElse("") + in + from + " TO " + in + to;
+    }
+
+    @Override
+    public boolean altersInTransaction() {
+        return false;
+    }
+
+    /** LOCK TABLES would keep readers out. */
+    @Override
+    public String lock(String table) {
+        return "DO GET_LOCK('varve " + Fingerprint.of(Stream.of(table)) + "', 31536000)";
+    }
+
+    @Override
+    public String text(String column) {
+        return "CAST(" + column + " AS CHAR)";
+    }
+
+    @Override
+    public String md5(String column) {
+        return "md5(" + column + ")";
+    }
+
+    @Override
+    public void load(Connection connection, String table, StructType columns, long attempt, Iterator<Row> rows)
+            throws SQLException {
+        connection.setAutoCommit(false);
+        try (PreparedStatement insert =
+                connection.prepareStatement("INSERT INTO " + table + " VALUES (?" + ", ?".repeat(columns.size()) + ")")) {
+            while (rows.hasNext()) {
+                long bytes = 0;
+                for (int added = 0; rows.hasNext() && added < MOST_ROWS_PER_BATCH && bytes < MOST_BYTES_PER_BATCH; added++) {
+                    Row row = rows.next();
+                    insert.setLong(1, attempt);
+                    for (int i = 0; i < row.size(); i++) {
+                        bytes += bind(insert, i + 2, row.get(i), columns.fields()[i]);
+                    }
+                    insert.addBatch();
+                }
+                insert.executeBatch();
+            }
+        }
+        connection.commit();
+    }
+
+    /** Returns about how many bytes the value has. */
+    private static int bind(PreparedStatement insert, int place, @Nullable Object cell, StructField column)
+            throws SQLException {
+        DataType type = column.dataType();
+        if (!(cell instanceof String text)) {
+            insert.setBytes(place, (byte[]) cell);
+            return cell instanceof byte[] bytes ? bytes.length : 0;
+        }
+        if (Cells.isReal(type) && (text.equals("NaN") || text.endsWith("Infinity"))) {
+            throw new VarveException(
+                    ErrorCode.BAD_DATA,
+                    "column " + column.name() + " has " + text + ", which MariaDB and MySQL cannot hold",
+                    "publish a select that makes such values NULL");
+        }
+        insert.setString(
+                place,
+                type instanceof BooleanType
+                        ? (text.equals("true") ? "1" : "0")
+                        : type instanceof TimestampType ? text.replace("Z", "") : text);
+        return text.length();
+    }
+}

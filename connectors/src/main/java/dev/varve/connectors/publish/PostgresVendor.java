@@ -1,0 +1,144 @@
+package dev.varve.connectors.publish;
+
+import java.util.List;
+import org.apache.spark.sql.types.DecimalType;
+import java.util.Set;
+import java.util.Iterator;
+import org.apache.spark.sql.types.DataTypes;
+import java.sql.Connection;
+import java.util.Optional;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.sql.SQLException;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.ByteType;
+import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.sql.types.IntegerType;
+import org.apache.spark.sql.types.LongType;
+import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.DoubleType;
+
+import org.apache.spark.sql.Row;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+/** PostgreSQL, which takes rows by COPY. */
+record PostgresVendor() implements SqlVendor {
+    private static final int MOST_NAME_BYTES = 63;
+    private static final int BATCH_CHARACTERS = 1 << 16;
+    private static final Map<DataType, String> TYPES = Map.ofEntries(
+            Map.entry(DataTypes.BooleanType, "boolean"),
+            Map.entry(DataTypes.ByteType, "smallint"),
+            Map.entry(DataTypes.ShortType, "smallint"),
+            Map.entry(DataTypes.IntegerType, "integer"),
+            Map.entry(DataTypes.LongType, "bigint"),
+            Map.entry(DataTypes.FloatType, "real"),
+            Map.entry(DataTypes.DoubleType, "double precision"),
+            Map.entry(DataTypes.BinaryType, "bytea"),
+            Map.entry(DataTypes.DateType, "date"),
+            Map.entry(DataTypes.TimestampType, "timestamp with time zone"),
+            Map.entry(DataTypes.TimestampNTZType, "timestamp without time zone"));
+
+    @Override
+    public Set<String> products() {
+        return Set.of("PostgreSQL");
+    }
+
+    @Override
+    public String quote(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    @Override
+    public boolean takesName(String name) {
+        return Cells.bytes(name).length <= MOST_NAME_BYTES;
+    }
+
+    @Override
+    public List<String> settings() {
+        return List.of("SET TIME ZONE 'UTC'", "SET lock_timeout = '2min'", "SET extra_float_digits = 3");
+    }
+
+    @Override
+    public String type(DataType type) {
+        return type instanceof DecimalType decimal
+                ? "numeric(" + decimal.precision() + "," + decimal.scale() + ")"
+                : TYPES.getOrDefault(type, Cells.isNested(type) ? "jsonb" : "text");
+    }
+
+    @Override
+    public String description() {
+        return """
+                SELECT obj_description(c.oid, 'pg_class'), attname, format_type(atttypid, atttypmod)
+                FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+                WHERE nspname = ? AND relname = ?""";
+    }
+
+    @Override
+    public String create(String table, String columns, boolean lasting) {
+        return "CREATE " + (lasting ? "" : "UNLOGGED ") + "TABLE " + table + " (" + columns + ")";
+    }
+
+    @Override
+    public String comment(String table, String text) {
+        return "COMMENT ON TABLE " + table + " IS '" + text + "'";
+    }
+
+    /** No table is ever set aside here, since its columns can be changed in place. */
+    @Override
+    public String rename(String schema, String from, String to, Optional<String> aside) {
+        return "ALTER TABLE " + schema + "." + from + " RENAME TO " + to;
+    }
+
+    @Override
+    public boolean altersInTransaction() {
+        return true;
+    }
+
+    @Override
+    public String lock(String table) {
+        return "LOCK TABLE " + table + " IN SHARE ROW EXCLUSIVE MODE";
+    }
+
+    @Override
+    public String text(String column) {
+        return column + "::text";
+    }
+
+    @Override
+    public String md5(String column) {
+        return "md5(convert_to(" + text(column) + ", 'UTF8'))";
+    }
+
+    @Override
+    public void load(Connection connection, String table, StructType columns, long attempt, Iterator<Row> rows)
+            throws SQLException {
+        CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY " + table + " FROM STDIN");
+        StringBuilder lines = new StringBuilder();
+        while (rows.hasNext()) {
+            Row row = rows.next();
+            lines.append(attempt);
+            for (int i = 0; i < row.size(); i++) {
+                append(lines.append('\t'), row.get(i));
+            }
+            lines.append('\n');
+            if (lines.length() > BATCH_CHARACTERS || !rows.hasNext()) {
+                byte[] bytes = Cells.bytes(lines);
+                copy.writeToCopy(bytes, 0, bytes.length);
+                lines.setLength(0);
+            }
+        }
+        copy.endCopy();
+    }
+
+    private static void append(StringBuilder line, @Nullable Object cell) {
+        if (cell instanceof String text) {
+            line.append(text.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r"));
+        } else {
+            line.append(cell instanceof byte[] bytes ? "\\\\x" + HexFormat.of().formatHex(bytes) : "\\N");
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package dev.varve.runtime.export;
+
+import java.util.Optional;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
+import dev.varve.runtime.table.Target;
+import dev.varve.runtime.report.Outcome;
+import java.util.stream.Stream;
+import dev.varve.connectors.delta.DataFile;
+import org.apache.spark.sql.Dataset;
+import dev.varve.api.spi.Words;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.runtime.source.Source;
+import org.apache.spark.sql.Row;
+/** A sink that is a server. Each run asks it what it holds, so one that was down or emptied catches up. */
+abstract class Publication implements Sink {
+    final Target target;
+    private final String destination;
+    private final String definition;
+
+    /** Neither text has a secret. {@code definition} is what decides, besides the table, what the destination holds. */
+    Publication(Target target, String destination, String definition) {
+        this.target = target;
+        this.destination = destination;
+        this.definition = definition;
+    }
+
+    /** What the destination holds now, in short. It needs no Spark. */
+    abstract String holding();
+
+    /** How the destination differs from these rows, if it does. */
+    abstract Optional<String> difference(Dataset<Row> rows);
+
+    @Override
+    public final String intent() {
+        return "publishes to " + destination;
+    }
+
+    @Override
+    public final String cursorName() {
+        return "publish-" + Fingerprint.of(Stream.of(destination));
+    }
+
+    @Override
+    public final boolean isDue(SinkCursor cursor) {
+        String stamp = cursor.stamp().orElse("");
+        try {
+            return sendsAll() || !stamp.startsWith(stamp("")) || !stamp.equals(stamp(holding()));
+        } catch (VarveException e) {
+            // The delivery will meet the same failure, and report it.
+            return true;
+        }
+    }
+
+    /** The stamp of a destination that holds the table as it is now. */
+    final String stamp(String holding) {
+        return Fingerprint.of(Stream.of(definition, shape(), DataFile.fingerprint(target.files()))) + " " + holding;
+    }
+
+    /** What decides the rows of the table's files, besides their bytes. */
+    final String shape() {
+        return target.table()
+                .map(table -> Fingerprint.of(Stream.of(table.schema().catalogString(), table.physicalNames())))
+                .orElse("");
+    }
+
+    /** A rebuild trusts nothing that the destination says of itself. */
+    final boolean sendsAll() {
+        return target.run().options().get(Keys.REBUILD);
+    }
+
+    final void report(Outcome outcome, long rows, String more) {
+        outcome.detail("sent " + Words.count(rows, "row") + " to " + destination + more);
+    }
+
+    final VarveException changedMeanwhile() {
+        return new VarveException(
+                ErrorCode.RUN_FAILED, "someone else changed " + destination + " during the delivery", "run again");
+    }
+
+    @Override
+    public final void verify(Source table, Outcome outcome) {
+        difference(table.visible(table.rows())).ifPresent(how -> {
+            throw new VarveException(
+                    ErrorCode.VERIFICATION_FAILED,
+                    destination + " differs from " + target.name() + ": " + how,
+                    "run the job; if someone else changed values there, with --rebuild");
+        });
+        outcome.detail(destination + " has the same rows");
+    }
+}
