@@ -13,6 +13,6 @@ private TaskMemory() {}
 /** The stated bytes or, for 0, a fifth of the task's share of the heap. */
 static long budget(long stated) {
 Runtime runtime = Runtime.getRuntime();
-int tasks = SparkEnv.get().conf().getInt("spark.executor.cores", runtime.availableProcessors());
+int tasks = TaskSlots.of(SparkEnv.get().conf(), runtime.availableProcessors());
 return Math.min(GREATEST, stated > 0 ? stated : runtime.maxMemory() / tasks / HEAP_SHARES); }
 }
