@@ -44,7 +44,7 @@ public final class LogStores {
         return Optional.ofNullable(
                 switch (support) {
                     case HONOURED -> null;
-                    case NOT_SENT -> "this S3 connector sends no conditional writes; use hadoop-aws 3.4.2 or later, with fs.s3a.create.conditional.enabled on";
+                    case NOT_SENT -> "this S3 connector sends no conditional writes (S3A does from Hadoop 3.4.2 on, under fs.s3a.create.conditional.enabled)" + otherwise;
                     case IGNORED -> "the store ignores conditional writes (If-None-Match)" + otherwise;
                     case REJECTED -> "the store rejects conditional writes (If-None-Match)" + otherwise;
                 });

@@ -1,5 +1,6 @@
 package dev.varve.jobs.deployment;
 
+import org.apache.spark.SparkConf;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import dev.varve.api.Varve;
@@ -56,7 +57,7 @@ class ConditionalWritesIT extends Sandbox {
 
     /** Makes a table, and returns the warnings. */
     private List<String> commit(String bucket) {
-        Engine engine = engine(settings).warehouse("s3a://" + bucket + "/warehouse");
+        Engine engine = engine(settings).warehouse(bucket + "/warehouse");
         TableReport report = engine.run(job("app.one", Varve.sql("SELECT 1 AS n"))).table("app.one");
         assertThat(TestSpark.lines(engine.query("SELECT n FROM app.one"))).containsExactly("1");
         assertThat(engine.table("app.one").version()).isZero();
@@ -104,7 +105,7 @@ class ConditionalWritesIT extends Sandbox {
             return answer.status() == 200 ? Gateway.Answer.error(500, "InternalError") : answer;
         });
 
-        assertThat(commit("flaky")).isEmpty();
+        assertThat(commit("s3a://flaky")).isEmpty();
         assertThat(answers).containsExactly(409, 200, PRECONDITION_FAILED);
     }
 
@@ -116,7 +117,7 @@ class ConditionalWritesIT extends Sandbox {
             return server.call();
         });
 
-        assertThat(commit("ignoring")).singleElement().asString().contains("can lose a commit", "ignores");
+        assertThat(commit("s3a://ignoring")).singleElement().asString().contains("can lose a commit", "ignores");
     }
 
     @Test
@@ -126,7 +127,7 @@ class ConditionalWritesIT extends Sandbox {
                 ? Gateway.Answer.error(501, "NotImplemented")
                 : server.call());
 
-        assertThat(commit("rejecting")).singleElement().asString().contains("can lose a commit", "rejects");
+        assertThat(commit("s3a://rejecting")).singleElement().asString().contains("can lose a commit", "rejects");
     }
 
     @Test
@@ -134,6 +135,25 @@ class ConditionalWritesIT extends Sandbox {
         settings.put("fs.s3a.create.conditional.enabled", "false");
         bucket("older");
 
-        assertThat(commit("older")).singleElement().asString().contains("can lose a commit", "hadoop-aws 3.4.2");
+        assertThat(commit("s3a://older")).singleElement().asString().contains("can lose a commit", "Hadoop 3.4.2");
+    }
+
+    /** The choice holds for the process, so it is made for a scheme that no other test uses. */
+    @Test
+    void aLogStoreThatTheUserChoseStays() {
+        bucket("chosen");
+        settings.put("fs.s3.impl", "org.apache.hadoop.fs.s3a.S3AFileSystem");
+        SparkConf process = TestSpark.SPARK.sparkContext().conf();
+        process.set("spark.delta.logStore.s3.impl", "io.delta.storage.S3SingleDriverLogStore");
+        List<Boolean> conditional = new CopyOnWriteArrayList<>();
+        gateway.follow((request, server) -> {
+            if (request.isCommit()) {
+                conditional.add(request.headers().containsKey(Gateway.CONDITION));
+            }
+            return server.call();
+        });
+
+        assertThat(commit("s3://chosen")).singleElement().asString().contains("S3SingleDriverLogStore");
+        assertThat(conditional).containsExactly(false);
     }
 }

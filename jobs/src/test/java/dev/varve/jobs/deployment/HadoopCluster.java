@@ -94,7 +94,7 @@ final class HadoopCluster implements AutoCloseable {
                 "dfs.datanode.hostname", Server.HOST,
                 "dfs.namenode.safemode.extension", "0",
                 "dfs.namenode.edits.noeditlogchannelflush", "true",
-                "dfs.client.block.write.locateFollowingBlock.initial.delay.ms", "20"));
+                "dfs.namenode.file.close.num-committed-allowed", "1"));
         Stream.of("namenode.http-address", "datanode.address", "datanode.http.address", "datanode.ipc.address")
                 .forEach(name -> settings.put("dfs." + name, ANY_PORT));
         return settings;

@@ -1,5 +1,6 @@
 package dev.varve.runtime.sql;
 
+import dev.varve.connectors.delta.Versions;
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
@@ -53,12 +54,25 @@ public final class SparkErrors {
                 .filter(UncheckedIOException.class::isInstance)
                 .findFirst()
                 .orElse(chain.get(0));
-        return StorageErrors.among(chain)
+        return unsupportedPair(chain)
+                .or(() -> StorageErrors.among(chain))
                 .or(() -> unlinked(chain))
 .or(() -> lasting(chain, telling))
                 .orElseGet(() -> new VarveException(
                         ErrorCode.RUN_FAILED, summary(telling), "a retry is safe; --verbose shows more"))
                 .causedBy(failure);
+    }
+
+    /** On a Spark that is far off, a class may fail to link before the versions have been checked. */
+    private static Optional<VarveException> unsupportedPair(List<Throwable> chain) {
+        try {
+            if (chain.stream().anyMatch(LinkageError.class::isInstance)) {
+                Versions.checkClassPath();
+            }
+            return Optional.empty();
+        } catch (VarveException refusal) {
+            return Optional.of(refusal);
+        }
     }
 
     /** A vendor's build may differ from the open one of its version, and a class path may mix two versions. */
