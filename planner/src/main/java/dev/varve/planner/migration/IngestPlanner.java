@@ -70,10 +70,12 @@ public final class IngestPlanner {
         sync.chosen().stream()
                 .filter(shard -> doubted.contains(shard.slot()) && facts.erasure().requests().isEmpty())
                 .forEach(due::add);
+        // One that has changed outside a backfill's days stays due, and so is read again in any case.
+        Set<ListedShard> changed = Set.copyOf(sync.due());
         List<ListedShard> unsure = sync.chosen().stream()
                 .filter(shard -> !due.contains(shard))
                 .filter(shard -> (shard.stamp().isEmpty() && asked.isEmpty())
-                        || (doubted.contains(shard.slot()) && receipts.containsKey(shard.slot())))
+                        || (doubted.contains(shard.slot()) && !changed.contains(shard)))
                 .toList();
         IngestObserver.SchemaChange schema = answers.to(
                 "schema",
