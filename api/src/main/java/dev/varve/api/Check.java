@@ -10,7 +10,10 @@ public final class Check extends Value {
         super(Settings.NONE.adding(Keys.CHECKS, assertion));
     }
 
-    Assertion assertion() {
+    /** What follows when it does not hold. By default the table stays as it was. */
+public Check severity(Severity severity) { return new Check(severity == Severity.WARN ? new Assertion.Warning(assertion().demand()) : assertion().demand()); }
+
+Assertion assertion() {
         return settings.get(Keys.CHECKS).get(0);
     }
 

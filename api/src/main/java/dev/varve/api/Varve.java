@@ -1,5 +1,6 @@
 package dev.varve.api;
 
+import dev.varve.api.spi.Words;
 import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Assertion;
 import dev.varve.api.spi.Extent;
@@ -281,7 +282,13 @@ public static Measure stddev(String sql) { return new Measure(Aggregation.STDDEV
         return new Check(new Assertion.Expect(condition));
     }
 
-    /** Checks that the table has at least this many rows. */
+    /** Checks that each row's values in the columns, unless one is NULL, are those of some row of a table in its key. */
+public static Check references(List<String> columns, String table, List<String> key) {
+if (columns.isEmpty() || columns.size() != key.size()) {
+throw Value.invalid("references has " + Words.count(columns.size(), "column") + ", and a key of " + key.size(), "give one or more columns, and as many in the key"); }
+return new Check(new Assertion.References(List.copyOf(columns), table, List.copyOf(key))); }
+
+/** Checks that the table has at least this many rows. */
     public static Check minRows(long rows) {
         return new Check(new Assertion.MinRows(rows));
     }

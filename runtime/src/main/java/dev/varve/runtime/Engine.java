@@ -325,7 +325,7 @@ public final class Engine {
         return within(
                 Varve.job(),
                 options,
-                (targets, sources) -> Runner.operate(targets, () -> operations.apply(targets, sources)));
+                (targets, sources) -> Runner.operate(targets, sources, () -> operations.apply(targets, sources)));
     }
 
     private <T> T within(Job job, RunOptions options, BiFunction<Targets, Sources, T> work) {

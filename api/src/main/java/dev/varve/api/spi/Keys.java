@@ -1,5 +1,7 @@
 package dev.varve.api.spi;
 
+import dev.varve.api.Check;
+import dev.varve.api.Severity;
 import dev.varve.api.CsvDialect;
 import dev.varve.api.Bigtable;
 import dev.varve.api.Publish;
@@ -85,7 +87,8 @@ public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults fo
     public static final Key<String> FOLDER = keyOr("relativeTo", ".");
 
     public static final Key<List<String>> SELECT =
-            list("select", flag("TABLE", "Work only on this table.", RunOptions.class));
+            list("select", flag("TABLE", "Work only on this table, or on 'mart.*'. +TABLE adds all that it reads, and TABLE+ all that reads it.", RunOptions.class));
+public static final Key<String> DEFER = key("defer", flag("WAREHOUSE", "Read from there the tables that are not selected and that this warehouse lacks.", RunOptions.class));
     public static final Key<List<Named<String>>> VARIABLES = list(
             "var", flag("NAME=VALUE", "Fill ${NAME} in names and paths, and bind :NAME in SQL.", RunOptions.class));
     public static final Key<Integer> AS_OF = key(
@@ -117,7 +120,8 @@ public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults fo
 
     public static final Key<Layout> LAYOUT = key("layout", in("How the rows lie in the table's files.", Step.class));
     public static final Key<List<Assertion>> CHECKS = list("checks", in("What must hold before a commit.", Step.class));
-    public static final Key<List<Extract>> EXTRACT =
+    public static final Key<Severity> SEVERITY = keyOr("severity", Severity.ERROR, in("Whether it stops the commit, or only warns.", Check.class));
+public static final Key<List<Extract>> EXTRACT =
             list("extract", in("Files to write when the table changes.", Step.class));
     public static final Key<String> DESCRIPTION = key("description", in("What the table holds, as Delta's own comment.", Step.class));
 public static final Key<List<Named<String>>> DESCRIPTIONS = list("descriptions", in("What its columns hold, by name.", Step.class).also("describe"));
@@ -154,7 +158,8 @@ public static final Key<List<Publish>> PUBLISH = list("publish", in("Destination
     public static final Key<List<Named<String>>> INPUTS =
             list("inputs", in("Sources, by the name that the query uses.", SqlStep.class));
 
-    public static final Key<String> TO =
+    public static final Key<List<Named<Reach>>> REACH = list("reach", in("By input, how many days back and ahead a day's rows depend on.", SqlStep.class));
+public static final Key<String> TO =
             key("to", SHORTHAND.in("A file, or a name with a * or a date.", Extract.class));
     public static final Key<String> FROM = key(
             "from",
@@ -168,7 +173,7 @@ public static final Key<List<Publish>> PUBLISH = list("publish", in("Destination
             flag("SQL", "Write only these rows.", Extract.class));
     public static final Key<String> TIME = key(
             "time",
-            in("SQL for a row's DATE or TIMESTAMP.", Recipe.class),
+            in("SQL for a row's DATE or TIMESTAMP.", Recipe.class), in("The result's column that dates its rows.", SqlStep.class),
             flag("SQL", "What dates a row, for a date pattern. Default: the partition column.", Extract.class));
     public static final Key<List<Named<String>>> FLATTEN =
             list("flatten", in("Arrays to unroll first.", Recipe.class).also("flattenAs"));
@@ -183,7 +188,9 @@ public static final Key<List<Publish>> PUBLISH = list("publish", in("Destination
             "columns",
             in("What to keep or compute. Default: all.", SelectRecipe.class),
             in("What to take from it.", Lookup.class));
-    public static final Key<List<String>> DISTINCT =
+    public static final Key<String> VALID_FROM = key("asOf", in("The column that says from when a row holds.", Lookup.class));
+public static final Key<Boolean> MATCH_REQUIRED = keyOr("required", false, in("Fail if a row has no match.", Lookup.class));
+public static final Key<List<String>> DISTINCT =
             key("distinct", in("true, or the columns of a key.", SelectRecipe.class));
 
     public static final Key<Grain> PER =

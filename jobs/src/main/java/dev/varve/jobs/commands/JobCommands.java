@@ -26,7 +26,7 @@ final class JobCommands {
         String location;
 
         OnJob() {
-            flags.add(Keys.SELECT, Keys.VARIABLES);
+            flags.add(Keys.SELECT, Keys.DEFER, Keys.VARIABLES);
         }
 
         Job job() {

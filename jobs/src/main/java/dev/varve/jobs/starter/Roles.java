@@ -1,5 +1,8 @@
 package dev.varve.jobs.starter;
 
+import org.apache.spark.sql.types.TimestampNTZType;
+import org.apache.spark.sql.types.TimestampType;
+import org.apache.spark.sql.types.LongType;
 import static org.apache.spark.sql.functions.*;
 
 import dev.varve.api.spi.SafeNames;
@@ -22,9 +25,10 @@ import org.apache.spark.sql.types.StructField;
  * @param category a text of few values
  * @param commonest the value that it has most often
  * @param amount a number to add up
+ * @param eventTime when a row happened: a timestamp or, as Google Analytics has it, a number of microseconds
  */
 public record Roles(
-        Optional<String> entity, Optional<String> category, Optional<String> commonest, Optional<String> amount) {
+        Optional<String> entity, Optional<String> category, Optional<String> commonest, Optional<String> amount, Optional<StructField> eventTime) {
     private static final int SAMPLE_ROWS = 100_000;
     private static final int MOST_COLUMNS = 200;
     private static final int FEW_VALUES = 50;
@@ -39,7 +43,9 @@ public record Roles(
     private static final List<String> AMOUNTS =
             List.of(".*(amount|revenue|total).*", ".*(price|value|cost|spent|sales).*");
 
-    public static Roles of(Dataset<Row> rows) {
+    private static final List<String> TIMES = List.of("(event_?)?(ts|time|timestamp)", ".*(event|occurred|happened|created).*", "(?!shard_time$).*");
+
+public static Roles of(Dataset<Row> rows) {
         List<StructField> plain = Stream.of(rows.schema().fields())
                 .filter(field -> field.dataType() instanceof StringType || field.dataType() instanceof NumericType)
                 .limit(MOST_COLUMNS)
@@ -72,8 +78,10 @@ public record Roles(
                         .agg(mode(col(SafeNames.quote(name)), true))
                         .first()
                         .getString(0)),
-                first(AMOUNTS, plain, field -> field.dataType() instanceof NumericType));
-    }
+                first(AMOUNTS, plain, field -> field.dataType() instanceof NumericType), first(TIMES, List.of(rows.schema().fields()), Roles::isTimestamp).map(rows.schema()::apply)); }
+
+private static boolean isTimestamp(StructField field) {
+return field.dataType() instanceof TimestampType || field.dataType() instanceof TimestampNTZType || (field.dataType() instanceof LongType && field.name().equals("event_timestamp")); }
 
     private static Optional<String> first(List<String> names, List<StructField> fields, Predicate<StructField> suits) {
         return names.stream()

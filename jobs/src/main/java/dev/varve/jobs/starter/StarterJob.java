@@ -1,5 +1,6 @@
 package dev.varve.jobs.starter;
 
+import org.apache.spark.sql.types.LongType;
 import java.util.stream.Collectors;
 import java.util.Map;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -28,9 +29,24 @@ public final class StarterJob {
                         .formatted(Terminal.line(Words.some(columns, 40)), migration.entrySet().stream()
                                 .map(key -> "      " + key.getKey() + ": " + quoted(key.getValue()))
                                 .collect(Collectors.joining("\n"))));
-        roles.entity()
-                .ifPresent(entity -> job.append(
-                        """
+        roles.eventTime().ifPresent(time -> job.append(time.dataType() instanceof LongType
+? "      derive: {event_ts: timestamp_micros(" + time.name() + ")}\n      eventTime: event_ts\n" : "      eventTime: " + (sql(time.name()).equals(time.name()) ? time.name() : quoted(time.name())) + "\n"));
+roles.entity().filter(entity -> roles.eventTime().isPresent()).ifPresent(entity -> job.append("""
+
+  mart.sessions:
+    sessions:
+      from: app.events
+      entity: %1$s
+      gap: 30 minutes
+
+  mart.lifecycle:
+    lifecycle:
+      from: app.events
+      entity: %1$s
+      per: %2$s
+""".formatted(column(entity), per)));
+roles.entity().ifPresent(entity -> job.append(
+"""
 
                   mart.retention:
                     retention:

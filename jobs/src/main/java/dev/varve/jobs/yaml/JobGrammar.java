@@ -145,7 +145,7 @@ public final class JobGrammar {
     private static Form ofKinds(Grammar grammar, List<Method> words, List<DeclaredKey> keys) {
         for (Method word : words) {
             boolean hasKeys = Step.class.isAssignableFrom(word.getReturnType()) || Publish.class.isAssignableFrom(word.getReturnType());
-            grammar.kind(word.getName(), hasKeys ? map(word.getReturnType()) : starting(rule(word)));
+            grammar.kind(word.getName(), hasKeys ? map(word.getReturnType()) : word.getParameterCount() > 1 ? IrregularKeys.REFERENCES : starting(rule(word)));
         }
         return new Form(declare(grammar, keys), map -> grammar.read(map, () -> grammar.readKind(map)));
     }

@@ -97,7 +97,12 @@ public boolean hasStates() { return fold().isPresent() && walk().filter(Node.Wal
                 .input();
     }
 
-    /** Whether the result has source columns that no SQL of the recipe names. */
+    /** The filter on the source's rows, after they are flattened and joined. */
+public Optional<Sql> where() {
+Node rows = sourceRows() instanceof Identify identified ? identified.input() : sourceRows();
+return rows instanceof Filter filter ? Optional.of(filter.condition()) : Optional.empty(); }
+
+/** Whether the result has source columns that no SQL of the recipe names. */
     public boolean keepsAllColumns() {
         return find(Select.class).flatMap(Select::allBut).isPresent();
     }

@@ -41,7 +41,7 @@ final class PlanPrinter implements Node.Visitor<String> {
 
     @Override
     public String join(Join node) {
-        return "Join " + node.table() + part("on", node.keys()) + part("for", node.columns());
+        return "Join " + node.table() + part("on", node.keys()) + part("as of", node.asOf()) + (node.required() ? " required" : "") + part("for", node.columns());
     }
 
     @Override

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param expired the files that maintenance dropped for their age
  * @param remapped whether a column's name now stands for other data, as column mapping allows
  */
-public record ChangeLog(List<Commit> commits, Optional<Days> replaced, Set<String> expired, boolean remapped) {
+public record ChangeLog(List<Commit> commits, Optional<Replaced> replaced, Set<String> expired, boolean remapped) {
     public boolean changesRows() {
         return commits.stream().anyMatch(Commit::changesRows);
     }

@@ -1,5 +1,6 @@
 package dev.varve.planner.job;
 
+import dev.varve.api.spi.Reach;
 import java.time.Duration;
 import dev.varve.api.Extract;
 import dev.varve.api.Grain;
@@ -78,7 +79,10 @@ final class Canonical {
             return "Unique[columns=" + of(check.columns()) + "]";
         } else if (value instanceof Assertion.Expect check) {
             return "Expect[condition=" + of(check.condition()) + "]";
-        } else if (value instanceof Assertion.MinRows check) {
+        } else if (value instanceof Assertion.References check) { return "References[columns=" + of(check.columns()) + ", table=" + of(check.table()) + ", key=" + of(check.key()) + "]";
+} else if (value instanceof Assertion.Warning check) { return "Warning[" + of(check.assertion()) + "]";
+} else if (value instanceof Reach reach) { return "Reach[back=" + reach.back() + ", ahead=" + reach.ahead() + "]";
+} else if (value instanceof Assertion.MinRows check) {
             return "MinRows[rows=" + check.rows() + "]";
         } else if (value instanceof Assertion.Fresh check) {
             return "Fresh[days=" + check.days() + "]";

@@ -1,5 +1,6 @@
 package dev.varve.planner.job;
 
+import dev.varve.api.SqlStep;
 import dev.varve.planner.lowering.RowOrder;
 import dev.varve.api.spi.Words;
 import java.util.Map;
@@ -15,15 +16,16 @@ import dev.varve.api.spi.Keys;
  * @param job the name of the job that makes it
  * @param columns their descriptions, by name
  * @param eventTime the column that says when a row happened, if the table has it
+ * @param time the column that dates the rows of a query
  */
-public record Labels(Optional<String> job, Optional<String> description, Map<String, String> columns, Optional<String> eventTime) {
-public static final Labels NONE = new Labels(Optional.empty(), Optional.empty(), Map.of(), Optional.empty());
+public record Labels(Optional<String> job, Optional<String> description, Map<String, String> columns, Optional<String> eventTime, Optional<String> time) {
+public static final Labels NONE = new Labels(Optional.empty(), Optional.empty(), Map.of(), Optional.empty(), Optional.empty());
 
 /** {@code eventTimeOfSource} is that of the table that the step reads. */
 public static Labels of(RunContext run, Step<?> step, Optional<String> eventTimeOfSource) {
 Map<String, String> columns = new TreeMap<>();
 step.settings().get(Keys.DESCRIPTIONS).forEach(column -> columns.put(SafeNames.fold(column.name()), column.value()));
-return new Labels(run.name(), step.settings().find(Keys.DESCRIPTION), columns, RowOrder.eventTimeOf(step, eventTimeOfSource).map(SafeNames::fold)); }
+return new Labels(run.name(), step.settings().find(Keys.DESCRIPTION), columns, RowOrder.eventTimeOf(step, eventTimeOfSource).map(SafeNames::fold), step.settings().find(Keys.TIME).filter(time -> step instanceof SqlStep).map(SafeNames::fold)); }
 
 /** Refuses to let a job take over a table that has these labels, and is another's. */
 public void guard(TableFacts table, Optional<String> writer) {

@@ -18,5 +18,5 @@ public Timing(Optional<Sql> time, ZoneId zone, DayOfWeek weekStart) { this(time,
 
 /** What orders a recipe's rows in place of its time, if it asks for an order. */
 Optional<Sql> orderOf(Recipe<?> recipe) {
-return eventTime.filter(order -> RowOrder.matters(recipe) && !recipe.settings().states(Keys.TIME) && !time.map(Sql::text).equals(Optional.of(order.text()))); }
+return eventTime.filter(order -> (RowOrder.matters(recipe) || recipe.settings().get(Keys.LOOKUP).stream().anyMatch(lookup -> lookup.settings().states(Keys.VALID_FROM))) && !recipe.settings().states(Keys.TIME) && !time.map(Sql::text).equals(Optional.of(order.text()))); }
 }

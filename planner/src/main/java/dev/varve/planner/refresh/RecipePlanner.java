@@ -79,7 +79,7 @@ public final class RecipePlanner {
         List<Segment> segments = usableSegments(changes, horizon);
         Days frozen = plan.affects(index.expired().minus(Segments.daysOf(segments)));
         Function<Refresh, RecipeWork> workFor = refresh ->
-                work(changes.rebuild(), refresh, horizon, index, segments(segments, refresh, dated, index, horizon));
+                work(changes.rebuild(), refresh, horizon, index, segments(segments, refresh, dated, index, horizon), keyIndex(changes));
 
         Days stale = stale(changes, horizon);
         Optional<Days> backfill = backfill(changes);
@@ -263,7 +263,7 @@ public final class RecipePlanner {
                 : Segments.settling(usable, needed, horizon.asOf(), name);
     }
 
-    private RecipeWork work(boolean rebuild, Refresh refresh, Horizon horizon, DayIndex index, Segments segments) {
+    private RecipeWork work(boolean rebuild, Refresh refresh, Horizon horizon, DayIndex index, Segments segments, Optional<KeyIndex> keyIndex) {
         Optional<Horizon> own = plan.calendar().map(calendar -> horizon);
         Checkpoint next = facts.next(
                 // A result without periods is as far along as its source.
@@ -280,7 +280,7 @@ public final class RecipePlanner {
                         refresh.pending(),
                         index.expired(),
                         facts.table().names())));
-        RecipeWork work = new RecipeWork(rebuild, refresh, horizon, index, segments, Optional.empty(), next);
+        RecipeWork work = new RecipeWork(rebuild, refresh, horizon, index, segments, keyIndex, Optional.empty(), next);
         if (!plan.discoversColumns() || refresh.computed().equals(Days.ALL)) {
             return work;
         }
@@ -290,10 +290,15 @@ public final class RecipePlanner {
                         knownValues(),
                         refresh.computed(),
                         answers.to(List.of("pivot values", refresh), observer -> observer.pivotValues(work)));
-        return new RecipeWork(rebuild, refresh, horizon, index, segments, Optional.of(values), next);
+        return new RecipeWork(rebuild, refresh, horizon, index, segments, keyIndex, Optional.of(values), next);
     }
 
-    private boolean groupStartsMoved(RecipeWork work) {
+    /** Keys are indexed where a lookup's changes can be followed. */
+private Optional<KeyIndex> keyIndex(SourceChanges changes) {
+return Optional.of(KeyIndex.after(changes.keyIndex(), changes.changed(), changes.index().where(file -> !file.hasExpired()).days(), facts.request().runId()))
+.filter(index -> facts.inputs().size() > 1 && recipe.repeatable() && facts.inputs().stream().allMatch(input -> input.pin().isPresent())); }
+
+private boolean groupStartsMoved(RecipeWork work) {
         return answers.to("group starts", observer -> observer.groupStartsMoved(work));
     }
 
@@ -364,6 +369,5 @@ public final class RecipePlanner {
                         index,
                         Segments.reading(
                                 List.of(),
-                                plan.needs(compared.computed(), horizon).intersect(dated))));
-    }
+                                plan.needs(compared.computed(), horizon).intersect(dated)), Optional.empty())); }
 }

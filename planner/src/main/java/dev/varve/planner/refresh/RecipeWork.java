@@ -20,6 +20,6 @@ public record RecipeWork(
         Refresh refresh,
         Horizon horizon,
         DayIndex index,
-        Segments segments,
+        Segments segments, Optional<KeyIndex> keyIndex,
         Optional<List<FoundValue>> values,
         Checkpoint next) {}

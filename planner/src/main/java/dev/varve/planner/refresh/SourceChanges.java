@@ -1,5 +1,7 @@
 package dev.varve.planner.refresh;
 
+import java.util.List;
+import dev.varve.planner.state.Segment;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.decision.Answers;
@@ -21,8 +23,9 @@ import java.util.stream.Collectors;
  * @param index the source's files as they are now, and what is remembered of the expired ones
  * @param changed the source days that no longer give what they gave
  * @param tampered whether someone else changed the result's own rows
+ * @param keyIndex the stored index of its lookups' keys, if that is whole
  */
-record SourceChanges(boolean rebuild, String reason, DayIndex index, Days changed, boolean tampered) {
+record SourceChanges(boolean rebuild, String reason, DayIndex index, Days changed, boolean tampered, Optional<List<Segment>> keyIndex) {
     static SourceChanges of(
             StepFacts facts,
             Optional<RecipeState> stored,
@@ -30,7 +33,7 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
             Answers<? extends RecipeObserver> answers) {
         InputFacts source = facts.inputs().get(0);
         Optional<ChangeLog> log = LogObserver.log(facts, source, answers);
-        Optional<String> allRowsDiffer = allRowsDiffer(facts, recipe, log, answers);
+        Optional<String> allRowsDiffer = allRowsDiffer(facts, recipe, log);
         Optional<String> foreign =
                 facts.table().exists() ? LogObserver.foreignWrites(facts, answers) : Optional.empty();
         Optional<String> cause = facts.causeToRebuild()
@@ -54,14 +57,13 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
                 && (expired.files().isEmpty()
                         || anew
                         || (facts.request().rebuild() && facts.table().allowsLoss()))) {
-            return new SourceChanges(true, cause.get(), live, Days.ALL, false);
-        }
+            return new SourceChanges(true, cause.get(), live, Days.ALL, false, Optional.empty()); }
 
         Days unexpired = known.map(DayIndex::days)
                 .orElse(Days.NONE)
                 .minus(expired.days())
                 .union(live.days());
-        Days changed = known.map(before -> changedFiles(recipe, before, live, expired, log))
+        Days changed = known.map(before -> FileChanges.days(before, live, expired, log, recipe::isDatedBy, recipe.zoned()))
                 .orElseGet(() ->
                         log.filter(commits -> !commits.changesMoreThanExpiry()).isPresent()
                                 ? Days.NONE
@@ -73,7 +75,16 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
                 ? ""
                 : source.name() + (log.filter(ChangeLog::restores).isPresent() ? " was restored, and" : "") + " changed"
                         + (recipe.plan().scan().time().isPresent() ? " on " + changed : "");
-        if (source.coming().isPresent()) {
+        Optional<List<Segment>> keyIndex = stored.flatMap(RecipeState::keyIndex).filter(parts -> parts.stream().map(Segment::folder)
+.allMatch(answers.to("intact segments", RecipeObserver::intactSegments)::contains));
+for (InputFacts lookup : allRowsDiffer.isPresent() ? List.<InputFacts>of() : facts.inputs().stream().skip(1).distinct().toList()) {
+Optional<String> change = LogObserver.change(facts, lookup, answers, ChangeLog::changesRows);
+Optional<Days> holding = change.isEmpty() ? Optional.of(Days.NONE) : daysOfChangedKeys(facts, lookup, keyIndex, answers);
+Days days = holding.orElse(Days.ALL).intersect(unexpired);
+if (!days.isEmpty()) {
+changed = changed.union(days);
+reason += (reason.isEmpty() ? "" : ", and ") + change.orElseThrow() + (holding.isPresent() && recipe.plan().scan().time().isPresent() ? " for keys of " + days : ""); } }
+if (source.coming().isPresent()) {
             // The coming days are those of the source's own time, which is the recipe's unless that names another.
             Days coming = source.coming().get().days();
             changed = changed.union(
@@ -83,16 +94,17 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
                     recipe.isDatedBy(source.layout().partitioning().column()) || recipe.isDatedBy(Plan.PERIOD);
             reason = source.name() + " will have changed on " + (ownTime ? "" : "about ") + changed;
         }
-        return new SourceChanges(false, cause.orElse(reason), expired.plus(live), changed, foreign.isPresent());
-    }
+        return new SourceChanges(false, cause.orElse(reason), expired.plus(live), changed, foreign.isPresent(), keyIndex); }
+
+private static Optional<Days> daysOfChangedKeys(StepFacts facts, InputFacts lookup, Optional<List<Segment>> keyIndex, Answers<? extends RecipeObserver> answers) {
+return LogObserver.log(facts, lookup, answers).filter(log -> !log.remapped() && lookup.coming().isEmpty()).flatMap(log -> answers.to(
+List.of("days of changed keys", lookup.name()), observer -> observer.daysOfChangedKeys(lookup.name(), facts.pinned(lookup).orElseThrow(), keyIndex))); }
 
     /** Why any of the source's rows may give something else than it gave, though it has not changed itself. */
     private static Optional<String> allRowsDiffer(
             StepFacts facts,
             RecipeObserver.Binding recipe,
-            Optional<ChangeLog> log,
-            Answers<? extends RecipeObserver> answers) {
-        InputFacts source = facts.inputs().get(0);
+            Optional<ChangeLog> log) { InputFacts source = facts.inputs().get(0);
         if (source.pin().isEmpty()) {
             return Optional.of(source.name() + " has no log of its changes");
         } else if (!recipe.repeatable()) {
@@ -100,38 +112,15 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
         } else if (!facts.continues(source)) {
             return Optional.of(source.name()
                     + (facts.pinned(source).isEmpty() ? " is now a Delta table" : " was dropped and made again"));
-        } else if (!facts.table().result().orElseThrow().inputs().equals(recipe.types())
+        } else if (!List.of(recipe.types(), recipe.typesOfAllLookedUp()).contains(facts.table().result().orElseThrow().inputs())
                 || log.filter(ChangeLog::remapped).isPresent()) {
             return Optional.of("columns that it uses changed in " + source.name());
         } else if (log.isEmpty()) {
             return Optional.of("the log of " + source.name() + " no longer has every change since version "
                     + facts.pinned(source).orElseThrow().version() + ", or was put back from a backup");
         }
-        return facts.inputs().stream()
-                .skip(1)
-                .flatMap(lookup -> LogObserver.change(facts, lookup, answers, ChangeLog::changesRows).stream())
-                .findFirst();
+        return Optional.empty();
     }
 
-    /** The days of the files that came or went, unless the log shows that their rows were only moved, or have expired. */
-    private static Days changedFiles(
-            RecipeObserver.Binding recipe, DayIndex before, DayIndex live, DayIndex expired, Optional<ChangeLog> log) {
-        Set<String> compacted = log.map(ChangeLog::onlyCompacted).orElse(Set.of());
 
-        Map<Map<String, String>, Days> remembered = expired.files().stream()
-                .collect(Collectors.toMap(DayIndex.Indexed::partition, DayIndex.Indexed::days, Days::union));
-        Days came =
-                live.minus(before).where(file -> !compacted.contains(file.id())).days();
-        Days went = Days.unionOf(before.minus(live).files().stream()
-                .filter(file -> !compacted.contains(file.id()))
-                .map(file -> file.days().minus(remembered.getOrDefault(file.partition(), Days.NONE))));
-        // A result's files are rewritten whole, so its own word is more exact. Hours may have been cut into days in
-        // another zone.
-        int slack = recipe.zoned() ? 2 : 0;
-        return came.union(went)
-                .intersect(log.flatMap(ChangeLog::replaced)
-                        .filter(days -> recipe.isDatedBy(Plan.PERIOD))
-                        .map(days -> days.stretch(day -> day - slack, day -> day + slack))
-                        .orElse(Days.ALL));
-    }
 }

@@ -1,5 +1,6 @@
 package dev.varve.planner.state;
 
+import java.util.Optional;
 import java.util.List;
 import java.util.Map;
 
@@ -10,10 +11,11 @@ import java.util.Map;
  * @param segments the stored partial states, in the order in which they were written
  * @param segmentBytes the size of each segment's files, by folder, so that a damaged one is noticed
  * @param segmentFormat how the partial states are laid out
+ * @param keyIndex the parts of the index of its lookups' keys, whose sizes are among the segments'
  */
 public record RecipeState(
         DayIndex index,
         List<FoundValue> values,
         List<Segment> segments,
         Map<String, Long> segmentBytes,
-        String segmentFormat) {}
+        String segmentFormat, Optional<List<Segment>> keyIndex) {}

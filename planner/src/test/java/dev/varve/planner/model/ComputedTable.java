@@ -1,5 +1,9 @@
 package dev.varve.planner.model;
 
+import dev.varve.planner.state.QueryState;
+import java.util.Objects;
+import java.util.function.Predicate;
+import dev.varve.planner.refresh.KeyIndex;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Grain;
@@ -89,13 +93,13 @@ final class ComputedTable implements RecipeObserver {
 
     /** Throws the planner's refusal. */
     Decision.Verdict run(Run run) {
-        Decision<?> decision = definition.kind() == Definition.Kind.SQL ? runQuery(run) : runRecipe(run);
+        Decision<?> decision = definition.kind().isQuery() ? runQuery(run) : runRecipe(run);
         check(run);
         if (run.request.backfill().isEmpty()) {
             StepFacts facts = facts(run.again(), false);
-            Optional<? extends Decision<?>> again = definition.kind() == Definition.Kind.SQL
+            Optional<? extends Decision<?>> again = definition.kind().isQuery()
                     ? Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(
-                            answers -> QueryPlanner.decide(facts, answers))
+                            answers -> QueryPlanner.decide(facts, table.state(QueryState.class), Optional.empty(), answers))
                     : Answers.<RecipeObserver, RecipeWork>unaided(
                             answers -> RecipePlanner.decide(facts, table.state(RecipeState.class), answers));
             if (!truth().lossy) {
@@ -127,7 +131,9 @@ final class ComputedTable implements RecipeObserver {
                         write.segment().folder(),
                         read(write.absorbed(), write.read(), work).toArray(Row[]::new)));
             }
-            Days replaced = work.refresh().replaced();
+            work.keyIndex().ifPresent(keys -> keys.write().ifPresent(write -> run.effect(() -> table.folder.put(write.segment().folder(), read(write.absorbed(), keys.read(), work).toArray(Row[]::new)))));
+Optional<List<Segment>> keyIndex = work.keyIndex().map(KeyIndex::stored);
+Days replaced = work.refresh().replaced();
             List<Row> rows = replaced.isEmpty() ? List.of() : compute(work, work.segments());
             List<FoundValue> values = definition.kind() != Definition.Kind.PIVOT
                     ? List.of()
@@ -145,7 +151,7 @@ final class ComputedTable implements RecipeObserver {
             }
             String state = table.newName();
             run.effect(() -> table.folder.put(
-                    state, new RecipeState(work.index(), values, work.segments().stored(), Map.of(), "")));
+                    state, new RecipeState(work.index(), values, work.segments().stored(), Map.of(), "", keyIndex)));
             List<PivotColumns.Given> names = Stream.concat(
                             facts.table().names().stream(),
                             own.stream()
@@ -154,8 +160,7 @@ final class ComputedTable implements RecipeObserver {
                     .distinct()
                     .toList();
             run.effect(() -> commit(work.rebuild(), replaced, rows, work.next().naming(names), state, columns, run));
-            Set<String> named =
-                    work.segments().stored().stream().map(Segment::folder).collect(Collectors.toSet());
+            Set<String> named = Stream.concat(work.segments().stored().stream(), keyIndex.orElse(List.of()).stream()).map(Segment::folder).collect(Collectors.toSet());
             run.effect(() ->
                     table.folder.keySet().removeIf(name -> name.startsWith(Segment.PREFIX) && !named.contains(name)));
         });
@@ -173,14 +178,16 @@ final class ComputedTable implements RecipeObserver {
                 && layout.zone().equals(zone.getId());
         StepFacts facts = facts(run.request, run.allowsLoss);
         Decision<QueryPlanner.Work> decision =
-                Answers.settle(answers -> QueryPlanner.decide(facts, answers), new QueryPlanner.Observer() {
+                Answers.settle(answers -> QueryPlanner.decide(facts, table.state(QueryState.class), Optional.empty(), answers), new QueryPlanner.Observer() {
                     @Override
                     public QueryPlanner.Binding binding() {
                         return new QueryPlanner.Binding(
                                 Optional.empty(),
                                 time + zoned,
-                                Optional.of("day").filter(column -> byPartitionDate));
-                    }
+                                Optional.of("day").filter(column -> byPartitionDate && definition.kind() == Definition.Kind.SQL),
+definition.kind() == Definition.Kind.REACH ? Map.of(source.name, new QueryPlanner.Reached(definition.reach(), time, zoned)) : Map.of()); }
+
+@Override public DayIndex fileDays(String input, DayIndex known) { return ComputedTable.this.fileDays(known); }
 
                     @Override
                     public Optional<ChangeLog> log(String input, Pin since) {
@@ -193,15 +200,13 @@ final class ComputedTable implements RecipeObserver {
                     }
                 });
         decision.verdict();
-        decision.toDo()
-                .ifPresent(work -> run.effect(() -> commit(
-                        work.replaced().equals(Days.ALL),
-                        work.replaced(),
-                        definition.evaluate(source.rows(), zone, new Definition.Bounds(0, 0, 0, 0), Map.of()),
-                        work.next(),
-                        "",
-                        List.of(),
-                        run)));
+        decision.toDo().ifPresent(work -> {
+Days needed = definition.reach().needs(work.replaced());
+Set<String> ids = work.state().indexes().getOrDefault(source.name, DayIndex.EMPTY).on(needed).ids();
+List<Row> read = work.partial() ? Row.on(needed, source.read(source.files().stream().filter(file -> ids.contains(file.id())).toList())) : source.rows();
+String state = definition.kind() == Definition.Kind.REACH ? table.newName() : "";
+run.effect(() -> table.folder.put(state, work.state()));
+run.effect(() -> commit(work.replaced().equals(Days.ALL), work.replaced(), definition.evaluate(read, zone, new Definition.Bounds(0, 0, 0, 0), Map.of()), work.next(), state, List.of(), run)); });
         return decision;
     }
 
@@ -244,14 +249,18 @@ final class ComputedTable implements RecipeObserver {
                 anew && run.allowsLoss ? List.of() : expiredRows(),
                 !anew && (mayLose || truth().lossy),
                 columns);
-        table.seal(
-                table.replacing(removed, added),
-                TableLayout.NONE,
-                next,
-                state,
-                truth,
-                Optional.of(anew ? Days.ALL : replaced).filter(days -> days.isEmpty() || definition.hasPeriods()));
-    }
+        // As the writer does, it says on which days rows differ, and keeps the files of the others.
+Map<Integer, List<Row>> before = byDay(table.read(removed));
+Map<Integer, List<Row>> after = byDay(rows);
+boolean compared = !run.request.rebuild() && table.foreignWrites().isEmpty() && table.dateColumn.equals(dateColumn());
+Days changed = !compared ? (anew ? Days.ALL : replaced) : Days.unionOf(Stream.concat(before.keySet().stream(), after.keySet().stream()).filter(day -> !Objects.equals(before.get(day), after.get(day))).map(Days::of));
+Predicate<MemoryTable.File> differs = file -> !compared || (filePerDay && removed.stream().allMatch(old -> byDay(old.rows()).size() == 1) ? !Row.on(changed, file.rows()).isEmpty() : !changed.isEmpty());
+table.dateColumn = dateColumn();
+table.seal(table.replacing(removed.stream().filter(differs).toList(), added.stream().filter(differs).toList()), TableLayout.NONE, next, state, truth, Optional.of(changed)); }
+
+private String dateColumn() { return definition.hasPeriods() ? Plan.PERIOD : "ts"; }
+
+private static Map<Integer, List<Row>> byDay(List<Row> rows) { return Row.sorted(rows).stream().collect(Collectors.groupingBy(Row::day)); }
 
     private Truth truth() {
         return table.properties()
@@ -305,7 +314,7 @@ long firstOpen = periods.atStartOf(openFrom);
             }
         }
         int ownOpenDay = definition.hasPeriods() ? Days.number(periods.date(firstOpen)) : unfinished;
-boolean looksAhead = definition.kind().isSequence() || definition.kind() == Definition.Kind.BRACKETS;
+boolean looksAhead = definition.kind().isSequence() || definition.kind() == Definition.Kind.REACH || definition.kind() == Definition.Kind.BRACKETS;
 assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isBetween(looksAhead ? Days.MIN : ownOpenDay, ownOpenDay);
         long first =
                 rows.stream().filter(Row::isDated).mapToLong(periods::of).min().orElse(0);
@@ -326,7 +335,7 @@ assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isBe
                     .as("the columns of " + table.name)
                     .isEqualTo(values);
         }
-        if (definition.kind() != Definition.Kind.SQL
+        if (!definition.kind().isQuery()
                 && pending.isEmpty()
                 && run.request.runId().hashCode() % 4 == 0) {
             verify(run);
@@ -364,12 +373,20 @@ assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isBe
     private List<Row> joined(List<Row> rows) {
         return definition.looksUp()
                 ? rows.stream()
-                        .map(row -> row.with(row.x() * rates.rows().get(0).x(), row.y()))
+                        .map(row -> row.with(row.x() * rateOf(row, rates.files()), row.y()))
                         .toList()
                 : rows;
     }
 
-    private List<Row> read(List<Segment> segments, Days days, RecipeWork work) {
+    private static long rateOf(Row row, List<MemoryTable.File> rates) {
+return rates.stream().flatMap(file -> file.rows().stream()).filter(rate -> rate.user() == row.user()).mapToLong(Row::x).findFirst().orElse(1); }
+
+@Override public Optional<Days> daysOfChangedKeys(String name, Pin since, Optional<List<Segment>> keyIndex) {
+List<MemoryTable.File> before = rates.versions.get((int) since.version()).files();
+return keyIndex.map(parts -> Days.unionOf(parts.stream().flatMap(part -> Stream.of((Row[]) table.folder.get(part.folder())))
+.filter(row -> rateOf(row, before) != rateOf(row, rates.files())).map(row -> Days.of(row.day())))); }
+
+private List<Row> read(List<Segment> segments, Days days, RecipeWork work) {
         Set<String> ids = work.index().on(days).ids();
         return Stream.concat(
                         segments.stream().flatMap(segment -> Stream.of((Row[]) table.folder.get(segment.folder()))),
@@ -442,7 +459,7 @@ assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isBe
                                 zoned ? zone : ZoneOffset.UTC,
                                 DayOfWeek.MONDAY),
                         Inheritance.NONE));
-        return new Binding(plan, time + zoned, true, zoned);
+        return new Binding(plan, time + zoned, time + zoned, true, zoned);
     }
 
     @Override

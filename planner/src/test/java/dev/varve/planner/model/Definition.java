@@ -1,5 +1,6 @@
 package dev.varve.planner.model;
 
+import dev.varve.api.spi.Reach;
 import dev.varve.api.Ages;
 import java.util.Set;
 import java.util.function.BinaryOperator;
@@ -51,7 +52,9 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
         TOP,
         PIVOT,
         WINDOW,
-        RETENTION, BRACKETS, ROLLING, LIFECYCLE, SESSIONS, FUNNEL, TOP_PER_PERIOD, SELECT, SQL;
+        RETENTION, BRACKETS, ROLLING, LIFECYCLE, SESSIONS, FUNNEL, TOP_PER_PERIOD, SELECT, SQL, REACH;
+
+boolean isQuery() { return this == SQL || this == REACH; }
 
 /** Whether it needs the instants of rows, and so has no states. */
 boolean isSequence() { return this == ROLLING || this == SESSIONS || this == FUNNEL; } }
@@ -73,11 +76,11 @@ Grain grain = List.of(Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR)
                 grain == Grain.WEEK ? Math.abs(length) : length,
                 random.nextBoolean(),
                 random.nextInt(slides ? 4 : 2) == 0,
-                kind != Kind.SQL && random.nextInt(8) == 0);
+                !kind.isQuery() && random.nextInt(4) == 0);
     }
 
     boolean hasPeriods() {
-        return kind != Kind.TOTAL && kind != Kind.SELECT && kind != Kind.SQL;
+        return kind != Kind.TOTAL && kind != Kind.SELECT && !kind.isQuery();
     }
 
     boolean isDated() {
@@ -146,7 +149,9 @@ case SESSIONS -> new NaiveSequences(rows, periods, bounds).sessions(byKey);
 case FUNNEL -> new NaiveSequences(rows, periods, bounds).funnel(within());
 case TOP_PER_PERIOD -> List.copyOf(sums(rows, row -> periods.row(periods.of(row), 0, row.key(), 0, 0, false)).stream()
 .collect(Collectors.toMap(periods::of, row -> row, BinaryOperator.minBy(Comparator.comparingLong(Row::x).reversed().thenComparing(Row.ORDER)))).values());
-            case SELECT -> rows.stream().filter(row -> row.x() > 1).toList();
+            case REACH -> rows.stream().filter(Row::isDated).map(Row::day).distinct().map(day -> new Row(day, 0, 0, 0,
+Row.on(Days.between(day - reach().back(), day + reach().ahead()), rows).stream().mapToLong(Row::x).sum(), 1, false)).toList();
+case SELECT -> rows.stream().filter(row -> row.x() > 1).toList();
         };
     }
 
@@ -160,7 +165,9 @@ case TOP_PER_PERIOD -> List.copyOf(sums(rows, row -> periods.row(periods.of(row)
                 .toList();
     }
 
-    private Duration within() { return Duration.ofHours(1 + 23L * (length + 1)); }
+    Reach reach() { return new Reach(Math.abs(length), variant ? 1 : 0); }
+
+private Duration within() { return Duration.ofHours(1 + 23L * (length + 1)); }
 
 int groupOf(Row row) {
         return byKey ? row.key() : 0;

@@ -1,5 +1,7 @@
 package dev.varve.planner.model;
 
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.decision.Replaced;
 import dev.varve.api.spi.Commit;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.decision.ChangeLog;
@@ -47,7 +49,10 @@ final class MemoryTable {
     /** State files and partial states, by name. */
     final Map<String, Object> folder = new HashMap<>();
 
-    private int generation;
+    /** What tells the days that its commits say they replaced. */
+String dateColumn = Plan.PERIOD;
+
+private int generation;
     private int names;
     private int earliestLogged;
 
@@ -205,8 +210,7 @@ final class MemoryTable {
                 .toList();
         return Optional.of(new ChangeLog(
                 later.stream().map(Version::commit).toList(),
-                Optional.of(Days.unionOf(replaced.stream().flatMap(Optional::stream)))
-                        .filter(days -> replaced.stream().allMatch(Optional::isPresent)),
+                Replaced.ofAll(replaced.stream().map(days -> days.map(known -> new Replaced(dateColumn, known))).toList()),
                 later.stream()
                         .map(Version::commit)
                         .filter(commit -> commit.operation().equals(EXPIRE))

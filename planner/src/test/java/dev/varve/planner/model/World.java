@@ -114,7 +114,7 @@ final class World {
         IntStream.rangeClosed(firstDay, today)
                 .filter(day -> day == firstDay || random.nextInt(3) > 0)
                 .forEach(day -> add(day, 0, random));
-        setRate(1);
+        setRate(0, 1);
         results.add(new ComputedTable(
                 "mart.first", Definition.random(random, true), source, rates, zone, random.nextBoolean()));
         results.add(new ComputedTable(
@@ -195,7 +195,7 @@ final class World {
                 }
             }
             case ERASE -> migration.ifPresent(shards -> shards.toggleRequest(random.nextInt(5)));
-            case NEW_RATE -> setRate(1 + random.nextInt(3));
+            case NEW_RATE -> setRate(random.nextInt(5), 1 + random.nextInt(3));
             case REDEFINE -> {
                 int level = random.nextInt(2);
                 results.get(level).definition = Definition.random(random, level == 0);
@@ -244,7 +244,7 @@ final class World {
             // A query or a sequence has no states, and a day that expires in two halves has only one.
             assertThat(calm
                             && !(late && leapt)
-                            && results.get(0).definition.kind() != Definition.Kind.SQL && !results.get(0).definition.kind().isSequence() && layout.zone().equals(zone.getId()))
+                            && !results.get(0).definition.kind().isQuery() && !results.get(0).definition.kind().isSequence() && layout.zone().equals(zone.getId()))
                     .as("a refusal of ordinary nights")
                     .isFalse();
         }
@@ -289,8 +289,9 @@ final class World {
                                 .toString());
     }
 
-    private void setRate(int rate) {
-        rates.commit("WRITE", rates.stage(List.of(new Row(0, 0, 0, 0, rate, 0, false)), row -> Map.of()));
+    /** Replaces the table, so that every other user has the rate 1 again. */
+private void setRate(int user, int rate) {
+        rates.commit("WRITE", rates.stage(List.of(new Row(0, 0, user, 0, rate, 0, false)), row -> Map.of()));
     }
 
     private void compact(MemoryTable table, Random random) {

@@ -1,5 +1,6 @@
 package dev.varve.runtime.compile;
 
+import java.util.Objects;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.algebra.LifecycleNode;
 import org.apache.spark.sql.api.java.UDF1;
@@ -47,7 +48,7 @@ public final class Compilation {
      * What a plan reads.
      *
      * @param source gives the source's rows on some days, and perhaps on others
-     * @param lookups each join's table, as {@link RowCompiler#prepare} gives it
+     * @param lookups each join's table, as {@link LookupCompiler#prepare} gives it
      * @param withoutEntity counts the rows that are left out for want of one
      */
     public record Inputs(
@@ -106,7 +107,15 @@ public final class Compilation {
         return plan.discoversColumns() ? ofSource.get().discover(partials.get()) : List.of();
     }
 
-    /** It runs a job. */
+    /** Throws if a lookup's table has a key twice, or lacks one that is required of the rows that are read. It runs a job for each such test. */
+public void checkLookups() {
+for (Join node : plan.all(Join.class)) {
+LookupCompiler.refuseDuplicates(node, prepared(node));
+if (node.required()) { LookupCompiler.refuseUnmatched(this, node, node.input().accept(new Compiler(this, scope.read()))); } } }
+
+Dataset<Row> prepared(Join node) { return Objects.requireNonNull(inputs.lookups().get(node)); }
+
+/** It runs a job. */
     public boolean groupStartsMoved() {
         return ofSource.get().groupStartsMoved();
     }
@@ -184,9 +193,9 @@ public final class Compilation {
         return fold.input().accept(new Compiler(this, Days.NONE));
     }
 
-    ExpressionAnalyzer.Typed time() {
-        return analyzer.value(columns.get(), plan.scan().time().orElseThrow());
-    }
+    ExpressionAnalyzer.Typed time() { return ofSource(plan.scan().time().orElseThrow()); }
+
+ExpressionAnalyzer.Typed ofSource(Sql sql) { return analyzer.value(columns.get(), sql); }
 
 /** A number that is least for the earliest source row, or else for the latest. Rows without an event time lose to all others. */
 Column ordinal(boolean latest) {
@@ -195,7 +204,7 @@ Column turned = latest ? functions.bitwise_not(ordinal) : ordinal;
 return plan.scan().order().isPresent() ? functions.coalesce(turned, lit(Long.MAX_VALUE)) : turned; }
 
 Column ordinal(Sql time) {
-ExpressionAnalyzer.Typed typed = analyzer.value(columns.get(), time);
+ExpressionAnalyzer.Typed typed = ofSource(time);
 return Periods.ordinal(typed.column(), typed.type()); }
 
 /** Whether a period's last instant, and so many microseconds more, lie before the first open day. */

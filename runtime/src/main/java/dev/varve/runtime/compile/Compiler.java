@@ -86,7 +86,7 @@ private static final String PLACE = "(place)";
 
     @Override
     public Dataset<Row> join(Join node) {
-        return RowCompiler.join(context, node, node.input().accept(this));
+        return LookupCompiler.join(context, node, node.input().accept(this));
     }
 
     @Override

@@ -66,7 +66,7 @@ public boolean suitsKernel() { return suitsSequences() && stateWords(0).width() 
 /** The same where members are only carried along. */
 public boolean suitsSequences() { return position() <= Long.SIZE && ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) && types(0, keys).stream().allMatch(Shape::equalByBytes); }
 
-    private static boolean equalByBytes(DataType type) {
+    public static boolean equalByBytes(DataType type) {
         return type.equals(DataTypes.StringType)
                 || type instanceof BinaryType
                 || type instanceof BooleanType

@@ -1,5 +1,6 @@
 package dev.varve.runtime.page;
 
+import dev.varve.runtime.source.Sources;
 import com.google.common.io.Resources;
 import com.samskivert.mustache.Mustache;
 import dev.varve.api.Step;
@@ -25,14 +26,14 @@ public final class Page {
             String id,
             String status,
             String started,
-            List<String> failure,
+            List<String> failure, List<Graph> graphs, List<String> orphans,
             List<Section> sections,
             String style,
             String script) {}
 
     private Page() {}
 
-    public static String of(Targets targets, RunReport report) {
+    public static String of(Targets targets, Sources sources, RunReport report) {
         Map<String, Step<?>> steps = new HashMap<>();
         if (!report.tables().isEmpty()) {
             targets.run()
@@ -41,7 +42,7 @@ public final class Page {
                     .forEach(table -> steps.put(targets.run().fill(table.name()), table.value()));
         }
         List<Section> sections = report.tables().stream()
-                .map(table -> Section.of(targets, table, Optional.ofNullable(steps.get(table.table()))))
+                .map(table -> Section.of(targets, sources, table, Optional.ofNullable(steps.get(table.table()))))
                 .toList();
         return Mustache.compiler()
                 .compile(own("page.html"))
@@ -49,9 +50,7 @@ public final class Page {
                         report.id(),
                         Words.of(report.status()),
                         report.started().truncatedTo(ChronoUnit.SECONDS).toString(),
-                        report.failure().map(VarveException::getMessage).stream()
-                                .toList(),
-                        sections,
+                        report.failure().map(VarveException::getMessage).stream().toList(), Graph.of(report).stream().toList(), report.orphans(), sections,
                         resource(CHARTS + "dist/uPlot.min.css") + own("page.css"),
                         "/*\n" + resource(CHARTS + "LICENSE") + "*/\n" + resource(CHARTS + "dist/uPlot.iife.min.js")
                                 + own("page.js")));

@@ -1,5 +1,11 @@
 package dev.varve.runtime.page;
 
+import dev.varve.planner.algebra.SessionNode;
+import dev.varve.runtime.source.Sources;
+import static org.apache.spark.sql.functions.count;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.avg;
+import static org.apache.spark.sql.functions.every;
 import static org.apache.spark.sql.functions.col;
 
 import dev.varve.api.Grain;
@@ -37,30 +43,28 @@ import org.apache.spark.sql.Row;
 record Section(
         String table,
         String kind,
-        String definition,
-        String action,
+        String definition, List<String> description, String action,
         String reason,
         String replaced,
         String rows,
         String time,
         List<String> warnings,
-        List<Triangle> triangles,
+        List<Triangle> triangles, List<FunnelBars> funnels, List<LifecycleBars> lifecycles, List<ColumnList> columns,
         List<Chart> charts,
         List<Grid> grids,
         List<ShardCalendar> calendars,
         List<String> notes) {
 
-    static Section of(Targets targets, TableReport report, Optional<Step<?>> step) {
+    static Section of(Targets targets, Sources sources, TableReport report, Optional<Step<?>> step) {
         Section section = new Section(
                 report.table(),
                 step.map(Step::kind).orElse(""),
-                step.map(Section::definition).orElse(""),
-                Words.of(report.action()),
+                step.map(Section::definition).orElse(""), step.flatMap(made -> made.settings().find(Keys.DESCRIPTION)).stream().toList(), Words.of(report.action()),
                 report.reason(),
                 Words.some(report.replaced()),
                 Text.whole(report.rowsWritten()),
                 String.format(Locale.ROOT, "%.1f s", report.millis() / 1000.0),
-                report.warnings(),
+                report.warnings(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(),
                 new ArrayList<>(),
                 new ArrayList<>(),
                 new ArrayList<>(),
@@ -68,7 +72,10 @@ record Section(
                 new ArrayList<>());
         // A table that failed or was skipped may have the columns of another definition.
         if (report.action() != Action.FAILED && report.action() != Action.SKIPPED) {
-            step.ifPresent(made -> section.show(targets.named(report.table()), made.settings()));
+            Target target = targets.named(report.table());
+step.ifPresent(made -> {
+section.show(target, made.settings());
+target.table().ifPresent(table -> section.columns.add(ColumnList.of(sources, table, made, section.notes::add))); });
         }
         return section;
     }
@@ -82,7 +89,7 @@ record Section(
                                 Keys.FROM,
                                 Keys.WHERE,
                                 Keys.ENTITY,
-                                step.kind().matches("retention|trailing") ? Keys.PER_OR_DAY : Keys.PER,
+                                step.kind().matches("retention|trailing|lifecycle") ? Keys.PER_OR_DAY : Keys.PER,
                                 Keys.START,
                                 Keys.RETURNS,
                                 Keys.ACROSS)
@@ -103,7 +110,14 @@ record Section(
                         .filter(log -> !log.receipts().isEmpty())
                         .ifPresent(log -> calendars.add(ShardCalendar.of(log, notes::add)));
             case "retention" -> triangles.addAll(Triangle.of(target.readOwn(target.files()), notes::add));
-            case "trailing" -> charts.addAll(Chart.of(target.readOwn(target.files()), keys.size(), notes::add));
+            case "funnel" -> {
+Dataset<Row> all = target.readOwn(target.files());
+funnels.addAll(FunnelBars.of(all, keys.size(), step.states(Keys.PER), notes::add));
+if (step.states(Keys.PER)) { charts.addAll(FunnelBars.overTime(all, keys, step.get(Keys.STEPS).size(), notes::add)); } }
+case "lifecycle" -> lifecycles.addAll(LifecycleBars.of(target.readOwn(target.files()), keys.size(), notes::add));
+case "sessions" -> charts.addAll(Chart.of(target.readOwn(target.files()).groupBy(Plan.PERIOD).agg(
+count(lit(1)).as("Sessions"), avg(SessionNode.SECONDS).as("Seconds in a session, on average"), every(col(Plan.COMPLETE)).as(Plan.COMPLETE)), 0, notes::add));
+case "trailing" -> charts.addAll(Chart.of(target.readOwn(target.files()), keys.size(), notes::add));
             case "aggregate", "pivot", "cohort", "sql" -> {
                 Dataset<Row> all = target.readOwn(target.files());
                 List<Column> order = step.find(Keys.ORDER_BY)
@@ -120,6 +134,6 @@ record Section(
     }
 
     boolean hasView() {
-        return Stream.of(triangles, charts, grids, calendars, notes, warnings).anyMatch(part -> !part.isEmpty());
+        return Stream.of(columns, triangles, charts, grids, calendars, notes, warnings).anyMatch(part -> !part.isEmpty());
     }
 }

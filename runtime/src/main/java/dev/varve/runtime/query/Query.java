@@ -39,10 +39,10 @@ public final class Query {
     private final List<Source> sources = new ArrayList<>();
 
     /** {@code meaning} gives the source that a name in the query stands for. */
-    Query(Sources opener, Statement statement, UnaryOperator<String> meaning, Upstream upstream) {
+    Query(Sources opener, Statement statement, UnaryOperator<String> meaning, Upstream upstream, UnaryOperator<Source> narrow) {
         this.statement = statement;
         rows = statement.analyze(opener.catalog().session().spark(), (name, choose) -> {
-            sources.add(opener.expect(meaning.apply(name), upstream, choose));
+            sources.add(narrow.apply(opener.expect(meaning.apply(name), upstream, choose)));
             return Optional.of(sources.get(sources.size() - 1));
         });
     }
@@ -54,8 +54,7 @@ public final class Query {
         Query query = new Query(
                 sources,
                 new Statement(sql, sources.run().variables().values()),
-                UnaryOperator.identity(),
-                Upstream.NONE);
+                UnaryOperator.identity(), Upstream.NONE, UnaryOperator.identity());
         query.checkFilters();
         Map<String, TableVersion> tables = new TreeMap<>();
         query.leaves().forEach(source -> source.table().ifPresent(table -> tables.put(source.name(), table)));

@@ -1,5 +1,8 @@
 package dev.varve.runtime.query;
 
+import java.util.Set;
+import dev.varve.planner.state.QueryState;
+import java.util.Objects;
 import com.google.common.base.Suppliers;
 import dev.varve.api.SqlStep;
 import dev.varve.api.error.ErrorCode;
@@ -43,284 +46,128 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-
 /** The work on a table that a query makes. Each method gathers the facts, has {@link QueryPlanner} decide, and then reports or acts. */
 public final class SqlTask implements Task {
-    private final Sources sources;
-    private final Target target;
-    private final SqlStep step;
-    private final Place place;
-    private final Checks checks;
-    private final StepLayout layout;
-    private final Statement statement;
-    private final Map<String, String> aliases = new HashMap<>();
-    private final List<String> inputs;
+private final Sources sources;
+private final Target target;
+private final QueryText text;
+private final Checks checks;
+private final StepLayout layout;
 
-    public SqlTask(Sources sources, Target target, SqlStep step, Place table) {
-        this.sources = sources;
-        this.target = target;
-        this.step = step;
-        this.place = table.at(step.kind()).at(Keys.QUERY);
-        this.checks = Checks.of(target, step, table);
-        this.layout = new StepLayout(target, step, table);
-        this.statement = place.within(() -> new Statement(
-                step.settings().get(Keys.QUERY), sources.run().variables().values()));
-        step.settings()
-                .get(Keys.INPUTS)
-                .forEach(input -> aliases.put(
-                        SafeNames.fold(input.name()),
-                        table.at(step.kind()).at(Keys.INPUTS).at(input.name()).within(() -> sources.run()
-                                .fill(input.value()))));
-        this.inputs = place.within(
-                () -> statement.names().stream().map(this::meaning).distinct().toList());
-        inputs.forEach(name -> sources.refuseOverlap(name, target));
-        checks.refuseFresh();
-    }
+public SqlTask(Sources sources, Target target, SqlStep step, Place table) {
+this.sources = sources;
+this.target = target;
+this.checks = Checks.of(target, step, table);
+this.layout = new StepLayout(target, step, table);
+this.text = new QueryText(sources.run(), step, table.at(step.kind()));
+text.inputs.forEach(name -> sources.refuseOverlap(name, target));
+checks.refuseFresh(); }
 
-    @Override
-    public Target target() {
-        return target;
-    }
+@Override public Target target() { return target; }
 
-    @Override
-    public List<String> inputs() {
-        return inputs;
-    }
+@Override public List<String> inputs() { return text.inputs; }
 
-    @Override
-    public boolean readsOnlyItsInputs() {
-        return !statement.hidesNames() && inputs.stream().allMatch(sources::isTable);
-    }
+@Override public boolean readsOnlyItsInputs() { return !text.statement.hidesNames() && text.inputs.stream().allMatch(sources::isTable); }
 
-    @Override
-    public boolean isCurrent(Outcome outcome) {
-        StepFacts facts = facts(inputs.stream().map(sources::facts).toList());
-        Optional<Decision<QueryPlanner.Work>> idle = Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(
-                        answers -> QueryPlanner.decide(facts, answers))
-                .filter(Decision.Keep.class::isInstance);
-        idle.ifPresent(outcome::decide);
-        return idle.isPresent();
-    }
+@Override public boolean isCurrent(Outcome outcome) {
+StepFacts facts = facts(text.inputs.stream().map(sources::facts).toList());
+Optional<Decision<QueryPlanner.Work>> idle = Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(answers -> QueryPlanner.decide(facts, stored(), Optional.empty(), answers)).filter(Decision.Keep.class::isInstance);
+idle.ifPresent(outcome::decide);
+return idle.isPresent(); }
 
-    @Override
-    public ExpectedSchema check(Upstream upstream) {
-        target.guard(step.kind());
-        try {
-            Dataset<Row> rows = query(upstream).rows();
-            checks.validate(rows);
-            return new ExpectedSchema(columns(rows), layoutOf(rows.schema()), false);
-        } catch (VarveException e) {
-            if (!upstream.mayMend(e, inputs)) {
-                throw e;
-            }
-            return ExpectedSchema.UNKNOWN;
-        }
-    }
+@Override public ExpectedSchema check(Upstream upstream) {
+target.guard(text.step.kind());
+try {
+BoundQuery bound = bind(upstream);
+StructType columns = bound.columns();
+checks.validate(bound.query().rows());
+return new ExpectedSchema(columns, layoutOf(columns), false);
+} catch (VarveException e) {
+if (!upstream.mayMend(e, text.inputs)) { throw e; }
+return ExpectedSchema.UNKNOWN; } }
 
-    @Override
-    public Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
-        boolean foreseen =
-                inputs.stream().anyMatch(name -> upstream.change(name).isPresent());
-        Inspector inspector = new Inspector(foreseen ? upstream : Upstream.NONE);
-        Optional<QueryPlanner.Work> due =
-                inspector.decide(outcome).filter(work -> !work.replaced().isEmpty());
-        if (due.isEmpty()) {
-            layOut(true, outcome);
-        } else if (foreseen) {
-            outcome.read(inputs.stream()
-                    .mapToLong(name ->
-                            upstream.change(name).map(ExpectedChange::bytes).orElse(0L)
-                                    + sources.catalog()
-                                            .pinned(name)
-                                            .map(table -> DataFile.bytes(table.files()))
-                                            .orElse(0L))
-                    .sum());
-        } else {
-            Query query = inspector.query.get();
-            outcome.cost(query.footprint());
-            if (sources.run().options().get(Keys.EXPLAIN)) {
-                outcome.detail("Spark plan:\n"
-                        + query.rows()
-                                .queryExecution()
-                                .executedPlan()
-                                .toString()
-                                .indent(2));
-            }
-        }
-        return due.map(work -> new ExpectedChange(
-                Days.NONE,
-                DataFile.bytes(target.files()),
-                Optional.empty(),
-                work.next().unfinishedFrom()));
-    }
+@Override public Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
+boolean foreseen = text.inputs.stream().anyMatch(name -> upstream.change(name).isPresent());
+BoundQuery bound = bind(foreseen ? upstream : Upstream.NONE);
+Decision<QueryPlanner.Work> decision = decide(bound, Optional.empty());
+outcome.decide(decision);
+outcome.replaced(decision.verdict().replaced());
+Optional<QueryPlanner.Work> due = decision.toDo().filter(work -> !work.replaced().isEmpty());
+if (due.isEmpty()) { layOut(true, outcome);
+} else if (foreseen) { outcome.read(text.inputs.stream().mapToLong(name -> upstream.change(name).map(ExpectedChange::bytes).orElse(0L) + bytes(name, due.get())).sum());
+} else {
+Query query = queryFor(bound, due.get());
+outcome.cost(query.footprint());
+if (sources.run().options().get(Keys.EXPLAIN)) { outcome.detail("Spark plan:\n" + query.rows().queryExecution().executedPlan().toString().indent(2)); } }
+return due.map(work -> new ExpectedChange(work.partial() ? work.replaced() : Days.NONE, DataFile.bytes(target.files()), Optional.empty(), work.next().unfinishedFrom())); }
 
-    @Override
-    public void run(Outcome outcome) {
-        if (isCurrent(outcome)) {
-            return;
-        }
-        Inspector inspector = new Inspector(Upstream.NONE);
-        inspector.decide(outcome).ifPresent(work -> {
-            Query query = inspector.query.get();
-            query.sources().forEach(source -> source.warnings().forEach(outcome::warn));
-            columns(query.rows());
-            boolean whole = work.replaced().equals(Days.ALL);
-            if (!whole) {
-                layOut(false, outcome);
-            }
-            // Laying rows out runs them twice, and a query need not give the same rows again.
-            ResultWriter.Staged staged = work.replaced().isEmpty()
-                    ? new ResultWriter.Staged(target.committer().nothing(), 0)
-                    : new ResultWriter(target, DateLineage.dateColumn(query), work.replaced(), this::layoutOf)
-                            .stage(
-                                    query.rows(),
-                                    whole,
-                                    UnaryOperator.identity(),
-                                    (rows, wanted) -> wanted.arrangesRows() ? Rows.settled(rows) : rows);
-            target.committer().commit(staged.change(), checks, Optional.empty(), Optional.empty(), work.next());
-            outcome.wrote(staged.rows());
-            outcome.read(work.replaced().isEmpty() ? 0 : query.footprint().bytes());
-        });
-    }
+/** The size of what some work reads of an input as it is now. */
+private long bytes(String input, QueryPlanner.Work work) {
+Optional<Set<String>> ids = Optional.ofNullable(work.state().indexes().get(input)).filter(index -> work.partial())
+.map(index -> index.on(Objects.requireNonNull(text.reaches.get(input)).needs(work.replaced())).ids());
+return DataFile.bytes(sources.catalog().pinned(input).stream().flatMap(table -> table.files().stream()).filter(file -> ids.map(some -> some.contains(file.id())).orElse(true)).toList()); }
 
-    @Override
-    public void verify(Outcome outcome) {
-        target.made();
-        Inspector inspector = new Inspector(Upstream.NONE);
-        Query query = inspector.query.get();
-        Decision<Days> decision = Answers.settle(
-                answers -> QueryPlanner.audit(inspector.facts(), answers, !query.has(Dialect::varies)), inspector);
-        outcome.decide(decision);
-        decision.toDo()
-                .ifPresent(days -> Comparison.verify(
-                        target,
-                        rows -> ResultWriter.on(days, DateLineage.dateColumn(query), rows),
-                        query.rows(),
-                        Optional.empty(),
-                        "its inputs or its query may have changed since; run the job",
-                        outcome));
-    }
+@Override public void run(Outcome outcome) { if (!isCurrent(outcome)) { refresh(bind(Upstream.NONE), Optional.empty(), outcome); } }
 
-    /** Answers the planner's questions about the query, over its inputs as some upstream leaves them. */
-    private final class Inspector extends InputLogs implements QueryPlanner.Observer {
-        private final Upstream upstream;
-        private final Supplier<Query> query;
+private void refresh(BoundQuery bound, Optional<String> whole, Outcome outcome) {
+Decision<QueryPlanner.Work> decision = decide(bound, whole);
+outcome.decide(decision);
+decision.toDo().ifPresent(work -> {
+bound.query().sources().forEach(source -> source.warnings().forEach(outcome::warn));
+bound.columns();
+if (!work.replaced().equals(Days.ALL)) { layOut(false, outcome); }
+ResultWriter.Staged staged = work.replaced().isEmpty() ? new ResultWriter.Staged(target.committer().nothing(), 0, Days.NONE) : stage(bound, work, outcome);
+if (work.partial() && staged.changed().contains(Days.UNDATED)) {
+target.committer().discard(staged.change().added());
+refresh(bound, Optional.of("some of its rows have no time, so their reach cannot be told"), outcome);
+return; }
+target.committer().commit(staged.change(), checks, Optional.<Object>of(work.state()).filter(state -> !text.reaches.isEmpty()), staged.replaced(bound.dateColumn()), work.next());
+if (!text.reaches.isEmpty()) { target.state().tidy(List.of(), List.of()); }
+outcome.wrote(staged.rows());
+outcome.replaced(decision.verdict().replaced()); }); }
 
-        Inspector(Upstream upstream) {
-            super(SqlTask.this.target);
-            this.upstream = upstream;
-            this.query = Suppliers.memoize(() -> query(upstream));
-        }
+private ResultWriter.Staged stage(BoundQuery bound, QueryPlanner.Work work, Outcome outcome) {
+target.reached("computing");
+Query query = queryFor(bound, work);
+outcome.read(query.footprint().bytes());
+boolean byDay = !text.reaches.isEmpty();
+// Testing, sorting and laying rows out each run them again, and a query need not give the same rows twice.
+Dataset<Row> rows = byDay ? Rows.settled(query.rows()) : query.rows();
+if (byDay && !work.partial() && !query.has(Dialect::varies)) {
+bound.reached().testSome(rows, work.replaced(), work.state()); }
+Days replaced = work.partial() ? work.replaced().union(Days.of(Days.UNDATED)) : work.replaced();
+return new ResultWriter(target, bound.dateColumn(), replaced, this::layoutOf).stage(rows, replaced.equals(Days.ALL), UnaryOperator.identity(),
+(all, wanted) -> wanted.arrangesRows() ? Rows.settled(all) : byDay ? all.orderBy(Rows.column(bound.dateColumn().orElseThrow())) : all); }
 
-        Optional<QueryPlanner.Work> decide(Outcome outcome) {
-            Decision<QueryPlanner.Work> decision =
-                    Answers.settle(answers -> QueryPlanner.decide(facts(), answers), this);
-            outcome.decide(decision);
-            return decision.toDo();
-        }
+private static Query queryFor(BoundQuery bound, QueryPlanner.Work work) { return work.partial() ? bound.reached().forDays(work.replaced(), work.state()) : bound.query(); }
 
-        StepFacts facts() {
-            return SqlTask.this.facts(inputs().stream()
-                    .map(source -> source.facts(upstream))
-                    .distinct()
-                    .toList());
-        }
+@Override public void verify(Outcome outcome) {
+target.made();
+BoundQuery bound = bind(Upstream.NONE);
+Query query = bound.query();
+Decision<Days> decision = Answers.settle(answers -> QueryPlanner.audit(facts(bound.facts()), answers, !query.has(Dialect::varies)), bound);
+outcome.decide(decision);
+decision.toDo().ifPresent(days -> {
+Dataset<Row> rows = text.reaches.isEmpty() ? query.rows() : Rows.settled(query.rows());
+if (!text.reaches.isEmpty()) { bound.reached().testAll(rows, days); }
+Comparison.verify(target, all -> ResultWriter.on(days, bound.dateColumn(), all), rows, Optional.empty(), "its inputs or its query may have changed since; run the job", outcome); }); }
 
-        @Override
-        protected List<Source> inputs() {
-            return isOpenEnded()
-                    ? inputs.stream()
-                            .map(name -> sources.expect(name, upstream, UnaryOperator.identity()))
-                            .toList()
-                    : query.get().sources();
-        }
+private BoundQuery bind(Upstream upstream) { return new BoundQuery(sources, target, text, upstream); }
 
-        /** The query cannot be analysed before an input has discovered its columns. */
-        private boolean isOpenEnded() {
-            return inputs.stream().anyMatch(name -> upstream.schema(name)
-                    .filter(ExpectedSchema::openEnded)
-                    .isPresent());
-        }
+private Decision<QueryPlanner.Work> decide(BoundQuery bound, Optional<String> whole) {
+StepFacts facts = facts(bound.facts());
+Optional<QueryState> stored = stored();
+return Answers.settle(answers -> QueryPlanner.decide(facts, stored, whole, answers), bound); }
 
-        @Override
-        public QueryPlanner.Binding binding() {
-            if (isOpenEnded()) {
-                return new QueryPlanner.Binding(Optional.empty(), "", Optional.empty());
-            }
-            Optional<String> varies = inputs().stream()
-                    .filter(source -> source.table().isEmpty())
-                    .findFirst()
-                    .map(source -> source.name() + " has no log of its changes")
-                    .or(() -> Optional.ofNullable(
-                            statement.hidesNames()
-                                    ? "it names a table in a way that cannot be followed"
-                                    : query.get().has(Dialect::varies)
-                                            ? "it reads the clock or is not deterministic"
-                                            : !step.settings().states(Keys.REVISION)
-                                                            && query.get().has(Dialect::callsUdf)
-                                                    ? "it calls a UDF, and has no revision"
-                                                    : null));
-            return new QueryPlanner.Binding(
-                    varies,
-                    Fingerprint.of(inputs().stream()
-                            .map(source ->
-                                    source.visible(source.columns()).schema().catalogString())),
-                    DateLineage.dateColumn(query.get()));
-        }
-    }
+private Optional<QueryState> stored() {
+return target.checkpoint().filter(made -> made.kind().equals(text.step.kind())).flatMap(made -> target.state().read(made.state(), QueryState.class)); }
 
-    private StepFacts facts(List<InputFacts> read) {
-        // The first release took a query that hides names for repeatable.
-        String definition = sources.run().definitionOf(step) + (statement.hidesNames() ? "?" : "");
-        return new StepFacts(
-                step.kind(),
-                definition,
-                checks.fingerprint(),
-                target.facts(),
-                layout.isInPlace(TableLayout.NONE),
-                read,
-                sources.run().request());
-    }
+private StepFacts facts(List<InputFacts> read) {
+// The first release took a query that hides names for repeatable.
+String definition = sources.run().definitionOf(text.step) + (text.statement.hidesNames() ? "?" : "");
+return new StepFacts(text.step.kind(), definition, checks.fingerprint(), target.facts(), layout.isInPlace(TableLayout.NONE), read, sources.run().request()); }
 
-    private void layOut(boolean dryRun, Outcome outcome) {
-        layout.apply(layoutOf(Layouts.ownColumns(target.table().orElseThrow())), dryRun, outcome);
-    }
+private void layOut(boolean dryRun, Outcome outcome) { layout.apply(layoutOf(Layouts.ownColumns(target.table().orElseThrow())), dryRun, outcome); }
 
-    private TableLayout layoutOf(StructType columns) {
-        return layout.over(columns, TableLayout.NONE);
-    }
-
-    private Query query(Upstream upstream) {
-        return place.within(() -> {
-            Query query = new Query(sources, statement, this::meaning, upstream);
-            query.checkFilters();
-            return query;
-        });
-    }
-
-    private String meaning(String name) {
-        return Optional.ofNullable(aliases.get(SafeNames.fold(name)))
-                .orElseGet(() -> sources.run().fill(name));
-    }
-
-    private StructType columns(Dataset<Row> rows) {
-        SafeNames names = new SafeNames(List.of());
-        for (StructField field : rows.schema().fields()) {
-            if (!names.claim(field.name()).equals(field.name())) {
-                throw new VarveException(
-                                ErrorCode.INVALID_SQL,
-                                "\"" + field.name() + "\" cannot name a column, or names two",
-                                "give it a name of its own with AS, of letters, digits and _")
-                        .at(place);
-            }
-            if (!SparkTypes.isStorable(field.dataType())) {
-                throw new VarveException(
-                                ErrorCode.WRONG_TYPE,
-                                field.name() + " is " + field.dataType().sql() + ", which a table cannot hold",
-                                "cast it")
-                        .at(place);
-            }
-        }
-        return SparkTypes.withCommentsOnly(rows.schema());
-    }
+private TableLayout layoutOf(StructType columns) { return layout.over(columns, TableLayout.NONE); }
 }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.query;
 
+import dev.varve.planner.job.Variables;
 import dev.varve.connectors.spark.WithClause;
 import com.google.common.base.Splitter;
 import dev.varve.api.error.ErrorCode;
@@ -61,7 +62,8 @@ final class Statement {
 
     /** Refuses any statement that could write. */
     Statement(String sql, Map<String, String> variables) {
-        this.sql = sql;
+        Variables.refuseInSql(sql);
+this.sql = sql;
         this.variables = variables;
         if (parse().exists(node -> node instanceof Command
                 || node instanceof ParsedStatement

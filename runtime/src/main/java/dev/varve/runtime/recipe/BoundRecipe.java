@@ -1,5 +1,7 @@
 package dev.varve.runtime.recipe;
 
+import java.util.function.Predicate;
+import dev.varve.runtime.source.FileDays;
 import dev.varve.planner.lowering.RowOrder;
 import dev.varve.api.Entry;
 import dev.varve.api.spi.Partitioning;
@@ -35,7 +37,6 @@ import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.compile.PriorState;
-import dev.varve.runtime.compile.RowCompiler;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
@@ -65,7 +66,7 @@ import org.apache.spark.util.LongAccumulator;
 final class BoundRecipe {
     final Source source;
     /** The lookups' tables. */
-    final List<Source> others;
+    final List<LookupTable> lookups;
 
     final Plan plan;
     final ExpressionAnalyzer analyzer;
@@ -75,10 +76,9 @@ final class BoundRecipe {
     final LongAccumulator withoutEntity;
     private final RunContext run;
     private final Recipe<?> recipe;
-    private final Map<Join, Dataset<Row>> lookups = new LinkedHashMap<>();
 
-    /** Changes when the time does, or the type of a column that the recipe reads. */
-    private final String types;
+
+private final StructType checked;
 
     /** With {@code timeAs}, a derived table gets each row's time in a column of that name, and keeps no other unasked. */
     BoundRecipe(Sources sources, Recipe<?> recipe, Place place, Upstream upstream, Optional<String> timeAs) {
@@ -121,17 +121,11 @@ this.time = sql.map(text -> RowOrder.needsInstants(recipe)
                             "give a TIMESTAMP as time")
                     .at(place.at(Keys.PER));
         }
-        this.others = new ArrayList<>();
-        for (Join join : plan.all(Join.class)) {
-            Source table = join.place().at(Keys.FROM).within(() -> open.apply(join.table()));
-            others.add(table);
-            lookups.put(join, RowCompiler.prepare(join, analyzer.over(table.name()), table.rows(), table.hidden()));
-        }
+        this.lookups = plan.all(Join.class).stream().map(join -> new LookupTable(join, join.place().at(Keys.FROM).within(() -> open.apply(join.table())), analyzer)).toList();
         // SQL above a pivot may name columns that are yet to be discovered.
-        Dataset<Row> checked = dry(source.columns(), List.of())
-                .compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root());
+        this.checked = dry(source.columns(), List.of()).compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root()).schema();
         this.fields = NestedFields.of(plan, analyzer);
-        this.types = fingerprintInputs(checked.schema());
+        
     }
 
 /** The layout of a result that states none. */
@@ -143,7 +137,11 @@ return !plan.groupsRows() ? source.layout().inherited() : plan.sequence().filter
 boolean ordersByDate() {
 return RowOrder.matters(recipe) && !recipe.settings().states(Keys.TIME) && plan.scan().order().isEmpty() && time.filter(typed -> typed.type() instanceof DateType).isPresent(); }
 
-    private String fingerprintInputs(StructType result) {
+    /** Whether a column of the source, or one that a lookup adds, can reach the result. */
+boolean reads(String column) { return plan.keepsAllColumns() || fields.paths().stream().map(BoundRecipe::root).anyMatch(root(SafeNames.fold(column))::equals); }
+
+/** Changes when the time does, or the type of a column that the recipe reads. */
+private String fingerprintInputs(Predicate<String> lookedUp) {
         Set<String> used = fields.paths().stream().map(BoundRecipe::root).collect(Collectors.toSet());
         return Fingerprint.of(Stream.of(
                         plan.scan().time().stream(),
@@ -153,8 +151,7 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
                                 .map(field -> field.name() + " "
                                         + field.dataType().catalogString() + " " + DeltaTables.physicalName(field))
                                 .sorted(),
-                        lookups.values().stream().map(table -> table.schema().catalogString()),
-                        Stream.of(result.catalogString())
+                        lookups.stream().map(table -> table.used(lookedUp).catalogString()), Stream.of(checked.catalogString())
                                 .filter(all -> !plan.groupsRows()))
                 .flatMap(part -> part));
     }
@@ -165,7 +162,7 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
 
     RecipeObserver.Binding binding() {
         return new RecipeObserver.Binding(
-                plan, types, !analyzer.callsUdf() || recipe.settings().states(Keys.REVISION), isZoned());
+                plan, fingerprintInputs(this::reads), fingerprintInputs(column -> true), !analyzer.callsUdf() || recipe.settings().states(Keys.REVISION), isZoned());
     }
 
     private boolean isZoned() {
@@ -174,7 +171,7 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
 
     /** The source, then the lookups' tables. */
     List<Source> inputs() {
-        return Stream.concat(Stream.of(source), others.stream()).toList();
+        return Stream.concat(Stream.of(source), lookups.stream().map(table -> table.source)).toList();
     }
 
     DayIndex index(DayIndex known) {
@@ -216,13 +213,10 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
     }
 
     private Compilation compilation(Function<Days, Dataset<Row>> rows, Compilation.Scope scope, PriorState prior) {
-        return new Compilation(plan, analyzer, new Compilation.Inputs(rows, lookups, withoutEntity), scope, prior);
+        return new Compilation(plan, analyzer, new Compilation.Inputs(rows, lookups.stream().collect(Collectors.toMap(table -> table.node, table -> table.prepared)), withoutEntity), scope, prior);
     }
 
-    /** Throws if a lookup's table has a key twice. It runs a job for each. */
-    void checkLookups() {
-        lookups.forEach(RowCompiler::refuseDuplicates);
-    }
+
 
     /** The source's rows on some days, and perhaps on others. */
     Dataset<Row> rows(DayIndex index, Days days) {
@@ -269,7 +263,7 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
                     files.stream().map(file -> file.in(table.location())).toList(), table.storedFiles());
         }
         Dataset<Row> rows = source.table().isPresent() ? read(files) : source.rows();
-        return others.stream()
+        return lookups.stream().map(table -> table.source)
                 .map(Source::unscanned)
                 .reduce(source.footprintOf(dry(rows, List.of()).compile(rowwise)), Footprint::plus);
     }

@@ -1,5 +1,9 @@
 package dev.varve.runtime.recipe;
 
+import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Row;
 import com.google.common.base.Throwables;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.storage.StoredFile;
@@ -38,15 +42,14 @@ record PartialStateStore(Storage storage, StateFolder folder) {
 
     /** The folders of the segments that have the size that they were written with. */
     Set<String> intact(RecipeState state) {
-        return sizes(state.segments()).entrySet().stream()
+        return sizes(Stream.concat(state.segments().stream(), state.keyIndex().orElse(List.of()).stream()).toList()).entrySet().stream()
                 .filter(state.segmentBytes().entrySet()::contains)
                 .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
     }
 
-    void write(Segments.Write write, Compilation compilation) {
-        compilation
-                .states(files(write.absorbed()), write.read())
+    /** {@code merge} gives the new rows, from the files of the segments that they take in. */
+void write(Segments.Write write, Function<List<StoredFile>, Dataset<Row>> merge) { merge.apply(files(write.absorbed()))
                 .write()
                 .mode("overwrite")
                 .option("parquet.enable.dictionary", false)

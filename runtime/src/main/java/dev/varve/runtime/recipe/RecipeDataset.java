@@ -39,23 +39,21 @@ public final class RecipeDataset {
         Dataset<Row> rows = rows(sources, bound, warnings);
         Checks checks = new Checks(
                 sources.run(),
-                sources.catalog().session(),
-                recipe.settings().get(Keys.CHECKS),
-                Place.NOWHERE.at(Keys.CHECKS));
+                sources.catalog(), recipe.settings().get(Keys.CHECKS), Place.NOWHERE.at(Keys.CHECKS), Optional.empty(), warnings);
         if (bound.time.isEmpty()) {
             checks.refuseFresh();
         } else if (!checks.assertions().isEmpty()) {
             checks.runFresh(bound.index(DayIndex.EMPTY).days());
         }
         checks.run(() -> rows);
-        Metadata mark = new MetadataBuilder().putBoolean(Source.TIME_MARK, true).build();
+        Metadata mark = new MetadataBuilder().putBoolean(TableLabels.TIME, true).build();
 Dataset<Row> dated = bound.plan.dateColumn().filter(column -> !bound.plan.groupsRows()).map(column -> rows.withColumn(column, Rows.column(column).as(column, mark))).orElse(rows);
 StructType labelled = TableLabels.onto(dated.schema(), Labels.NONE, Labels.of(sources.run(), recipe, bound.source.eventTime()));
 return labelled.equals(dated.schema()) ? dated : dated.select(Stream.of(labelled.fields()).map(field -> Rows.column(field.name()).as(field.name(), field.metadata())).toArray(Column[]::new));
     }
 
     static Dataset<Row> rows(Sources sources, BoundRecipe bound, Consumer<String> warnings) {
-        bound.checkLookups();
+        
         Compilation compilation;
         if (bound.plan.calendar().isEmpty()) {
             compilation = bound.whole();
@@ -70,6 +68,7 @@ return labelled.equals(dated.schema()) ? dated : dated.select(Stream.of(labelled
             new RecipeWarnings(bound, warnings).ofSources(sources.catalog().storage(), sources.run(), index, horizon);
             compilation = bound.compilation(index, horizon, Days.ALL);
         }
-        return compilation.compile(compilation.discover());
+        compilation.checkLookups();
+return compilation.compile(compilation.discover());
     }
 }

@@ -1,5 +1,13 @@
 package dev.varve.runtime.recipe;
 
+import com.google.common.collect.Sets;
+import dev.varve.planner.state.Pin;
+import dev.varve.runtime.compile.KeyDays;
+import org.apache.spark.sql.Dataset;
+import dev.varve.planner.state.Segment;
+import org.apache.spark.sql.Row;
+import java.util.stream.Collectors;
+import dev.varve.api.spi.Days;
 import dev.varve.planner.refresh.RecipeObserver;
 import dev.varve.planner.refresh.RecipeWork;
 import dev.varve.planner.refresh.Segments;
@@ -66,12 +74,22 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
 
     @Override
     public Set<String> intactSegments() {
-        return stored.filter(state -> storesRows() || state.segmentFormat().equals(stateFormat(false)))
-                .map(store::intact)
-                .orElse(Set.of());
+        return stored.map(state -> {
+boolean readable = state.segments().isEmpty() || storesRows() || state.segmentFormat().equals(stateFormat(false));
+return Set.copyOf(Sets.difference(store.intact(state), state.segments().stream().filter(segment -> !readable).map(Segment::folder).collect(Collectors.toSet()))); }).orElse(Set.of());
     }
 
-    /** A table goes on storing states in the form that it has, since those of expired days could not be made again. */
+    @Override public Optional<Days> daysOfChangedKeys(String table, Pin since, Optional<List<Segment>> keyIndex) {
+KeyDays keys = new KeyDays(recipe.dry(recipe.source.columns(), List.of()));
+try {
+Dataset<Row> changed = recipe.lookups.stream().filter(lookup -> lookup.source.name().equals(table))
+.map(lookup -> lookup.changedKeys(keys, since.version(), recipe::reads)).reduce(Dataset::union).orElseThrow();
+return keyIndex.map(parts -> keys.daysOf(changed, store.files(parts))).or(() -> Optional.of(Days.NONE).filter(none -> changed.isEmpty()));
+} catch (Exception unreadable) {
+// A vacuum may have deleted the old files. Any other fault comes again when the table is computed.
+return Optional.empty(); } }
+
+/** A table goes on storing states in the form that it has, since those of expired days could not be made again. */
     String stateFormat(RecipeWork work) {
         return stateFormat(!work.rebuild() && storesRows());
     }

@@ -1,5 +1,8 @@
 package dev.varve.runtime.recipe;
 
+import dev.varve.runtime.compile.KeyDays;
+import java.util.stream.Stream;
+import dev.varve.planner.refresh.KeyIndex;
 import dev.varve.planner.algebra.Top;
 import static org.apache.spark.sql.functions.lit;
 
@@ -40,15 +43,17 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
         Days replaced = work.refresh().replaced();
         if (!replaced.isEmpty()) {
             target.reached("computing");
-            recipe.checkLookups();
+            inspector.compilation(work, work.segments().unwritten()).checkLookups();
         }
         for (Segments.Write write : work.segments().writes()) {
             target.reached("storing partial states");
             inspector.store.write(
-                    write, inspector.compilation(work, work.segments().unwritten()));
-        }
+                    write, absorbed -> inspector.compilation(work, work.segments().unwritten()).states(absorbed, write.read())); }
+work.keyIndex().ifPresent(keys -> keys.write().ifPresent(write -> {
+target.reached("indexing keys");
+inspector.store.write(write, absorbed -> new KeyDays(inspector.compilation(work, work.segments().unwritten())).index(absorbed, keys.read())); }));
         if (replaced.isEmpty()) {
-            commit(target.committer().nothing(), checks, work.values().orElse(List.of()), work.next());
+            commit(new ResultWriter.Staged(target.committer().nothing(), 0, Days.NONE), checks, work.values().orElse(List.of()), work.next());
             return;
         }
         Compilation compilation = inspector.compilation(work, work.segments());
@@ -57,12 +62,12 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
         boolean whole = work.rebuild() || replaced.equals(Days.ALL);
         ResultWriter.Staged staged = new ResultWriter(target, recipe.plan.dateColumn(), replaced, layoutOf)
                 .stage(rows, whole, kept -> withZeros(kept, rows.schema(), compilation.names()), this::arranged);
-        commit(staged.change(), checks, values, work.next().naming(compilation.names()));
+        commit(staged, checks, values, work.next().naming(compilation.names()));
         outcome.wrote(staged.rows());
-        outcome.read(recipe.footprint(work.index(), work.segments().read()).bytes());
+        outcome.read(recipe.footprint(work.index(), work.segments().read().union(work.keyIndex().map(KeyIndex::read).orElse(Days.NONE))).bytes());
         if (whole && !work.index().days().isEmpty()) {
             new RecipeWarnings(recipe, outcome::warn)
-                    .ofResult(staged.change().write().schema(), staged.change().added());
+                    .ofResult(staged.change().write().schema(), target.files());
         }
         if (recipe.withoutEntity.value() > 0) {
             outcome.warn("left out " + Words.count(recipe.withoutEntity.value(), "row")
@@ -70,19 +75,11 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
         }
     }
 
-    private void commit(Change change, Checks checks, List<FoundValue> values, Checkpoint next) {
+    private void commit(ResultWriter.Staged staged, Checks checks, List<FoundValue> values, Checkpoint next) {
         List<Segment> segments = work.segments().stored();
-        RecipeState state = new RecipeState(
-                work.index(),
-                values,
-                segments,
-                inspector.store.sizes(segments),
-                segments.isEmpty() ? "" : inspector.stateFormat(work));
-        Optional<Days> replaced = Optional.of(
-                        work.rebuild() ? Days.ALL : work.refresh().replaced())
-                .filter(days ->
-                        days.isEmpty() || inspector.recipe.plan.dateColumn().equals(Optional.of(Plan.PERIOD)));
-        target.committer().commit(change, checks, Optional.of(state), replaced, next);
+        Optional<List<Segment>> keys = work.keyIndex().map(KeyIndex::stored);
+RecipeState state = new RecipeState(work.index(), values, segments, inspector.store.sizes(Stream.concat(segments.stream(), keys.orElse(List.of()).stream()).toList()), segments.isEmpty() ? "" : inspector.stateFormat(work), keys);
+target.committer().commit(staged.change(), checks, Optional.of(state), staged.replaced(inspector.recipe.plan.dateColumn()), next);
         target.state()
                 .tidy(
                         inspector.stored.map(was -> was.segmentBytes().keySet()).orElse(Set.of()),

@@ -241,8 +241,8 @@ public final class RecipeTask implements Task {
                 Answers.settle(answers -> RecipePlanner.audit(facts, inspector.stored, answers), inspector);
         outcome.decide(decision);
         decision.toDo().ifPresent(work -> {
-            bound.checkLookups();
             Compilation compilation = inspector.compilation(work, work.segments());
+compilation.checkLookups();
             UnaryOperator<Dataset<Row>> compared =
                     rows -> ResultWriter.on(work.refresh().replaced(), bound.plan.dateColumn(), rows);
             boolean moved = !facts.hasItsDefinition()

@@ -1,5 +1,7 @@
 package dev.varve.runtime.report;
 
+import java.util.Map;
+import java.util.stream.Collectors;
 import com.google.common.collect.Streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -27,8 +29,7 @@ public record RunRecord(
         Command command,
         Status status,
         List<TableReport> tables,
-        Optional<VarveException> failure)
-        implements RunReport {
+        Optional<VarveException> failure, Outline outline) implements RunReport {
     /** What was asked for. */
     public enum Command {
         RUN,
@@ -48,7 +49,11 @@ public record RunRecord(
                 .put("status", Words.of(status))
                 .put("started", started.toString());
         ArrayNode array = json.putArray("tables");
-        tables.forEach(table -> array.add(((TableRecord) table).json()));
+        for (TableReport table : tables) {
+ObjectNode entry = ((TableRecord) table).json();
+inputsOf(table.table()).forEach(entry.putArray("inputs")::add);
+array.add(entry); }
+orphans().forEach(json.putArray("orphans")::add);
         failure.ifPresent(error -> json.putObject("error")
                 .put("code", error.code().name())
                 .put("message", error.problem())
@@ -77,7 +82,7 @@ public record RunRecord(
                                 List.of(),
                                 List.of()))
                         .toList(),
-                failure.map(error -> new VarveException(error.code(), purged, "")));
+                failure.map(error -> new VarveException(error.code(), purged, "")), outline);
     }
 
     static RunRecord of(JsonNode json) {
@@ -95,8 +100,13 @@ public record RunRecord(
                                 ErrorCode.valueOf(error.path("code").asText()),
                                 error.path("message").asText(),
                                 error.path("fix").asText()))
-                        : Optional.empty());
-    }
+                        : Optional.empty(), new Outline(Streams.stream(json.path("tables")).collect(Collectors.toMap(table -> table.path("table").asText(), table -> texts(table.path("inputs")), (one, other) -> one)), texts(json.path("orphans")))); }
+
+private static List<String> texts(JsonNode array) { return Streams.stream(array).map(JsonNode::asText).toList(); }
+
+@Override public List<String> inputsOf(String table) { return outline.of(table); }
+
+@Override public List<String> orphans() { return outline.orphans(); }
 
     /** Warnings are left out: they belong on another stream. */
     @Override
@@ -115,7 +125,11 @@ public record RunRecord(
                     .flatMap(String::lines)
                     .forEach(line -> text.append(indent).append(line).append('\n'));
         }
-        return text.toString();
+        orphans().forEach(table -> text.append(table).append(" is no longer in the job, and stays until you drop it\n"));
+if (command == Command.PLAN) {
+Map<String, String> verbs = tables.stream().collect(Collectors.toMap(TableReport::table, table -> verb(table.action())));
+text.append(outline.tree(tables.stream().map(TableReport::table).toList(), table -> verbs.getOrDefault(table, ""))); }
+return text.toString();
     }
 
     private String verb(Action action) {

@@ -1,5 +1,6 @@
 package dev.varve.runtime.run;
 
+import dev.varve.runtime.step.WrappingTask;
 import dev.varve.runtime.source.Upstream;
 import org.apache.spark.sql.types.DataType;
 import dev.varve.api.SelectRecipe;
@@ -26,18 +27,12 @@ import dev.varve.runtime.step.Task;
 import java.util.stream.Stream;
 import dev.varve.runtime.table.Target;
 /** A task whose table also gets its job's {@link Labels}: with its rows, or in a commit of their own where no row changes. */
-record LabellingTask(Sources sources, Task inner, Step<?> step, Place place) implements Task {
+record LabellingTask(Sources sources, Task inner, Step<?> step, Place place) implements WrappingTask {
 static Task around(Sources sources, Task task, Step<?> step, Place place) {
 if (!task.target().isSharded()) { return new LabellingTask(sources, task, step, place); }
 if (step.settings().states(Keys.DESCRIPTION) || step.settings().states(Keys.DESCRIPTIONS)) {
 throw new VarveException(ErrorCode.INVALID_JOB, "a table for each day takes no descriptions", "leave them out").at(place); }
 return task; }
-
-@Override public Target target() { return inner.target(); }
-
-@Override public List<String> inputs() { return inner.inputs(); }
-
-@Override public boolean readsOnlyItsInputs() { return inner.readsOnlyItsInputs(); }
 
 private Labels labels(Upstream upstream) {
 Optional<String> ofSource = inputs().stream().filter(name -> step instanceof SelectRecipe).findFirst()
@@ -83,6 +78,4 @@ inner.run(outcome);
 if (target().table().isPresent() && !stored().equals(labels)) {
 target().committer().relabel();
 outcome.detail("its job's name, descriptions or eventTime were brought up to date"); } }
-
-@Override public void verify(Outcome outcome) { inner.verify(outcome); }
 }

@@ -1,5 +1,7 @@
 package dev.varve.runtime.run;
 
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.report.Outline;
 import dev.varve.runtime.report.ResultFile;
 import dev.varve.connectors.delta.LogStores;
 import dev.varve.api.error.VarveException;
@@ -43,6 +45,7 @@ final class RunRecorder {
     private static final Logger LOG = LogManager.getLogger("dev.varve");
 
     private final Targets targets;
+private final Sources sources;
     private final RunContext run;
     private final Storage storage;
     private final RunRecord.Command command;
@@ -50,7 +53,10 @@ final class RunRecorder {
     private final List<VarveException> failures = Collections.synchronizedList(new ArrayList<>());
     private final Map<VarveException, Target> failedTables = new ConcurrentHashMap<>();
 
-    RunRecorder(Targets targets, RunRecord.Command command) {
+    private Outline outline = Outline.NONE;
+
+RunRecorder(Targets targets, Sources sources, RunRecord.Command command) {
+this.sources = sources;
         this.targets = targets;
         this.run = targets.run();
         this.storage = targets.catalog().storage();
@@ -151,7 +157,8 @@ final class RunRecorder {
                 outcome(operation).decide(Action.FAILED, failure.problem());
             }
         } finally {
-            outcome(operation).took(System.nanoTime() - start);
+            operation.target().warnings().forEach(outcome(operation)::warn);
+outcome(operation).took(System.nanoTime() - start);
         }
     }
 
@@ -180,8 +187,9 @@ final class RunRecorder {
                         : outcomes.values().stream()
                                 .<TableReport>map(Outcome::record)
                                 .toList(),
-                failures.stream().findFirst());
-    }
+                failures.stream().findFirst(), outline); }
+
+void outline(Outline ofJob) { outline = ofJob; }
 
     private void record(Status status) {
         RunRecord report = report(status);
@@ -198,7 +206,7 @@ final class RunRecorder {
         if (command == RunRecord.Command.RUN) {
             run.options().find(Keys.REPORT).ifPresent(uri -> {
                 targets.progress().reached(uri, "drawing");
-                storage.write(storage.resolve(uri), Page.of(targets, report).getBytes(StandardCharsets.UTF_8));
+                storage.write(storage.resolve(uri), Page.of(targets, sources, report).getBytes(StandardCharsets.UTF_8));
             });
         }
     }

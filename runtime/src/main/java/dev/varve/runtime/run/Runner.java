@@ -1,5 +1,10 @@
 package dev.varve.runtime.run;
 
+import dev.varve.api.spi.Named;
+import java.util.function.Function;
+import dev.varve.runtime.report.Outline;
+import dev.varve.api.Step;
+import java.util.LinkedHashSet;
 import dev.varve.runtime.sharing.Datasets;
 import dev.varve.runtime.sharing.Registrar;
 import dev.varve.runtime.purge.Purge;
@@ -40,7 +45,8 @@ public final class Runner {
     private final Settings options;
     private final RunRecorder recorder;
     private final ProgressRelay relay;
-    private final List<Task> tasks = new ArrayList<>();
+    private final Set<Task> tasks = new LinkedHashSet<>();
+private Function<String, List<Task>> writers = name -> List.of();
     private final Map<Task, ExpectedSchema> expected = new HashMap<>();
     private final Map<Task, ExpectedChange> changes = new HashMap<>();
 
@@ -49,18 +55,16 @@ public final class Runner {
         this.registrar = new Registrar(sources);
         this.options = targets.run().options();
         this.relay = targets.progress();
-        this.recorder = new RunRecorder(targets, command);
+        this.recorder = new RunRecorder(targets, sources, command);
     }
 
     /** Throws the first failure, with the report. */
     public static RunReport execute(Targets targets, Sources sources, RunRecord.Command command) {
         Runner runner = new Runner(targets, sources, command);
-        return runner.recorder.conduct(() -> Tasks.of(targets, sources), tasks -> {
-            runner.tasks.addAll(tasks);
+        return runner.recorder.conduct(() -> runner.select(targets, sources), tasks -> {
             RunContext run = targets.run();
-            run.job().get(Keys.TABLES).forEach(table -> tasks.stream()
-                    .filter(task -> task.target().name().equals(run.fill(table.name())))
-                    .forEach(task -> table.value().warnings().forEach(runner.recorder.outcome(task)::warn)));
+            Map<String, Step<?>> steps = run.job().get(Keys.TABLES).stream().collect(Collectors.toMap(table -> run.fill(table.name()), Named::value));
+tasks.forEach(task -> Objects.requireNonNull(steps.get(task.target().name())).warnings().forEach(runner.recorder.outcome(task)::warn));
             switch (command) {
                 case VERIFY -> tasks.forEach(task -> runner.recorder.attempt(task, task::verify));
                 case PLAN -> runner.preview();
@@ -75,8 +79,7 @@ public final class Runner {
         Runner runner = new Runner(targets, sources, dryRun ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
         List<Purge> begun = new ArrayList<>();
         try {
-            return runner.recorder.conduct(() -> Tasks.of(targets, sources), tasks -> {
-                runner.tasks.addAll(tasks);
+            return runner.recorder.conduct(() -> runner.select(targets, sources), tasks -> {
                 Purge purge = new Purge(targets, sources, tasks);
                 if (dryRun) {
                     runner.preview();
@@ -106,10 +109,18 @@ public final class Runner {
         return recorder.failures().stream().allMatch(failure -> failure.code() == ErrorCode.ROWS_EXPIRED);
     }
 
-    /** Does single operations, each whether or not the others fail. Throws the first failure, with the report. */
-    public static RunReport operate(Targets targets, Supplier<List<Operation>> operations) {
-        RunRecorder recorder = new RunRecorder(
-                targets, targets.run().isDryRun() ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
+    /** The selected tasks, in order. */
+private List<Task> select(Targets targets, Sources sources) {
+JobGraph graph = Tasks.of(targets, sources);
+List<Task> selected = graph.selected(options);
+tasks.addAll(selected);
+writers = graph::writersOf;
+recorder.outline(new Outline(selected.stream().collect(Collectors.toMap(task -> task.target().name(), graph::namesReadBy)), targets.run().name().map(graph::orphans).orElse(List.of())));
+return selected; }
+
+/** Does single operations, each whether or not the others fail. Throws the first failure, with the report. */
+    public static RunReport operate(Targets targets, Sources sources, Supplier<List<Operation>> operations) {
+        RunRecorder recorder = new RunRecorder(targets, sources, targets.run().isDryRun() ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
         return recorder.conduct(
                 operations,
                 all -> all.forEach(operation -> {
@@ -142,7 +153,7 @@ public final class Runner {
 
     private Datasets checkAll() {
         Datasets datasets = new Datasets(sources.catalog(), sources.run());
-        registrar.check(tasks);
+        registrar.check(List.copyOf(tasks));
         check();
         return datasets;
     }
@@ -150,7 +161,7 @@ public final class Runner {
     /** A table that is up to date may still be missing from the catalog. */
     private void register() {
         tasks.forEach(task -> attemptUnlessBlocked(task, outcome -> registrar.register(task.target(), outcome)));
-        registrar.removeDropped(tasks);
+        registrar.removeDropped(List.copyOf(tasks));
     }
 
     private void run() {
@@ -217,14 +228,14 @@ public final class Runner {
     }
 
     private Stream<Task> inputsOf(Task task) {
-        return task.inputs().stream().flatMap(name -> Tasks.writersOf(name, tasks));
+        return task.inputs().stream().flatMap(name -> writers.apply(name).stream().filter(tasks::contains));
     }
 
     private Upstream upstream() {
         return new Upstream() {
             @Override
             public Optional<ExpectedSchema> schema(String name) {
-                return Tasks.writersOf(name, tasks)
+                return writers.apply(name).stream().filter(tasks::contains)
                         .map(expected::get)
                         .filter(Objects::nonNull)
                         .findFirst();
@@ -232,7 +243,7 @@ public final class Runner {
 
             @Override
             public Optional<ExpectedChange> change(String name) {
-                return Tasks.writersOf(name, tasks)
+                return writers.apply(name).stream().filter(tasks::contains)
                         .map(changes::get)
                         .filter(Objects::nonNull)
                         .findFirst();

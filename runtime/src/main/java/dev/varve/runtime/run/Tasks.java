@@ -35,61 +35,36 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 
-/** Turns a job into tasks in dependency order. It reads no table. */
+/** Turns a job into tasks. It reads no table. */
 public final class Tasks {
     private Tasks() {}
 
-    /** The selected tables. */
-    static List<Task> of(Targets targets, Sources sources) {
+    static JobGraph of(Targets targets, Sources sources) {
         RunContext run = targets.run();
-        Map<String, Task> tasks = new LinkedHashMap<>();
+        JobGraph graph = new JobGraph(targets.catalog());
         for (Named<Step<?>> table : run.job().get(Keys.TABLES)) {
             Place place = Place.table(table.name());
             try {
                 String name = run.fill(table.name());
                 Target target = targets.named(name);
-                refuseOverlap(target, tasks.values());
+                
                 Task task = table.value() instanceof ViewStep
                         ? new ViewTask(sources, target, table.value(), place)
                         : DeliveringTask.around(
                                 sources,
-                                LabellingTask.around(sources, task(targets, sources, target, table.value(), place), table.value(), place),
+                                ReferringTask.around(sources, LabellingTask.around(sources, task(targets, sources, target, table.value(), place), table.value(), place), table.value(), place),
                                 table.value(),
                                 place);
-                tasks.put(name, ThroughViews.around(sources, task));
+                graph.add(ThroughViews.around(sources, task));
             } catch (VarveException e) {
                 throw e.at(place);
             }
         }
-        if (tasks.isEmpty()) {
+        if (!run.job().states(Keys.TABLES)) {
             throw new VarveException(ErrorCode.INVALID_JOB, "the job has no tables", "add one under tables")
                     .at(Place.NOWHERE.at(Keys.TABLES));
         }
-        Map<String, List<String>> inputs = new LinkedHashMap<>();
-        tasks.forEach((name, task) -> inputs.put(
-                name,
-                task.inputs().stream()
-                        .flatMap(input -> writersOf(input, tasks.values()))
-                        .map(writer -> writer.target().name())
-                        .toList()));
-        List<String> selected = run.options().get(Keys.SELECT);
-        Stream.concat(selected.stream(), run.options().get(Keys.ALLOW_LOSS).stream())
-                .filter(name -> tasks.values().stream()
-                        .noneMatch(task -> task.target().name().equals(name)
-                                || TableName.of(task.target().name()).table().equals(name)))
-                .findFirst()
-                .ifPresent(name -> {
-                    throw new VarveException(
-                            ErrorCode.UNKNOWN_SOURCE,
-                            "the job has no table " + name,
-                            Words.suggest(name, tasks.keySet()));
-                });
-        return RunOrder.of(inputs).stream()
-                .filter(name -> selected.isEmpty()
-                        || selected.contains(name)
-                        || selected.contains(TableName.of(name).table()))
-                .map(tasks::get)
-                .toList();
+        return graph;
     }
 
     private static Task task(Targets targets, Sources sources, Target target, Step<?> step, Place place) {
@@ -106,22 +81,7 @@ public final class Tasks {
                         place);
     }
 
-    /** The tasks that write what a name reads. */
-    static Stream<Task> writersOf(String name, Collection<Task> tasks) {
-        return tasks.stream().filter(task -> task.target().isReadBy(name));
-    }
 
-    private static void refuseOverlap(Target target, Collection<Task> others) {
-        // Some file systems take names that differ only in case for one folder.
-        Path own = new Path(SafeNames.fold(target.location().toString()));
-        for (Task other : others) {
-            Path theirs = new Path(SafeNames.fold(other.target().location().toString()));
-            if (Storage.within(own, theirs) || Storage.within(theirs, own)) {
-                throw new VarveException(
-                        ErrorCode.INVALID_JOB,
-                        target.name() + " and " + other.target().name() + " share a folder",
-                        "give each table a name of its own");
-            }
-        }
-    }
+
+
 }

@@ -1,5 +1,7 @@
 package dev.varve.runtime.source;
 
+import java.util.Set;
+import org.apache.spark.sql.Column;
 import dev.varve.runtime.store.TableLabels;
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.Partitioning;
@@ -30,8 +32,7 @@ import org.apache.spark.sql.types.StructType;
 public final class Source {
     public static final String SUFFIX = "_TABLE_SUFFIX";
 
-    /** In a column's metadata, says that it dates the rows of a recipe's Dataset. */
-    public static final String TIME_MARK = "varve.time";
+
 
     /** Holds each row's file on its way through a view. */
     static final String PATHS = "_varve_paths";
@@ -188,7 +189,20 @@ public final class Source {
                 lens.orElseThrow().over(beneath.sources().get(0).read(files, UnaryOperator.identity()), withPaths));
     }
 
-    /** The columns that can be named, and that {@code *} leaves out. Ingestion time is kept nowhere else, so it shows. */
+    /** Some files of any version of a Delta table, as {@link #rows} has them. */
+public Dataset<Row> readFrom(TableVersion version, List<DataFile> files) {
+return new PartitionColumn(Layouts.of(version)).withPseudoColumns(DeltaTables.read(columns().sparkSession(), version, files)); }
+
+/** The rows of which a condition is true, from just the files with some ids if those are given. */
+public Source narrowed(Optional<Set<String>> ids, Column condition) {
+Dataset<Row> some = table.filter(version -> ids.isPresent()).map(version -> readFrom(version, version.files().stream().filter(file -> ids.get().contains(file.id())).toList())).orElseGet(this::rows);
+return new Source(name, table, layout, () -> some.where(condition), Optional.empty(), unscanned, warnings); }
+
+/** The column that would date a table with these columns and no partitions. */
+public static Optional<String> usualTime(StructType columns) {
+return USUAL_TIMES.stream().filter(name -> columns.getFieldIndex(name).isDefined() && Periods.isTime(columns.apply(name).dataType())).findFirst(); }
+
+/** The columns that can be named, and that {@code *} leaves out. Ingestion time is kept nowhere else, so it shows. */
     public List<String> hidden() {
         Optional<String> added =
                 layout.addedColumn().filter(column -> layout.partitioning().kind() != Partitioning.Kind.INGESTION);
@@ -206,7 +220,7 @@ public final class Source {
     /** The column that dates rows when a recipe names none. */
     public Optional<String> time() {
         List<String> marked = Stream.of(columns().schema().fields())
-                .filter(field -> table.isEmpty() && field.metadata().contains(TIME_MARK))
+                .filter(field -> field.metadata().contains(TableLabels.TIME))
                 .map(StructField::name)
                 .toList();
         return Stream.of(List.of(layout.partitioning().column()), layout.partitionColumns(), marked, USUAL_TIMES)

@@ -59,7 +59,7 @@ public record Sources(Catalog catalog, RunContext run, Views.Parser parser) {
     /** {@code choose} filters rows of {@link Source#SUFFIX}. Of many shards or tables, only those that it keeps are opened. */
     public Source open(String name, UnaryOperator<Dataset<Row>> choose) {
         TableName parts = TableName.of(name);
-        Optional<TableVersion> table = catalog.folder(name).flatMap(catalog::pin);
+        Optional<TableVersion> table = catalog.source(name).flatMap(catalog::pin);
         Optional<StoredView> view = views().stored(parts.table());
         if (view.isPresent() && parts.isDecorated()) {
             throw new VarveException(ErrorCode.INVALID_JOB, parts.table() + " is a view, so it takes no decorator", "leave it out");

@@ -57,7 +57,7 @@ public final class Views {
     public Optional<StoredView> stored(String name) {
         return Optional.of(name)
                 .filter(Warehouse::isName)
-                .flatMap(catalog::folder)
+                .flatMap(catalog::source)
                 .filter(folder -> catalog.pin(folder).isEmpty())
                 .flatMap(folder -> StoredView.in(catalog.storage(), folder));
     }

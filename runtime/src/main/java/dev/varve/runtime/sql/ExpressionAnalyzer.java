@@ -1,5 +1,6 @@
 package dev.varve.runtime.sql;
 
+import dev.varve.planner.job.Variables;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.SafeNames;
@@ -158,9 +159,10 @@ public final class ExpressionAnalyzer {
     }
 
     private <T> T parse(Sql sql, String[] columns, Parser<T> parser) {
-        try {
-            return parser.parse();
-        } catch (ParseException e) {
+        sql.place().within(() -> {
+Variables.refuseInSql(sql.text());
+return sql; });
+try { return parser.parse(); } catch (ParseException e) {
             throw invalid(
                     sql,
                     "does not parse: " + SparkErrors.summary(e),

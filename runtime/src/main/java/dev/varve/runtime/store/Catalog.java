@@ -1,5 +1,7 @@
 package dev.varve.runtime.store;
 
+import java.util.Set;
+import java.util.function.BiFunction;
 import dev.varve.planner.state.Pin;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -27,7 +29,9 @@ public final class Catalog {
     private final RunSession session;
     private final Map<Path, Optional<TableVersion>> pins = new ConcurrentHashMap<>();
 
-    public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
+    private BiFunction<String, Path, Path> deferred = (name, own) -> own;
+
+public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
         this.warehouse = warehouse;
         this.run = run;
         this.session = session;
@@ -69,9 +73,21 @@ public final class Catalog {
         return ShardPattern.of(table).isLiteral() && inFolder ? Optional.of(locate(table)) : Optional.empty();
     }
 
-    /** The table that an undecorated name in the warehouse, or a path, means. */
+    /** From now on, reads from another warehouse the tables that this one lacks, but for those in the {@code written} folders. */
+public void defer(String location, Set<Path> written) {
+Warehouse other = new Warehouse(storage(), storage().resolve(location));
+if (storage().status(other.root()).isEmpty()) {
+throw new VarveException(ErrorCode.UNKNOWN_SOURCE, "there is no warehouse " + Storage.display(other.root()) + " to defer to", "give the folder that production's --warehouse names"); }
+if (Stream.concat(Stream.of(warehouse.root()), written.stream()).anyMatch(folder -> Storage.within(folder, other.root()))) {
+throw new VarveException(ErrorCode.INVALID_JOB, "the run would write in " + Storage.display(other.root()) + ", which it defers to", "give a --warehouse of your own, outside that one"); }
+deferred = (name, own) -> Warehouse.isName(name) && !written.contains(own) && pin(own).isEmpty() && StoredView.in(storage(), own).isEmpty() ? other.locate(name, base()) : own; }
+
+/** The folder from which a name is read, if it could mean one Delta table. */
+public Optional<Path> source(String name) { return folder(name).map(own -> deferred.apply(TableName.of(name).table(), own)); }
+
+/** The table that an undecorated name in the warehouse, or a path, means. */
     public Optional<TableVersion> pinned(String name) {
-        return folder(name).filter(unused -> !TableName.of(name).isDecorated()).flatMap(this::pin);
+        return source(name).filter(unused -> !TableName.of(name).isDecorated()).flatMap(this::pin);
     }
 
     public Optional<TableVersion> pin(Path table) {

@@ -1,5 +1,6 @@
 package dev.varve.runtime.store;
 
+import dev.varve.planner.decision.Replaced;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -50,9 +51,9 @@ public final class Checkpoints {
             return Optional.empty();
         }
         return Changes.since(spark, table, since.version()).map(commits -> {
-            List<Optional<Days>> replaced = commits.stream()
+            List<Optional<Replaced>> replaced = commits.stream()
                     .filter(Commit::changesRows)
-                    .map(commit -> CommitNote.of(commit).flatMap(CommitNote::replaced))
+                    .map(commit -> CommitNote.of(commit).flatMap(CommitNote::replacedDays))
                     .toList();
             Set<String> expired = commits.stream()
                     .filter(commit ->
@@ -61,8 +62,7 @@ public final class Checkpoints {
                     .collect(Collectors.toSet());
             return new ChangeLog(
                     commits,
-                    Optional.of(Days.unionOf(replaced.stream().flatMap(Optional::stream)))
-                            .filter(days -> replaced.stream().allMatch(Optional::isPresent)),
+                    Replaced.ofAll(replaced),
                     expired,
                     table.isRemappedSince(since.version()));
         });

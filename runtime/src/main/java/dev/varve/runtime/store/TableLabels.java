@@ -14,6 +14,9 @@ import org.apache.spark.sql.types.MetadataBuilder;
 import dev.varve.planner.job.Labels;
 /** Reads and stores a table's {@link Labels}. Descriptions are Delta's own comments, and the event time is a mark on its column. */
 public final class TableLabels {
+/** In a column's metadata, says that it dates the rows of a query's table or of a recipe's Dataset. */
+public static final String TIME = "varve.time";
+
 private static final String PROPERTY = "varve.labels";
 private static final String EVENT_TIME = "varve.eventTime";
 private static final String COMMENT = "comment";
@@ -35,6 +38,7 @@ MetadataBuilder metadata = new MetadataBuilder().withMetadata(field.metadata()).
 if (before.columns().containsKey(name)) { metadata.remove(COMMENT); }
 Optional.ofNullable(labels.columns().get(name)).ifPresent(text -> metadata.putString(COMMENT, text));
 labels.eventTime().filter(name::equals).ifPresent(time -> metadata.putBoolean(EVENT_TIME, true));
+if (labels.time().equals(Optional.of(name))) { metadata.putBoolean(TIME, true); } else if (before.time().equals(Optional.of(name))) { metadata.remove(TIME); }
 return new StructField(field.name(), field.dataType(), field.nullable(), metadata.build()); }).toArray(StructField[]::new)); }
 
 /** The properties that give a table some labels in place of those {@code before}. */

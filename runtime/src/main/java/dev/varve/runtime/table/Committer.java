@@ -1,5 +1,6 @@
 package dev.varve.runtime.table;
 
+import dev.varve.planner.decision.Replaced;
 import dev.varve.planner.job.Labels;
 import dev.varve.runtime.store.TableLabels;
 import java.util.HashMap;
@@ -115,9 +116,9 @@ public void relabel() { amend(nothing()); }
      * Checks the table as it would be, and commits rows and checkpoint together.
      *
      * @param state what the checkpoint's state file is to hold
-     * @param replaced for a result with periods, the days whose periods change
+     * @param replaced for a result with dates, the days whose rows change
      */
-    public void commit(Change change, Checks checks, Optional<Object> state, Optional<Days> replaced, Checkpoint next) {
+    public void commit(Change change, Checks checks, Optional<Object> state, Optional<Replaced> replaced, Checkpoint next) {
         boolean passedBefore = change.added().isEmpty()
                 && change.removed().isEmpty()
                 && target.facts().untouched()
@@ -153,7 +154,7 @@ public void relabel() { amend(nothing()); }
 
     /** Commits the same rows, and a checkpoint that may have forgotten something. Every writer that began before it fails. */
     public void purge(Change change, Checkpoint next) {
-        land(change, Optional.of(Days.NONE), false, Optional.of(
+        land(change, Optional.empty(), false, Optional.of(
                 target.foreignWrites().isEmpty() ? seal(next, change, next.state()) : next));
     }
 
@@ -234,7 +235,7 @@ public void relabel() { amend(nothing()); }
         return checkpoint.sealed(change.write().nextVersion(), DataFile.fingerprint(files), state);
     }
 
-    private void land(Change change, Optional<Days> replaced, boolean expiry, Optional<Checkpoint> checkpoint) {
+    private void land(Change change, Optional<Replaced> replaced, boolean expiry, Optional<Checkpoint> checkpoint) {
         target.reached("committing");
         change.write()
                 .commit(
@@ -243,7 +244,7 @@ public void relabel() { amend(nothing()); }
                         checkpoint
                                 .map(made -> Map.of(Checkpoints.PROPERTY, Json.write(made)))
                                 .orElse(Map.of()),
-                        Json.write(new CommitNote(target.run().id(), replaced, expiry)));
+                        Json.write(new CommitNote(target.run().id(), replaced.map(Replaced::days), replaced.map(Replaced::column), expiry)));
         catalog.unpin(target.location());
         committed = checkpoint;
         String table = TableName.of(target.name()).table();

@@ -1,5 +1,8 @@
 package dev.varve.runtime.table;
 
+import dev.varve.api.spi.Assertion;
+import java.util.ArrayList;
+import dev.varve.api.spi.Place;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import dev.varve.api.Progress;
@@ -44,6 +47,7 @@ public final class Target {
     private final String name;
     private final TableName parts;
     private final Path location;
+private final List<String> warnings = new ArrayList<>();
 
     Target(Targets of, String name, Path location) {
         this.catalog = of.catalog();
@@ -146,7 +150,12 @@ public final class Target {
         return Rows.without(read(files), layout().addedColumn().stream().toList());
     }
 
-    public StateFolder state() {
+    public Checks checks(List<Assertion> assertions, Place place) { return new Checks(run, catalog, assertions, place, Optional.of(name), warnings::add); }
+
+/** What its checks have warned of. */
+public List<String> warnings() { return List.copyOf(warnings); }
+
+public StateFolder state() {
         return new StateFolder(catalog.storage(), location);
     }
 

@@ -75,7 +75,7 @@ public record Copy(Sources sources, String from, Target target) implements Opera
         target.committer()
                 .commit(
                         new Change(write, added, target.files()),
-                        new Checks(target.run(), target.session(), List.of(), Place.NOWHERE),
+                        target.checks(List.of(), Place.NOWHERE),
                         Optional.empty(),
                         Optional.empty(),
                         Checkpoint.of(

@@ -1,4 +1,4 @@
-package dev.varve.runtime.recipe;
+package dev.varve.runtime.source;
 
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
@@ -35,12 +35,12 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /** Finds the days on which each of a source's files has rows, by a recipe's own time. */
-record FileDays(Source source, Scan scan, Optional<ExpressionAnalyzer.Typed> time, ZoneId zone) {
+public record FileDays(Source source, Scan scan, Optional<ExpressionAnalyzer.Typed> time, ZoneId zone) {
     private static final String FILE = "file";
     private static final String DAY = "day";
 
     /** Reads only the time of the files that are not known, and not that where the log shows all of a file's rows on one day. */
-    DayIndex index(DayIndex known) {
+    public DayIndex index(DayIndex known) {
         if (source.table().isEmpty()) {
             return new DayIndex(List.of(
                     time.isEmpty()
