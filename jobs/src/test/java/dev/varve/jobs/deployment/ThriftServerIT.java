@@ -133,7 +133,7 @@ class ThriftServerIT extends Sandbox {
 
     private static URLClassLoader sparksJars() throws IOException {
         List<URL> jars = new ArrayList<>();
-        for (Path jar : files(Path.of(Server.tool("SPARK_HOME"), "jars"), "(hive|libthrift|libfb|http|hadoop-client|slf4j-api|commons-).*\\.jar")) {
+        for (Path jar : files(Path.of(Server.tool("SPARK_HOME"), "jars"), ".*\\.jar")) {
             jars.add(jar.toUri().toURL());
         }
         return new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
