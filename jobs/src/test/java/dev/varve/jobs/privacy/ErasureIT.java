@@ -1,5 +1,6 @@
 package dev.varve.jobs.privacy;
 
+import static dev.varve.api.Varve.lookup;
 import org.apache.spark.sql.delta.DeltaLog;
 import dev.varve.runtime.testing.TestSpark;
 import dev.varve.api.Protection;
@@ -43,11 +44,14 @@ class ErasureIT extends People {
         write("shards/events_20260301.csv", "user_id,cents\nann,10\n" + ZED + ",11\n" + ZED + ",no," + ZED + "\n" + ZED + "," + ZED + "\n");
         events.add(new Event(1, "ann", 10));
         shard(9, "bob", ZED);
+        write("names.csv", "user_id,name\nann,Ann\n");
         requests("nobody");
         Job job = job("app.events", EVENTS.type("cents", "int64").maxBadRecords(2).erase(erase("privacy.requests").key("user_id")))
                 .table("privacy.requests", load("requests.csv"))
                 .table("mart.wide", pivot("app.events").per(DAY).across("user_id").measure("cents", sum("cents")))
                 .table("mart.kept", retention("app.events").entity("user_id"))
+                .table("mart.named", select("app.events").lookup(lookup("dim.names").key("user_id")))
+                .table("dim.names", load("names.csv"))
                 .table("daily.e_{yyyyMMdd}", select("app.events"));
         engine().run(job);
         requests("nobody", ZED);
@@ -55,6 +59,7 @@ class ErasureIT extends People {
         engine().run(job);
         
 
+        assertThat(files(location("mart.named"), "partials-.*")).isNotEmpty();
         List<Path> before = files(warehouse(), ".*");
         assertThat(engine().purge(job, options().dryRun()).toString()).contains("would delete", "its bad records");
         assertThat(files(warehouse(), ".*")).isEqualTo(before);
@@ -82,6 +87,9 @@ class ErasureIT extends People {
         assertThat(actions(engine().run(job))).containsExactly(Action.UNCHANGED);
         assertThat(actions(engine().purge(job))).containsExactly(Action.UNCHANGED);
         failure(ErrorCode.UNKNOWN_SOURCE, () -> engine().copy("app.events@v0", "app.events", options()));
+        assertThat(files(location("mart.named"), "partials-.*")).isEmpty();
+        write("names.csv", "user_id,name\nbob,Bob\n");
+        engine().run(job);
         engine().verify(job);
     }
 

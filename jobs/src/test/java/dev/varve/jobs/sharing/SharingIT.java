@@ -59,6 +59,11 @@ class SharingIT extends Sandbox {
         assertThat(query("select ts from v.local where n = 1")).containsExactly("2026-03-02");
         engine().verify(results);
         engine().verify(views);
+
+        assertThat(engine().run(results).table("mart.sql").action()).isEqualTo(Action.UNCHANGED);
+        engine().run(job("v.all", view("select * from app.events where n > 1")));
+        engine().run(results);
+        assertThat(query("select n from mart.sql union all select sum(n) from mart.nested")).containsExactly("14", "14");
     }
 
     @Test

@@ -82,7 +82,7 @@ public record CachedQuery(Sources sources, String sql, Printer printer) {
                 && Stream.of(
                                 Stream.of(sql),
                                 sources.run().variables().values().values().stream().map(value -> "'" + value),
-                                query.sources().stream().flatMap(source -> source.beneath().views().values().stream()).map(StoredView::query))
+                                query.views().stream().map(StoredView::query))
                         .flatMap(texts -> texts)
                         .noneMatch(Dialect::mayVary);
     }

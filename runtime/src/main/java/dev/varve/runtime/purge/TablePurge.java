@@ -1,5 +1,9 @@
 package dev.varve.runtime.purge;
 
+import java.util.TreeMap;
+import java.util.Map;
+import java.util.Optional;
+import dev.varve.runtime.table.Change;
 import java.util.Set;
 import dev.varve.connectors.delta.Superseded;
 import dev.varve.connectors.storage.StoredFile;
@@ -24,6 +28,7 @@ final class TablePurge {
     private final Target target;
     private final Superseded superseded;
     private final List<Path> states;
+    private final Optional<RecipeState> nextState;
     private final boolean due;
 
     /** It only lists. */
@@ -33,19 +38,27 @@ final class TablePurge {
         TableVersion table = target.table().orElseThrow();
         this.superseded = Superseded.in(storage, table);
         Checkpoint made = target.made();
-        Set<String> segments = made.result()
-                .flatMap(result -> target.state().read(made.state(), RecipeState.class))
-                .map(state -> state.segmentBytes().keySet())
-                .orElse(Set.of());
+        Optional<RecipeState> state = made.result()
+                .filter(result -> !made.kind().equals("sql"))
+                .flatMap(result -> target.state().read(made.state(), RecipeState.class));
+        this.nextState = state.filter(stored -> stored.keyIndex().isPresent()).map(TablePurge::withoutKeyIndex);
+        Set<String> segments = nextState.or(() -> state).map(kept -> kept.segmentBytes().keySet()).orElse(Set.of());
         this.states = storage.list(target.state().path(".")).stream()
                 .map(FileStatus::getPath)
                 .filter(path -> path.getName().matches("state-.*|dropped-.*|bad-records") || path.getName().startsWith(Segment.PREFIX))
-                .filter(path -> !path.getName().equals(made.state()) && !segments.contains(path.getName()))
+                .filter(path -> (nextState.isPresent() || !path.getName().equals(made.state())) && !segments.contains(path.getName()))
                 .toList();
         this.due = !superseded.isEmpty(storage)
                 || !states.isEmpty()
                 || !withDeletionVectors(target).isEmpty()
                 || !withLiveNames(made).equals(made);
+    }
+
+    /** The index of a lookup's keys only grows, and so has the hashes of keys that are gone. The next refresh makes it again. */
+    private static RecipeState withoutKeyIndex(RecipeState state) {
+        Map<String, Long> sizes = new TreeMap<>(state.segmentBytes());
+        state.keyIndex().orElse(List.of()).forEach(part -> sizes.remove(part.folder()));
+        return new RecipeState(state.index(), state.values(), state.segments(), sizes, state.segmentFormat(), Optional.empty());
     }
 
     /** Rows that a deletion vector hides are still in their file, so such files are written again. */
@@ -76,7 +89,10 @@ final class TablePurge {
 
     /** Makes the one version that will be left. */
     void commit() {
-        target.committer().purge(target.committer().nothing(), withLiveNames(target.made()));
+        Change change = target.committer().nothing();
+        Checkpoint next = withLiveNames(target.made());
+        String state = nextState.map(kept -> target.state().write(change.write().nextVersion(), kept)).orElse(next.state());
+        target.committer().purge(change, next.sealed(next.version(), next.files(), state));
     }
 
     void delete() {

@@ -1,5 +1,6 @@
 package dev.varve.runtime.query;
 
+import dev.varve.runtime.store.StoredView;
 import java.util.Map;
 import dev.varve.runtime.source.Source;
 import dev.varve.planner.decision.InputFacts;
@@ -74,7 +75,9 @@ Optional<String> dateColumn() {
 return Optional.of(text.reaches).filter(Map::isEmpty).flatMap(none -> DateLineage.dateColumn(query())).or(this::statedTime).or(() -> Source.usualTime(query().rows().schema())); }
 
 @Override protected List<Source> inputs() {
-return isOpenEnded() ? text.inputs.stream().map(name -> sources.expect(name, upstream, UnaryOperator.identity())).toList() : query().sources(); }
+return isOpenEnded() ? text.inputs.stream().map(name -> sources.expect(name, upstream, UnaryOperator.identity())).toList() // A reach says nothing of what a view reads of the same table, so there a view has no changes to follow.
+                : text.reaches.isEmpty() ? query().leaves() : query().sources();
+    }
 
 List<InputFacts> facts() { return inputs().stream().map(source -> source.facts(upstream)).distinct().toList(); }
 
@@ -85,7 +88,7 @@ private boolean isOpenEnded() { return text.inputs.stream().anyMatch(name -> ups
 if (isOpenEnded()) { return new QueryPlanner.Binding(Optional.empty(), "", Optional.empty(), Map.of()); }
 Optional<String> varies = inputs().stream().filter(source -> source.table().isEmpty()).findFirst().map(source -> source.name() + " has no log of its changes")
 .or(() -> Optional.ofNullable(text.statement.hidesNames() ? "it names a table in a way that cannot be followed"
-: query().has(Dialect::varies) ? "it reads the clock or is not deterministic"
+: query().has(Dialect::varies) || query().views().stream().map(StoredView::query).anyMatch(Dialect::mayVary) ? "it reads the clock or is not deterministic"
 : !text.step.settings().states(Keys.REVISION) && query().has(Dialect::callsUdf) ? "it calls a UDF, and has no revision" : null));
 Map<String, QueryPlanner.Reached> followed = reached().followed();
 String types = Fingerprint.of(Stream.concat(inputs().stream().map(source -> source.visible(source.columns()).schema().catalogString()), new TreeMap<>(followed).values().stream().map(QueryPlanner.Reached::time)));

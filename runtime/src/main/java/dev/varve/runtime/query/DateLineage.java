@@ -21,12 +21,12 @@ final class DateLineage {
 
     /** The column of a query over one table that has that date, if each day's rows are certainly made from that day's partition alone. */
     static Optional<String> dateColumn(Query query) {
-        if (query.sources().size() != 1) {
+        if (query.leaves().size() != 1) {
             return Optional.empty();
         }
-        Partitioning partitioning = query.sources().get(0).layout().partitioning();
+        Partitioning partitioning = query.leaves().get(0).layout().partitioning();
         String column = partitioning.kind() == Partitioning.Kind.INGESTION
-                ? query.sources().get(0).layout().partitionColumns().get(0)
+                ? query.leaves().get(0).layout().partitionColumns().get(0)
                 : partitioning.column();
         return dates(query.rows().queryExecution().analyzed(), column).stream()
                 .findFirst()

@@ -1,5 +1,6 @@
 package dev.varve.runtime.query;
 
+import dev.varve.runtime.store.StoredView;
 import dev.varve.runtime.sql.Dialect;
 import dev.varve.api.spi.Keys;
 import dev.varve.runtime.protect.Keyset;
@@ -74,6 +75,11 @@ public final class Query {
     /** Its sources, with what a view reads in the view's place. */
     public List<Source> leaves() {
         return sources.stream().flatMap(source -> source.isView() ? source.beneath().sources().stream() : Stream.of(source)).toList();
+    }
+
+    /** The views that it reads, at any depth. */
+    public List<StoredView> views() {
+        return sources.stream().flatMap(source -> source.beneath().views().values().stream()).toList();
     }
 
     /** Whether, as far as its plan shows, the same tables give it the same rows. */

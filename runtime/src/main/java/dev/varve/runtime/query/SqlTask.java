@@ -70,7 +70,8 @@ checks.refuseFresh(); }
 @Override public boolean readsOnlyItsInputs() { return !text.statement.hidesNames() && text.inputs.stream().allMatch(sources::isTable); }
 
 @Override public boolean isCurrent(Outcome outcome) {
-StepFacts facts = facts(text.inputs.stream().map(sources::facts).toList());
+StepFacts facts = facts((text.reaches.isEmpty() ? sources.views().flatten(text.inputs).sources() : text.inputs)
+                .stream().map(sources::facts).toList());
 Optional<Decision<QueryPlanner.Work>> idle = Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(answers -> QueryPlanner.decide(facts, stored(), Optional.empty(), answers)).filter(Decision.Keep.class::isInstance);
 idle.ifPresent(outcome::decide);
 return idle.isPresent(); }
@@ -87,7 +88,7 @@ if (!upstream.mayMend(e, text.inputs)) { throw e; }
 return ExpectedSchema.UNKNOWN; } }
 
 @Override public Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
-boolean foreseen = text.inputs.stream().anyMatch(name -> upstream.change(name).isPresent());
+boolean foreseen = sources.views().through(text.inputs).stream().anyMatch(name -> upstream.change(name).isPresent());
 BoundQuery bound = bind(foreseen ? upstream : Upstream.NONE);
 Decision<QueryPlanner.Work> decision = decide(bound, Optional.empty());
 outcome.decide(decision);
@@ -113,7 +114,7 @@ private void refresh(BoundQuery bound, Optional<String> whole, Outcome outcome) 
 Decision<QueryPlanner.Work> decision = decide(bound, whole);
 outcome.decide(decision);
 decision.toDo().ifPresent(work -> {
-bound.query().sources().forEach(source -> source.warnings().forEach(outcome::warn));
+bound.inputs().forEach(source -> source.warnings().forEach(outcome::warn));
 bound.columns();
 if (!work.replaced().equals(Days.ALL)) { layOut(false, outcome); }
 ResultWriter.Staged staged = work.replaced().isEmpty() ? new ResultWriter.Staged(target.committer().nothing(), 0, Days.NONE) : stage(bound, work, outcome);
@@ -164,7 +165,7 @@ return target.checkpoint().filter(made -> made.kind().equals(text.step.kind())).
 
 private StepFacts facts(List<InputFacts> read) {
 // The first release took a query that hides names for repeatable.
-String definition = sources.run().definitionOf(text.step) + (text.statement.hidesNames() ? "?" : "");
+String definition = sources.run().definitionOf(text.step) + (text.statement.hidesNames() ? "?" : "") + sources.views().flatten(text.inputs).stamp();
 return new StepFacts(text.step.kind(), definition, checks.fingerprint(), target.facts(), layout.isInPlace(TableLayout.NONE), read, sources.run().request()); }
 
 private void layOut(boolean dryRun, Outcome outcome) { layout.apply(layoutOf(Layouts.ownColumns(target.table().orElseThrow())), dryRun, outcome); }

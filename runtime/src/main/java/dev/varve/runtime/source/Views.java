@@ -1,5 +1,7 @@
 package dev.varve.runtime.source;
 
+import java.util.TreeMap;
+import dev.varve.api.spi.Fingerprint;
 import java.util.stream.Stream;
 import dev.varve.api.spi.Named;
 import java.util.Map;
@@ -86,6 +88,25 @@ public final class Views {
         }
         return all;
     }
+
+    /** The views, as they stand, that some names read at any depth, and the other sources that they come down to. */
+    public Flat flatten(List<String> names) {
+        List<String> all = new ArrayList<>(names);
+        Map<String, String> stamps = new TreeMap<>();
+        for (int i = 0; i < all.size(); i++) {
+            String name = all.get(i);
+            stored(name).ifPresent(view -> {
+                stamps.put(name, view.stamp());
+                view.sources().stream().filter(read -> !all.contains(read)).forEach(all::add);
+            });
+        }
+        return new Flat(
+                stamps.isEmpty() ? "" : Fingerprint.of(stamps.entrySet().stream()),
+                all.stream().filter(name -> !stamps.containsKey(name)).toList());
+    }
+
+    /** {@code stamp} is a fingerprint of the views, or empty text if there is none. */
+    public record Flat(String stamp, List<String> sources) {}
 
     /** A view's rows, which are read whole. */
     public Source whole(String name, StoredView view, Upstream upstream) {
