@@ -3,6 +3,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 
@@ -10,6 +11,8 @@ import java.util.Random;
 public final class Generate {
     private static final int DAYS = 11;
     private static final String[] SOURCES = {"google", "(direct)", "newsletter"};
+    private static final String[] MEDIUMS = {"organic", "(none)", "email"};
+    private static final List<String> WAY = List.of("page_view", "view_item", "add_to_cart", "purchase");
     private static final String[] PLATFORMS = {"WEB", "WEB", "IOS", "ANDROID"};
 
     public static void main(String[] arguments) throws IOException {
@@ -21,8 +24,14 @@ public final class Generate {
             for (int user = 0; user < 3 * day + 3; user++) {
                 boolean isNew = user >= 3 * day;
                 if (isNew || random.nextInt(4) == 0) {
-                    String name = isNew ? "first_visit" : random.nextInt(3) == 0 ? "purchase" : "page_view";
-                    lines.append(event(random, date, user, name, day >= 5).repeat(random.nextInt(8) == 0 ? 2 : 1));
+                    long visit = date.toEpochDay() * 86_400 + random.nextInt(84_000);
+                    lines.append(isNew ? event(random, visit, visit, user, "first_visit", day >= 5) : "");
+                    long second = visit;
+                    for (String name : WAY.subList(0, 1 + random.nextInt(WAY.size()))) {
+                        second += random.nextInt(1, 300);
+                        lines.append(event(random, visit, second, user, name, day >= 5)
+                                .repeat(random.nextInt(12) == 0 ? 2 : 1));
+                    }
                 }
             }
             String prefix = day == DAYS - 1 ? "events_intraday_" : "events_";
@@ -30,21 +39,24 @@ public final class Generate {
         }
     }
 
-    private static String event(Random random, LocalDate date, int user, String name, boolean hasLanguage) {
+    private static String event(Random random, long visit, long second, int user, String name, boolean hasLanguage) {
         String items = "{'item_id':'mug','price':9.5,'quantity':2},{'item_id':'cap','price':14.25,'quantity':1}";
         return String.format(
                         Locale.ROOT,
                         "{'event_timestamp':%d,'event_name':'%s','user_pseudo_id':'user-%d','platform':'%s',"
                                 + "'event_params':[{'key':'page_location','value':{'string_value':'/p/%d'}},"
-                                + "{'key':'ga_session_number','value':{'int_value':%d}}],"
-                                + "'traffic_source':{'source':'%s'},'device':{'category':'mobile'%s},'items':[%s]}\n",
-                        (date.toEpochDay() * 86_400 + random.nextInt(86_400)) * 1_000_000,
+                                + "{'key':'ga_session_id','value':{'int_value':%d}}],"
+                                + "'traffic_source':{'source':'%s','medium':'%s'},'ecommerce':{%s},"
+                                + "'device':{'category':'mobile'%s},'items':[%s]}\n",
+                        second * 1_000_000,
                         name,
                         user,
                         PLATFORMS[user % PLATFORMS.length],
                         random.nextInt(9),
-                        random.nextInt(1, 5),
-                        SOURCES[random.nextInt(SOURCES.length)],
+                        visit,
+                        SOURCES[user % SOURCES.length],
+                        MEDIUMS[user % MEDIUMS.length],
+                        name.equals("purchase") ? "'purchase_revenue':33.25" : "",
                         hasLanguage ? ",'language':'en'" : "",
                         name.equals("purchase") ? items : "")
                 .replace('\'', '"');

@@ -1,8 +1,20 @@
 package dev.varve.jobs.examples;
 
+import org.junit.jupiter.api.Tag;
+import org.apache.spark.sql.Dataset;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Maps;
+import java.util.Map;
+import org.jsoup.nodes.Document;
+import org.jsoup.Jsoup;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.Row;
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import dev.varve.jobs.testing.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,110 +28,79 @@ import java.util.List;
 import java.util.StringJoiner;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Test;
-
-/** The Google Analytics example agrees with DuckDB, on its own export and on a public one. */
+/** Each table of the Google Analytics example agrees with DuckDB, on its own export and on a public one. */
 class Ga4ExampleTest extends Sandbox {
-    private static final Path EXAMPLE = ROOT.resolve("examples/ga4");
-    private static final Path PUBLIC = ROOT.resolveSibling("shared/data/ga4-events/events.parquet");
+private static final Path EXAMPLE = ROOT.resolve("examples/ga4");
+private static final Path PUBLIC = ROOT.resolveSibling("shared/data/ga4-events/events.parquet");
+private static final List<String> TABLES = List.of("ga.flat", "ga.purchases", "ga.sessions", "ga.users", "mart.channels", "mart.channel_shares", "mart.top_items", "mart.funnel",
+"mart.lifecycle", "mart.retention", "mart.active", "mart.events");
 
-    @Test
-    void onItsOwnExport() throws IOException, SQLException {
-        FileUtils.copyDirectory(
-                EXAMPLE.resolve("export").toFile(), folder.resolve("export").toFile());
-        try (Connection duck = DriverManager.getConnection("jdbc:duckdb:")) {
-            execute(
-                    duck,
-                    "CREATE TABLE events AS SELECT *, strptime(regexp_extract(filename, '\\d{8}'), '%Y%m%d')::DATE AS day FROM read_json('"
-                            + EXAMPLE.resolve("export/*.json") + "', filename = true, union_by_name = true)");
-            runAndCompare(duck);
-        }
-        assertThat(query("SELECT DISTINCT period FROM mart.active WHERE NOT complete AND period > '2026-03-11'"))
-                .containsExactly("2026-03-12");
-        assertThat(query("SELECT min(shard_date) FROM ga.events WHERE device.language = 'en'"))
-                .containsExactly("2026-03-07");
-    }
+private Connection duck;
 
-    @Test
-    void onAPublicExportSplitIntoShards() throws IOException, SQLException {
-        assumeTrue(Files.exists(PUBLIC), "the public data sets are not here");
-        Files.createDirectory(folder.resolve("export"));
-        try (Connection duck = DriverManager.getConnection("jdbc:duckdb:")) {
-            execute(
-                    duck,
-                    "CREATE TABLE events AS SELECT *, strptime(event_date, '%Y%m%d')::DATE AS day FROM '" + PUBLIC
-                            + "'");
-            for (String day : rows(duck, "SELECT DISTINCT event_date FROM events")) {
-                execute(
-                        duck,
-                        "COPY (SELECT * EXCLUDE day FROM events WHERE event_date = '" + day + "') TO '"
-                                + folder.resolve("export/events_" + day + ".parquet") + "'");
-            }
-            runAndCompare(duck);
-        }
-    }
+@BeforeEach void copyTheJob() throws IOException, SQLException {
+FileUtils.copyDirectory(EXAMPLE.toFile(), folder.toFile());
+duck = DriverManager.getConnection("jdbc:duckdb:"); }
 
-    private void runAndCompare(Connection duck) throws IOException, SQLException {
-        varve(
-                        "run",
-                        Files.copy(EXAMPLE.resolve("job.yaml"), folder.resolve("job.yaml"))
-                                .toString())
-                .ok();
-        assertThat(query("SELECT unix_micros(ts), user_pseudo_id, page, item_id, revenue FROM ga.purchases"))
-                .isNotEmpty()
-                .containsExactlyInAnyOrderElementsOf(
-                        rows(
-                                duck,
-                                """
-SELECT DISTINCT event_timestamp, user_pseudo_id, list_filter(event_params, lambda p: p.key = 'page_location')[1].value.string_value,
-  item.item_id, item.price * item.quantity
-FROM events LEFT JOIN LATERAL (SELECT unnest(items) AS item) ON true WHERE event_name = 'purchase'"""));
-        assertThat(query("SELECT cohort, source, age, size, retained, purchases FROM mart.retention"))
-                .containsExactlyInAnyOrderElementsOf(
-                        rows(
-                                duck,
-                                """
-WITH weeks AS (SELECT *, date_trunc('week', day)::DATE AS week FROM events),
-  users AS (SELECT user_pseudo_id, min(week) AS cohort, first(traffic_source.source ORDER BY day, traffic_source.source) AS source FROM weeks GROUP BY 1)
-SELECT cohort, source, (period - cohort) // 7, count(DISTINCT user_pseudo_id), count(DISTINCT user_pseudo_id) FILTER (week = period),
-  count(*) FILTER (event_name = 'purchase' AND week <= period)
-FROM users JOIN weeks USING (user_pseudo_id) JOIN (SELECT DISTINCT week AS period FROM weeks) ON period >= cohort GROUP BY cohort, source, period"""));
-        assertThat(Files.readAllLines(folder.resolve("out/active.csv")).stream()
-                        .skip(1)
-                        .map(line -> line.replaceFirst(",\\w+$", "").replace(',', ' ')))
-                .containsExactlyInAnyOrderElementsOf(
-                        rows(
-                                duck,
-                                """
-SELECT period, platform, count(DISTINCT user_pseudo_id) FILTER (day = period), count(DISTINCT user_pseudo_id) FILTER (day > period - 7),
-  count(DISTINCT user_pseudo_id) FILTER (day > period - 28)
-FROM events JOIN (SELECT DISTINCT day AS period FROM events) ON day <= period GROUP BY 1, 2"""));
-        assertThat(query("SELECT * FROM mart.events"))
-                .containsExactlyInAnyOrderElementsOf(
-                        rows(
-                                duck,
-                                """
-SELECT day, count_if(event_name = 'first_visit'), count_if(event_name = 'page_view'), count_if(event_name = 'purchase'),
-  count_if(event_name NOT IN ('first_visit', 'page_view', 'purchase')) FROM events GROUP BY 1"""));
-    }
+@AfterEach void closeDuckDb() throws SQLException { duck.close(); }
 
-    private static void execute(Connection duck, String sql) throws SQLException {
-        try (java.sql.Statement statement = duck.createStatement()) {
-            statement.execute(sql);
-        }
-    }
+@Test void onItsOwnExport() throws SQLException {
+execute("CREATE TABLE events AS SELECT *, strptime(regexp_extract(filename, '\\d{8}'), '%Y%m%d')::DATE AS day FROM read_json('" + EXAMPLE.resolve("export/*.json") + "', filename = true, union_by_name = true)");
+runAndCompare("--report", folder.resolve("report.html").toString());
+assertThat(query("SELECT DISTINCT period FROM mart.active WHERE NOT complete AND period > '2026-03-11'")).containsExactly("2026-03-12");
+assertThat(query("SELECT min(shard_date) FROM ga.events WHERE device.language = 'en'")).containsExactly("2026-03-07");
+assertThat(text(folder.resolve("out/active.csv")).lines().skip(1)).hasSameSizeAs(query("SELECT * FROM mart.active"));
 
-    private static List<String> rows(Connection duck, String sql) throws SQLException {
-        List<String> rows = new ArrayList<>();
-        try (java.sql.Statement statement = duck.createStatement();
-                ResultSet found = statement.executeQuery(sql)) {
-            while (found.next()) {
-                StringJoiner row = new StringJoiner(" ");
-                for (int i = 1; i <= found.getMetaData().getColumnCount(); i++) {
-                    row.add(String.valueOf(found.getObject(i)));
-                }
-                rows.add(row.toString());
-            }
-        }
-        return rows;
-    }
+Document page = Jsoup.parse(text(folder.resolve("report.html")));
+assertThat(page.select("#graph g")).hasSize(TABLES.size() + 2);
+assertThat(page.select(".funnel tbody td:nth-child(3)").eachText()).isEqualTo(query("SELECT sum(reached) FROM mart.funnel GROUP BY step ORDER BY step"));
+assertThat(page.select(".stacks > div").eachAttr("title")).hasSize(11).startsWith("2026-03-02: 3 active, 3 new, 0 retained, 0 resurrected, 0 churned");
+assertThat(page.select(".columns tr").eachText()).contains("landing string The first page of the session. ga.flat.page", "channel string dim.channels.channel",
+"share double mart.channels.channel, mart.channels.period, mart.channels.sessions"); }
+
+@Test @Tag(DEPLOYMENT) void onAPublicExportAfterALateShardARestatedShardAndAChangedChannel() throws SQLException {
+assumeTrue(Files.exists(PUBLIC), "the public data sets are not here");
+files(folder.resolve("export"), ".*json").forEach(this::delete);
+execute("CREATE TABLE everything AS SELECT *, strptime(event_date, '%Y%m%d')::DATE AS day FROM '" + PUBLIC + "'");
+execute("CREATE TABLE events AS FROM everything WHERE event_date <> '20201215'");
+for (String day : rows("SELECT DISTINCT event_date FROM events")) { export(day); }
+runAndCompare();
+
+execute("INSERT INTO events FROM everything WHERE event_date = '20201215'");
+export("20201215");
+execute("DELETE FROM events WHERE event_date = '20210110' AND event_timestamp % 5 = 0");
+export("20210110");
+assertThat(runAndCompare().get("ga.flat").path("replaced").findValuesAsText("start")).containsExactly("2020-12-15", "2021-01-10");
+
+write("channels.csv", text(folder.resolve("channels.csv")).replace("Paid Search", "Ads"));
+assertThat(Maps.filterValues(runAndCompare(), table -> !table.path("action").asText().equals("unchanged"))).containsOnlyKeys("dim.channels", "mart.channels", "mart.channel_shares"); }
+
+private void export(String day) throws SQLException {
+execute("COPY (SELECT * EXCLUDE day FROM events WHERE event_date = '" + day + "') TO '" + folder.resolve("export/events_" + day + ".parquet") + "'"); }
+
+/** Returns each table's report. */
+private Map<String, JsonNode> runAndCompare(String... flags) throws SQLException {
+JsonNode report = varve(Stream.concat(Stream.of("run", folder.resolve("job.yaml").toString(), "--json"), Stream.of(flags)).toArray(String[]::new)).ok().json();
+execute("CREATE OR REPLACE TABLE channels AS SELECT line[1] AS medium, line[2] AS channel FROM (SELECT split(unnest(split('" + text(folder.resolve("channels.csv")) + "', chr(10))), ',') AS line)");
+execute(text(ROOT.resolve("jobs/src/test/resources/ga4/oracle.sql")));
+for (String table : TABLES) {
+String oracle = table.replace('.', '_');
+Dataset<Row> own = read(table).selectExpr(rows("SELECT column_name FROM (DESCRIBE " + oracle + ")").stream()
+.map(column -> column.matches("ts|started|ended") ? "unix_micros(" + column + ")" : column).toArray(String[]::new));
+assertThat(own.collectAsList().stream().map(row -> line(IntStream.range(0, row.size()).mapToObj(row::get))).sorted().toList()).as(table).isNotEmpty().isEqualTo(rows("FROM " + oracle).stream().sorted().toList()); }
+return Maps.uniqueIndex(report.path("tables"), table -> table.path("table").asText()); }
+
+/** Sums of doubles depend on their order in the last places. */
+private static String line(Stream<Object> values) {
+return values.map(value -> value instanceof Double number ? String.valueOf(Math.round(number * 9973.1)) : String.valueOf(value)).collect(Collectors.joining(" ")); }
+
+private void execute(String sql) throws SQLException { try (java.sql.Statement statement = duck.createStatement()) { statement.execute(sql); } }
+
+private List<String> rows(String sql) throws SQLException {
+List<String> rows = new ArrayList<>();
+try (java.sql.Statement statement = duck.createStatement(); ResultSet found = statement.executeQuery(sql)) {
+while (found.next()) {
+List<Object> row = new ArrayList<>();
+for (int i = 1; i <= found.getMetaData().getColumnCount(); i++) { row.add(found.getObject(i)); }
+rows.add(line(row.stream())); } }
+return rows; }
 }

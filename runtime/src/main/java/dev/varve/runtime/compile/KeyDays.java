@@ -69,7 +69,7 @@ return xxhash64(parts.toArray(Column[]::new)); }
 
 /** The keys whose rows differ between two parts of a prepared table, in the {@code used} columns. */
 public Dataset<Row> changedKeys(Join node, Dataset<Row> before, Dataset<Row> now, List<String> used) {
-Dataset<Row> both = LookupCompiler.matchable(node, before.withColumn(SIDE, lit(-1)).unionByName(now.withColumn(SIDE, lit(1))));
+Dataset<Row> both = LookupCompiler.matchable(node, before.select(Rows.columns(used)).withColumn(SIDE, lit(-1)).union(now.select(Rows.columns(used)).withColumn(SIDE, lit(1))));
 Column[] compared = used.stream().map(name -> Rows.comparable(Rows.column(name), both.schema().apply(name).dataType()).as(name)).toArray(Column[]::new);
 return both.groupBy(compared).agg(sum(SIDE).as(SIDE)).where(col(SIDE).notEqual(0)).select(
 hash(node, List.of(Rows.columns(Cells.numbered(LookupCompiler.KEY, node.keys().size())))).as(HASH),

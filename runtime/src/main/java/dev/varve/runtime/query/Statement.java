@@ -1,5 +1,6 @@
 package dev.varve.runtime.query;
 
+import org.apache.spark.sql.internal.SQLConf;
 import dev.varve.planner.job.Variables;
 import dev.varve.connectors.spark.WithClause;
 import com.google.common.base.Splitter;
@@ -80,7 +81,10 @@ this.sql = sql;
     /** A timestamp's literal takes the zone of the active session as it is parsed, so a plan is never kept. */
     private LogicalPlan parse() {
         try {
-            return new SparkSqlParser().parsePlan(sql);
+            // Spark would fill a name's variable with one of its own, or with nothing.
+SQLConf plain = SQLConf.get().clone();
+plain.setConfString("spark.sql.variable.substitute", "false");
+return SQLConf.withExistingConf(plain, () -> new SparkSqlParser().parsePlan(sql));
         } catch (Exception e) {
             throw SparkErrors.inQuery(e);
         }

@@ -35,7 +35,7 @@ throw new VarveException(ErrorCode.INVALID_JOB, "a table for each day takes no d
 return task; }
 
 private Labels labels(Upstream upstream) {
-Optional<String> ofSource = inputs().stream().filter(name -> step instanceof SelectRecipe).findFirst()
+Optional<String> ofSource = inputs().stream().filter(name -> step.kind().equals("select")).findFirst()
 .flatMap(name -> upstream.schema(name).map(ExpectedSchema::columns).or(() -> sources.catalog().pinned(name).map(TableVersion::schema))).flatMap(TableLabels::eventTime);
 return Labels.of(sources.run(), step, ofSource); }
 
