@@ -6,7 +6,6 @@ import java.util.List;
 import dev.varve.api.spi.Words;
 import dev.varve.api.spi.Key;
 import java.util.Iterator;
-import dev.varve.runtime.table.Change;
 import dev.varve.connectors.storage.Library;
 import dev.varve.api.error.ErrorCode;
 import java.util.Collections;

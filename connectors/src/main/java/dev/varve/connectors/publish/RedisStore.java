@@ -7,7 +7,6 @@ import java.net.URL;
 import dev.varve.connectors.database.Login;
 import java.nio.charset.StandardCharsets;
 import java.util.Iterator;
-import dev.varve.runtime.table.Change;
 import com.google.common.collect.AbstractIterator;
 import dev.varve.api.error.ErrorCode;
 import java.util.Optional;

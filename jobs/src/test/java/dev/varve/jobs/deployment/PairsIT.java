@@ -74,7 +74,8 @@ class PairsIT extends Sandbox {
                     .toList();
 
             assertThat(classes).isNotEmpty().allSatisfy(name -> {
-                assertThat(there.missing(name)).isEmpty();
+                // The libraries that only some jobs need are missing from both.
+                assertThat(there.missing(name)).isSubsetOf(here.missing(name));
                 assertThat(there.overrides(name)).containsAll(here.overrides(name));
             });
         }
