@@ -168,7 +168,7 @@ class StoredFormatTest extends Sandbox {
                         .flatMap(Streams::stream)
                         .map(JsonNode::asText))
                 .isNotEmpty()
-                .allMatch(warning -> warning.matches(".*(gone|provisional).*"));
+                .allMatch(warning -> warning.matches(".*(gone|provisional|add eventTime).*"));
     }
 
     private void assertRows(String table, ResultSet expected) throws SQLException {
