@@ -1,5 +1,12 @@
 package dev.varve.connectors.dumps;
 
+import java.util.Set;
+import java.util.Map;
+import java.util.stream.Collectors;
+import com.moilioncircle.redis.replicator.Configuration;
+import com.moilioncircle.redis.replicator.Replicator;
+import com.moilioncircle.redis.replicator.rdb.DefaultRdbValueVisitor;
+import com.moilioncircle.redis.replicator.rdb.datatype.ZSetEntry;
 import dev.varve.connectors.storage.StoredFile;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -133,12 +140,42 @@ public final class RedisSnapshot implements Closeable {
     /** The replicator only holds the library's settings. It is never opened. */
     private static final class Decoder extends DefaultRdbVisitor {
         Decoder() {
-            super(new RedisRdbReplicator(
-                    InputStream.nullInputStream(), com.moilioncircle.redis.replicator.Configuration.defaultSetting()));
+            this(new RedisRdbReplicator(InputStream.nullInputStream(), Configuration.defaultSetting()));
+        }
+
+        private Decoder(Replicator replicator) {
+            super(replicator, new EndlessScores(replicator));
         }
 
         KeyValuePair<?, ?> pair(RedisInputStream in, int version, ContextKeyValuePair context) throws IOException {
             return rdbLoadObject(in, version, context);
+        }
+    }
+
+
+    /** The library fails on a score of {@code inf} in a small sorted set. Such a set is packed just as a hash is. */
+    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // the library's signatures
+    private static final class EndlessScores extends DefaultRdbValueVisitor {
+        EndlessScores(Replicator replicator) {
+            super(replicator);
+        }
+
+        @Override
+        public <T> T applyZSetListPack(RedisInputStream in, int version) throws IOException {
+            return (T) scored(applyHashListPack(in, version));
+        }
+
+        @Override
+        public <T> T applyZSetZipList(RedisInputStream in, int version) throws IOException {
+            return (T) scored(applyHashZipList(in, version));
+        }
+
+        private static Set<ZSetEntry> scored(Map<byte[], byte[]> members) {
+            return members.entrySet().stream()
+                    .map(member -> new ZSetEntry(
+                            member.getKey(),
+                            Double.parseDouble(new String(member.getValue(), StandardCharsets.US_ASCII).replace("inf", "Infinity"))))
+                    .collect(Collectors.toSet());
         }
     }
 }

@@ -1,0 +1,90 @@
+package dev.varve.jobs.deployment;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.io.IOUtils;
+/** The way to a server on loopback, which a test can shut at any byte: to its clients, an outage. */
+final class Gate implements AutoCloseable {
+    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private final AtomicLong passed = new AtomicLong();
+    private volatile long limit = Long.MAX_VALUE;
+    private volatile Runnable atLimit = () -> {};
+
+    Gate(int port) throws IOException {
+        background(() -> {
+            while (!listener.isClosed()) {
+                Socket client = listener.accept();
+                Socket server = new Socket(InetAddress.getLoopbackAddress(), port);
+                sockets.addAll(List.of(client, server));
+                background(() -> pass(client, server, true));
+                background(() -> pass(server, client, false));
+            }
+        });
+    }
+
+    String address() {
+        return Server.HOST + ":" + listener.getLocalPort();
+    }
+
+    /** Lets so many more bytes through to the server, and then does something and drops every connection. */
+    void shutAfter(long bytes, Runnable first) {
+        passed.set(0);
+        atLimit = first;
+        limit = bytes;
+    }
+
+    void open() {
+        shutAfter(Long.MAX_VALUE, () -> {});
+    }
+
+    /** The bytes that clients have sent since it was last opened or told to shut. */
+    long passed() {
+        return passed.get();
+    }
+
+    private void pass(Socket from, Socket to, boolean counted) throws IOException {
+        try (from; to) {
+            to.setTcpNoDelay(true);
+            byte[] buffer = new byte[8192];
+            for (int count = from.getInputStream().read(buffer); count > 0; count = from.getInputStream().read(buffer)) {
+                if (counted && passed.addAndGet(count) > limit) {
+                    atLimit.run();
+                    sockets.forEach(IOUtils::closeQuietly);
+                    return;
+                }
+                to.getOutputStream().write(buffer, 0, count);
+            }
+        } finally {
+            sockets.remove(from);
+        }
+    }
+
+    private interface Traffic {
+        void run() throws IOException;
+    }
+
+    private static void background(Traffic traffic) {
+        Thread thread = new Thread(() -> {
+            try {
+                traffic.run();
+            } catch (IOException closed) {
+                // The other side has gone, which is how every connection ends.
+            }
+        });
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        sockets.forEach(IOUtils::closeQuietly);
+    }
+}
