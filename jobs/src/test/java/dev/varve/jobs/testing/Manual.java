@@ -1,5 +1,8 @@
 package dev.varve.jobs.testing;
 
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.URI;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.runtime.Engine;
@@ -28,18 +31,29 @@ public record Manual(Path file, String text) {
         return pages().filter(page -> page.file.endsWith(name)).findFirst().orElseThrow();
     }
 
-    public List<String> blocks(String language) {
-        return Pattern.compile("(?ms)^( *)```" + language + "\n(.*?)^\\1```")
+    /** A fenced block, whose text lies from {@code start} to {@code end} of its page. {@code file} is the name after its language, if any. */
+    public record Block(String language, String file, String text, int start, int end) {}
+
+    public List<Block> blocks() {
+        return Pattern.compile("(?ms)^( *)```(\\w*) ?([^\n]*)\n(.*?)^\\1```")
                 .matcher(text)
                 .results()
-                .map(block -> block.group(2).replaceAll("(?m)^" + block.group(1), ""))
+                .map(block -> new Block(block.group(2), block.group(3), block.group(4).replaceAll("(?m)^" + block.group(1), ""), block.start(4), block.end(4)))
                 .toList();
+    }
+
+    public List<String> blocks(String language) {
+        return blocks().stream().filter(block -> block.language().equals(language)).map(Block::text).toList();
+    }
+
+    public static boolean isWholeJob(String yaml) {
+        return yaml.lines().anyMatch(line -> line.startsWith("tables:"));
     }
 
     /** Each whole job on the page, then one job of the examples that are only tables. */
     public List<String> jobs() {
         Map<Boolean, List<String>> whole = blocks("yaml").stream()
-                .collect(Collectors.partitioningBy(yaml -> yaml.lines().anyMatch(line -> line.startsWith("tables:"))));
+                .collect(Collectors.partitioningBy(Manual::isWholeJob));
         return Stream.concat(
                         whole.get(true).stream(),
                         whole.get(false).isEmpty()
@@ -58,43 +72,35 @@ public record Manual(Path file, String text) {
                         word.group(1), Objects.requireNonNullElse(word.group(2), word.group())));
     }
 
-    /** Runs the page's Java, which may use {@code spark} and {@code engine}. It is compiled beside the tests, where Spark's tasks find it. */
-    public void runJava(Path folder, Engine engine) {
-        String name = "Example" + file.getFileName().toString().replaceAll("\\W", "");
+    /** Runs the page's Java, which may use {@code spark} and {@code engine}, and returns what it prints. */
+    public String runJava(Path folder, Engine engine) {
+        String statements = String.join("", blocks("java")).replaceAll("(?m)^(import |Engine engine =).*", "").replace("System.out", "out");
+        StringWriter out = new StringWriter();
         try {
-            Path source = Files.writeString(
-                    folder.resolve(name + ".java"),
-                    """
-                    import static dev.varve.api.Varve.*;
-                    import dev.varve.api.*;
-                    import dev.varve.api.report.*;
-                    import org.apache.spark.sql.*;
-                    import org.apache.spark.sql.api.java.*;
-                    import org.apache.spark.sql.types.*;
-                    public class %s {
-                        public static void run(SparkSession spark, dev.varve.runtime.Engine engine) {
-                            %s
-                        }
-                    }"""
-                            .formatted(
-                                    name,
-                                    String.join("", blocks("java"))
-                                            .replaceAll("(?m)^(import |Engine engine =).*", "")));
-            String classes = Path.of(Manual.class
-                            .getProtectionDomain()
-                            .getCodeSource()
-                            .getLocation()
-                            .toURI())
-                    .toString();
-            assertThat(javax.tools.ToolProvider.getSystemJavaCompiler()
-                            .run(null, null, null, "-proc:none", "-d", classes, source.toString()))
-                    .isZero();
-            Class.forName(name)
-                    .getMethod("run", SparkSession.class, Engine.class)
-                    .invoke(null, TestSpark.SPARK, engine);
-        } catch (IOException | java.net.URISyntaxException | ReflectiveOperationException e) {
+            compile(folder, "Example" + file.getFileName().toString().replaceAll("\\W", ""),
+                            "public static void run(SparkSession spark, dev.varve.runtime.Engine engine, java.io.PrintWriter out) { %s }".formatted(statements))
+                    .getMethod("run", SparkSession.class, Engine.class, PrintWriter.class)
+                    .invoke(null, TestSpark.SPARK, engine, new PrintWriter(out));
+        } catch (IOException | ReflectiveOperationException e) {
             throw new IllegalStateException("The Java of " + file + " failed", e);
         }
+        return out.toString();
+    }
+
+    /** Compiles a class with the manual's imports. It goes beside the tests, where Spark's tasks find it. */
+    public static Class<?> compile(Path folder, String name, String members) throws IOException, ClassNotFoundException {
+        Path source = Files.writeString(folder.resolve(name + ".java"), """
+                import static dev.varve.api.Varve.*;
+                import dev.varve.api.*;
+                import dev.varve.api.report.*;
+                import java.time.Duration;
+                import org.apache.spark.sql.*;
+                import org.apache.spark.sql.api.java.*;
+                import org.apache.spark.sql.types.*;
+                public class %s { %s }""".formatted(name, members));
+        String classes = Path.of(URI.create(Manual.class.getProtectionDomain().getCodeSource().getLocation().toString())).toString();
+        assertThat(javax.tools.ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", "-d", classes, source.toString())).isZero();
+        return Class.forName(name);
     }
 
     @Override

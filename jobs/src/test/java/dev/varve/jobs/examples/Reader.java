@@ -1,0 +1,124 @@
+package dev.varve.jobs.examples;
+
+import java.util.List;
+import dev.varve.jobs.yaml.JobFile;
+import java.nio.charset.StandardCharsets;
+import java.io.StringWriter;
+import dev.varve.runtime.testing.TestSpark;
+import java.nio.file.Files;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.jobs.testing.Manual;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.ArrayList;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Map;
+import dev.varve.jobs.commands.Root;
+import dev.varve.jobs.commands.Invocation;
+import org.apache.hadoop.conf.Configuration;
+import java.nio.file.Path;
+import dev.varve.api.Job;
+import java.util.regex.Matcher;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.jobs.testing.Manual.Block;
+
+/** Follows a page in one folder as its reader would: saves its files, types its commands, and notes what they print. */
+final class Reader {
+    private static final String JOB = "job.yaml";
+    private static final Pattern VARVE = Pattern.compile("(bin/)?varve (.*)");
+
+    /** An argument that is a path. A command in this process has no working folder of its own, so these are made absolute. */
+    private static final Pattern PATH = Pattern.compile("shards|\\S*/\\S*|\\S+\\.(yaml|csv|json|html)");
+
+    private final Path folder;
+    private boolean jobIsUnused;
+
+    Reader(Path folder) {
+        this.folder = folder;
+    }
+
+    /** Returns the block as it should stand on the page. */
+    String follow(Block block) throws IOException, InterruptedException {
+        if (!block.file().isEmpty()) {
+            Files.writeString(folder.resolve(block.file()), block.text());
+        } else if (block.language().equals("yaml")) {
+            saveJob(block.text());
+        } else if (block.language().equals("console")) {
+            StringBuilder session = new StringBuilder();
+            for (String line : block.text().lines().filter(line -> line.startsWith("$ ")).toList()) {
+                session.append(line).append('\n').append(type(line.substring(2)));
+            }
+            return session.toString();
+        }
+        return block.text();
+    }
+
+    /** A job that the page shows, and has no command for, must at least run. */
+    void runUnusedJob() throws IOException, InterruptedException {
+        if (jobIsUnused) {
+            assertThat(type("varve run " + JOB)).doesNotContain("error[");
+        }
+    }
+
+    Job job() {
+        return JobFile.read(new Configuration(), folder.resolve(JOB).toString()).job();
+    }
+
+    /** Indented tables are added to the job so far. Any other YAML is a new job. */
+    private void saveJob(String yaml) throws IOException, InterruptedException {
+        runUnusedJob();
+        Path file = folder.resolve(JOB);
+        Files.writeString(file, yaml.startsWith(" ") ? Files.readString(file) + yaml : Manual.isWholeJob(yaml) ? yaml : "tables:\n" + yaml.indent(2));
+        jobIsUnused = true;
+    }
+
+    /** Returns both streams, as a terminal shows them. With {@code -Dvarve.launcher}, every command goes through a shell. */
+    String type(String command) throws IOException, InterruptedException {
+        Matcher varve = VARVE.matcher(command);
+        if (command.contains(JOB)) {
+            jobIsUnused = false;
+        } else if (varve.matches()) {
+            runUnusedJob();
+        }
+        StringWriter shown = new StringWriter();
+        int exit = varve.matches() && System.getProperty("varve.launcher") == null
+                ? inThisProcess(varve.group(2), shown)
+                : inShell(command.replaceFirst("^bin/", ""), shown);
+        assertThat(exit != 0).as("%s exits with %d after%n%s", command, exit, shown).isEqualTo(shown.toString().contains("error["));
+        return withoutFolder(shown.toString());
+    }
+
+    private int inThisProcess(String arguments, StringWriter shown) {
+        assertThat(TestSpark.SPARK.sparkContext().isStopped()).isFalse();
+        List<String> words = new ArrayList<>(Manual.words(arguments)
+                .map(word -> PATH.matcher(word).matches() ? folder.resolve(word).normalize().toString() : word)
+                .toList());
+        if (!words.contains("--warehouse")) {
+            words.addAll(List.of("--warehouse", folder.resolve("warehouse").toString()));
+        }
+        words.addAll(List.of("--conf", "spark.hadoop.varve.cache=none"));
+        PrintWriter both = new PrintWriter(shown);
+        return Root.execute(new Invocation(both, both, Optional.empty()), words.toArray(String[]::new));
+    }
+
+    private int inShell(String command, StringWriter shown) throws IOException, InterruptedException {
+        ProcessBuilder shell = new ProcessBuilder("bash", "-c", "PATH=$VARVE_HOME/bin:$PATH; " + command)
+                .directory(folder.toFile())
+                .redirectErrorStream(true);
+        shell.environment().putAll(Map.of("VARVE_HOME", Sandbox.ROOT.toString(), "VARVE_CACHE", "none"));
+        Process process = shell.start();
+        shown.write(new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8));
+        return process.waitFor();
+    }
+
+    /** An error's carets stand under a line that begins with the job's path, so they move with it. */
+    private String withoutFolder(String shown) {
+        String prefix = folder + "/";
+        return (shown.contains(prefix + JOB + ":") ? shown.replace(" ".repeat(prefix.length()) + "^", "^") : shown)
+                .replace("file:" + prefix, "")
+                .replace(prefix, "")
+                .replace(Sandbox.ROOT + "/bin/", "");
+    }
+}
