@@ -1,9 +1,10 @@
 package dev.varve.api;
 
-import dev.varve.api.spi.Words;
 import dev.varve.api.spi.Keys;
-import java.util.List;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
+import java.util.List;
+
 /** Who may read a dataset's files, besides their owner. The storage enforces it. */
 public final class Access extends Value {
     Access(Settings settings) {

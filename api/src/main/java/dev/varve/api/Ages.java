@@ -2,7 +2,8 @@ package dev.varve.api;
 
 /** How a retention tells the age of a return. */
 public enum Ages {
-/** By the calendar's periods since the cohort's. */
-CALENDAR,
-/** By the whole hours, days or weeks that have passed since the entity's own start. */
-ROLLING }
+    /** By the calendar's periods since the cohort's. */
+    CALENDAR,
+    /** By the whole hours, days or weeks that have passed since the entity's own start. */
+    ROLLING
+}

@@ -1,8 +1,8 @@
 package dev.varve.api;
 
-import java.util.List;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
+import java.util.List;
 
 /** A plain group-by. Its columns are {@code period} (with {@link #per}), the keys and the measures. */
 public final class AggregateRecipe extends GroupingRecipe<AggregateRecipe> {
@@ -25,6 +25,8 @@ public final class AggregateRecipe extends GroupingRecipe<AggregateRecipe> {
         return with(Keys.LIMIT, atLeast(1, rows, Keys.LIMIT));
     }
 
-/** Has {@link #limit} count within each group of these keys, of which {@code period} may be one. */
-public AggregateRecipe limitPer(String... keys) { return addingAll(Keys.LIMIT_PER, List.of(keys)); }
+    /** Has {@link #limit} count within each group of these keys, of which {@code period} may be one. */
+    public AggregateRecipe limitPer(String... keys) {
+        return addingAll(Keys.LIMIT_PER, List.of(keys));
+    }
 }

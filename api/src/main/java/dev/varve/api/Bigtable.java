@@ -2,6 +2,7 @@ package dev.varve.api;
 
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
+
 /**
  * A table in Bigtable that holds a cell for each column of each row. It needs a {@link #project}, an {@link #instance}, a
  * {@link #family} and a {@link #key}, and Google's client on the class path.

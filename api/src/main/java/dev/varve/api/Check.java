@@ -11,9 +11,14 @@ public final class Check extends Value {
     }
 
     /** What follows when it does not hold. By default the table stays as it was. */
-public Check severity(Severity severity) { return new Check(severity == Severity.WARN ? new Assertion.Warning(assertion().demand()) : assertion().demand()); }
+    public Check severity(Severity severity) {
+        return new Check(
+                severity == Severity.WARN
+                        ? new Assertion.Warning(assertion().demand())
+                        : assertion().demand());
+    }
 
-Assertion assertion() {
+    Assertion assertion() {
         return settings.get(Keys.CHECKS).get(0);
     }
 

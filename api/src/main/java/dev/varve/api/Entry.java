@@ -6,6 +6,6 @@ public enum Entry {
     FIRST,
     /** That of every period in which it starts. */
     RECURRING,
-/** That of its first start, if it has no row of any kind before that. */
-FIRST_EVER
+    /** That of its first start, if it has no row of any kind before that. */
+    FIRST_EVER
 }

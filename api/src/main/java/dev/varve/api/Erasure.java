@@ -1,9 +1,10 @@
 package dev.varve.api;
 
-import java.util.stream.Stream;
 import dev.varve.api.spi.Keys;
-import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+import java.util.stream.Stream;
+
 /** A standing rule of a migration or a load: rows whose key is in a table of requests leave the table, and stay out. */
 public final class Erasure extends Value {
     Erasure(Settings settings) {
@@ -13,7 +14,8 @@ public final class Erasure extends Value {
     /** Adds columns to match on, which have the same name on both sides. A row must match in all. */
     public Erasure key(String... columns) {
         return new Erasure(settings.addingAll(
-                Keys.KEY, Stream.of(columns).map(column -> new Named<>(column, column)).toList()));
+                Keys.KEY,
+                Stream.of(columns).map(column -> new Named<>(column, column)).toList()));
     }
 
     /** Adds SQL over the table's row, to match a column of the requests. A job file says {@code key: {sql: column}}. */

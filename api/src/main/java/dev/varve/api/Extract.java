@@ -1,9 +1,9 @@
 package dev.varve.api;
 
-import java.util.Set;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
+import java.util.Set;
 
 /**
  * Files written from a table, in BigQuery's spellings: one file, parts numbered in place of a {@code *}, or a file for each

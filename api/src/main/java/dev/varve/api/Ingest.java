@@ -67,9 +67,11 @@ public abstract sealed class Ingest<I extends Ingest<I>> extends Step<I> permits
     }
 
     /** The timestamp, perhaps a derived one, at which a row happened. Recipes order rows by it; it moves no row to another period. */
-public final I eventTime(String column) { return with(Keys.EVENT_TIME, column); }
+    public final I eventTime(String column) {
+        return with(Keys.EVENT_TIME, column);
+    }
 
-/** Encrypts columns before anything is written. A table that has them in the clear is rewritten. */
+    /** Encrypts columns before anything is written. A table that has them in the clear is rewritten. */
     public final I protect(Protection protection) {
         return with(Keys.PROTECT, protection);
     }

@@ -1,9 +1,9 @@
 package dev.varve.api;
 
-import java.util.Optional;
 import dev.varve.api.spi.Database;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
+import java.util.Optional;
 
 /** A database that holds shards as tables, or that a table is published to. Its driver must be on the class path. */
 public final class Jdbc extends Publish {

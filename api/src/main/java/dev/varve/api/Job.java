@@ -1,9 +1,9 @@
 package dev.varve.api;
 
-import dev.varve.api.spi.Words;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
 import java.time.DayOfWeek;
 import java.time.ZoneId;
 
@@ -19,14 +19,19 @@ public final class Job extends Value {
     }
 
     /** Names the job. Its tables remember the name, and a job of another name, or of none, may not overwrite them. */
-public Job name(String name) {
-if (name.isBlank()) { throw invalid("a job's name cannot be empty", "give one such as marts, or leave it out"); }
-return new Job(settings.with(Keys.NAME, name)); }
+    public Job name(String name) {
+        if (name.isBlank()) {
+            throw invalid("a job's name cannot be empty", "give one such as marts, or leave it out");
+        }
+        return new Job(settings.with(Keys.NAME, name));
+    }
 
-/** Registers each table and view, with its descriptions, in Spark's session catalog, which is {@code spark_catalog}. */
+    /** Registers each table and view, with its descriptions, in Spark's session catalog, which is {@code spark_catalog}. */
     public Job catalog(String catalog) {
         if (!catalog.equals("spark_catalog")) {
-            throw invalid("the catalog cannot be " + Words.quote(catalog), "give spark_catalog, and point that at your metastore");
+            throw invalid(
+                    "the catalog cannot be " + Words.quote(catalog),
+                    "give spark_catalog, and point that at your metastore");
         }
         return new Job(settings.with(Keys.CATALOG, catalog));
     }

@@ -33,9 +33,13 @@ public final class Lookup extends Value {
         return new Lookup(settings.adding(Keys.COLUMNS, new Named<>(name, sql)));
     }
 
-/** Takes, for each key, the latest row whose time in this column is not after the source row's. */
-public Lookup asOf(String validFrom) { return new Lookup(settings.with(Keys.VALID_FROM, validFrom)); }
+    /** Takes, for each key, the latest row whose time in this column is not after the source row's. */
+    public Lookup asOf(String validFrom) {
+        return new Lookup(settings.with(Keys.VALID_FROM, validFrom));
+    }
 
-/** Makes a row without a match an error. */
-public Lookup required() { return new Lookup(settings.with(Keys.MATCH_REQUIRED, true)); }
+    /** Makes a row without a match an error. */
+    public Lookup required() {
+        return new Lookup(settings.with(Keys.MATCH_REQUIRED, true));
+    }
 }

@@ -25,11 +25,14 @@ public final class Measure extends Value {
     }
 
     /** The share of the way from the least value to the greatest at which a percentile lies: 0.95 for the 95th. */
-public Measure at(double share) {
-if (Double.isNaN(share) || share < 0 || share > 1) { throw invalid("at cannot be " + share, "give a share from 0 to 1, such as 0.95"); }
-return new Measure(settings.with(Keys.AT, share)); }
+    public Measure at(double share) {
+        if (Double.isNaN(share) || share < 0 || share > 1) {
+            throw invalid("at cannot be " + share, "give a share from 0 to 1, such as 0.95");
+        }
+        return new Measure(settings.with(Keys.AT, share));
+    }
 
-/** Measures the rows of a window that ends with the row's own period. The default is that period alone. */
+    /** Measures the rows of a window that ends with the row's own period. The default is that period alone. */
     public Measure over(Window window) {
         return new Measure(settings.with(Keys.OVER, window.extent()));
     }

@@ -1,10 +1,10 @@
 package dev.varve.api;
 
-import java.util.List;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.PivotValue;
 import dev.varve.api.spi.Settings;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +61,8 @@ public final class PivotRecipe extends GroupingRecipe<PivotRecipe> {
         return with(Keys.LIMIT, atLeast(1, rows, Keys.LIMIT));
     }
 
-/** Has {@link #limit} count within each group of these keys, of which {@code period} may be one. */
-public PivotRecipe limitPer(String... keys) { return addingAll(Keys.LIMIT_PER, List.of(keys)); }
+    /** Has {@link #limit} count within each group of these keys, of which {@code period} may be one. */
+    public PivotRecipe limitPer(String... keys) {
+        return addingAll(Keys.LIMIT_PER, List.of(keys));
+    }
 }

@@ -1,8 +1,9 @@
 package dev.varve.api;
 
 import dev.varve.api.spi.Keys;
-import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Settings;
+
 /** The columns of a migration or a load that are encrypted before anything is written. */
 public final class Protection extends Value {
     Protection(Settings settings) {

@@ -2,6 +2,7 @@ package dev.varve.api;
 
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
+
 /** A Redis or Valkey server that holds a hash for each row of a table. It needs a {@link #key}. */
 public final class Redis extends Publish {
     Redis(Settings settings) {
@@ -25,6 +26,7 @@ public final class Redis extends Publish {
 
     @Override
     public String toString() {
-        return settings.with(Keys.URL, settings.get(Keys.URL).replaceFirst("(?s)//.*@", "//")).toString();
+        return settings.with(Keys.URL, settings.get(Keys.URL).replaceFirst("(?s)//.*@", "//"))
+                .toString();
     }
 }

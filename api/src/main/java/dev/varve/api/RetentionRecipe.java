@@ -1,9 +1,9 @@
 package dev.varve.api;
 
-import java.util.stream.IntStream;
-import java.util.Arrays;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
  * Groups entities by the period in which they started, by default a day, and follows them. Its columns are
@@ -47,12 +47,20 @@ public final class RetentionRecipe extends GroupingRecipe<RetentionRecipe> {
         return with(Keys.MAX_AGE, atLeast(0, periods, Keys.MAX_AGE));
     }
 
-/** Makes each cell a range of ages, from one of these to the next; the last ends at {@link #maxAge}. A return anywhere in a range counts. */
-public RetentionRecipe brackets(int... firstAges) {
-if (firstAges.length == 0 || IntStream.range(0, firstAges.length).anyMatch(i -> firstAges[i] < (i == 0 ? 0 : firstAges[i - 1] + 1L))) {
-throw invalid("brackets cannot be " + Arrays.toString(firstAges), "give ages from 0 up in ascending order, such as [0, 1, 7, 30]"); }
-return with(Keys.BRACKETS, IntStream.of(firstAges).boxed().toList()); }
+    /** Makes each cell a range of ages, from one of these to the next; the last ends at {@link #maxAge}. A return anywhere in a range counts. */
+    public RetentionRecipe brackets(int... firstAges) {
+        if (firstAges.length == 0
+                || IntStream.range(0, firstAges.length)
+                        .anyMatch(i -> firstAges[i] < (i == 0 ? 0 : firstAges[i - 1] + 1L))) {
+            throw invalid(
+                    "brackets cannot be " + Arrays.toString(firstAges),
+                    "give ages from 0 up in ascending order, such as [0, 1, 7, 30]");
+        }
+        return with(Keys.BRACKETS, IntStream.of(firstAges).boxed().toList());
+    }
 
-/** How the age of a return is told. The default is by the calendar. */
-public RetentionRecipe ages(Ages ages) { return with(Keys.AGES, ages); }
+    /** How the age of a return is told. The default is by the calendar. */
+    public RetentionRecipe ages(Ages ages) {
+        return with(Keys.AGES, ages);
+    }
 }

@@ -1,11 +1,11 @@
 package dev.varve.api;
 
-import dev.varve.api.spi.Limits;
-import dev.varve.api.spi.Reach;
-import dev.varve.api.spi.Words;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Reach;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
 
 /**
  * Any Spark query as a table of a job. It is recomputed whole when an input without a {@link #reach} has changed; and on every run if it reads the
@@ -21,14 +21,21 @@ public final class SqlStep extends Step<SqlStep> {
         return adding(Keys.INPUTS, new Named<>(name, source));
     }
 
-/** The result's DATE or TIMESTAMP column that dates its rows. */
-public SqlStep time(String column) { return with(Keys.TIME, column); }
+    /** The result's DATE or TIMESTAMP column that dates its rows. */
+    public SqlStep time(String column) {
+        return with(Keys.TIME, column);
+    }
 
-/**
- * Promises that the rows of one day, by {@link #time}, depend only on so many days of an input before and after it. A change to that input then redoes just the days
- * that it affects. The promise is tested whenever the table is built whole.
- */
-public SqlStep reach(String input, int daysBack, int daysAhead) {
-if (Math.min(daysBack, daysAhead) < 0 || Math.max(daysBack, daysAhead) > Limits.PERIODS) { throw invalid("a reach cannot be " + daysBack + " days back and " + daysAhead + " ahead", "give from 0 to " + Words.count(Limits.PERIODS, "day")); }
-return adding(Keys.REACH, new Named<>(input, new Reach(daysBack, daysAhead))); }
+    /**
+     * Promises that the rows of one day, by {@link #time}, depend only on so many days of an input before and after it. A change to that input then redoes just the days
+     * that it affects. The promise is tested whenever the table is built whole.
+     */
+    public SqlStep reach(String input, int daysBack, int daysAhead) {
+        if (Math.min(daysBack, daysAhead) < 0 || Math.max(daysBack, daysAhead) > Limits.PERIODS) {
+            throw invalid(
+                    "a reach cannot be " + daysBack + " days back and " + daysAhead + " ahead",
+                    "give from 0 to " + Words.count(Limits.PERIODS, "day"));
+        }
+        return adding(Keys.REACH, new Named<>(input, new Reach(daysBack, daysAhead)));
+    }
 }

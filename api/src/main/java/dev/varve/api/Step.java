@@ -1,8 +1,8 @@
 package dev.varve.api;
 
-import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,12 +44,16 @@ public abstract sealed class Step<S extends Step<S>> extends Value permits Recip
     }
 
     /** Says what the table holds, as Delta's own comment. Changing it recomputes nothing. */
-public final S description(String text) { return with(Keys.DESCRIPTION, text); }
+    public final S description(String text) {
+        return with(Keys.DESCRIPTION, text);
+    }
 
-/** Says what a column holds, as Delta's own comment. In a job file the key is "descriptions". */
-public final S describe(String column, String text) { return adding(Keys.DESCRIPTIONS, new Named<>(column, text)); }
+    /** Says what a column holds, as Delta's own comment. In a job file the key is "descriptions". */
+    public final S describe(String column, String text) {
+        return adding(Keys.DESCRIPTIONS, new Named<>(column, text));
+    }
 
-/** Lays the table out. A table that lies otherwise is rewritten in place, in one proven commit. */
+    /** Lays the table out. A table that lies otherwise is rewritten in place, in one proven commit. */
     public final S layout(Layout layout) {
         return with(Keys.LAYOUT, layout);
     }

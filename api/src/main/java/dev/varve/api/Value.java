@@ -1,13 +1,13 @@
 package dev.varve.api;
 
-import java.time.Duration;
-import dev.varve.api.spi.Words;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,10 +34,14 @@ abstract class Value {
     }
 
     static Duration upTo(Duration most, Duration span, Key<?> key) {
-if (span.isNegative() || span.isZero() || span.compareTo(most) > 0) { throw invalid(key.word() + " cannot be " + Words.span(span), "give more than 0, and at most " + Words.span(most)); }
-return span; }
+        if (span.isNegative() || span.isZero() || span.compareTo(most) > 0) {
+            throw invalid(
+                    key.word() + " cannot be " + Words.span(span), "give more than 0, and at most " + Words.span(most));
+        }
+        return span;
+    }
 
-/** Columns or nested fields as SQL, each named by its last part. */
+    /** Columns or nested fields as SQL, each named by its last part. */
     static List<Named<String>> references(String... columns) {
         return Stream.of(columns).map(Value::reference).toList();
     }

@@ -1,12 +1,12 @@
 package dev.varve.api;
 
-import dev.varve.api.spi.Words;
 import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Assertion;
 import dev.varve.api.spi.Extent;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
 import java.util.List;
 
 /**
@@ -102,15 +102,21 @@ public final class Varve {
     }
 
     /** The sessions of a source's entities. */
-public static SessionsRecipe sessions(String source) { return new SessionsRecipe(from(source)); }
+    public static SessionsRecipe sessions(String source) {
+        return new SessionsRecipe(from(source));
+    }
 
-/** How far a source's entities get through some steps. */
-public static FunnelRecipe funnel(String source) { return new FunnelRecipe(from(source)); }
+    /** How far a source's entities get through some steps. */
+    public static FunnelRecipe funnel(String source) {
+        return new FunnelRecipe(from(source));
+    }
 
-/** Which of a source's entities are new, stay, come back and leave. */
-public static LifecycleRecipe lifecycle(String source) { return new LifecycleRecipe(from(source)); }
+    /** Which of a source's entities are new, stay, come back and leave. */
+    public static LifecycleRecipe lifecycle(String source) {
+        return new LifecycleRecipe(from(source));
+    }
 
-/** A table derived from a source, row by row. */
+    /** A table derived from a source, row by row. */
     public static SelectRecipe select(String source) {
         return new SelectRecipe(from(source));
     }
@@ -181,18 +187,26 @@ public static LifecycleRecipe lifecycle(String source) { return new LifecycleRec
     }
 
     /** The middle value, or the mean of the two in the middle. */
-public static Measure median(String sql) { return new Measure(Aggregation.MEDIAN, sql); }
+    public static Measure median(String sql) {
+        return new Measure(Aggregation.MEDIAN, sql);
+    }
 
-/** The exact value {@link Measure#at} a share, interpolated between its neighbours. */
-public static Measure percentile(String sql) { return new Measure(Aggregation.PERCENTILE, sql); }
+    /** The exact value {@link Measure#at} a share, interpolated between its neighbours. */
+    public static Measure percentile(String sql) {
+        return new Measure(Aggregation.PERCENTILE, sql);
+    }
 
-/** A value within 1% of the one {@link Measure#at} a share, in little memory. */
-public static Measure approxPercentile(String sql) { return new Measure(Aggregation.APPROX_PERCENTILE, sql); }
+    /** A value within 1% of the one {@link Measure#at} a share, in little memory. */
+    public static Measure approxPercentile(String sql) {
+        return new Measure(Aggregation.APPROX_PERCENTILE, sql);
+    }
 
-/** The standard deviation of a sample. It is NULL for fewer than two values. */
-public static Measure stddev(String sql) { return new Measure(Aggregation.STDDEV, sql); }
+    /** The standard deviation of a sample. It is NULL for fewer than two values. */
+    public static Measure stddev(String sql) {
+        return new Measure(Aggregation.STDDEV, sql);
+    }
 
-/** The exact number of different values, NULL aside. */
+    /** The exact number of different values, NULL aside. */
     public static Measure countDistinct(String sql) {
         return new Measure(Aggregation.COUNT_DISTINCT, sql);
     }
@@ -283,12 +297,16 @@ public static Measure stddev(String sql) { return new Measure(Aggregation.STDDEV
     }
 
     /** Checks that each row's values in the columns, unless one is NULL, are those of some row of a table in its key. */
-public static Check references(List<String> columns, String table, List<String> key) {
-if (columns.isEmpty() || columns.size() != key.size()) {
-throw Value.invalid("references has " + Words.count(columns.size(), "column") + ", and a key of " + key.size(), "give one or more columns, and as many in the key"); }
-return new Check(new Assertion.References(List.copyOf(columns), table, List.copyOf(key))); }
+    public static Check references(List<String> columns, String table, List<String> key) {
+        if (columns.isEmpty() || columns.size() != key.size()) {
+            throw Value.invalid(
+                    "references has " + Words.count(columns.size(), "column") + ", and a key of " + key.size(),
+                    "give one or more columns, and as many in the key");
+        }
+        return new Check(new Assertion.References(List.copyOf(columns), table, List.copyOf(key)));
+    }
 
-/** Checks that the table has at least this many rows. */
+    /** Checks that the table has at least this many rows. */
     public static Check minRows(long rows) {
         return new Check(new Assertion.MinRows(rows));
     }

@@ -81,15 +81,18 @@ SELECT only_home, buyer, count(*) AS size
 FROM (SELECT bool_and(country = '0') AS only_home, bool_or(event_name = '40') AS buyer FROM events GROUP BY user_id) GROUP BY 1, 2""";
 
     /** Spark's own, which DuckDB lacks. */
-static final String SESSION_WINDOW = "SELECT user_id, min(ts) AS started, max(ts) AS ended, count(*) AS events FROM events GROUP BY user_id, session_window(ts, '30 minutes')";
+    static final String SESSION_WINDOW =
+            "SELECT user_id, min(ts) AS started, max(ts) AS ended, count(*) AS events FROM events GROUP BY user_id, session_window(ts, '30 minutes')";
 
-static final String SESSIONS_BY_LAG = """
+    static final String SESSIONS_BY_LAG =
+            """
         WITH marked AS (SELECT user_id, ts, coalesce(epoch_us(ts) - lag(epoch_us(ts)) OVER (PARTITION BY user_id ORDER BY ts) > 1800000000, true) AS starts FROM events),
         numbered AS (SELECT user_id, ts, sum(starts::INT) OVER (PARTITION BY user_id ORDER BY ts, NOT starts ROWS UNBOUNDED PRECEDING) AS number FROM marked)
         SELECT user_id, min(ts) AS started, max(ts) AS ended, count(*) AS events FROM numbered GROUP BY user_id, number""";
 
-/** Only the steps' rows are shuffled, and each user's are passed over from the last. It gives counts alone, and takes the function for microseconds. */
-static final String FUNNEL = """
+    /** Only the steps' rows are shuffled, and each user's are passed over from the last. It gives counts alone, and takes the function for microseconds. */
+    static final String FUNNEL =
+            """
         WITH steps AS (SELECT user_id, %s(ts) AS t, event_name::INT AS step FROM events WHERE event_name IN ('1', '2', '3')),
         third AS (SELECT *, min(CASE WHEN step = 3 THEN t END) OVER (PARTITION BY user_id ORDER BY t DESC, step DESC ROWS UNBOUNDED PRECEDING) AS c FROM steps),
         ways AS (SELECT user_id, t, step, min(CASE WHEN step = 2 THEN t END) OVER later AS b, min(CASE WHEN step = 2 THEN c END) OVER later AS c
@@ -98,14 +101,18 @@ static final String FUNNEL = """
         counts AS (SELECT count(*) AS a, count(CASE WHEN to_second <= 604800000000 THEN 1 END) AS b, count(CASE WHEN to_third <= 604800000000 THEN 1 END) AS c FROM best)
         SELECT name, reached FROM counts UNPIVOT (reached FOR name IN (a, b, c))""";
 
-/** From the same bits as {@link #RETENTION}, the resurrected alone. */
-static final String LIFECYCLE = """
+    /** From the same bits as {@link #RETENTION}, the resurrected alone. */
+    static final String LIFECYCLE =
+            """
         WITH users AS (SELECT bit_or(1::BIGINT << week_no) AS weeks FROM events GROUP BY user_id),
         counts AS (SELECT %1$s FROM (SELECT (weeks & (weeks - 1)) & ~(weeks << 1) AS back FROM users))
         SELECT %3$s + 7 * substr(name, 2)::INT AS period, resurrected::BIGINT AS resurrected FROM counts UNPIVOT (resurrected FOR name IN (%2$s))"""
-        .formatted(list(WEEKS, week -> "sum((back >> %1$d) & 1) AS w%1$d".formatted(week)), list(WEEKS, week -> "w" + week), FIRST_MONDAY);
+                    .formatted(
+                            list(WEEKS, week -> "sum((back >> %1$d) & 1) AS w%1$d".formatted(week)),
+                            list(WEEKS, week -> "w" + week),
+                            FIRST_MONDAY);
 
-private Baselines() {}
+    private Baselines() {}
 
     /** For spark-submit: reads Parquet events from one folder, and writes retention and active users into another. */
     public static void main(String[] folders) {

@@ -22,10 +22,11 @@ public final class Benchmark {
                     new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_COUNTS, Workload.Users.LONG);
                 case "money" ->
                     new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_MONEY, Workload.Users.LONG);
-                case "sequences" -> new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.IN_ORDER, Workload.Users.LONG);
-case "warehouse" -> new WarehouseSuite(new Workload(launcher.get(), data)).daysRead();
-case "many-tables" -> new WarehouseSuite(new Workload(launcher.get(), data)).manyTables();
-case "own" -> new OwnSuite(new Workload(launcher.get(), data)).run();
+                case "sequences" ->
+                    new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.IN_ORDER, Workload.Users.LONG);
+                case "warehouse" -> new WarehouseSuite(new Workload(launcher.get(), data)).daysRead();
+                case "many-tables" -> new WarehouseSuite(new Workload(launcher.get(), data)).manyTables();
+                case "own" -> new OwnSuite(new Workload(launcher.get(), data)).run();
                 case "data" -> new Workload(launcher.get(), data).generate();
                 case "string-ids" ->
                     new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_COUNTS, Workload.Users.STRING);

@@ -1,16 +1,16 @@
 package dev.varve.benchmarks;
 
-import dev.varve.api.Concealment;
-import dev.varve.runtime.protect.Keyset;
-import dev.varve.api.spi.Words;
-import dev.varve.api.Varve;
-import dev.varve.api.spi.Named;
 import static dev.varve.api.Varve.*;
 import static dev.varve.api.Varve.job;
 import static dev.varve.api.Varve.migrate;
 
+import dev.varve.api.Concealment;
 import dev.varve.api.Migration;
+import dev.varve.api.Varve;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Words;
 import dev.varve.runtime.Engine;
+import dev.varve.runtime.protect.Keyset;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -57,10 +57,17 @@ record MigrationSuite(Workload workload) {
                 new Named<>("page", Concealment.SEARCHABLE))) {
             String name = "`" + column.name() + ": " + Words.of(column.value()) + "`";
             if (Measurement.wanted(name)) {
-                Measurement timing = time(copied().protect(Varve.protect(KEYSET).column(column.name(), column.value())));
-                String revealed = column.name().equals("page") ? "string(user_id), reveal(page)" : "reveal(user_id), page";
-                Workload.requireEqual(name, clear, Workload.digest(engine().query(
-                        "SELECT ts, " + revealed + " FROM " + Contest.EVENTS, job(), Varve.options().keyset(keyset.toString()))));
+                Measurement timing =
+                        time(copied().protect(Varve.protect(KEYSET).column(column.name(), column.value())));
+                String revealed =
+                        column.name().equals("page") ? "string(user_id), reveal(page)" : "reveal(user_id), page";
+                Workload.requireEqual(
+                        name,
+                        clear,
+                        Workload.digest(engine().query(
+                                        "SELECT ts, " + revealed + " FROM " + Contest.EVENTS,
+                                        job(),
+                                        Varve.options().keyset(keyset.toString()))));
                 Measurement.row(name, timing, rewrite.against(timing));
             }
         }

@@ -59,12 +59,15 @@ record ProcessSuite(Path data) {
     void cachedQuery() {
         String warehouse = data.resolve("shop").toString();
         String sql = "select country, count(*) from shop.events group by 1 order by 1";
-        Runnable shop = () -> launch(VARVE, "run", ROOT.resolve("examples/shop/job.yaml").toString(), "--warehouse", warehouse);
+        Runnable shop = () ->
+                launch(VARVE, "run", ROOT.resolve("examples/shop/job.yaml").toString(), "--warehouse", warehouse);
         awaitClassData();
         shop.run();
         Measurement.header("Whole process", "Time");
         Measurement.row("`run` of the shop example, with nothing to do", Measurement.of(shop));
-        Measurement.row("`query`, from the cache; in brackets, from Spark", Measurement.of(() -> launch(VARVE, "query", sql, "--warehouse", warehouse)));
+        Measurement.row(
+                "`query`, from the cache; in brackets, from Spark",
+                Measurement.of(() -> launch(VARVE, "query", sql, "--warehouse", warehouse)));
     }
 
     /** Retention and 28-day active users over the usual table. {@code SPARK_SUBMIT} names a stock spark-submit. */

@@ -1,26 +1,27 @@
 package dev.varve.benchmarks;
 
-import java.util.List;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.nio.file.Files;
-import dev.varve.runtime.Engine;
-import java.util.Locale;
-import dev.varve.api.Job;
-import java.io.IOException;
-import java.util.Map;
-import java.util.ArrayList;
-import dev.varve.api.Migration;
-import java.util.function.Consumer;
-import java.util.Properties;
 import static dev.varve.api.Varve.jdbc;
 import static dev.varve.api.Varve.job;
 import static dev.varve.api.Varve.migrate;
+
+import dev.varve.api.Job;
+import dev.varve.api.Migration;
+import dev.varve.runtime.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.DriverManager;
-import java.sql.Statement;
-import org.apache.commons.io.FileUtils;
 import java.nio.file.StandardCopyOption;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import java.util.function.Consumer;
+import org.apache.commons.io.FileUtils;
 
 /** A table of 180 days to PostgreSQL, by Varve and by Spark's own JDBC writer. {@code url} has the user and the password. */
 record PublishSuite(Workload workload, String url) {
@@ -29,7 +30,8 @@ record PublishSuite(Workload workload, String url) {
 
     void run() throws IOException {
         Path shards = workload.fresh("publish-shards");
-        FileUtils.copyDirectory(workload.shards(Workload.USUAL_DAYS, Workload.Users.LONG).toFile(), shards.toFile());
+        FileUtils.copyDirectory(
+                workload.shards(Workload.USUAL_DAYS, Workload.Users.LONG).toFile(), shards.toFile());
         Path warehouse = workload.fresh("publish");
         Engine engine = Engine.on(workload.spark()).warehouse(warehouse.toString());
         Migration migration = migrate(shards + Workload.PATTERN);
@@ -50,7 +52,8 @@ record PublishSuite(Workload workload, String url) {
         Workload.requireEqual("a new table", sums(BY_SPARK), sums(BY_VARVE));
         Measurement refilled = Measurement.of(() -> ask("TRUNCATE " + BY_VARVE), () -> engine.run(publishing));
         Workload.requireEqual("an emptied table", sums(BY_SPARK), sums(BY_VARVE));
-        Measurement.header(ask("SELECT count(*) FROM " + BY_VARVE) + " rows to PostgreSQL", "Time", "Against the tuned writer");
+        Measurement.header(
+                ask("SELECT count(*) FROM " + BY_VARVE) + " rows to PostgreSQL", "Time", "Against the tuned writer");
         Measurement.row("Spark's JDBC writer", usual, usual.against(fastest));
         Measurement.row("The same, with rewritten batches of 10,000", fastest, fastest.against(fastest));
         Measurement.row("Varve, into a new table", created, created.against(fastest));
@@ -62,14 +65,16 @@ record PublishSuite(Workload workload, String url) {
                 StandardCopyOption.REPLACE_EXISTING);
         engine.run(job().table(Contest.EVENTS, migration));
         List<String> details = new ArrayList<>();
-        double day = Measurement.seconds(() -> details.addAll(engine.run(publishing).table(Contest.EVENTS).details()));
+        double day = Measurement.seconds(() ->
+                details.addAll(engine.run(publishing).table(Contest.EVENTS).details()));
         double idle = Measurement.seconds(() -> engine.run(publishing));
         drop(BY_SPARK);
         bySpark.accept(tuned);
         Workload.requireEqual("a changed day", sums(BY_SPARK), sums(BY_VARVE));
         Measurement.header("Then", "Time");
         Measurement.row(
-                "One changed day: " + String.join(", ", details).replaceFirst(" to .*", ""), String.format(Locale.ROOT, "%.1f s", day));
+                "One changed day: " + String.join(", ", details).replaceFirst(" to .*", ""),
+                String.format(Locale.ROOT, "%.1f s", day));
         Measurement.row("No change", String.format(Locale.ROOT, "%.1f s", idle));
         drop(BY_SPARK);
         drop(BY_VARVE);
@@ -80,15 +85,18 @@ record PublishSuite(Workload workload, String url) {
     }
 
     private String sums(String table) {
-        return ask("SELECT count(*) || ' ' || sum(hashtext(concat_ws(' ', ts, user_id, event_name, country, cents, page, amount,"
-                + " shard_date))) FROM " + table);
+        return ask(
+                "SELECT count(*) || ' ' || sum(hashtext(concat_ws(' ', ts, user_id, event_name, country, cents, page, amount,"
+                        + " shard_date))) FROM " + table);
     }
 
     /** A query's one value, or empty text for another statement. */
     private String ask(String sql) {
         try (Connection connection = DriverManager.getConnection(url);
                 Statement statement = connection.createStatement()) {
-            return statement.execute(sql) && statement.getResultSet().next() ? statement.getResultSet().getString(1) : "";
+            return statement.execute(sql) && statement.getResultSet().next()
+                    ? statement.getResultSet().getString(1)
+                    : "";
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }

@@ -1,8 +1,8 @@
 package dev.varve.benchmarks;
 
-import java.util.List;
 import dev.varve.runtime.Engine;
 import java.io.IOException;
+import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
@@ -13,7 +13,8 @@ record ScaleSuite(Workload workload) {
         Engine skewed = workload.migrated(Workload.USUAL_DAYS, Workload.Users.SKEWED);
         Engine large = workload.migrated(Workload.LARGE_DAYS, Workload.Users.LONG);
         Measurement.header("Work", "Usual", "One hot user", "Large");
-        for (Contest contest : Stream.of(Contest.WITH_COUNTS, Contest.WITH_MONEY, Contest.IN_ORDER).flatMap(List::stream)
+        for (Contest contest : Stream.of(Contest.WITH_COUNTS, Contest.WITH_MONEY, Contest.IN_ORDER)
+                .flatMap(List::stream)
                 .filter(one -> Measurement.wanted(one.name()))
                 .toList()) {
             Measurement base = Measurement.of(computing(usual, contest));

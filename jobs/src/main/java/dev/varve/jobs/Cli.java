@@ -1,9 +1,9 @@
 package dev.varve.jobs;
 
-import dev.varve.jobs.launch.YarnDriver;
 import dev.varve.api.Job;
 import dev.varve.jobs.commands.Invocation;
 import dev.varve.jobs.commands.Root;
+import dev.varve.jobs.launch.YarnDriver;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;

@@ -1,6 +1,5 @@
 package dev.varve.jobs;
 
-import dev.varve.connectors.spark.PlainObjects;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +12,7 @@ import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import com.tngtech.archunit.library.dependencies.SlicesRuleDefinition;
 import dev.varve.connectors.delta.TableWrite;
 import dev.varve.connectors.delta.TimeTravel;
+import dev.varve.connectors.spark.PlainObjects;
 import dev.varve.runtime.table.Committer;
 import java.util.Set;
 import java.util.regex.Pattern;

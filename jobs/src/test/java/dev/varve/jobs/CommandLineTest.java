@@ -59,8 +59,11 @@ class CommandLineTest extends Sandbox {
     void aJobFileThatIsRefusedLeavesNoEarlierResultStanding() {
         Path result = write("result.json", "{\"status\": \"succeeded\"}");
 
-        assertThat(withJob("tabels: {}", "run", "--result", result.toString()).exit()).isEqualTo(2);
-        assertThat(text(result)).contains("\"status\":\"failed\"", "UNKNOWN_KEY").doesNotContain("succeeded");
+        assertThat(withJob("tabels: {}", "run", "--result", result.toString()).exit())
+                .isEqualTo(2);
+        assertThat(text(result))
+                .contains("\"status\":\"failed\"", "UNKNOWN_KEY")
+                .doesNotContain("succeeded");
     }
 
     @Test

@@ -1,9 +1,9 @@
 package dev.varve.jobs;
 
-import com.google.common.collect.Streams;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Streams;
 import dev.varve.jobs.testing.Sandbox;
 import dev.varve.jobs.yaml.JobGrammar;
 import java.io.IOException;
@@ -54,8 +54,8 @@ class ReferencePageTest {
         }
         text.append("| Key | Takes | Meaning |\n|---|---|---|\n");
         for (Map.Entry<String, JsonNode> key : map.get("properties").properties()) {
-            boolean required = Streams.stream(map.get("required")).anyMatch(word -> word.asText()
-                    .equals(key.getKey()));
+            boolean required = Streams.stream(map.get("required"))
+                    .anyMatch(word -> word.asText().equals(key.getKey()));
             text.append("| %s | %s | %s |\n"
                     .formatted(
                             (required ? "**`%s`**" : "`%s`").formatted(key.getKey()),
@@ -80,8 +80,7 @@ class ReferencePageTest {
                     .collect(Collectors.joining(", "));
         }
         if (value.has("properties")) {
-            return value.get("properties")
-                    .properties().stream()
+            return value.get("properties").properties().stream()
                     .map(Map.Entry::getKey)
                     .collect(Collectors.joining(", ", "`{", "}`"));
         }

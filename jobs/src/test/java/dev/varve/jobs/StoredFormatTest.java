@@ -1,9 +1,9 @@
 package dev.varve.jobs;
 
-import com.google.common.collect.Streams;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Streams;
 import dev.varve.api.report.TableInfo;
 import dev.varve.jobs.testing.Sandbox;
 import dev.varve.planner.state.Checkpoint;
@@ -164,9 +164,7 @@ class StoredFormatTest extends Sandbox {
     }
 
     private static void assertWarnsOnlyOfGoneShards(JsonNode run) {
-        assertThat(run.findValues("warnings").stream()
-                        .flatMap(Streams::stream)
-                        .map(JsonNode::asText))
+        assertThat(run.findValues("warnings").stream().flatMap(Streams::stream).map(JsonNode::asText))
                 .isNotEmpty()
                 .allMatch(warning -> warning.matches(".*(gone|provisional|add eventTime).*"));
     }

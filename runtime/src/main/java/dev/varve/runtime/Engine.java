@@ -1,18 +1,12 @@
 package dev.varve.runtime;
 
-import dev.varve.runtime.source.DirectRead;
-import dev.varve.runtime.upkeep.KeySurveyor;
-import dev.varve.api.report.KeyAdvice;
-import dev.varve.api.Migration;
-import dev.varve.runtime.cache.CachedQuery;
-import dev.varve.runtime.query.ViewParser;
-import java.io.PrintWriter;
-import org.apache.hadoop.fs.Path;
 import static dev.varve.api.spi.Refusals.invalid;
+
 import com.google.common.base.Suppliers;
 import dev.varve.api.Extract;
 import dev.varve.api.Job;
 import dev.varve.api.Layout;
+import dev.varve.api.Migration;
 import dev.varve.api.Progress;
 import dev.varve.api.Recipe;
 import dev.varve.api.RunOptions;
@@ -21,6 +15,7 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Advice;
 import dev.varve.api.report.Cost;
+import dev.varve.api.report.KeyAdvice;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableInfo;
 import dev.varve.api.spi.Keys;
@@ -28,14 +23,17 @@ import dev.varve.api.spi.Place;
 import dev.varve.connectors.delta.Versions;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
+import dev.varve.runtime.cache.CachedQuery;
 import dev.varve.runtime.export.Extraction;
 import dev.varve.runtime.query.Query;
+import dev.varve.runtime.query.ViewParser;
 import dev.varve.runtime.recipe.RecipeDataset;
 import dev.varve.runtime.report.CostRecord;
 import dev.varve.runtime.report.History;
 import dev.varve.runtime.report.RunRecord;
 import dev.varve.runtime.report.TableDescription;
 import dev.varve.runtime.run.Runner;
+import dev.varve.runtime.source.DirectRead;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.sql.RunSession;
@@ -47,9 +45,11 @@ import dev.varve.runtime.table.ProgressRelay;
 import dev.varve.runtime.table.Targets;
 import dev.varve.runtime.upkeep.Copy;
 import dev.varve.runtime.upkeep.Drop;
+import dev.varve.runtime.upkeep.KeySurveyor;
 import dev.varve.runtime.upkeep.Maintenance;
 import dev.varve.runtime.upkeep.Relayout;
 import dev.varve.runtime.upkeep.Surveyor;
+import java.io.PrintWriter;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -60,6 +60,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSError;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -198,11 +199,13 @@ public final class Engine {
 
     /** A query in a job's zone, with a run's variables bound to {@code :name}. */
     public Dataset<Row> query(String sql, Job job, RunOptions options) {
-        return within(job, options, (targets, sources) -> Query.within(sources, sql).rows());
+        return within(
+                job, options, (targets, sources) -> Query.within(sources, sql).rows());
     }
 
     /** Internal. Prints a query's rows, from this user's cache if nothing that it reads has changed, and says whether that was so. */
-    public boolean print(String sql, Job job, RunOptions options, CachedQuery.Printer printer, PrintWriter out, PrintWriter err) {
+    public boolean print(
+            String sql, Job job, RunOptions options, CachedQuery.Printer printer, PrintWriter out, PrintWriter err) {
         return within(job, options, (targets, sources) -> new CachedQuery(sources, sql, printer).print(out, err));
     }
 
@@ -259,13 +262,18 @@ public final class Engine {
 
     /** Says how a key such as {@code {country}#{period}} would spread a table's writes over a Bigtable cluster of so many nodes. */
     public KeyAdvice adviseKey(String table, String key, int nodes) {
-        return within(Varve.job(), Varve.options(), (targets, sources) -> KeySurveyor.advise(sources.open(table), key, nodes));
+        return within(
+                Varve.job(),
+                Varve.options(),
+                (targets, sources) -> KeySurveyor.advise(sources.open(table), key, nodes));
     }
 
     /** Internal. A migration's shards where they lie, as a query of their pattern has them, but read by the migration's keys. */
     public Dataset<Row> preview(Migration migration) {
-        return within(Varve.job(), Varve.options(), (targets, sources) -> targets.catalog().session()
-                .handOver(DirectRead.of(targets.catalog(), targets.run(), migration).rows()));
+        return within(Varve.job(), Varve.options(), (targets, sources) -> targets.catalog()
+                .session()
+                .handOver(DirectRead.of(targets.catalog(), targets.run(), migration)
+                        .rows()));
     }
 
     /** The warehouse's tables, by name. One that cannot be read is left out, with a warning in the log. It needs no Spark. */
@@ -292,17 +300,14 @@ public final class Engine {
 
     /** One Delta table, by its name or its path. Only a name in a catalog needs Spark. */
     public TableInfo table(String name) {
-        return within(
-                Varve.job(),
-                Varve.options(),
-                (targets, sources) -> {
-                    Path folder = targets.catalog().locate(name);
-                    return targets.catalog()
-                            .pin(folder)
-                            .map(table -> TableDescription.of(name, table))
-                            .or(() -> sources.views().stored(name).map(view -> TableDescription.of(name, folder, view)))
-                            .orElseThrow(() -> targets.catalog().noSuchTable(name));
-                });
+        return within(Varve.job(), Varve.options(), (targets, sources) -> {
+            Path folder = targets.catalog().locate(name);
+            return targets.catalog()
+                    .pin(folder)
+                    .map(table -> TableDescription.of(name, table))
+                    .or(() -> sources.views().stored(name).map(view -> TableDescription.of(name, folder, view)))
+                    .orElseThrow(() -> targets.catalog().noSuchTable(name));
+        });
     }
 
     /** The warehouse's runs, newest first, failures too. Each is read when the stream gets to it. It needs no Spark. */
@@ -316,7 +321,8 @@ public final class Engine {
 
     private static RunOptions forNoQuery(RunOptions options) {
         if (options.settings().states(Keys.KEYSET)) {
-            throw invalid("a keyset is only for a query that is read, so that no table gets clear values", "leave it out");
+            throw invalid(
+                    "a keyset is only for a query that is read, so that no table gets clear values", "leave it out");
         }
         return options;
     }
@@ -334,7 +340,9 @@ public final class Engine {
             RunContext run = new RunContext(History.newId(started), started, job.settings(), options.settings());
             try (RunSession session = new RunSession(spark, run)) {
                 Catalog catalog = new Catalog(open(), run, session);
-                return work.apply(new Targets(catalog, run, new ProgressRelay(progress)), new Sources(catalog, run, new ViewParser()));
+                return work.apply(
+                        new Targets(catalog, run, new ProgressRelay(progress)),
+                        new Sources(catalog, run, new ViewParser()));
             }
         });
     }

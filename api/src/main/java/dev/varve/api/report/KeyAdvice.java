@@ -1,6 +1,7 @@
 package dev.varve.api.report;
 
 import java.util.List;
+
 /** How a row key would spread a table's writes over Bigtable's tablets. */
 public interface KeyAdvice {
     /** For each node, in the order of the keys, the share of the newest day's rows that its tablets would take. */

@@ -32,11 +32,15 @@ public interface RunReport {
     }
 
     /** The names that one of its tables reads. */
-default List<String> inputsOf(String table) { return List.of(); }
+    default List<String> inputsOf(String table) {
+        return List.of();
+    }
 
-/** The warehouse's tables that remember the job's name, and that the job no longer has. They are left as they are. */
-default List<String> orphans() { return List.of(); }
+    /** The warehouse's tables that remember the job's name, and that the job no longer has. They are left as they are. */
+    default List<String> orphans() {
+        return List.of();
+    }
 
-/** The object that {@code --json} prints. */
+    /** The object that {@code --json} prints. */
     String json();
 }

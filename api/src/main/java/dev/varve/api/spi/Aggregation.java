@@ -12,11 +12,11 @@ public enum Aggregation {
     FIRST,
     LAST,
     EVERY,
-SOME,
-MEDIAN,
-PERCENTILE,
-APPROX_PERCENTILE,
-STDDEV;
+    SOME,
+    MEDIAN,
+    PERCENTILE,
+    APPROX_PERCENTILE,
+    STDDEV;
 
     /** Whether the function is 0 over no rows. */
     public boolean startsAtZero() {

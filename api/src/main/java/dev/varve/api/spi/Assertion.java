@@ -17,14 +17,16 @@ public sealed interface Assertion {
     record MinRows(long rows) implements Assertion {}
 
     /** Each row's values in the columns, unless one is NULL, are those of some row of a table in its key. */
-record References(List<String> columns, String table, List<String> key) implements Assertion {}
+    record References(List<String> columns, String table, List<String> key) implements Assertion {}
 
-/** Another, which only warns when it does not hold. */
-record Warning(Assertion assertion) implements Assertion {}
+    /** Another, which only warns when it does not hold. */
+    record Warning(Assertion assertion) implements Assertion {}
 
-/** What must hold, whatever follows if it does not. */
-default Assertion demand() { return this instanceof Warning warning ? warning.assertion() : this; }
+    /** What must hold, whatever follows if it does not. */
+    default Assertion demand() {
+        return this instanceof Warning warning ? warning.assertion() : this;
+    }
 
-/** The source has a row at most this many days old. */
+    /** The source has a row at most this many days old. */
     record Fresh(int days) implements Assertion {}
 }

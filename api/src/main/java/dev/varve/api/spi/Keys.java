@@ -1,23 +1,5 @@
 package dev.varve.api.spi;
 
-import dev.varve.api.Check;
-import dev.varve.api.Severity;
-import dev.varve.api.CsvDialect;
-import dev.varve.api.Bigtable;
-import dev.varve.api.Publish;
-import dev.varve.api.Redis;
-import dev.varve.api.ViewStep;
-import dev.varve.api.Access;
-import dev.varve.api.Erasure;
-import dev.varve.api.Concealment;
-import dev.varve.api.Protection;
-import dev.varve.api.LifecycleRecipe;
-import dev.varve.api.FunnelCounting;
-import dev.varve.api.SessionsRecipe;
-import dev.varve.api.FunnelRecipe;
-import dev.varve.api.Ages;
-import java.time.Duration;
-import java.net.URL;
 import static dev.varve.api.spi.Use.Role.NESTED;
 import static dev.varve.api.spi.Use.Role.OPENING;
 import static dev.varve.api.spi.Use.Role.REQUIRED;
@@ -25,13 +7,22 @@ import static dev.varve.api.spi.Use.Role.SHORTHAND;
 import static dev.varve.api.spi.Use.flag;
 import static dev.varve.api.spi.Use.in;
 
+import dev.varve.api.Access;
+import dev.varve.api.Ages;
 import dev.varve.api.AggregateRecipe;
+import dev.varve.api.Bigtable;
+import dev.varve.api.Check;
 import dev.varve.api.CohortRecipe;
 import dev.varve.api.Compression;
+import dev.varve.api.Concealment;
 import dev.varve.api.Counting;
+import dev.varve.api.CsvDialect;
 import dev.varve.api.Entry;
+import dev.varve.api.Erasure;
 import dev.varve.api.Extract;
 import dev.varve.api.Format;
+import dev.varve.api.FunnelCounting;
+import dev.varve.api.FunnelRecipe;
 import dev.varve.api.Gaps;
 import dev.varve.api.Grain;
 import dev.varve.api.GroupingRecipe;
@@ -39,6 +30,7 @@ import dev.varve.api.Ingest;
 import dev.varve.api.Jdbc;
 import dev.varve.api.Job;
 import dev.varve.api.Layout;
+import dev.varve.api.LifecycleRecipe;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
 import dev.varve.api.Lookup;
@@ -46,15 +38,22 @@ import dev.varve.api.Measure;
 import dev.varve.api.Migration;
 import dev.varve.api.Missing;
 import dev.varve.api.PivotRecipe;
+import dev.varve.api.Protection;
+import dev.varve.api.Publish;
 import dev.varve.api.Recipe;
+import dev.varve.api.Redis;
 import dev.varve.api.RetentionRecipe;
 import dev.varve.api.RunOptions;
 import dev.varve.api.SelectRecipe;
+import dev.varve.api.SessionsRecipe;
+import dev.varve.api.Severity;
 import dev.varve.api.SqlStep;
 import dev.varve.api.Step;
 import dev.varve.api.TrailingRecipe;
 import dev.varve.api.Trait;
+import dev.varve.api.ViewStep;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -74,8 +73,9 @@ public final class Keys {
             flag("ZONE", "Where days begin, and the zone that timestamps are read and shown in.", Job.class));
     public static final Key<DayOfWeek> WEEK_START =
             keyOr("weekStart", DayOfWeek.MONDAY, in("The first day of a week.", Job.class));
-    public static final Key<String> NAME = key("name", in("What the job is called. Its tables remember it, and refuse other jobs.", Job.class));
-public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults for --var, by name.", Job.class));
+    public static final Key<String> NAME =
+            key("name", in("What the job is called. Its tables remember it, and refuse other jobs.", Job.class));
+    public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults for --var, by name.", Job.class));
     public static final Key<String> CATALOG =
             key("catalog", in("spark_catalog, to register each table and view there.", Job.class));
     public static final Key<List<Named<Access>>> DATASETS =
@@ -86,9 +86,18 @@ public static final Key<List<Named<String>>> VARS = list("vars", in("Defaults fo
             list("tables", REQUIRED.in("The tables to make, by name.", Job.class));
     public static final Key<String> FOLDER = keyOr("relativeTo", ".");
 
-    public static final Key<List<String>> SELECT =
-            list("select", flag("TABLE", "Work only on this table, or on 'mart.*'. +TABLE adds all that it reads, and TABLE+ all that reads it.", RunOptions.class));
-public static final Key<String> DEFER = key("defer", flag("WAREHOUSE", "Read from there the tables that are not selected and that this warehouse lacks.", RunOptions.class));
+    public static final Key<List<String>> SELECT = list(
+            "select",
+            flag(
+                    "TABLE",
+                    "Work only on this table, or on 'mart.*'. +TABLE adds all that it reads, and TABLE+ all that reads it.",
+                    RunOptions.class));
+    public static final Key<String> DEFER = key(
+            "defer",
+            flag(
+                    "WAREHOUSE",
+                    "Read from there the tables that are not selected and that this warehouse lacks.",
+                    RunOptions.class));
     public static final Key<List<Named<String>>> VARIABLES = list(
             "var", flag("NAME=VALUE", "Fill ${NAME} in names and paths, and bind :NAME in SQL.", RunOptions.class));
     public static final Key<Integer> AS_OF = key(
@@ -113,19 +122,24 @@ public static final Key<String> DEFER = key("defer", flag("WAREHOUSE", "Read fro
             toggle("explain", "Add the logical and the Spark plans.", RunOptions.class);
     public static final Key<Boolean> DRY_RUN =
             toggle("dryRun", "Say what would be done, and write nothing.", RunOptions.class);
-    public static final Key<String> KEYSET =
-            key("keyset", flag("FILE", "Give the query reveal, pseudonym and has_word, with this keyset.", RunOptions.class));
+    public static final Key<String> KEYSET = key(
+            "keyset",
+            flag("FILE", "Give the query reveal, pseudonym and has_word, with this keyset.", RunOptions.class));
     public static final Key<Boolean> VACUUM = toggle(
             "vacuum", "Also delete the files that no version within the table's retention needs.", RunOptions.class);
 
     public static final Key<Layout> LAYOUT = key("layout", in("How the rows lie in the table's files.", Step.class));
     public static final Key<List<Assertion>> CHECKS = list("checks", in("What must hold before a commit.", Step.class));
-    public static final Key<Severity> SEVERITY = keyOr("severity", Severity.ERROR, in("Whether it stops the commit, or only warns.", Check.class));
-public static final Key<List<Extract>> EXTRACT =
+    public static final Key<Severity> SEVERITY =
+            keyOr("severity", Severity.ERROR, in("Whether it stops the commit, or only warns.", Check.class));
+    public static final Key<List<Extract>> EXTRACT =
             list("extract", in("Files to write when the table changes.", Step.class));
-    public static final Key<String> DESCRIPTION = key("description", in("What the table holds, as Delta's own comment.", Step.class));
-public static final Key<List<Named<String>>> DESCRIPTIONS = list("descriptions", in("What its columns hold, by name.", Step.class).also("describe"));
-public static final Key<List<Publish>> PUBLISH = list("publish", in("Destinations to keep equal to the table.", Step.class));
+    public static final Key<String> DESCRIPTION =
+            key("description", in("What the table holds, as Delta's own comment.", Step.class));
+    public static final Key<List<Named<String>>> DESCRIPTIONS = list(
+            "descriptions", in("What its columns hold, by name.", Step.class).also("describe"));
+    public static final Key<List<Publish>> PUBLISH =
+            list("publish", in("Destinations to keep equal to the table.", Step.class));
     public static final Key<Integer> REVISION = key("revision", in("Raise it when a UDF changes.", Step.class));
 
     // What a layout leaves out depends on the table, so these have no defaults.
@@ -154,12 +168,14 @@ public static final Key<List<Publish>> PUBLISH = list("publish", in("Destination
             "requireFilter",
             flag("", "Refuse queries that cannot skip partitions, or allow them again.", Layout.class));
 
-    public static final Key<String> QUERY = key("query", SHORTHAND.in("Any Spark query.", SqlStep.class, ViewStep.class));
+    public static final Key<String> QUERY =
+            key("query", SHORTHAND.in("Any Spark query.", SqlStep.class, ViewStep.class));
     public static final Key<List<Named<String>>> INPUTS =
             list("inputs", in("Sources, by the name that the query uses.", SqlStep.class));
 
-    public static final Key<List<Named<Reach>>> REACH = list("reach", in("By input, how many days back and ahead a day's rows depend on.", SqlStep.class));
-public static final Key<String> TO =
+    public static final Key<List<Named<Reach>>> REACH =
+            list("reach", in("By input, how many days back and ahead a day's rows depend on.", SqlStep.class));
+    public static final Key<String> TO =
             key("to", SHORTHAND.in("A file, or a name with a * or a date.", Extract.class));
     public static final Key<String> FROM = key(
             "from",
@@ -173,7 +189,8 @@ public static final Key<String> TO =
             flag("SQL", "Write only these rows.", Extract.class));
     public static final Key<String> TIME = key(
             "time",
-            in("SQL for a row's DATE or TIMESTAMP.", Recipe.class), in("The result's column that dates its rows.", SqlStep.class),
+            in("SQL for a row's DATE or TIMESTAMP.", Recipe.class),
+            in("The result's column that dates its rows.", SqlStep.class),
             flag("SQL", "What dates a row, for a date pattern. Default: the partition column.", Extract.class));
     public static final Key<List<Named<String>>> FLATTEN =
             list("flatten", in("Arrays to unroll first.", Recipe.class).also("flattenAs"));
@@ -188,24 +205,42 @@ public static final Key<String> TO =
             "columns",
             in("What to keep or compute. Default: all.", SelectRecipe.class),
             in("What to take from it.", Lookup.class));
-    public static final Key<String> VALID_FROM = key("asOf", in("The column that says from when a row holds.", Lookup.class));
-public static final Key<Boolean> MATCH_REQUIRED = keyOr("required", false, in("Fail if a row has no match.", Lookup.class));
-public static final Key<List<String>> DISTINCT =
+    public static final Key<String> VALID_FROM =
+            key("asOf", in("The column that says from when a row holds.", Lookup.class));
+    public static final Key<Boolean> MATCH_REQUIRED =
+            keyOr("required", false, in("Fail if a row has no match.", Lookup.class));
+    public static final Key<List<String>> DISTINCT =
             key("distinct", in("true, or the columns of a key.", SelectRecipe.class));
 
     public static final Key<Grain> PER =
             key("per", in("The length of a period.", AggregateRecipe.class, PivotRecipe.class, FunnelRecipe.class));
     /** The grain of a recipe that always has one. */
-    public static final Key<Grain> PER_OR_DAY =
-            keyOr("per", Grain.DAY, in("The length of a period.", RetentionRecipe.class, TrailingRecipe.class, LifecycleRecipe.class));
+    public static final Key<Grain> PER_OR_DAY = keyOr(
+            "per",
+            Grain.DAY,
+            in("The length of a period.", RetentionRecipe.class, TrailingRecipe.class, LifecycleRecipe.class));
 
-    public static final Key<List<Named<String>>> BY =
-            list("by", in("The keys to group by.", GroupingRecipe.class, SessionsRecipe.class).also("byExpression"));
-    public static final Key<List<Named<Measure>>> MEASURES =
-            list("measures", in("What to compute, by name.", AggregateRecipe.class, PivotRecipe.class, CohortRecipe.class, RetentionRecipe.class, TrailingRecipe.class, SessionsRecipe.class));
+    public static final Key<List<Named<String>>> BY = list(
+            "by",
+            in("The keys to group by.", GroupingRecipe.class, SessionsRecipe.class)
+                    .also("byExpression"));
+    public static final Key<List<Named<Measure>>> MEASURES = list(
+            "measures",
+            in(
+                    "What to compute, by name.",
+                    AggregateRecipe.class,
+                    PivotRecipe.class,
+                    CohortRecipe.class,
+                    RetentionRecipe.class,
+                    TrailingRecipe.class,
+                    SessionsRecipe.class));
     public static final Key<List<Named<String>>> DERIVE = list(
             "derive",
-            in("SQL over one row of the result, by name.", GroupingRecipe.class, CohortRecipe.class, SessionsRecipe.class),
+            in(
+                    "SQL over one row of the result, by name.",
+                    GroupingRecipe.class,
+                    CohortRecipe.class,
+                    SessionsRecipe.class),
             flag("NAME=SQL", "Add a column computed from each row.", Ingest.class));
 
     public static final Key<Boolean> ROLLUP = keyOr("rollup", false, in("Adds subtotals.", AggregateRecipe.class));
@@ -214,8 +249,10 @@ public static final Key<List<String>> DISTINCT =
     public static final Key<Integer> LIMIT =
             key("limit", in("How many rows to keep.", AggregateRecipe.class, PivotRecipe.class));
 
-    public static final Key<List<String>> LIMIT_PER = list("limitPer", in("The keys, or period, within which limit counts.", AggregateRecipe.class, PivotRecipe.class));
-public static final Key<String> ACROSS =
+    public static final Key<List<String>> LIMIT_PER = list(
+            "limitPer",
+            in("The keys, or period, within which limit counts.", AggregateRecipe.class, PivotRecipe.class));
+    public static final Key<String> ACROSS =
             key("across", REQUIRED.in("SQL for the value that picks a column.", PivotRecipe.class));
     public static final Key<List<PivotValue>> VALUES =
             list("values", in("The values that get a column. Default: discovered.", PivotRecipe.class));
@@ -224,8 +261,15 @@ public static final Key<String> ACROSS =
     public static final Key<String> OTHERS = key("others", in("A column for unlisted values.", PivotRecipe.class));
     public static final Key<String> TOTAL = key("total", in("A column over all values.", PivotRecipe.class));
 
-    public static final Key<String> ENTITY =
-            key("entity", REQUIRED.in("SQL for who acts.", CohortRecipe.class, RetentionRecipe.class, SessionsRecipe.class, FunnelRecipe.class, LifecycleRecipe.class));
+    public static final Key<String> ENTITY = key(
+            "entity",
+            REQUIRED.in(
+                    "SQL for who acts.",
+                    CohortRecipe.class,
+                    RetentionRecipe.class,
+                    SessionsRecipe.class,
+                    FunnelRecipe.class,
+                    LifecycleRecipe.class));
     public static final Key<List<Named<Trait>>> TRAITS =
             list("traits", in("What entities are grouped by.", CohortRecipe.class));
     public static final Key<String> EVERY = key("every", OPENING.in("A condition on all its rows.", Trait.class));
@@ -243,21 +287,34 @@ public static final Key<String> ACROSS =
             keyOr("counting", Counting.EXACT, in("Whether a later return counts too.", RetentionRecipe.class));
     public static final Key<Integer> MAX_AGE = key("maxAge", in("The oldest age, in periods.", RetentionRecipe.class));
 
-    public static final Key<List<Integer>> BRACKETS = key("brackets", in("The first ages of ranges, each of which is one cell.", RetentionRecipe.class));
-public static final Key<Ages> AGES = keyOr("ages", Ages.CALENDAR, in("Whether age goes by periods, or by the time since the start.", RetentionRecipe.class));
-public static final Key<Duration> GAP = keyOr("gap", Duration.ofMinutes(30), in("The longest pause within a session.", SessionsRecipe.class));
-public static final Key<List<Named<String>>> STEPS = list("steps", REQUIRED.in("A condition for each step, by name and in order.", FunnelRecipe.class));
-public static final Key<Duration> WITHIN = keyOr("within", Duration.ofDays(7), in("How long an attempt may take.", FunnelRecipe.class));
-public static final Key<List<Named<String>>> SAME = list("same", in("What the rows of an attempt agree in.", FunnelRecipe.class).also("sameExpression"));
-public static final Key<String> EXCLUDE = key("exclude", in("Which rows end the attempts under way.", FunnelRecipe.class));
-public static final Key<FunnelCounting> FUNNEL_COUNTING = keyOr("counting", FunnelCounting.ENTITIES, in("Whether every attempt counts, or each entity's best.", FunnelRecipe.class));
-public static final Key<Boolean> QUIET_ROWS =
+    public static final Key<List<Integer>> BRACKETS =
+            key("brackets", in("The first ages of ranges, each of which is one cell.", RetentionRecipe.class));
+    public static final Key<Ages> AGES = keyOr(
+            "ages",
+            Ages.CALENDAR,
+            in("Whether age goes by periods, or by the time since the start.", RetentionRecipe.class));
+    public static final Key<Duration> GAP =
+            keyOr("gap", Duration.ofMinutes(30), in("The longest pause within a session.", SessionsRecipe.class));
+    public static final Key<List<Named<String>>> STEPS =
+            list("steps", REQUIRED.in("A condition for each step, by name and in order.", FunnelRecipe.class));
+    public static final Key<Duration> WITHIN =
+            keyOr("within", Duration.ofDays(7), in("How long an attempt may take.", FunnelRecipe.class));
+    public static final Key<List<Named<String>>> SAME = list(
+            "same",
+            in("What the rows of an attempt agree in.", FunnelRecipe.class).also("sameExpression"));
+    public static final Key<String> EXCLUDE =
+            key("exclude", in("Which rows end the attempts under way.", FunnelRecipe.class));
+    public static final Key<FunnelCounting> FUNNEL_COUNTING = keyOr(
+            "counting",
+            FunnelCounting.ENTITIES,
+            in("Whether every attempt counts, or each entity's best.", FunnelRecipe.class));
+    public static final Key<Boolean> QUIET_ROWS =
             keyOr("quietRows", true, in("Whether rows with only empty windows stay.", TrailingRecipe.class));
 
     public static final Key<Aggregation> FUNCTION = key("function");
     public static final Key<String> ARGUMENT = key("argument");
     public static final Key<Double> AT = key("at", in("Of a percentile, the share from 0 to 1.", Measure.class));
-public static final Key<Extent> OVER =
+    public static final Key<Extent> OVER =
             key("over", in("A window: 28 days, month to date, all time.", Measure.class));
     public static final Key<Extent> MEAN_OVER = key("meanOver", in("A window to average over.", Measure.class));
     public static final Key<List<Double>> WEIGHTS = key("weights", in("Of a mean, newest first.", Measure.class));
@@ -279,12 +336,16 @@ public static final Key<Extent> OVER =
                     "csv, json, avro, parquet, orc, delta, firestore, datastore, realtime, spanner, bigtable or rdb. Default: by name, else by content.",
                     Ingest.class),
             flag("FORMAT", "csv, json, avro or parquet. Default: by extension, else csv.", Extract.class));
-    public static final Key<String> COLLECTION = key("collection", flag("PATH", "Which collection, kind or path of an export to read, if it has several.", Ingest.class));
-    public static final Key<String> TABLE = key("table",
+    public static final Key<String> COLLECTION = key(
+            "collection",
+            flag("PATH", "Which collection, kind or path of an export to read, if it has several.", Ingest.class));
+    public static final Key<String> TABLE = key(
+            "table",
             flag("NAME", "Which table of a Spanner export to read, if it has several.", Ingest.class),
             in("Under publish, the table to keep there: public.active.", Jdbc.class),
             OPENING.in("The table to keep there.", Bigtable.class));
-    public static final Key<CsvDialect> DIALECT = key("dialect", flag("mysql", "Read CSV as MySQL and Cloud SQL write it.", Ingest.class));
+    public static final Key<CsvDialect> DIALECT =
+            key("dialect", flag("mysql", "Read CSV as MySQL and Cloud SQL write it.", Ingest.class));
     public static final Key<String> SCHEMA = key(
             "schema",
             flag("SCHEMA", "A BigQuery schema file, or name:TYPE,...", Ingest.class),
@@ -294,8 +355,9 @@ public static final Key<Extent> OVER =
     public static final Key<List<Named<String>>> TYPES =
             list("types", flag("COLUMN=TYPE", "Give a column a type.", Ingest.class));
 
-    public static final Key<String> EVENT_TIME = key("eventTime", flag("COLUMN", "The timestamp at which a row happened.", Ingest.class));
-public static final Key<String> DELIMITER = key(
+    public static final Key<String> EVENT_TIME =
+            key("eventTime", flag("COLUMN", "The timestamp at which a row happened.", Ingest.class));
+    public static final Key<String> DELIMITER = key(
             "delimiter",
             flag("TEXT", "What separates the fields of CSV. Default: each file's own.", Ingest.class),
             flag("TEXT", "What separates the fields of CSV. Default: a comma.", Extract.class));
@@ -327,8 +389,10 @@ public static final Key<String> DELIMITER = key(
             key("decimalMark", flag(".|,", "The decimal mark of numbers in text.", Ingest.class));
     public static final Key<Integer> MAX_BAD_RECORDS =
             keyOr("maxBadRecords", 0, flag("N", "How many bad records may be kept aside.", Ingest.class));
-    public static final Key<List<Erasure>> ERASE = list("erase", in("Whose rows must leave the table, and stay out.", Ingest.class));
-    public static final Key<Protection> PROTECT = key("protect", in("Columns to encrypt before anything is written.", Ingest.class));
+    public static final Key<List<Erasure>> ERASE =
+            list("erase", in("Whose rows must leave the table, and stay out.", Ingest.class));
+    public static final Key<Protection> PROTECT =
+            key("protect", in("Columns to encrypt before anything is written.", Ingest.class));
     public static final Key<String> KEYSET_ENV =
             key("keysetEnv", OPENING.in("The environment variable that holds the keyset's path.", Protection.class));
     public static final Key<List<Named<Concealment>>> PROTECTED_COLUMNS =
@@ -347,18 +411,27 @@ public static final Key<String> DELIMITER = key(
     public static final Key<Gaps> GAPS =
             keyOr("gaps", Gaps.REPORT, flag("report|fail", "What to do when shards are missing.", Migration.class));
     public static final Key<Database> JDBC = key("jdbc", in("Where the shards are tables.", Migration.class));
-    public static final Key<String> URL =
-            key("url", OPENING.flag("URL", "The database's JDBC URL.", Jdbc.class), OPENING.in("The server: redis://cache:6379/0, or rediss:// for TLS.", Redis.class));
-    public static final Key<String> USER = key("user", flag("NAME", "The user to connect as.", Jdbc.class), in("The user to connect as.", Redis.class));
-    public static final Key<String> PASSWORD_ENV =
-            key("passwordEnv", flag("NAME", "The environment variable that holds the password.", Jdbc.class), in("The environment variable that holds the password.", Redis.class));
+    public static final Key<String> URL = key(
+            "url",
+            OPENING.flag("URL", "The database's JDBC URL.", Jdbc.class),
+            OPENING.in("The server: redis://cache:6379/0, or rediss:// for TLS.", Redis.class));
+    public static final Key<String> USER = key(
+            "user", flag("NAME", "The user to connect as.", Jdbc.class), in("The user to connect as.", Redis.class));
+    public static final Key<String> PASSWORD_ENV = key(
+            "passwordEnv",
+            flag("NAME", "The environment variable that holds the password.", Jdbc.class),
+            in("The environment variable that holds the password.", Redis.class));
 
     public static final Key<String> PROJECT = key("project", REQUIRED.in("The Google Cloud project.", Bigtable.class));
     public static final Key<String> INSTANCE = key("instance", REQUIRED.in("The Bigtable instance.", Bigtable.class));
-    public static final Key<String> FAMILY = key("family", REQUIRED.in("The column family that takes the cells.", Bigtable.class));
-    public static final Key<String> ROW_KEY = key("key", REQUIRED.in("Each row's key, with columns in braces.", Redis.class, Bigtable.class));
-    public static final Key<Integer> SALT = key("salt", in("How many buckets to spread the keys over.", Bigtable.class));
-    public static final Key<String> EMULATOR = key("emulator", in("An emulator's host:port, in place of Google's service.", Bigtable.class));
+    public static final Key<String> FAMILY =
+            key("family", REQUIRED.in("The column family that takes the cells.", Bigtable.class));
+    public static final Key<String> ROW_KEY =
+            key("key", REQUIRED.in("Each row's key, with columns in braces.", Redis.class, Bigtable.class));
+    public static final Key<Integer> SALT =
+            key("salt", in("How many buckets to spread the keys over.", Bigtable.class));
+    public static final Key<String> EMULATOR =
+            key("emulator", in("An emulator's host:port, in place of Google's service.", Bigtable.class));
 
     private Keys() {}
 

@@ -1,6 +1,7 @@
 package dev.varve.api.spi;
 
 import java.time.Duration;
+
 /** The most that Varve takes. Each lies above what real work brings, so input past one is taken for a mistake. */
 public final class Limits {
     public static final int JOB_FILE_BYTES = 2 << 20;
@@ -28,10 +29,10 @@ public final class Limits {
     public static final int CLUSTER_COLUMNS = 4;
 
     public static final int FUNNEL_STEPS = 32;
-public static final Duration FUNNEL_SPAN = Duration.ofDays(36_600);
+    public static final Duration FUNNEL_SPAN = Duration.ofDays(36_600);
 
-/** No day is shorter, so a session never skips one. */
-public static final Duration SESSION_GAP = Duration.ofHours(12);
+    /** No day is shorter, so a session never skips one. */
+    public static final Duration SESSION_GAP = Duration.ofHours(12);
 
-private Limits() {}
+    private Limits() {}
 }

@@ -1,6 +1,7 @@
 package dev.varve.api.spi;
 
 import java.util.regex.Pattern;
+
 /** Takes users' values out of the messages of a step that protects columns. */
 public final class Redaction {
     private static final Pattern OF_A_COLUMN = Pattern.compile("(?s)(column \\S+ has ).*(, which )");
@@ -10,6 +11,7 @@ public final class Redaction {
 
     /** All from the first quote to the last goes, since a value may have quotes of its own. */
     public static String of(String message) {
-        return QUOTED.matcher(OF_A_COLUMN.matcher(message).replaceFirst("$1a value$2")).replaceFirst("(withheld)");
+        return QUOTED.matcher(OF_A_COLUMN.matcher(message).replaceFirst("$1a value$2"))
+                .replaceFirst("(withheld)");
     }
 }

@@ -2,7 +2,6 @@ package dev.varve.api.spi;
 
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.stream.Stream;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
@@ -10,6 +9,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** How Varve spells things for people. */
 public final class Words {
@@ -79,8 +79,15 @@ public final class Words {
         return costs[other.length()];
     }
 
-/** A span of time in its largest whole unit, as in "30 minutes". */
-public static String span(Duration span) {
-return Stream.of(ChronoUnit.DAYS, ChronoUnit.HOURS, ChronoUnit.MINUTES, ChronoUnit.SECONDS).filter(unit -> span.getNano() == 0 && span.getSeconds() % unit.getDuration().getSeconds() == 0).findFirst()
-.map(unit -> count(span.dividedBy(unit.getDuration()), unit.name().toLowerCase(Locale.ROOT).replaceFirst("s$", ""))).orElseGet(span::toString); }
+    /** A span of time in its largest whole unit, as in "30 minutes". */
+    public static String span(Duration span) {
+        return Stream.of(ChronoUnit.DAYS, ChronoUnit.HOURS, ChronoUnit.MINUTES, ChronoUnit.SECONDS)
+                .filter(unit -> span.getNano() == 0
+                        && span.getSeconds() % unit.getDuration().getSeconds() == 0)
+                .findFirst()
+                .map(unit -> count(
+                        span.dividedBy(unit.getDuration()),
+                        unit.name().toLowerCase(Locale.ROOT).replaceFirst("s$", "")))
+                .orElseGet(span::toString);
+    }
 }

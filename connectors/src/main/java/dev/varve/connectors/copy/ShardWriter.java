@@ -1,9 +1,9 @@
 package dev.varve.connectors.copy;
 
-import dev.varve.connectors.spark.PlainObjects;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.formats.ShardReader;
 import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.PlainObjects;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.storage.StoredFile;
@@ -88,7 +88,8 @@ public final class ShardWriter implements Serializable {
                 files.stream().map(file -> new Copy(file.file(), file.tag())).toList();
         return copies.isEmpty()
                 ? List.of()
-                : PlainObjects.collect(ShardReader.distribute(spark, copies, Copy::file).map(this::copyFile));
+                : PlainObjects.collect(
+                        ShardReader.distribute(spark, copies, Copy::file).map(this::copyFile));
     }
 
     /** Writes Datasets that end with {@link ListedFiles#TAG}, in one Spark job. */

@@ -1,23 +1,23 @@
 package dev.varve.connectors.database;
 
-import org.slf4j.LoggerFactory;
-import java.util.Iterator;
-import java.util.ServiceConfigurationError;
-import java.io.Serializable;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Database;
+import java.io.Serializable;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.slf4j.LoggerFactory;
 
 /** The way into a database. Nothing that it prints or throws has the password or the URL's parameters. */
 public final class Login implements Serializable {
@@ -84,8 +84,14 @@ public final class Login implements Serializable {
             throw new VarveException(
                     misfit ? ErrorCode.BAD_DATA : ErrorCode.RUN_FAILED,
                     "cannot " + purpose + " of " + shown + ": "
-                            + String.valueOf(e.getMessage()).replace(url, shown).lines().findFirst().orElse(""),
-                    misfit ? "correct such values, or leave them out" : "check that it is up, and check url, user and passwordEnv");
+                            + String.valueOf(e.getMessage())
+                                    .replace(url, shown)
+                                    .lines()
+                                    .findFirst()
+                                    .orElse(""),
+                    misfit
+                            ? "correct such values, or leave them out"
+                            : "check that it is up, and check url, user and passwordEnv");
         }
     }
 
@@ -101,7 +107,6 @@ public final class Login implements Serializable {
     String quotedBySpark(String name) {
         return org.apache.spark.sql.jdbc.JdbcDialects.get(url).quoteIdentifier(name);
     }
-
 
     @Override
     public String toString() {

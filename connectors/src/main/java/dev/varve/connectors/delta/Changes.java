@@ -25,7 +25,8 @@ public final class Changes {
         List<Commit> commits = new ArrayList<>();
         long expected = version + 1;
         if (version < table.version()) {
-            var log = DeltaInternals.changes(DeltaTables.log(spark, table.location()), expected, table.version(), false);
+            var log =
+                    DeltaInternals.changes(DeltaTables.log(spark, table.location()), expected, table.version(), false);
             while (log.hasNext()) {
                 var commit = log.next();
                 if (!commit._1().equals(expected++)) {

@@ -1,32 +1,29 @@
 package dev.varve.connectors.delta;
 
-import org.apache.spark.sql.delta.stats.DataSkippingPredicate;
-import org.apache.spark.sql.delta.stats.DeltaDataSkippingType;
-import scala.jdk.javaapi.OptionConverters;
-import scala.jdk.javaapi.OptionConverters;
-import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
-import org.apache.spark.sql.delta.DeltaOperations;
+import dev.varve.connectors.spark.Scala;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import scala.Option;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.delta.stats.DataSkippingPredicate;
-import java.util.List;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.delta.stats.DeltaDataSkippingType;
-import scala.Function1;
 import org.apache.spark.sql.delta.DeltaLog;
-import dev.varve.connectors.spark.Scala;
-import java.util.stream.Stream;
-import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.delta.DeltaOperations;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
+import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
+import org.apache.spark.sql.delta.stats.DataSkippingPredicate;
+import org.apache.spark.sql.delta.stats.DeltaDataSkippingType;
 import org.apache.spark.sql.delta.stats.StatsColumn;
+import scala.Function1;
+import scala.Option;
 import scala.Tuple2;
 import scala.collection.Iterator;
 import scala.collection.immutable.Seq;
+import scala.jdk.javaapi.OptionConverters;
 
 /**
  * Every call to Delta whose signature differs between the supported versions, so that the same classes run on whichever a
@@ -35,7 +32,14 @@ import scala.collection.immutable.Seq;
 final class DeltaInternals {
     private static final NamedCall ADD_FILE = NamedCall.constructor(
             AddFile.class,
-            "path", "partitionValues", "size", "modificationTime", "dataChange", "stats", "tags", "deletionVector");
+            "path",
+            "partitionValues",
+            "size",
+            "modificationTime",
+            "dataChange",
+            "stats",
+            "tags",
+            "deletionVector");
     private static final NamedCall WRITE = NamedCall.constructor(
             DeltaOperations.Write.class, "mode", "partitionBy", "userMetadata", "canOverwriteSchema");
     private static final NamedCall SNAPSHOT_AT =
@@ -45,8 +49,12 @@ final class DeltaInternals {
     private static final Class<?> FILTERS_BUILDER = filtersBuilder();
     private static final NamedCall NEW_FILTERS = NamedCall.constructor(
             FILTERS_BUILDER,
-            "$outer", "spark", "dataSkippingType", "getStatsColumnOpt",
-            "additionalPartitionLikeFilterSupportedExpressions", "limitPartitionLikeFiltersToClusteringColumns");
+            "$outer",
+            "spark",
+            "dataSkippingType",
+            "getStatsColumnOpt",
+            "additionalPartitionLikeFilterSupportedExpressions",
+            "limitPartitionLikeFiltersToClusteringColumns");
     private static final NamedCall APPLY_FILTERS = NamedCall.method(FILTERS_BUILDER, "apply", "dataFilter");
 
     private DeltaInternals() {}

@@ -2,7 +2,6 @@ package dev.varve.connectors.delta;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
-import dev.varve.connectors.spark.Scala;
 import dev.varve.connectors.storage.Storage;
 import java.util.HashMap;
 import java.util.List;

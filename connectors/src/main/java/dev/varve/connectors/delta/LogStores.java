@@ -1,14 +1,14 @@
 package dev.varve.connectors.delta;
 
 import dev.varve.connectors.storage.ConditionalWrites;
-import org.apache.spark.sql.delta.DeltaLog;
-import java.util.Set;
-import scala.jdk.javaapi.OptionConverters;
-import java.util.Optional;
 import dev.varve.connectors.storage.Storage;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.delta.DeltaLog;
+import scala.jdk.javaapi.OptionConverters;
 
 /** Chooses how commits are written on S3, and knows when that lets overlapping runs lose one. */
 public final class LogStores {
@@ -33,7 +33,9 @@ public final class LogStores {
         if (!isOnS3(table) || SparkEnv.get() == null) {
             return Optional.empty();
         }
-        Optional<String> cause = chosen(table).filter(store -> store.endsWith(".S3SingleDriverLogStore")).isPresent()
+        Optional<String> cause = chosen(table)
+                        .filter(store -> store.endsWith(".S3SingleDriverLogStore"))
+                        .isPresent()
                 ? Optional.of("Spark's settings name S3SingleDriverLogStore; take that setting out")
                 : storage.at(table, ConditionalWrites::known).flatMap(LogStores::cause);
         return cause.map(why -> "runs that overlap can lose a commit here: " + why);
@@ -44,7 +46,9 @@ public final class LogStores {
         return Optional.ofNullable(
                 switch (support) {
                     case HONOURED -> null;
-                    case NOT_SENT -> "this S3 connector sends no conditional writes (S3A does from Hadoop 3.4.2 on, under fs.s3a.create.conditional.enabled)" + otherwise;
+                    case NOT_SENT ->
+                        "this S3 connector sends no conditional writes (S3A does from Hadoop 3.4.2 on, under fs.s3a.create.conditional.enabled)"
+                                + otherwise;
                     case IGNORED -> "the store ignores conditional writes (If-None-Match)" + otherwise;
                     case REJECTED -> "the store rejects conditional writes (If-None-Match)" + otherwise;
                 });

@@ -1,17 +1,17 @@
 package dev.varve.connectors.delta;
 
-import scala.Option;
-import java.util.stream.Stream;
-import java.util.Comparator;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.IntStream;
-import java.util.List;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
 
 /**
  * Calls Scala code by the names of its parameters, which outlast their number and order. A name that this version lacks is

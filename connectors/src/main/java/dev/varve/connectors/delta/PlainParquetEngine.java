@@ -1,18 +1,5 @@
 package dev.varve.connectors.delta;
 
-import java.util.stream.IntStream;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import java.util.List;
-import java.util.Map;
-import org.apache.parquet.hadoop.util.HadoopInputFile;
-import java.io.UncheckedIOException;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import org.apache.hadoop.conf.Configuration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.defaults.engine.DefaultParquetHandler;
@@ -35,15 +22,28 @@ import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.utils.CloseableIterator;
 import io.delta.kernel.utils.FileStatus;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.util.HadoopInputFile;
 import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.RecordReader;
 import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Kernel's engine for Spark 4.0. Kernel's own reader of checkpoints needs a newer Parquet library than that Spark has, so this

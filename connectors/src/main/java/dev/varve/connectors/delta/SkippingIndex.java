@@ -1,6 +1,5 @@
 package dev.varve.connectors.delta;
 
-import java.util.function.Predicate;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.not;
 

@@ -1,21 +1,22 @@
 package dev.varve.connectors.delta;
 
-import scala.Option;
-import java.util.stream.Stream;
-import java.nio.charset.StandardCharsets;
-import java.util.Set;
 import dev.varve.api.error.ErrorCode;
-import dev.varve.connectors.storage.StoredFile;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.SparkSession;
-import java.util.regex.Pattern;
-import java.util.List;
-import dev.varve.connectors.storage.Storage;
-import java.util.Locale;
 import dev.varve.api.error.VarveException;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.storage.StoredFile;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.Snapshot;
+import scala.Option;
+
 /**
  * What a table's folder holds beside its latest version: older log entries, and data files that are not live.
  *
@@ -33,7 +34,10 @@ public record Superseded(TableVersion table, List<StoredFile> log, List<StoredFi
                 .filter(file -> file.path().getName().matches(".*\\.(parquet|bin)"))
                 .toList();
         Set<String> live = livePaths(table);
-        if (!files.stream().map(file -> file.uri().getPath()).collect(Collectors.toSet()).containsAll(live)) {
+        if (!files.stream()
+                .map(file -> file.uri().getPath())
+                .collect(Collectors.toSet())
+                .containsAll(live)) {
             throw new VarveException(
                     ErrorCode.BAD_DATA,
                     "some files of " + Storage.display(table.location()) + " are missing from its folder",
@@ -41,8 +45,12 @@ public record Superseded(TableVersion table, List<StoredFile> log, List<StoredFi
         }
         return new Superseded(
                 table,
-                below(storage, log).filter(file -> !file.path().getName().equals("_last_checkpoint")).toList(),
-                files.stream().filter(file -> !live.contains(file.uri().getPath())).toList());
+                below(storage, log)
+                        .filter(file -> !file.path().getName().equals("_last_checkpoint"))
+                        .toList(),
+                files.stream()
+                        .filter(file -> !live.contains(file.uri().getPath()))
+                        .toList());
     }
 
     private static Set<String> livePaths(TableVersion table) {
@@ -54,12 +62,14 @@ public record Superseded(TableVersion table, List<StoredFile> log, List<StoredFi
 
     /** It enters neither a log, nor Varve's own folder, nor another table. */
     private static Stream<StoredFile> below(Storage storage, Path folder) {
-        return storage.list(folder).stream().flatMap(entry -> entry.isFile()
-                ? Stream.of(StoredFile.of(entry))
-                : Set.of(TableVersion.LOG, "_varve").contains(entry.getPath().getName())
-                                || TableVersion.existsAt(storage, entry.getPath())
-                        ? Stream.empty()
-                        : below(storage, entry.getPath()));
+        return storage.list(folder).stream()
+                .flatMap(entry -> entry.isFile()
+                        ? Stream.of(StoredFile.of(entry))
+                        : Set.of(TableVersion.LOG, "_varve")
+                                                .contains(entry.getPath().getName())
+                                        || TableVersion.existsAt(storage, entry.getPath())
+                                ? Stream.empty()
+                                : below(storage, entry.getPath()));
     }
 
     /** The oldest version that has anything in the log. */
@@ -78,7 +88,8 @@ public record Superseded(TableVersion table, List<StoredFile> log, List<StoredFi
                 && oldest() == table.version()
                 && log.stream()
                         .filter(file -> file.path().getName().endsWith(".json"))
-                        .noneMatch(file -> new String(storage.read(file.path()), StandardCharsets.UTF_8).contains("{\"remove\":"));
+                        .noneMatch(file ->
+                                new String(storage.read(file.path()), StandardCharsets.UTF_8).contains("{\"remove\":"));
     }
 
     /**
@@ -90,7 +101,9 @@ public record Superseded(TableVersion table, List<StoredFile> log, List<StoredFi
     public void delete(SparkSession spark, Storage storage, TableVersion latest) {
         if (!latest.id().equals(table.id()) || latest.version() <= table.version()) {
             throw new VarveException(
-                    ErrorCode.TABLE_BUSY, Storage.display(table.location()) + " was replaced during the purge", "run again");
+                    ErrorCode.TABLE_BUSY,
+                    Storage.display(table.location()) + " was replaced during the purge",
+                    "run again");
         }
         Snapshot snapshot = DeltaTables.latest(spark, table.location());
         snapshot.deltaLog().checkpoint(snapshot, Option.empty());
@@ -98,7 +111,9 @@ public record Superseded(TableVersion table, List<StoredFile> log, List<StoredFi
         if (storage.list(new Path(table.location(), TableVersion.LOG)).stream()
                 .noneMatch(file -> file.getPath().getName().startsWith(checkpoint))) {
             throw new VarveException(
-                    ErrorCode.RUN_FAILED, "Delta wrote no checkpoint of " + Storage.display(table.location()), "run again");
+                    ErrorCode.RUN_FAILED,
+                    "Delta wrote no checkpoint of " + Storage.display(table.location()),
+                    "run again");
         }
         Set<String> live = livePaths(latest);
         log.forEach(file -> storage.delete(file.path()));

@@ -1,6 +1,5 @@
 package dev.varve.connectors.delta;
 
-import io.delta.kernel.internal.SnapshotImpl;
 import com.google.common.base.Suppliers;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.connectors.storage.Storage;
@@ -13,6 +12,7 @@ import io.delta.kernel.engine.Engine;
 import io.delta.kernel.exceptions.TableNotFoundException;
 import io.delta.kernel.internal.InternalScanFileUtils;
 import io.delta.kernel.internal.ScanImpl;
+import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.kernel.internal.actions.AddFile;
 import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;

@@ -43,9 +43,9 @@ import scala.jdk.javaapi.CollectionConverters;
 public final class TableWrite {
 
     /** Among a change's properties, the table's comment. */
-public static final String DESCRIPTION = "comment";
+    public static final String DESCRIPTION = "comment";
 
-private final SparkSession spark;
+    private final SparkSession spark;
     private final Path location;
     private final Snapshot base;
     private final StructType schema;
@@ -154,12 +154,15 @@ private final SparkSession spark;
         Stream.of(properties, more)
                 .forEach(given -> given.forEach(
                         (key, value) -> configuration.compute(key, (unused, was) -> value.isEmpty() ? null : value)));
-        String description = properties.containsKey(DESCRIPTION) ? configuration.remove(DESCRIPTION) : old.description();
-if (base.version() >= 0) { configuration.putAll(TableFeatures.neededBy(schema, base.protocol()));
+        String description =
+                properties.containsKey(DESCRIPTION) ? configuration.remove(DESCRIPTION) : old.description();
+        if (base.version() >= 0) {
+            configuration.putAll(TableFeatures.neededBy(schema, base.protocol()));
         }
         transaction.updateMetadataForTableOverwrite(new Metadata(
                 old.id(),
-                old.name(), description,
+                old.name(),
+                description,
                 old.format(),
                 schema.json(),
                 Scala.seq(partitionColumns),

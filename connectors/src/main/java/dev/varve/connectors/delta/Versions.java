@@ -1,11 +1,12 @@
 package dev.varve.connectors.delta;
 
-import java.util.regex.Matcher;
-import java.util.List;
-import java.util.regex.Pattern;
-import java.security.CodeSource;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import java.security.CodeSource;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /**
  * The pairs of Spark and Delta Lake that Varve works with, in any patch release or vendor's build. It calls the insides of
  * both, which change with each minor version. This class touches nothing that another version might lack.
@@ -35,7 +36,9 @@ public record Versions(String spark, String delta, String deltaBuild) {
                         org.apache.spark.package$.MODULE$.SPARK_VERSION(),
                         io.delta.package$.MODULE$.VERSION(),
                         delta.getPackage().getImplementationTitle() + " "
-                                + (source == null ? "" : String.valueOf(source.getLocation()).replaceFirst(".*/", "")))
+                                + (source == null
+                                        ? ""
+                                        : String.valueOf(source.getLocation()).replaceFirst(".*/", "")))
                 .check();
     }
 
@@ -43,9 +46,10 @@ public record Versions(String spark, String delta, String deltaBuild) {
         Line line = LINES.stream()
                 .filter(known -> isOf(spark, known.spark))
                 .findFirst()
-                .orElseThrow(() -> refusal(
-                        "Varve runs on Spark 4.0, 4.1 and 4.2, and this is Spark " + spark,
-                        "submit varve.jar to Spark 4.1, varve-spark-4.0.jar to 4.0 or varve-spark-4.2.jar to 4.2; or run bin/varve, which brings its own"));
+                .orElseThrow(
+                        () -> refusal(
+                                "Varve runs on Spark 4.0, 4.1 and 4.2, and this is Spark " + spark,
+                                "submit varve.jar to Spark 4.1, varve-spark-4.0.jar to 4.0 or varve-spark-4.2.jar to 4.2; or run bin/varve, which brings its own"));
         if (line.deltas().stream().noneMatch(known -> isOf(delta, known))) {
             throw refusal(
                     "on Spark " + spark + " Varve needs Delta Lake " + String.join(" or ", line.deltas())
@@ -55,7 +59,8 @@ public record Versions(String spark, String delta, String deltaBuild) {
         Matcher builtFor = BUILT_FOR.matcher(deltaBuild);
         if (builtFor.find() && !builtFor.group(1).equals(line.spark)) {
             throw refusal(
-                    "this is Spark " + spark + ", and the Delta Lake on the class path is for Spark " + builtFor.group(1),
+                    "this is Spark " + spark + ", and the Delta Lake on the class path is for Spark "
+                            + builtFor.group(1),
                     "submit " + line.jar + ", or depend on io.delta:delta-spark_" + line.spark + "_2.13");
         }
     }

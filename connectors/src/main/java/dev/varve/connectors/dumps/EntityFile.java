@@ -1,29 +1,30 @@
 package dev.varve.connectors.dumps;
 
-import dev.varve.api.spi.Words;
-import dev.varve.connectors.text.TypedNode;
-import dev.varve.api.error.VarveException;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Collectors;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import org.apache.hadoop.conf.Configuration;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.io.IOException;
-import dev.varve.api.error.ErrorCode;
-import java.util.List;
-import dev.varve.connectors.text.Documents;
-import dev.varve.connectors.storage.StoredFile;
-import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Utf8;
+import com.google.common.collect.Iterables;
 import com.google.storage.onestore.v3.OnestoreEntity.EntityProto;
 import com.google.storage.onestore.v3.OnestoreEntity.Property;
 import com.google.storage.onestore.v3.OnestoreEntity.Property.Meaning;
 import com.google.storage.onestore.v3.OnestoreEntity.PropertyValue;
 import com.google.storage.onestore.v3.OnestoreEntity.Reference;
-import com.fasterxml.jackson.databind.node.NullNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.google.common.collect.Iterables;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.Documents;
+import dev.varve.connectors.text.TypedNode;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.hadoop.conf.Configuration;
+import org.jspecify.annotations.Nullable;
+
 /** One output file of a Firestore or Datastore export: a LevelDB log of App Engine's entities. */
 public final class EntityFile extends Documents {
     private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
@@ -70,7 +71,8 @@ public final class EntityFile extends Documents {
 
     private static List<PathStep> steps(Reference key) {
         return key.getPath().elements().stream()
-                .map(step -> new PathStep(step.getType(), step.hasName() ? step.getName() : String.valueOf(step.getId())))
+                .map(step ->
+                        new PathStep(step.getType(), step.hasName() ? step.getName() : String.valueOf(step.getId())))
                 .toList();
     }
 
@@ -113,7 +115,8 @@ public final class EntityFile extends Documents {
             return TypedNode.of(value.isBooleanValue());
         } else if (value.hasPointValue()) {
             return JSON.objectNode()
-                    .<ObjectNode>set("latitude", TypedNode.of(value.getPointValue().getX()))
+                    .<ObjectNode>set(
+                            "latitude", TypedNode.of(value.getPointValue().getX()))
                     .set("longitude", TypedNode.of(value.getPointValue().getY()));
         } else if (value.hasReferenceValue()) {
             return TypedNode.of(path(
@@ -125,7 +128,8 @@ public final class EntityFile extends Documents {
         } else if (value.hasUserValue()) {
             return JSON.objectNode()
                     .<ObjectNode>set("email", TypedNode.of(value.getUserValue().getEmail()))
-                    .<ObjectNode>set("auth_domain", TypedNode.of(value.getUserValue().getAuthDomain()))
+                    .<ObjectNode>set(
+                            "auth_domain", TypedNode.of(value.getUserValue().getAuthDomain()))
                     .set("user_id", TypedNode.of(value.getUserValue().getObfuscatedGaiaid()));
         } else if (value.toByteArray().length > 0) {
             throw new VarveException(
@@ -143,7 +147,9 @@ public final class EntityFile extends Documents {
             return steps.isEmpty()
                     ? fields(nested)
                     : document(
-                            steps.get(steps.size() - 1).id(), path(nested.getKey().getNameSpace(), steps), fields(nested));
+                            steps.get(steps.size() - 1).id(),
+                            path(nested.getKey().getNameSpace(), steps),
+                            fields(nested));
         }
         return means(property, Meaning.BLOB) || means(property, Meaning.BYTESTRING) || !Utf8.isWellFormed(bytes)
                 ? TypedNode.of(bytes)

@@ -1,14 +1,15 @@
 package dev.varve.connectors.dumps;
 
-import java.io.InputStream;
-import org.apache.hadoop.conf.Configuration;
-import java.io.IOException;
-import java.util.List;
-import dev.varve.connectors.storage.StoredFile;
-import java.util.ArrayList;
 import com.google.appengine.repackaged.com.google.protobuf.ByteString;
 import com.google.appengine.repackaged.com.google.protobuf.InvalidProtocolBufferException;
 import com.google.appengine.repackaged.com.google.protobuf.UnknownFieldSet;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+
 /**
  * The metadata files of a Firestore or Datastore export. Google publishes no definition of their messages, so the few
  * fields that matter are read by number.

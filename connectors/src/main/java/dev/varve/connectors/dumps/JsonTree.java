@@ -1,34 +1,37 @@
 package dev.varve.connectors.dumps;
 
-import java.io.InputStream;
-import dev.varve.connectors.text.Documents;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.google.common.base.Splitter;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.varve.api.spi.Limits;
-import dev.varve.api.error.VarveException;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import dev.varve.api.spi.Words;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.api.error.ErrorCode;
-import java.util.List;
-import dev.varve.connectors.storage.StoredFile;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Splitter;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Limits;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.Documents;
 import java.io.CharConversionException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.commons.io.input.ProxyInputStream;
+import org.jspecify.annotations.Nullable;
+
 /** The children of one path in a Realtime Database backup, which is a single JSON value. Only one child is held at a time. */
 public final class JsonTree extends Documents {
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
                     .build())
-            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
+            .enable(
+                    DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
+                    DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
@@ -48,7 +51,9 @@ public final class JsonTree extends Documents {
         super(collection);
         this.file = file;
         this.collection = collection;
-        this.steps = collection == null ? List.of("*") : Splitter.on('/').omitEmptyStrings().splitToList(collection);
+        this.steps = collection == null
+                ? List.of("*")
+                : Splitter.on('/').omitEmptyStrings().splitToList(collection);
         this.parser = JSON.createParser(new ProxyInputStream(bytes) {
             @Override
             protected void afterRead(int count) {
@@ -68,7 +73,8 @@ public final class JsonTree extends Documents {
         try {
             return begun || begin() ? advance() : null;
         } catch (JsonProcessingException | CharConversionException e) {
-            throw file.damaged("its JSON breaks off or goes wrong at byte " + parser.currentLocation().getByteOffset());
+            throw file.damaged("its JSON breaks off or goes wrong at byte "
+                    + parser.currentLocation().getByteOffset());
         }
     }
 
@@ -139,7 +145,9 @@ public final class JsonTree extends Documents {
         return document(
                 key,
                 parents.isEmpty() ? key : String.join("/", parents) + "/" + key,
-                value instanceof ObjectNode fields ? fields : JSON.createObjectNode().set("value", value));
+                value instanceof ObjectNode fields
+                        ? fields
+                        : JSON.createObjectNode().set("value", value));
     }
 
     /** Reading to the very end also has gzip check its sum. */

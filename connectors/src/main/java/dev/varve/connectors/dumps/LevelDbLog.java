@@ -1,12 +1,10 @@
 package dev.varve.connectors.dumps;
 
-import dev.varve.connectors.storage.StoredFile;
-import java.io.UncheckedIOException;
-import org.apache.hadoop.conf.Configuration;
 import dev.varve.api.spi.SafeNames;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
+import dev.varve.connectors.storage.StoredFile;
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.channels.Channels;
@@ -14,9 +12,12 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
+import org.apache.hadoop.conf.Configuration;
 import org.iq80.leveldb.impl.LogMonitor;
 import org.iq80.leveldb.impl.LogReader;
 import org.iq80.leveldb.util.Slice;
+import org.jspecify.annotations.Nullable;
+
 /** The records of a LevelDB log, each with its checksum checked. Where LevelDB would skip damage, this fails. */
 final class LevelDbLog implements Closeable {
     private final StoredFile file;

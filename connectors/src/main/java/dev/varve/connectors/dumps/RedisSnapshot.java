@@ -1,33 +1,34 @@
 package dev.varve.connectors.dumps;
 
-import java.util.Set;
-import java.util.Map;
-import java.util.stream.Collectors;
-import com.moilioncircle.redis.replicator.Configuration;
-import com.moilioncircle.redis.replicator.Replicator;
-import com.moilioncircle.redis.replicator.rdb.DefaultRdbValueVisitor;
-import com.moilioncircle.redis.replicator.rdb.datatype.ZSetEntry;
-import dev.varve.connectors.storage.StoredFile;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
-import java.nio.charset.StandardCharsets;
-import java.io.InputStream;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import dev.varve.api.spi.Named;
 import com.google.common.math.LongMath;
-import com.moilioncircle.redis.replicator.rdb.BaseRdbParser;
+import com.moilioncircle.redis.replicator.Configuration;
 import com.moilioncircle.redis.replicator.Constants;
 import com.moilioncircle.redis.replicator.RedisRdbReplicator;
+import com.moilioncircle.redis.replicator.Replicator;
 import com.moilioncircle.redis.replicator.io.RedisInputStream;
+import com.moilioncircle.redis.replicator.rdb.BaseRdbParser;
+import com.moilioncircle.redis.replicator.rdb.DefaultRdbValueVisitor;
 import com.moilioncircle.redis.replicator.rdb.DefaultRdbVisitor;
 import com.moilioncircle.redis.replicator.rdb.datatype.ContextKeyValuePair;
 import com.moilioncircle.redis.replicator.rdb.datatype.DB;
 import com.moilioncircle.redis.replicator.rdb.datatype.KeyValuePair;
+import com.moilioncircle.redis.replicator.rdb.datatype.ZSetEntry;
 import com.moilioncircle.redis.replicator.util.CRC64;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Named;
+import dev.varve.connectors.storage.StoredFile;
 import java.io.Closeable;
 import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The keys of an RDB file, one at a time. The library decodes each; its own loop over them would push them at a
  * listener, and take a cut file for a whole one.
@@ -88,7 +89,8 @@ public final class RedisSnapshot implements Closeable {
                     }
                     case Constants.RDB_OPCODE_SELECTDB -> db = decoder.applySelectDB(in, version);
                     case Constants.RDB_OPCODE_EXPIRETIME -> expires = in.readLong(4) * 1_000_000;
-                    case Constants.RDB_OPCODE_EXPIRETIME_MS -> expires = LongMath.saturatedMultiply(in.readLong(8), 1000);
+                    case Constants.RDB_OPCODE_EXPIRETIME_MS ->
+                        expires = LongMath.saturatedMultiply(in.readLong(8), 1000);
                     case Constants.RDB_OPCODE_FREQ -> in.readInt(1);
                     case Constants.RDB_OPCODE_IDLE -> new BaseRdbParser(in).rdbLoadLen();
                     case Constants.RDB_OPCODE_RESIZEDB -> decoder.applyResizeDB(in, version, context);
@@ -119,7 +121,11 @@ public final class RedisSnapshot implements Closeable {
             KeyValuePair<?, ?> pair = decoder.pair(in, version, context);
             Named<JsonNode> value = RedisValues.of(pair);
             return new Entry(
-                    Math.toIntExact(db.getDbNumber()), (byte[]) pair.getKey(), value.name(), value.value().toString(), expires);
+                    Math.toIntExact(db.getDbNumber()),
+                    (byte[]) pair.getKey(),
+                    value.name(),
+                    value.value().toString(),
+                    expires);
         } catch (AssertionError e) {
             throw unknown(code).causedBy(e);
         }
@@ -152,7 +158,6 @@ public final class RedisSnapshot implements Closeable {
         }
     }
 
-
     /** The library fails on a score of {@code inf} in a small sorted set. Such a set is packed just as a hash is. */
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // the library's signatures
     private static final class EndlessScores extends DefaultRdbValueVisitor {
@@ -174,7 +179,8 @@ public final class RedisSnapshot implements Closeable {
             return members.entrySet().stream()
                     .map(member -> new ZSetEntry(
                             member.getKey(),
-                            Double.parseDouble(new String(member.getValue(), StandardCharsets.US_ASCII).replace("inf", "Infinity"))))
+                            Double.parseDouble(new String(member.getValue(), StandardCharsets.US_ASCII)
+                                    .replace("inf", "Infinity"))))
                     .collect(Collectors.toSet());
         }
     }

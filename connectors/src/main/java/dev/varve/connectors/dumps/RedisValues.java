@@ -1,29 +1,29 @@
 package dev.varve.connectors.dumps;
 
-import java.util.Comparator;
-import java.nio.charset.StandardCharsets;
-import java.util.function.Function;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.stream.Stream;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Map;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.api.spi.Named;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Utf8;
-import com.moilioncircle.redis.replicator.rdb.datatype.KeyValuePair;
-import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueString;
+import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueHash;
 import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueList;
 import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueSet;
-import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueZSet;
-import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueHash;
-import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueTTLHash;
 import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueStream;
+import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueString;
+import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueTTLHash;
+import com.moilioncircle.redis.replicator.rdb.datatype.KeyStringValueZSet;
+import com.moilioncircle.redis.replicator.rdb.datatype.KeyValuePair;
 import com.moilioncircle.redis.replicator.rdb.datatype.TTLValue;
 import com.moilioncircle.redis.replicator.rdb.datatype.ZSetEntry;
-
+import dev.varve.api.spi.Named;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
 /** Redis's values as JSON. What Redis keeps in no order is sorted, so equal values have equal text. */
 final class RedisValues {
     private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
@@ -38,7 +38,8 @@ final class RedisValues {
         } else if (pair instanceof KeyStringValueList list) {
             return new Named<>("list", array(list.getValue().stream().map(RedisValues::text)));
         } else if (pair instanceof KeyStringValueSet set) {
-            return new Named<>("set", array(set.getValue().stream().sorted(BY_BYTES).map(RedisValues::text)));
+            return new Named<>(
+                    "set", array(set.getValue().stream().sorted(BY_BYTES).map(RedisValues::text)));
         } else if (pair instanceof KeyStringValueZSet scored) {
             return new Named<>(
                     "zset",
@@ -81,7 +82,8 @@ final class RedisValues {
     private static <V> JsonNode fields(Map<byte[], V> fields, Function<V, JsonNode> value) {
         Stream<Map.Entry<byte[], V>> sorted = fields.entrySet().stream().sorted(Map.Entry.comparingByKey(BY_BYTES));
         if (!fields.keySet().stream().allMatch(Utf8::isWellFormed)) {
-            return array(sorted.map(field -> JSON.arrayNode().add(text(field.getKey())).add(value.apply(field.getValue()))));
+            return array(sorted.map(
+                    field -> JSON.arrayNode().add(text(field.getKey())).add(value.apply(field.getValue()))));
         }
         ObjectNode object = JSON.objectNode();
         sorted.forEach(field -> object.set(text(field.getKey()).asText(), value.apply(field.getValue())));

@@ -1,6 +1,5 @@
 package dev.varve.connectors.encoding;
 
-import java.time.Instant;
 import dev.varve.api.spi.Type;
 import java.io.Serializable;
 import java.math.BigDecimal;
@@ -8,6 +7,7 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -220,7 +220,10 @@ public record Logical(Logical.Kind kind, Type type, int scale, Type former) impl
         if (bytes.length <= header || bytes[0] != 0) {
             throw new IllegalArgumentException();
         }
-        return new BigDecimal(new BigInteger(bytes, header, bytes.length - header), ByteBuffer.wrap(bytes).getInt(1)).toPlainString();
+        return new BigDecimal(
+                        new BigInteger(bytes, header, bytes.length - header),
+                        ByteBuffer.wrap(bytes).getInt(1))
+                .toPlainString();
     }
 
     private static float half(short bits) {

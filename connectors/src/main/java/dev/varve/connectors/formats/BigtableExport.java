@@ -1,29 +1,30 @@
 package dev.varve.connectors.formats;
 
-import java.io.InputStream;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import java.util.regex.Pattern;
-import java.util.Set;
-import dev.varve.api.spi.Settings;
-import dev.varve.api.error.VarveException;
-import org.apache.spark.sql.catalyst.util.GenericArrayData;
-import dev.varve.connectors.encoding.StoredSchema;
-import java.io.IOException;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.jspecify.annotations.Nullable;
-import java.util.Locale;
-import dev.varve.api.spi.Words;
-import org.apache.spark.sql.types.DataTypes;
-import java.util.stream.Collectors;
-import org.apache.hadoop.conf.Configuration;
-import dev.varve.connectors.shards.Shard;
-import org.apache.spark.sql.types.StructType;
 import dev.varve.api.Format;
 import dev.varve.api.error.ErrorCode;
-import java.util.List;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.encoding.StoredSchema;
+import dev.varve.connectors.shards.Shard;
 import dev.varve.connectors.storage.StoredFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
 /** An Avro or Parquet export of Bigtable, whose rows are a key and its cells. Each cell becomes a row. */
 record BigtableExport() implements DatabaseExport.OfRows {
     private static final Pattern NUMBERED = Pattern.compile("(?s)(.*)-(\\d{5})-of-(\\d{5})(.*)");
@@ -55,8 +56,8 @@ record BigtableExport() implements DatabaseExport.OfRows {
             Matcher name = NUMBERED.matcher(file.toString());
             if (!namedAlone && name.matches()) {
                 int next = (Integer.parseInt(name.group(2)) + 1) % Math.max(1, Integer.parseInt(name.group(3)));
-                String sibling =
-                        String.format(Locale.ROOT, "%s-%05d-of-%s%s", name.group(1), next, name.group(3), name.group(4));
+                String sibling = String.format(
+                        Locale.ROOT, "%s-%05d-of-%s%s", name.group(1), next, name.group(3), name.group(4));
                 if (!paths.contains(sibling)) {
                     throw new VarveException(
                             ErrorCode.BAD_DATA, sibling + " is missing", "copy the export again, with all its files");
@@ -76,8 +77,8 @@ record BigtableExport() implements DatabaseExport.OfRows {
             rows.close();
             throw new VarveException(
                     ErrorCode.BAD_DATA,
-                    file + " is no export of Bigtable: it has " + Words.some(rows.schema().type().names())
-                            + " in place of a key and its cells",
+                    file + " is no export of Bigtable: it has "
+                            + Words.some(rows.schema().type().names()) + " in place of a key and its cells",
                     "correct the format");
         }
         return new TypedFile.OfExport(CELLS, List.of(), new Cells(rows), rows);

@@ -185,7 +185,8 @@ record Conversion(TextOptions options, Type.Member column, String table) impleme
     private VarveException misfit(String value, Object type, String fix) {
         return new VarveException(
                 ErrorCode.BAD_DATA,
-                source() + ": column " + column.name() + " has " + (options.discreet() ? "a value" : value) + ", which is no " + type,
+                source() + ": column " + column.name() + " has " + (options.discreet() ? "a value" : value)
+                        + ", which is no " + type,
                 fix);
     }
 

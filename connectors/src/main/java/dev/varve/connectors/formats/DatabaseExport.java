@@ -1,18 +1,19 @@
 package dev.varve.connectors.formats;
 
-import dev.varve.connectors.text.TextOptions;
+import dev.varve.api.Format;
 import dev.varve.api.spi.Key;
-import java.util.Set;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
-import java.util.Optional;
 import dev.varve.connectors.shards.Shard;
-import org.apache.hadoop.conf.Configuration;
-import dev.varve.api.Format;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.Documents;
+import dev.varve.connectors.text.TextOptions;
 import java.io.IOException;
 import java.util.List;
-import dev.varve.connectors.text.Documents;
-import dev.varve.connectors.storage.StoredFile;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
+
 /** The format of one database's exports: which of a shard's files hold rows, and how each is read. */
 public sealed interface DatabaseExport {
     List<DatabaseExport> ALL = List.of(
@@ -71,11 +72,15 @@ public sealed interface DatabaseExport {
     static Optional<DatabaseExport> among(Settings ingest, List<String> names) {
         return ingest.states(Keys.FORMAT)
                 ? of(ingest.get(Keys.FORMAT))
-                : ALL.stream().filter(export -> names.stream().anyMatch(export::isKnownBy)).findFirst();
+                : ALL.stream()
+                        .filter(export -> names.stream().anyMatch(export::isKnownBy))
+                        .findFirst();
     }
 
     /** Whether a load takes the folder of a file of this name as one whole. */
     static boolean claimsFolder(Settings ingest, String name) {
-        return among(ingest, List.of(name)).filter(export -> export.claimsFolder(name)).isPresent();
+        return among(ingest, List.of(name))
+                .filter(export -> export.claimsFolder(name))
+                .isPresent();
     }
 }

@@ -1,20 +1,21 @@
 package dev.varve.connectors.formats;
 
-import dev.varve.api.spi.Words;
-import dev.varve.connectors.text.TextOptions;
-import dev.varve.connectors.dumps.EntityFile;
 import dev.varve.api.Format;
 import dev.varve.api.spi.Settings;
-import java.util.List;
-import dev.varve.connectors.storage.Library;
-import org.apache.hadoop.conf.Configuration;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.dumps.EntityFile;
 import dev.varve.connectors.dumps.ExportMetadata;
-import java.io.IOException;
 import dev.varve.connectors.shards.Shard;
-import dev.varve.connectors.text.Documents;
+import dev.varve.connectors.storage.Library;
 import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.Documents;
+import dev.varve.connectors.text.TextOptions;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.OptionalLong;
+import org.apache.hadoop.conf.Configuration;
+
 /** A managed export of Firestore or of Datastore. The two differ only in what a collection is. */
 record FirestoreExport(Format format) implements DatabaseExport.OfDocuments {
     private static final String OVERALL = ".overall_export_metadata";

@@ -49,7 +49,9 @@ record FolderColumns(TextOptions options) {
                 new Type.Struct(members),
                 part.stored(),
                 part.access(),
-                part.remarks(), added, part.collections());
+                part.remarks(),
+                added,
+                part.collections());
     }
 
     /** Fills in the folders' values, in rows that are tagged with their file's place in {@code parts}. */

@@ -1,6 +1,5 @@
 package dev.varve.connectors.formats;
 
-import org.jspecify.annotations.Nullable;
 import static dev.varve.connectors.encoding.StoredSchema.below;
 
 import com.google.common.collect.Iterables;
@@ -35,6 +34,7 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** A Parquet schema in terms that Spark takes: each type that it would refuse or change is left as bare numbers or bytes. */
@@ -100,8 +100,7 @@ final class ParquetSchema {
         return Types.buildGroup(group.getRepetition())
                 .as(keysOnly ? LogicalTypeAnnotation.listType() : annotation)
                 .named(Iterables.getLast(path))
-                .withNewFields(
-                        nameOf(annotation).equals("VARIANT") ? group.getFields() : fields(group, path));
+                .withNewFields(nameOf(annotation).equals("VARIANT") ? group.getFields() : fields(group, path));
     }
 
     private PrimitiveType leaf(PrimitiveType leaf, List<String> path) {

@@ -1,18 +1,18 @@
 package dev.varve.connectors.formats;
 
-import dev.varve.connectors.text.RecordFile;
-import java.io.IOException;
-import java.util.TreeMap;
 import dev.varve.api.Format;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Type;
 import dev.varve.connectors.encoding.StoredSchema;
 import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.RecordFile;
 import dev.varve.connectors.text.Remark;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * What one file turned out to hold.
@@ -29,7 +29,9 @@ public record Part(
         StoredSchema stored,
         Access access,
         List<Remark> remarks,
-        Map<String, String> folders, Map<String, Long> collections) implements Serializable {
+        Map<String, String> folders,
+        Map<String, Long> collections)
+        implements Serializable {
     /** How a file's rows get into a table. */
     public enum Access {
         /** Every Delta reader reads it alike, so it may be copied. */
@@ -41,13 +43,29 @@ public record Part(
     }
 
     static Part ofEmpty(StoredFile file) {
-        return new Part(file, Format.JSON, Type.Struct.EMPTY, StoredSchema.EMPTY, Access.LIBRARY, List.of(), Map.of(), Map.of());
+        return new Part(
+                file,
+                Format.JSON,
+                Type.Struct.EMPTY,
+                StoredSchema.EMPTY,
+                Access.LIBRARY,
+                List.of(),
+                Map.of(),
+                Map.of());
     }
 
     /** Reads every record. */
     static Part of(StoredFile file, Format format, RecordFile records) throws IOException {
         Type.Struct schema = records.profile();
-        return new Part(file, format, schema, StoredSchema.EMPTY, Access.LIBRARY, records.remarks(), Map.of(), records.collections());
+        return new Part(
+                file,
+                format,
+                schema,
+                StoredSchema.EMPTY,
+                Access.LIBRARY,
+                records.remarks(),
+                Map.of(),
+                records.collections());
     }
 
     static Part of(StoredFile file, Format format, TypedFile typed) {
@@ -70,7 +88,9 @@ public record Part(
     static boolean isText(Format format) {
         return format == Format.CSV
                 || format == Format.JSON
-                || DatabaseExport.of(format).filter(DatabaseExport.OfDocuments.class::isInstance).isPresent();
+                || DatabaseExport.of(format)
+                        .filter(DatabaseExport.OfDocuments.class::isInstance)
+                        .isPresent();
     }
 
     /** A file of other collections' documents need not be read again. */

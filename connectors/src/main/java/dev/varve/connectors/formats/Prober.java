@@ -1,29 +1,30 @@
 package dev.varve.connectors.formats;
 
-import java.util.Base64;
-import dev.varve.connectors.text.RecordFile;
 import dev.varve.api.Format;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.RecordFile;
 import dev.varve.connectors.text.TextFile;
 import dev.varve.connectors.text.TextOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
+import java.util.Base64;
 import org.apache.spark.util.SerializableConfiguration;
 
 /**
  * Learns one file's format and schema, on an executor. A text file is read to its end, so its types come from every
  * value.
- 
+ *
  * @param strict whether the first bad record is an error; otherwise they are dealt with when rows are read
  */
-record Prober(SerializableConfiguration configuration,  TextOptions options, boolean strict)
-        implements Serializable {
+record Prober(SerializableConfiguration configuration, TextOptions options, boolean strict) implements Serializable {
     Part probe(Manifest.Entry entry) {
         StoredFile file = entry.file();
-        Format format = entry.format() != null ? entry.format() : FileNames.format(file.path().getName()).orElse(null);
+        Format format = entry.format() != null
+                ? entry.format()
+                : FileNames.format(file.path().getName()).orElse(null);
         // Whether a file of an export may be empty is for its own reader to say.
         if (file.size() == 0 && (format == null || DatabaseExport.of(format).isEmpty())) {
             return Part.ofEmpty(file);

@@ -1,20 +1,21 @@
 package dev.varve.connectors.formats;
 
-import dev.varve.connectors.text.TextOptions;
+import dev.varve.api.Format;
 import dev.varve.api.spi.Key;
-import java.util.Set;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.connectors.dumps.JsonTree;
-import java.util.List;
-import dev.varve.connectors.text.TextFile;
-import org.apache.hadoop.conf.Configuration;
-import java.util.function.Predicate;
-import dev.varve.api.Format;
-import java.io.IOException;
 import dev.varve.connectors.shards.Shard;
-import dev.varve.connectors.text.Documents;
 import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.Documents;
+import dev.varve.connectors.text.TextFile;
+import dev.varve.connectors.text.TextOptions;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.hadoop.conf.Configuration;
+
 /** A backup of a Realtime Database: one JSON tree, gzipped or not. Its security rules lie beside it, and are no data. */
 record RealtimeExport() implements DatabaseExport.OfDocuments {
     @Override

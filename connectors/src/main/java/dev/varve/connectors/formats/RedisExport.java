@@ -1,22 +1,22 @@
 package dev.varve.connectors.formats;
 
-import dev.varve.connectors.encoding.Logical;
-import java.io.InputStream;
-import dev.varve.api.Entry;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import dev.varve.connectors.encoding.StoredSchema;
-import java.io.IOException;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.hadoop.conf.Configuration;
+import dev.varve.api.Format;
 import dev.varve.connectors.dumps.RedisSnapshot;
+import dev.varve.connectors.encoding.Logical;
+import dev.varve.connectors.encoding.StoredSchema;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
-import java.util.Map;
-import java.util.List;
-import dev.varve.api.Format;
-import dev.varve.connectors.storage.StoredFile;
+import org.jspecify.annotations.Nullable;
+
 /** A snapshot of Memorystore or Redis. Each key becomes a row. */
 record RedisExport() implements DatabaseExport.OfRows {
     /** A key is text unless {@code types} asks for its bytes. */

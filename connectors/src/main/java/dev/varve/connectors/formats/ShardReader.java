@@ -1,6 +1,5 @@
 package dev.varve.connectors.formats;
 
-import dev.varve.connectors.spark.PlainObjects;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
@@ -16,6 +15,7 @@ import dev.varve.connectors.encoding.StoredRows;
 import dev.varve.connectors.encoding.StoredSchema;
 import dev.varve.connectors.shards.Shard;
 import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.PlainObjects;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.storage.StoredFile;
@@ -100,18 +100,24 @@ public final class ShardReader {
 
     /** Opens all the shards in one Spark job. */
     public List<Opened> open(List<Shard> shards) {
-        Prober prober = new Prober(
-                configuration,  options, ingest.get(Keys.MAX_BAD_RECORDS) == 0);
-        List<Manifest> manifests = shards.stream().map(shard -> Manifest.of(configuration.value(), shard, ingest)).toList();
-        List<Manifest.Entry> files = manifests.stream().flatMap(manifest -> manifest.entries().stream()).toList();
+        Prober prober = new Prober(configuration, options, ingest.get(Keys.MAX_BAD_RECORDS) == 0);
+        List<Manifest> manifests = shards.stream()
+                .map(shard -> Manifest.of(configuration.value(), shard, ingest))
+                .toList();
+        List<Manifest.Entry> files = manifests.stream()
+                .flatMap(manifest -> manifest.entries().stream())
+                .toList();
         Iterator<Part> parts = files.isEmpty()
                 ? Collections.emptyIterator()
-                : PlainObjects.collect(distribute(spark, files, Manifest.Entry::file).map(prober::probe)).iterator();
+                : PlainObjects.collect(
+                                distribute(spark, files, Manifest.Entry::file).map(prober::probe))
+                        .iterator();
         List<Opened> opened = new ArrayList<>();
         for (Shard shard : shards) {
             Manifest manifest = manifests.get(opened.size());
             List<Part> own = manifest.entries().stream()
-                    .map(entry -> new FolderColumns(options).add(parts.next(), shard.folders().getOrDefault(entry.file(), Map.of())))
+                    .map(entry -> new FolderColumns(options)
+                            .add(parts.next(), shard.folders().getOrDefault(entry.file(), Map.of())))
                     .toList();
             manifest.checkCount(shard, own);
             Optional<StoredRows> table = shard.table().map(rows -> rows.apply(spark));

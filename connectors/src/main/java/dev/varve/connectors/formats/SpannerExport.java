@@ -1,40 +1,41 @@
 package dev.varve.connectors.formats;
 
-import dev.varve.connectors.encoding.Logical;
-import java.io.InputStream;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.spark.sql.types.BinaryType;
-import dev.varve.api.spi.Key;
-import java.util.Set;
-import dev.varve.api.spi.Settings;
-import dev.varve.api.error.VarveException;
-import java.util.Optional;
-import dev.varve.connectors.encoding.StoredSchema;
-import org.apache.spark.sql.types.ArrayType;
-import dev.varve.connectors.text.Remark;
-import org.apache.spark.sql.types.StringType;
-import java.io.IOException;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import java.util.ArrayList;
-import dev.varve.api.spi.Words;
-import java.util.HashMap;
-import java.util.function.Function;
-import org.apache.spark.sql.types.DataType;
-import org.apache.hadoop.conf.Configuration;
-import dev.varve.connectors.shards.Shard;
-import java.util.TreeMap;
-import dev.varve.api.spi.Keys;
-import java.util.Map;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.api.error.ErrorCode;
-import java.util.List;
-import dev.varve.api.Format;
-import dev.varve.connectors.storage.StoredFile;
-import dev.varve.api.spi.Type;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Maps;
-import java.util.OptionalLong;
-import org.apache.avro.Schema;
+import dev.varve.api.Format;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.encoding.Logical;
 import dev.varve.connectors.encoding.Logical.Kind;
+import dev.varve.connectors.encoding.StoredSchema;
+import dev.varve.connectors.shards.Shard;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.Remark;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.avro.Schema;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StringType;
+
 /** An Avro export of Spanner, in either dialect. Each column's {@code sqlType} says what its text or bytes stand for. */
 record SpannerExport() implements DatabaseExport.OfRows {
     private static final String INDEX = "spanner-export.json";
@@ -70,7 +71,9 @@ record SpannerExport() implements DatabaseExport.OfRows {
                 List<Manifest.Entry> entries = new ArrayList<>();
                 list(configuration, files.apply(table.path("manifestFile").asText()), "files")
                         .forEach(file -> entries.add(new Manifest.Entry(
-                                files.apply(file.path("name").asText()), format(), file.path("md5").asText())));
+                                files.apply(file.path("name").asText()),
+                                format(),
+                                file.path("md5").asText())));
                 if (holdsRows(configuration, entries.get(0).file())) {
                     tables.put(name, entries);
                 }
@@ -80,7 +83,8 @@ record SpannerExport() implements DatabaseExport.OfRows {
             names.removeIf(wanted.orElse("")::equalsIgnoreCase);
             throw new VarveException(
                     ErrorCode.UNKNOWN_SOURCE,
-                    shard.name() + " has no table" + wanted.map(name -> " " + name).orElse(""),
+                    shard.name() + " has no table"
+                            + wanted.map(name -> " " + name).orElse(""),
                     Words.suggest(wanted.orElse(""), names));
         }
         if (tables.size() > 1) {
@@ -89,7 +93,9 @@ record SpannerExport() implements DatabaseExport.OfRows {
                     Keys.TABLE,
                     Maps.transformValues(
                             tables,
-                            entries -> Words.bytes(entries.stream().mapToLong(entry -> entry.file().size()).sum())));
+                            entries -> Words.bytes(entries.stream()
+                                    .mapToLong(entry -> entry.file().size())
+                                    .sum())));
         }
         return new Manifest(tables.values().iterator().next(), OptionalLong.empty());
     }
@@ -110,7 +116,8 @@ record SpannerExport() implements DatabaseExport.OfRows {
     /** Views, models and schemas are listed among the tables too. */
     private boolean holdsRows(Configuration configuration, StoredFile file) {
         try (AvroFile avro = new AvroFile(configuration, file)) {
-            return avro.declared().getProp("spannerEntity") == null && !avro.declared().getFields().isEmpty();
+            return avro.declared().getProp("spannerEntity") == null
+                    && !avro.declared().getFields().isEmpty();
         } catch (IOException | RuntimeException e) {
             throw TypedFile.unreadable(file, format(), e);
         }
@@ -123,14 +130,18 @@ record SpannerExport() implements DatabaseExport.OfRows {
         List<Remark> remarks = new ArrayList<>();
         for (Schema.Field field : avro.declared().getFields()) {
             DataType stored = avro.schema().fields().apply(field.name()).dataType();
-            String type = String.valueOf(field.getProp("sqlType")).replaceFirst("^ARRAY<(.*)>$", "$1").replace("[]", "");
+            String type = String.valueOf(field.getProp("sqlType"))
+                    .replaceFirst("^ARRAY<(.*)>$", "$1")
+                    .replace("[]", "");
             Optional<Logical> meaning = meaning(type, stored instanceof ArrayType array ? array.elementType() : stored);
             meaning.ifPresent(found -> logical.put(
-                    stored instanceof ArrayType ? List.of(field.name(), StoredSchema.ELEMENT) : List.of(field.name()), found));
+                    stored instanceof ArrayType ? List.of(field.name(), StoredSchema.ELEMENT) : List.of(field.name()),
+                    found));
             if (field.getProp("generationExpression") != null) {
                 remarks.add(new Remark(
                         List.of(field.name()),
-                        field.name() + " is NULL, since Spanner exports no generated column; compute it with a derive"));
+                        field.name()
+                                + " is NULL, since Spanner exports no generated column; compute it with a derive"));
             }
         }
         return new TypedFile.OfExport(new StoredSchema(avro.schema().fields(), logical), remarks, avro::next, avro);

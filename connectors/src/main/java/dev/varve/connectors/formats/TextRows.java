@@ -1,20 +1,20 @@
 package dev.varve.connectors.formats;
 
-import java.util.function.Consumer;
-import dev.varve.connectors.text.RecordFile;
-import dev.varve.connectors.storage.StoredFile;
-import org.apache.hadoop.conf.Configuration;
-import dev.varve.api.Format;
-import dev.varve.connectors.text.DocumentFile;
 import com.google.common.collect.AbstractIterator;
+import dev.varve.api.Format;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Type;
+import dev.varve.connectors.storage.StoredFile;
 import dev.varve.connectors.text.BadRecord;
+import dev.varve.connectors.text.DocumentFile;
+import dev.varve.connectors.text.RecordFile;
 import dev.varve.connectors.text.TextFile;
 import dev.varve.connectors.text.TextOptions;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -65,7 +65,12 @@ record TextRows(
         }
     }
 
-    static RecordFile open(Configuration configuration, StoredFile file, Format format, TextOptions options, Consumer<BadRecord> rejected)
+    static RecordFile open(
+            Configuration configuration,
+            StoredFile file,
+            Format format,
+            TextOptions options,
+            Consumer<BadRecord> rejected)
             throws IOException {
         return DatabaseExport.of(format).orElse(null) instanceof DatabaseExport.OfDocuments export
                 ? new DocumentFile(file, export.open(configuration, file, options), options, rejected)

@@ -1,16 +1,16 @@
 package dev.varve.connectors.formats;
 
-import java.util.List;
-import dev.varve.connectors.text.Remark;
 import dev.varve.api.Format;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.encoding.StoredSchema;
 import dev.varve.connectors.storage.StoredFile;
+import dev.varve.connectors.text.Remark;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;

@@ -1,24 +1,8 @@
 package dev.varve.connectors.publish;
 
-import dev.varve.api.spi.Keys;
-import java.util.HashMap;
-import java.util.List;
-import dev.varve.api.spi.Words;
-import dev.varve.api.spi.Key;
-import java.util.Iterator;
-import dev.varve.connectors.storage.Library;
-import dev.varve.api.error.ErrorCode;
-import java.util.Collections;
-import java.time.Duration;
-import java.util.Optional;
-import java.io.UncheckedIOException;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import dev.varve.api.error.VarveException;
-import java.util.Map;
-import java.util.stream.Stream;
-import java.io.IOException;
 import static com.google.cloud.bigtable.data.v2.models.Filters.FILTERS;
+
+import com.google.api.gax.rpc.NotFoundException;
 import com.google.cloud.bigtable.admin.v2.BigtableTableAdminClient;
 import com.google.cloud.bigtable.admin.v2.BigtableTableAdminSettings;
 import com.google.cloud.bigtable.admin.v2.models.ColumnFamily;
@@ -35,11 +19,28 @@ import com.google.cloud.bigtable.data.v2.models.RowMutationEntry;
 import com.google.cloud.bigtable.data.v2.models.TableId;
 import com.google.cloud.bigtable.data.v2.stub.EnhancedBigtableStubSettings;
 import com.google.cloud.bigtable.data.v2.stub.metrics.NoopMetricsProvider;
-
-import com.google.api.gax.rpc.NotFoundException;
 import com.google.common.collect.Iterators;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.Library;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A row in Bigtable for each row, with a cell in one family for each column. A cell in the family {@code varve} says that
  * Varve wrote them. Other families are left alone.
@@ -49,8 +50,8 @@ import com.google.protobuf.ByteString;
 public record BigtableStore(
         String project, String instance, String table, String family, @Nullable HostAndPort emulator, String owner)
         implements KeyStore {
-    private static final Library CLIENT = new Library(
-            "com.google.bigtable.v2.ReadRowsRequest", "com.google.cloud:google-cloud-bigtable:2.83.0");
+    private static final Library CLIENT =
+            new Library("com.google.bigtable.v2.ReadRowsRequest", "com.google.cloud:google-cloud-bigtable:2.83.0");
     private static final String RECORDS = "varve";
     private static final int READ_ATTEMPTS = 7;
     private static final Duration WRITE_PATIENCE = Duration.ofMinutes(1);
@@ -133,16 +134,17 @@ public record BigtableStore(
             BigtableTableAdminSettings.Builder settings = emulator == null
                     ? BigtableTableAdminSettings.newBuilder()
                     : BigtableTableAdminSettings.newBuilderForEmulator(emulator.getHost(), emulator.getPort());
-            try (BigtableTableAdminClient admin = BigtableTableAdminClient.create(
-                    settings.setProjectId(store.project).setInstanceId(store.instance).build())) {
+            try (BigtableTableAdminClient admin = BigtableTableAdminClient.create(settings.setProjectId(store.project)
+                    .setInstanceId(store.instance)
+                    .build())) {
                 List<ColumnFamily> families = (admin.exists(store.table)
                                 ? admin.getTable(store.table)
                                 : admin.createTable(CreateTableRequest.of(store.table)))
                         .getColumnFamilies();
                 for (String family : List.of(store.family, RECORDS)) {
                     if (families.stream().noneMatch(existing -> existing.getId().equals(family))) {
-                        admin.modifyFamilies(
-                                ModifyColumnFamiliesRequest.of(store.table).addFamily(family, GCRules.GCRULES.maxVersions(1)));
+                        admin.modifyFamilies(ModifyColumnFamiliesRequest.of(store.table)
+                                .addFamily(family, GCRules.GCRULES.maxVersions(1)));
                     }
                 }
             } catch (IOException e) {
@@ -162,7 +164,8 @@ public record BigtableStore(
                                     .filter(FILTERS.family().exactMatch(store.family))
                                     .filter(FILTERS.limit().cellsPerRow(1))
                                     .filter(FILTERS.value().strip())));
-            return Iterators.concat(Iterators.transform(rows(query), row -> held(row).iterator()));
+            return Iterators.concat(
+                    Iterators.transform(rows(query), row -> held(row).iterator()));
         }
 
         private Stream<Held> held(Row row) {
@@ -182,10 +185,14 @@ public record BigtableStore(
             rows(query).forEachRemaining(row -> {
                 for (RowCell cell : row.getCells()) {
                     found.computeIfAbsent(row.getKey(), unused -> new HashMap<>())
-                            .putIfAbsent(cell.getQualifier().toStringUtf8(), cell.getValue().toByteArray());
+                            .putIfAbsent(
+                                    cell.getQualifier().toStringUtf8(),
+                                    cell.getValue().toByteArray());
                 }
             });
-            return keys.stream().map(key -> found.getOrDefault(ByteString.copyFrom(key), Map.of())).toList();
+            return keys.stream()
+                    .map(key -> found.getOrDefault(ByteString.copyFrom(key), Map.of()))
+                    .toList();
         }
 
         /** A table that is not there has no rows. */
@@ -205,9 +212,13 @@ public record BigtableStore(
                 RowMutationEntry row = RowMutationEntry.create(ByteString.copyFrom(change.key()))
                         .deleteFamily(store.family)
                         .deleteCells(RECORDS, store.family);
-                change.cells().forEach((column, cell) ->
-                        row.setCell(store.family, ByteString.copyFromUtf8(column), ByteString.copyFrom(cell)));
-                batch.add(change.cells().isEmpty() ? row : row.setCell(RECORDS, store.family, change.hash() + " " + store.owner));
+                change.cells()
+                        .forEach((column, cell) ->
+                                row.setCell(store.family, ByteString.copyFromUtf8(column), ByteString.copyFrom(cell)));
+                batch.add(
+                        change.cells().isEmpty()
+                                ? row
+                                : row.setCell(RECORDS, store.family, change.hash() + " " + store.owner));
             }
             client.bulkMutateRows(batch);
         }

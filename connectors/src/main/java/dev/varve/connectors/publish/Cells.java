@@ -1,29 +1,29 @@
 package dev.varve.connectors.publish;
 
-import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.VariantType;
-import java.util.Comparator;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.types.TimestampType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.TimestampNTZType;
-import org.apache.spark.sql.types.BinaryType;
-import org.apache.spark.sql.types.ArrayType;
-import java.time.LocalDate;
-import java.util.Map;
-import org.apache.spark.sql.types.MapType;
-import java.util.stream.Stream;
-import dev.varve.connectors.spark.Rows;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.DataType;
-import java.nio.charset.StandardCharsets;
 import static org.apache.spark.sql.functions.concat;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
-import org.apache.spark.sql.types.FloatType;
+
+import dev.varve.connectors.spark.Rows;
+import java.nio.charset.StandardCharsets;
+import java.time.LocalDate;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DoubleType;
-import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampNTZType;
+import org.apache.spark.sql.types.TimestampType;
+import org.apache.spark.sql.types.VariantType;
 
 /** Values as every destination gets them: bytes as they are, nested values as JSON, and all else as text. */
 public final class Cells {
@@ -37,7 +37,9 @@ public final class Cells {
 
     /** A STRING or a BINARY for each column, under its own name. */
     public static Column[] of(StructType columns) {
-        return Stream.of(columns.fields()).map(field -> of(field).as(field.name())).toArray(Column[]::new);
+        return Stream.of(columns.fields())
+                .map(field -> of(field).as(field.name()))
+                .toArray(Column[]::new);
     }
 
     static Column of(StructField field) {
@@ -61,7 +63,10 @@ public final class Cells {
     }
 
     static boolean isNested(DataType type) {
-        return type instanceof StructType || type instanceof ArrayType || type instanceof MapType || type instanceof VariantType;
+        return type instanceof StructType
+                || type instanceof ArrayType
+                || type instanceof MapType
+                || type instanceof VariantType;
     }
 
     static boolean isReal(DataType type) {
@@ -75,7 +80,10 @@ public final class Cells {
                 .flatMap(field -> {
                     Column value = Rows.column(field.name());
                     boolean spelled = isNested(field.dataType()) || isReal(field.dataType());
-                    String label = field.name() + (isNested(field.dataType()) ? "" : " " + field.dataType().catalogString());
+                    String label = field.name()
+                            + (isNested(field.dataType())
+                                    ? ""
+                                    : " " + field.dataType().catalogString());
                     return Stream.of(when(value.isNotNull(), lit(label)), spelled ? of(field) : value);
                 })
                 .toArray(Column[]::new));

@@ -1,12 +1,13 @@
 package dev.varve.connectors.publish;
 
-import dev.varve.api.error.VarveException;
-import java.util.Map;
-import java.util.Iterator;
-import java.io.Serializable;
-import java.util.List;
-import java.util.function.Function;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import java.io.Serializable;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
 /**
  * A store of rows by key. With each row that Varve writes it records, in the same step, that the row is Varve's and what
  * its hash is. So the store itself says what must be sent, after any failure. Its {@code toString} has no secret.
@@ -62,7 +63,11 @@ public interface KeyStore extends Serializable {
                 ? own
                 : new VarveException(
                                 ErrorCode.RUN_FAILED,
-                                this + " failed: " + String.valueOf(thrown.getMessage()).lines().findFirst().orElse(""),
+                                this + " failed: "
+                                        + String.valueOf(thrown.getMessage())
+                                                .lines()
+                                                .findFirst()
+                                                .orElse(""),
                                 "check that it is up, and lets this user in; the next run delivers")
                         .causedBy(thrown);
     }

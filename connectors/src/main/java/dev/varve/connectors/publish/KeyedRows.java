@@ -1,36 +1,37 @@
 package dev.varve.connectors.publish;
 
-import org.apache.spark.sql.functions;
-import java.io.Serializable;
-import java.util.List;
-import dev.varve.api.spi.Words;
-import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.Column;
-import org.apache.spark.util.TaskCompletionListener;
-import java.util.LinkedHashMap;
-import java.util.Iterator;
-import org.apache.spark.sql.types.DataTypes;
-import com.google.common.collect.AbstractIterator;
-import dev.varve.api.error.ErrorCode;
-import java.util.Collections;
-import java.util.Optional;
-import java.util.ArrayList;
-import org.apache.spark.sql.Dataset;
-import org.jspecify.annotations.Nullable;
-import dev.varve.api.error.VarveException;
-import java.util.Map;
-import org.apache.spark.TaskContext;
-import org.apache.spark.sql.types.StructType;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.lit;
 
+import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Words;
+import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Arrays;
-import org.apache.spark.api.java.function.MapPartitionsFunction;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.ForeachPartitionFunction;
+import org.apache.spark.api.java.function.MapPartitionsFunction;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
+
 /** A table's rows under their keys, held against those that a store has from Varve. All rows pass through executors. */
 public final class KeyedRows {
     private static final int MOST_CONNECTIONS = 16;
@@ -84,10 +85,12 @@ public final class KeyedRows {
                         functions.min(functions.when(functions.length(key).gt(store.maxKeyBytes()), key)))
                 .first();
         if (found.getLong(2) > 0) {
-            throw misfit("a row's key is empty, or has a column that is NULL", "give such rows a value, or leave them out");
+            throw misfit(
+                    "a row's key is empty, or has a column that is NULL", "give such rows a value, or leave them out");
         } else if (!found.isNullAt(3)) {
             throw misfit(
-                    "two rows have the key " + RowKey.shown(found.getAs(3)), "add the columns that tell them apart to key");
+                    "two rows have the key " + RowKey.shown(found.getAs(3)),
+                    "add the columns that tell them apart to key");
         } else if (!found.isNullAt(4)) {
             throw misfit(
                     "the key " + RowKey.shown(found.getAs(4)) + " has over " + Words.count(store.maxKeyBytes(), "byte"),
@@ -103,15 +106,18 @@ public final class KeyedRows {
     /** Writes the rows that differ, or {@code all}, and deletes those that are gone. It first makes sure that no key is another's. */
     public Sent send(boolean all) {
         KeyStore to = store;
-        Dataset<Row> changes = paired().where(lit(all).or(functions.not(col(HASH).eqNullSafe(col(HELD))))).persist();
+        Dataset<Row> changes = paired().where(
+                        lit(all).or(functions.not(col(HASH).eqNullSafe(col(HELD)))))
+                .persist();
         try {
             Row counts = changes.agg(count(HASH), count(lit(1))).first();
-            find(changes.where(col(HELD).isNull()), (row, cells) -> !cells.isEmpty()).ifPresent(key -> {
-                throw new VarveException(
-                        ErrorCode.WOULD_LOSE_DATA,
-                        "nothing was sent to " + to + ": it has the key " + key + ", which Varve did not write",
-                        "choose another key, or delete that one");
-            });
+            find(changes.where(col(HELD).isNull()), (row, cells) -> !cells.isEmpty())
+                    .ifPresent(key -> {
+                        throw new VarveException(
+                                ErrorCode.WOULD_LOSE_DATA,
+                                "nothing was sent to " + to + ": it has the key " + key + ", which Varve did not write",
+                                "choose another key, or delete that one");
+                    });
             to.ask(session -> {
                 session.prepare();
                 return true;
@@ -132,7 +138,10 @@ public final class KeyedRows {
             List<KeyStore.Change> batch = new ArrayList<>();
             long cells = 0;
             long bytes = 0;
-            while (rows.hasNext() && batch.size() < MOST_ROWS_PER_BATCH && cells < MOST_CELLS_PER_BATCH && bytes < MOST_BYTES_PER_BATCH) {
+            while (rows.hasNext()
+                    && batch.size() < MOST_ROWS_PER_BATCH
+                    && cells < MOST_CELLS_PER_BATCH
+                    && bytes < MOST_BYTES_PER_BATCH) {
                 Row row = rows.next();
                 Map<String, byte[]> own = cells(row);
                 batch.add(new KeyStore.Change(row.getAs(KEY), own.isEmpty() ? 0 : row.<Long>getAs(HASH), own));
@@ -149,7 +158,8 @@ public final class KeyedRows {
         return find(paired(), (row, found) -> {
             Map<String, byte[]> own = cells(row);
             return !own.keySet().equals(found.keySet())
-                    || own.entrySet().stream().anyMatch(cell -> !Arrays.equals(cell.getValue(), found.get(cell.getKey())));
+                    || own.entrySet().stream()
+                            .anyMatch(cell -> !Arrays.equals(cell.getValue(), found.get(cell.getKey())));
         });
     }
 
@@ -165,7 +175,8 @@ public final class KeyedRows {
                 .mapPartitions(
                         (MapPartitionsFunction<Row, String>) own -> !own.hasNext()
                                 ? Collections.<String>emptyIterator()
-                                : from.ask(session -> first(session, own, suspicion)).stream().iterator(),
+                                : from.ask(session -> first(session, own, suspicion)).stream()
+                                        .iterator(),
                         Encoders.STRING())
                 .collectAsList()
                 .stream()
@@ -176,8 +187,9 @@ public final class KeyedRows {
     private static Optional<String> first(KeyStore.Session session, Iterator<Row> rows, Suspicion suspicion) {
         for (Iterator<List<Row>> batches = Iterators.partition(rows, MOST_ROWS_PER_BATCH); batches.hasNext(); ) {
             List<Row> batch = batches.next();
-            Iterator<Map<String, byte[]>> found =
-                    session.read(batch.stream().map(row -> row.<byte[]>getAs(KEY)).toList()).iterator();
+            Iterator<Map<String, byte[]>> found = session.read(
+                            batch.stream().map(row -> row.<byte[]>getAs(KEY)).toList())
+                    .iterator();
             for (Row row : batch) {
                 if (suspicion.holds(row, found.next())) {
                     return Optional.of(RowKey.shown(row.getAs(KEY)));
@@ -204,7 +216,8 @@ public final class KeyedRows {
                 .range(0, 1, 1, 1)
                 .mapPartitions(
                         (MapPartitionsFunction<Long, Row>) one -> held(from),
-                        Encoders.row(new StructType().add(KEY, DataTypes.BinaryType).add(HELD, DataTypes.LongType)));
+                        Encoders.row(
+                                new StructType().add(KEY, DataTypes.BinaryType).add(HELD, DataTypes.LongType)));
         // Spark takes one row of a range for the size of all that is made of it.
         return wanted.join(held.repartition(col(KEY)).dropDuplicates(KEY).hint("merge"), new String[] {KEY}, "full");
     }

@@ -1,28 +1,28 @@
 package dev.varve.connectors.publish;
 
-import org.apache.spark.sql.types.StructField;
-import java.util.List;
-import java.sql.PreparedStatement;
-import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.types.TimestampType;
-import java.util.Set;
-import java.util.Iterator;
-import org.apache.spark.sql.types.DataTypes;
-import java.sql.Connection;
 import dev.varve.api.error.ErrorCode;
-import java.util.Optional;
-import dev.varve.api.spi.SafeNames;
-import org.jspecify.annotations.Nullable;
-import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.error.VarveException;
-import java.util.Map;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.SafeNames;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.BooleanType;
-
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
+import org.jspecify.annotations.Nullable;
+
 /** MariaDB and MySQL. Their own TIMESTAMP ends in 2038, so an instant is a DATETIME in UTC. */
 record MariaDbVendor() implements SqlVendor {
     private static final int MOST_NAME_CHARACTERS = 64;
@@ -58,7 +58,8 @@ record MariaDbVendor() implements SqlVendor {
 
     @Override
     public List<String> settings() {
-        return List.of("SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 120");
+        return List.of(
+                "SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 120");
     }
 
     @Override
@@ -90,7 +91,8 @@ record MariaDbVendor() implements SqlVendor {
     @Override
     public String rename(String schema, String from, String to, Optional<String> aside) {
         String in = schema + ".";
-        return "RENAME TABLE " + aside.map(old -> in + to + " TO " + in + old + ", ").orElse("") + in + from + " TO " + in + to;
+        return "RENAME TABLE "
+                + aside.map(old -> in + to + " TO " + in + old + ", ").orElse("") + in + from + " TO " + in + to;
     }
 
     @Override
@@ -118,11 +120,13 @@ record MariaDbVendor() implements SqlVendor {
     public void load(Connection connection, String table, StructType columns, long attempt, Iterator<Row> rows)
             throws SQLException {
         connection.setAutoCommit(false);
-        try (PreparedStatement insert =
-                connection.prepareStatement("INSERT INTO " + table + " VALUES (?" + ", ?".repeat(columns.size()) + ")")) {
+        try (PreparedStatement insert = connection.prepareStatement(
+                "INSERT INTO " + table + " VALUES (?" + ", ?".repeat(columns.size()) + ")")) {
             while (rows.hasNext()) {
                 long bytes = 0;
-                for (int added = 0; rows.hasNext() && added < MOST_ROWS_PER_BATCH && bytes < MOST_BYTES_PER_BATCH; added++) {
+                for (int added = 0;
+                        rows.hasNext() && added < MOST_ROWS_PER_BATCH && bytes < MOST_BYTES_PER_BATCH;
+                        added++) {
                     Row row = rows.next();
                     insert.setLong(1, attempt);
                     for (int i = 0; i < row.size(); i++) {

@@ -1,29 +1,22 @@
 package dev.varve.connectors.publish;
 
-import java.util.List;
-import org.apache.spark.sql.types.DecimalType;
-import java.util.Set;
-import java.util.Iterator;
-import org.apache.spark.sql.types.DataTypes;
 import java.sql.Connection;
-import java.util.Optional;
-import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
 import java.sql.SQLException;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.BooleanType;
-import org.apache.spark.sql.types.ByteType;
-import org.apache.spark.sql.types.ShortType;
-import org.apache.spark.sql.types.IntegerType;
-import org.apache.spark.sql.types.LongType;
-import org.apache.spark.sql.types.FloatType;
-import org.apache.spark.sql.types.DoubleType;
-
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
+
 /** PostgreSQL, which takes rows by COPY. */
 record PostgresVendor() implements SqlVendor {
     private static final int MOST_NAME_BYTES = 63;
@@ -136,7 +129,10 @@ record PostgresVendor() implements SqlVendor {
 
     private static void append(StringBuilder line, @Nullable Object cell) {
         if (cell instanceof String text) {
-            line.append(text.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r"));
+            line.append(text.replace("\\", "\\\\")
+                    .replace("\t", "\\t")
+                    .replace("\n", "\\n")
+                    .replace("\r", "\\r"));
         } else {
             line.append(cell instanceof byte[] bytes ? "\\\\x" + HexFormat.of().formatHex(bytes) : "\\N");
         }

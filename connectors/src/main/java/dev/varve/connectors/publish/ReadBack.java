@@ -1,46 +1,46 @@
 package dev.varve.connectors.publish;
 
-import org.apache.spark.sql.types.StructField;
-import java.util.List;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import java.sql.ResultSet;
-import dev.varve.connectors.copy.Digest;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.types.TimestampType;
-import org.apache.spark.sql.types.DataTypes;
-import com.fasterxml.jackson.databind.JsonNode;
-import org.apache.spark.sql.types.TimestampNTZType;
-import java.util.stream.Collectors;
-import java.time.DateTimeException;
-import java.util.TreeMap;
-import org.apache.spark.sql.Dataset;
-import java.time.LocalDateTime;
-import org.apache.spark.sql.types.BinaryType;
 import com.fasterxml.jackson.databind.DeserializationFeature;
-import java.util.Map;
-import java.sql.SQLException;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.DataType;
-import java.math.BigDecimal;
-import org.apache.spark.sql.types.BooleanType;
-import org.apache.spark.sql.types.FloatType;
-import org.apache.spark.sql.types.DoubleType;
-
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.google.common.collect.Streams;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
-import com.google.common.collect.Streams;
+import dev.varve.connectors.copy.Digest;
+import java.math.BigDecimal;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.DateTimeException;
+import java.time.LocalDateTime;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampNTZType;
+import org.apache.spark.sql.types.TimestampType;
+
 /** Digests of rows that are equal where the values are, however Spark or a database spells them. */
 final class ReadBack {
     private static final int FETCHED_ROWS = 2000;
-    private static final JsonMapper JSON =
-            JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
+    private static final JsonMapper JSON = JsonMapper.builder()
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .build();
 
     private ReadBack() {}
 
@@ -55,7 +55,10 @@ final class ReadBack {
         };
         return rows
                 .select(Cells.of(columns))
-                .mapPartitions(task, Encoders.row(new StructType().add("rows", DataTypes.LongType).add("sum", DataTypes.LongType)))
+                .mapPartitions(
+                        task,
+                        Encoders.row(
+                                new StructType().add("rows", DataTypes.LongType).add("sum", DataTypes.LongType)))
                 .collectAsList()
                 .stream()
                 .map(part -> new Digest(part.getLong(0), part.getLong(1)))
@@ -78,7 +81,9 @@ final class ReadBack {
                 while (found.next()) {
                     Object[] cells = new Object[fields.length];
                     for (int i = 0; i < cells.length; i++) {
-                        cells[i] = fields[i].dataType() instanceof BinaryType ? found.getBytes(i + 1) : found.getString(i + 1);
+                        cells[i] = fields[i].dataType() instanceof BinaryType
+                                ? found.getBytes(i + 1)
+                                : found.getString(i + 1);
                     }
                     digest = digest.plus(of(RowFactory.create(cells), columns));
                 }
@@ -92,7 +97,9 @@ final class ReadBack {
         for (int i = 0; i < cells.size(); i++) {
             if (!cells.isNullAt(i)) {
                 byte[] bytes = Cells.bytes(
-                        cells.get(i) instanceof String text ? plain(text, columns.fields()[i].dataType()) : cells.get(i));
+                        cells.get(i) instanceof String text
+                                ? plain(text, columns.fields()[i].dataType())
+                                : cells.get(i));
                 hash.putInt(i).putInt(bytes.length).putBytes(bytes);
             }
         }
@@ -122,7 +129,9 @@ final class ReadBack {
     private static Object plain(JsonNode json) {
         if (json.isObject()) {
             Map<String, Object> fields = new TreeMap<>();
-            json.properties().forEach(field -> fields.put(JSON.getNodeFactory().textNode(field.getKey()).toString(), plain(field.getValue())));
+            json.properties()
+                    .forEach(field -> fields.put(
+                            JSON.getNodeFactory().textNode(field.getKey()).toString(), plain(field.getValue())));
             return fields;
         }
         return json.isArray()

@@ -1,26 +1,26 @@
 package dev.varve.connectors.publish;
 
-import dev.varve.api.spi.Database;
-import java.util.HashMap;
-import java.util.List;
-import java.net.URL;
-import dev.varve.connectors.database.Login;
-import java.nio.charset.StandardCharsets;
-import java.util.Iterator;
 import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterators;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Database;
+import dev.varve.connectors.database.Login;
+import java.net.URL;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import dev.varve.api.error.VarveException;
-import java.util.Map;
-import java.util.IdentityHashMap;
-import com.google.common.collect.Iterators;
-import java.net.URLDecoder;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLParameters;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
@@ -30,9 +30,16 @@ import redis.clients.jedis.Transaction;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.params.ScanParams;
 import redis.clients.jedis.resps.ScanResult;
+
 /** A hash in Redis for each row. One more, {@code varve:keys:} and the table's name, has the keys that Varve wrote. */
 public record RedisStore(
-        boolean secure, String host, int port, int database, @Nullable String user, @Nullable String password, String table)
+        boolean secure,
+        String host,
+        int port,
+        int database,
+        @Nullable String user,
+        @Nullable String password,
+        String table)
         implements KeyStore {
     private static final Pattern URL = Pattern.compile(
             "redis(?<s>s)?://(?:(?<user>[^:/]+)?(?::(?<password>.*))?@)?(?<host>\\[[^]]+]|[^:/@?]+)(?::(?<port>\\d{1,5}))?/?(?<db>(?<=/)\\d{1,5})?");
@@ -44,10 +51,13 @@ public record RedisStore(
         Matcher url = URL.matcher(server.url());
         if (!url.matches()) {
             throw new VarveException(
-                    ErrorCode.INVALID_JOB, "url is no address of Redis", "write it like redis://cache:6379/0, or rediss:// for TLS");
+                    ErrorCode.INVALID_JOB,
+                    "url is no address of Redis",
+                    "write it like redis://cache:6379/0, or rediss:// for TLS");
         }
         Function<String, Optional<String>> part = name -> Optional.ofNullable(url.group(name))
-                .map(text -> URLDecoder.decode(text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), StandardCharsets.UTF_8));
+                .map(text -> URLDecoder.decode(
+                        text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), StandardCharsets.UTF_8));
         return new RedisStore(
                 url.group("s") != null,
                 url.group("host"),
@@ -108,20 +118,25 @@ public record RedisStore(
                     ScanResult<Map.Entry<byte[], byte[]>> page =
                             redis.hscan(index, cursor, new ScanParams().count(KEYS_PER_SCAN));
                     cursor = page.isCompleteIteration() ? null : page.getCursorAsBytes();
-                    Iterator<Response<Boolean>> exists =
-                            pipelined(page.getResult(), (pipe, entry) -> pipe.exists(entry.getKey())).iterator();
+                    Iterator<Response<Boolean>> exists = pipelined(
+                                    page.getResult(), (pipe, entry) -> pipe.exists(entry.getKey()))
+                            .iterator();
                     return Iterators.transform(
                             page.getResult().iterator(),
                             entry -> new Held(
                                     entry.getKey(),
-                                    exists.next().get() ? Long.parseLong(new String(entry.getValue(), StandardCharsets.UTF_8)) : 0));
+                                    exists.next().get()
+                                            ? Long.parseLong(new String(entry.getValue(), StandardCharsets.UTF_8))
+                                            : 0));
                 }
             });
         }
 
         @Override
         public List<Map<String, byte[]>> read(List<byte[]> keys) {
-            return pipelined(keys, Pipeline::hgetAll).stream().map(Connected::cells).toList();
+            return pipelined(keys, Pipeline::hgetAll).stream()
+                    .map(Connected::cells)
+                    .toList();
         }
 
         /** A key of another type has something, which is no row. */

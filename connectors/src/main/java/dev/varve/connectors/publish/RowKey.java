@@ -1,21 +1,22 @@
 package dev.varve.connectors.publish;
 
-import org.apache.spark.sql.functions;
-import dev.varve.api.error.VarveException;
-import java.util.Optional;
-import org.apache.spark.sql.types.StructField;
-import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.DataTypes;
-import dev.varve.api.spi.Words;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.DatetimeType;
-import org.apache.spark.sql.Column;
-import dev.varve.api.error.ErrorCode;
-import java.nio.charset.StandardCharsets;
 import static org.apache.spark.sql.functions.concat;
 import static org.apache.spark.sql.functions.lit;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Words;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DatetimeType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * A pattern for the key of each row, such as {@code active:{country}:{period}}.
@@ -45,7 +46,9 @@ public record RowKey(String pattern, int salt) {
             return key;
         }
         Column bucket = functions.lpad(
-                functions.crc32(key).mod(salt).cast(DataTypes.StringType), String.valueOf(salt - 1).length(), "0");
+                functions.crc32(key).mod(salt).cast(DataTypes.StringType),
+                String.valueOf(salt - 1).length(),
+                "0");
         return concat(concat(bucket, lit("#")).cast(DataTypes.BinaryType), key);
     }
 

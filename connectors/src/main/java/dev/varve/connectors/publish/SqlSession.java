@@ -1,23 +1,24 @@
 package dev.varve.connectors.publish;
 
-import java.util.Optional;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
-import java.util.ArrayList;
-import java.sql.SQLException;
-import java.util.List;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.Words;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
-import dev.varve.api.spi.Words;
-import java.util.Objects;
 import org.apache.spark.sql.types.StructType;
-import java.sql.Connection;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.spi.Fingerprint;
-import java.util.SortedMap;
-import java.sql.Statement;
+
 /** One connection's view of a published table, and of the tables in which its rows are staged. */
 final class SqlSession {
     /** A table as the catalog has it, with the type of each column. */
@@ -36,7 +37,9 @@ final class SqlSession {
                 .filter(known -> known.products().contains(product))
                 .findFirst()
                 .orElseThrow(() -> new VarveException(
-                        ErrorCode.INVALID_JOB, "Varve does not publish to " + product, "use PostgreSQL, MariaDB or MySQL"));
+                        ErrorCode.INVALID_JOB,
+                        "Varve does not publish to " + product,
+                        "use PostgreSQL, MariaDB or MySQL"));
         int dot = table.indexOf('.');
         this.name = table.substring(dot + 1);
         this.schema = dot >= 0
@@ -44,7 +47,9 @@ final class SqlSession {
                 : Objects.toString(vendor.altersInTransaction() ? connection.getSchema() : connection.getCatalog(), "");
         if (schema.isEmpty() || name.isEmpty()) {
             throw new VarveException(
-                    ErrorCode.INVALID_JOB, Words.quote(table) + " names no table in a schema", "write it like public.active");
+                    ErrorCode.INVALID_JOB,
+                    Words.quote(table) + " names no table in a schema",
+                    "write it like public.active");
         }
         checkNames(Stream.of(schema, name));
         for (String setting : vendor.settings()) {
@@ -55,7 +60,9 @@ final class SqlSession {
     void checkNames(Stream<String> names) {
         names.filter(word -> !vendor.takesName(word)).findFirst().ifPresent(word -> {
             throw new VarveException(
-                    ErrorCode.INVALID_JOB, "the name " + Words.quote(word) + " is too long for the database", "shorten it");
+                    ErrorCode.INVALID_JOB,
+                    "the name " + Words.quote(word) + " is too long for the database",
+                    "shorten it");
         });
     }
 

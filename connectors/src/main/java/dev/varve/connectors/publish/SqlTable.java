@@ -1,29 +1,30 @@
 package dev.varve.connectors.publish;
 
-import java.util.List;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.database.Login;
-import java.util.Set;
-import dev.varve.api.error.ErrorCode;
-import java.util.Collections;
-import java.util.Optional;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Fingerprint;
-import dev.varve.api.error.VarveException;
-import java.util.Map;
+import dev.varve.connectors.publish.SqlSession.Found;
 import java.sql.SQLException;
-import java.util.stream.Stream;
-import org.apache.spark.TaskContext;
-import org.apache.commons.lang3.StringUtils;
-import org.slf4j.LoggerFactory;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import org.apache.spark.sql.types.StructType;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
-import dev.varve.connectors.publish.SqlSession.Found;
+import org.apache.spark.sql.types.StructType;
+import org.slf4j.LoggerFactory;
+
 /**
  * A table in a database that Varve keeps equal to one of its own. Executors load a staging table, and one transaction
  * then moves its rows over. The table's comment says whose it is, and bears the mark of the last delivery.
@@ -44,7 +45,12 @@ public record SqlTable(Login login, String name, String owner) {
      * @param total the number of rows that the table must then have
      */
     public record Delivery(
-            Dataset<Row> rows, Slicing slicing, Optional<Set<Integer>> slices, Optional<String> expected, String mark, long total) {}
+            Dataset<Row> rows,
+            Slicing slicing,
+            Optional<Set<Integer>> slices,
+            Optional<String> expected,
+            String mark,
+            long total) {}
 
     interface Work<T> {
         T in(SqlSession session) throws SQLException;
@@ -70,7 +76,9 @@ public record SqlTable(Login login, String name, String owner) {
     public Optional<String> markFor(StructType columns) {
         return ask("look at", session -> {
             session.checkNames(Stream.of(columns.fieldNames()));
-            return describe(session).filter(found -> onlyGains(found, session.typesOf(columns))).flatMap(this::mark);
+            return describe(session)
+                    .filter(found -> onlyGains(found, session.typesOf(columns)))
+                    .flatMap(this::mark);
         });
     }
 
@@ -90,7 +98,8 @@ public record SqlTable(Login login, String name, String owner) {
     }
 
     private String comment(String mark, SortedMap<String, String> columns) {
-        return signature() + "keep this comment: " + Fingerprint.of(columns.entrySet().stream()).substring(0, 8) + " " + mark;
+        return signature() + "keep this comment: "
+                + Fingerprint.of(columns.entrySet().stream()).substring(0, 8) + " " + mark;
     }
 
     /** A table whose columns someone has changed has none. */
@@ -114,7 +123,8 @@ public record SqlTable(Login login, String name, String owner) {
                     return true;
                 });
             } catch (VarveException e) {
-                LoggerFactory.getLogger(SqlTable.class).warn("the next delivery drops the staging table: {}", e.problem());
+                LoggerFactory.getLogger(SqlTable.class)
+                        .warn("the next delivery drops the staging table: {}", e.problem());
             }
         }
     }
@@ -124,7 +134,8 @@ public record SqlTable(Login login, String name, String owner) {
         SortedMap<String, String> types = session.typesOf(columns);
         SqlVendor vendor = session.vendor;
         Optional<Found> before = describe(session);
-        boolean inPlace = before.filter(found -> vendor.altersInTransaction() || onlyGains(found, types)).isPresent();
+        boolean inPlace = before.filter(found -> vendor.altersInTransaction() || onlyGains(found, types))
+                .isPresent();
         if (!inPlace && delivery.slices().isPresent()) {
             return Optional.empty();
         }
@@ -171,7 +182,10 @@ public record SqlTable(Login login, String name, String owner) {
                         return List.of(attempt).iterator();
                     });
         };
-        return rows.select(Cells.of(columns)).coalesce(MOST_CONNECTIONS).mapPartitions(task, Encoders.LONG()).collectAsList();
+        return rows.select(Cells.of(columns))
+                .coalesce(MOST_CONNECTIONS)
+                .mapPartitions(task, Encoders.LONG())
+                .collectAsList();
     }
 
     /** Replaces rows in one transaction, so that indexes, grants and views stay. */
@@ -183,7 +197,8 @@ public record SqlTable(Login login, String name, String owner) {
         session.connection.setAutoCommit(false);
         session.execute(vendor.lock(table));
         Optional<Found> found = describe(session);
-        if (found.isEmpty() || (delivery.slices().isPresent() && !found.flatMap(this::mark).equals(delivery.expected()))) {
+        if (found.isEmpty()
+                || (delivery.slices().isPresent() && !found.flatMap(this::mark).equals(delivery.expected()))) {
             session.connection.rollback();
             return Optional.empty();
         }
@@ -200,7 +215,9 @@ public record SqlTable(Login login, String name, String owner) {
             session.execute("ALTER TABLE " + table + " " + alterations);
         }
         session.execute("DELETE FROM " + table
-                + delivery.slices().map(slices -> " WHERE " + delivery.slicing().condition(vendor, slices)).orElse(""));
+                + delivery.slices()
+                        .map(slices -> " WHERE " + delivery.slicing().condition(vendor, slices))
+                        .orElse(""));
         String list = names.stream().map(vendor::quote).collect(Collectors.joining(", "));
         long sent = session.execute("INSERT INTO " + table + " (" + list + ") SELECT " + list + " FROM " + staged);
         if (session.count(table) != delivery.total()) {
@@ -217,7 +234,8 @@ public record SqlTable(Login login, String name, String owner) {
         Digest wanted = ReadBack.digest(rows);
         return ask("read", session -> {
             Optional<Found> found = describe(session);
-            if (found.filter(table -> table.columns().equals(session.typesOf(rows.schema()))).isEmpty()) {
+            if (found.filter(table -> table.columns().equals(session.typesOf(rows.schema())))
+                    .isEmpty()) {
                 return Optional.of(found.isEmpty() ? "it does not exist" : "it has other columns");
             }
             Digest held = ReadBack.digest(session, rows.schema());

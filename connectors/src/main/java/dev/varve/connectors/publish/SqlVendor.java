@@ -1,15 +1,16 @@
 package dev.varve.connectors.publish;
 
+import java.io.Serializable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.Iterator;
-import java.io.Serializable;
-import java.sql.SQLException;
-import java.util.List;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.DataType;
-import java.sql.Connection;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+
 /** What differs between the databases that a table can be published to. Names that it is given are quoted already. */
 interface SqlVendor extends Serializable {
     List<SqlVendor> ALL = List.of(new PostgresVendor(), new MariaDbVendor());
@@ -52,5 +53,6 @@ interface SqlVendor extends Serializable {
     String md5(String column);
 
     /** Adds rows of {@link Cells}, each after the number {@code attempt}, in batches. */
-    void load(Connection connection, String table, StructType columns, long attempt, Iterator<Row> rows) throws SQLException;
+    void load(Connection connection, String table, StructType columns, long attempt, Iterator<Row> rows)
+            throws SQLException;
 }

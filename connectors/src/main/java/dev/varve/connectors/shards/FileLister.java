@@ -1,6 +1,5 @@
 package dev.varve.connectors.shards;
 
-import java.util.function.Predicate;
 import com.google.common.base.Splitter;
 import dev.varve.api.Grain;
 import dev.varve.api.error.ErrorCode;
@@ -25,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -97,7 +97,11 @@ public final class FileLister {
         List<Shard> shards = new ArrayList<>();
         matches().forEach((name, status) -> wholes(status, claimsFolder, true)
                 .forEach(whole -> shards.add(shard(
-                        shownRoot + name + whole.getPath().toString().substring(status.getPath().toString().length()),
+                        shownRoot
+                                + name
+                                + whole.getPath()
+                                        .toString()
+                                        .substring(status.getPath().toString().length()),
                         Storage.display(whole.getPath()),
                         Days.NONE,
                         List.of(whole)))));
@@ -107,7 +111,8 @@ public final class FileLister {
     private Stream<FileStatus> wholes(FileStatus entry, Predicate<String> claimsFolder, boolean named) {
         if (!entry.isDirectory()
                 || (named && folders.isDeltaTable(entry))
-                || folders.list(entry.getPath()).stream().anyMatch(file -> claimsFolder.test(file.getPath().getName()))) {
+                || folders.list(entry.getPath()).stream()
+                        .anyMatch(file -> claimsFolder.test(file.getPath().getName()))) {
             return Stream.of(entry);
         }
         return entries(entry).flatMap(part -> wholes(part, claimsFolder, false));

@@ -1,24 +1,25 @@
 package dev.varve.connectors.spark;
 
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.SafeNames;
-import org.apache.spark.sql.types.DataTypes;
-import java.util.stream.Stream;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.types.StructType;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.catalyst.TableIdentifier;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.List;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import dev.varve.api.spi.Fingerprint;
-import scala.jdk.javaapi.OptionConverters;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
-import scala.Option;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.execution.command.AlterTableSetPropertiesCommand;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import scala.Option;
+import scala.jdk.javaapi.OptionConverters;
+
 /**
  * Entries of Spark's session catalog, under names of two parts. An entry is Varve's if it leads to the folder that its name
  * has in the warehouse. Nothing here writes to a table, or deletes a file.
@@ -52,7 +53,11 @@ public record Metastore(SparkSession spark) {
         if (!catalog().databaseExists(dataset(name)) || !catalog().tableExists(identifier(name))) {
             return Optional.empty();
         }
-        return Optional.of(catalog().externalCatalog().getTable(SafeNames.fold(dataset(name)), SafeNames.fold(identifier(name).table())));
+        return Optional.of(catalog()
+                .externalCatalog()
+                .getTable(
+                        SafeNames.fold(dataset(name)),
+                        SafeNames.fold(identifier(name).table())));
     }
 
     public boolean has(String name) {
@@ -63,7 +68,9 @@ public record Metastore(SparkSession spark) {
     public List<String> names(String dataset) {
         return !catalog().databaseExists(dataset)
                 ? List.of()
-                : Scala.list(catalog().externalCatalog().listTables(SafeNames.fold(dataset))).stream().map(table -> dataset + "." + table).toList();
+                : Scala.list(catalog().externalCatalog().listTables(SafeNames.fold(dataset))).stream()
+                        .map(table -> dataset + "." + table)
+                        .toList();
     }
 
     /** Whether there is an entry of this name that leads to this folder. */
@@ -93,12 +100,16 @@ public record Metastore(SparkSession spark) {
         }
         CatalogTable entry = entry(name).orElseThrow();
         boolean otherColumns = !entry.schema().equals(columns);
-        boolean otherComment = !OptionConverters.toJava(entry.comment()).orElse("").equals(comment);
+        boolean otherComment =
+                !OptionConverters.toJava(entry.comment()).orElse("").equals(comment);
         if (otherComment) {
-            new AlterTableSetPropertiesCommand(identifier(name), Scala.map(Map.of("comment", comment)), false).run(spark);
+            new AlterTableSetPropertiesCommand(identifier(name), Scala.map(Map.of("comment", comment)), false)
+                    .run(spark);
         }
         if (otherColumns) {
-            catalog().externalCatalog().alterTableDataSchema(entry.database(), entry.identifier().table(), columns);
+            catalog()
+                    .externalCatalog()
+                    .alterTableDataSchema(entry.database(), entry.identifier().table(), columns);
         }
         catalog().refreshTable(identifier(name));
         return absent || otherColumns || otherComment;
@@ -106,7 +117,8 @@ public record Metastore(SparkSession spark) {
 
     /** {@code query} must be one whole query. Returns whether anything changed. */
     public boolean putView(String name, Path folder, String query, StructType columns, String comment) {
-        String stamp = Fingerprint.of(Stream.of(query, columns.json(), comment, spark.conf().get("spark.sql.session.timeZone")));
+        String stamp = Fingerprint.of(
+                Stream.of(query, columns.json(), comment, spark.conf().get("spark.sql.session.timeZone")));
         Optional<CatalogTable> view = entry(name).filter(Metastore::isView);
         if (view.filter(entry -> entry.properties().get(STAMP).contains(stamp)).isPresent()) {
             return false;
@@ -118,11 +130,15 @@ public record Metastore(SparkSession spark) {
         spark.sql("CREATE OR REPLACE VIEW " + quoted(name)
                 + Stream.of(columns.fields())
                         .map(field -> SafeNames.quote(field.name())
-                                + OptionConverters.toJava(field.getComment()).map(text -> " COMMENT " + literal(text)).orElse(""))
+                                + OptionConverters.toJava(field.getComment())
+                                        .map(text -> " COMMENT " + literal(text))
+                                        .orElse(""))
                         .collect(Collectors.joining(", ", " (", ")"))
                 + " COMMENT " + literal(comment)
-                + " TBLPROPERTIES (" + literal(FOLDER) + " = " + literal(folder.toString()) + ", " + literal(STAMP) + " = " + literal(stamp)
-                + ") AS SELECT " + Stream.of(columns.fieldNames()).map(SafeNames::quote).collect(Collectors.joining(", "))
+                + " TBLPROPERTIES (" + literal(FOLDER) + " = " + literal(folder.toString()) + ", " + literal(STAMP)
+                + " = " + literal(stamp)
+                + ") AS SELECT "
+                + Stream.of(columns.fieldNames()).map(SafeNames::quote).collect(Collectors.joining(", "))
                 + " FROM (\n" + query + "\n)");
         return true;
     }

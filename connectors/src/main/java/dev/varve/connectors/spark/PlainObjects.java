@@ -1,12 +1,12 @@
 package dev.varve.connectors.spark;
 
-import org.apache.spark.api.java.JavaRDD;
-import java.util.List;
 import com.google.common.collect.Lists;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
-import java.util.Iterator;
-import java.util.stream.LongStream;
 import org.apache.spark.util.Utils;
 
 /**
@@ -19,9 +19,9 @@ public final class PlainObjects {
     /** Deals the items out in order to so many tasks, of which there must be at least one. */
     public static <T> JavaRDD<T> parallelize(SparkSession spark, List<T> items, int tasks) {
         List<byte[]> shares = LongStream.range(0, tasks)
-                .mapToObj(task -> pack(items.subList(
-                                (int) (task * items.size() / tasks), (int) ((task + 1) * items.size() / tasks))
-                        .iterator()))
+                .mapToObj(task -> pack(
+                        items.subList((int) (task * items.size() / tasks), (int) ((task + 1) * items.size() / tasks))
+                                .iterator()))
                 .toList();
         return JavaSparkContext.fromSparkContext(spark.sparkContext())
                 .parallelize(shares, tasks)

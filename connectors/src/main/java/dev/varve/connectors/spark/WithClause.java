@@ -1,9 +1,9 @@
 package dev.varve.connectors.spark;
 
-import java.util.function.UnaryOperator;
 import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
 import scala.Product;
 import scala.Tuple2;
 import scala.Tuple3;

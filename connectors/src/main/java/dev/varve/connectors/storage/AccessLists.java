@@ -1,20 +1,21 @@
 package dev.varve.connectors.storage;
 
-import dev.varve.api.error.VarveException;
-import java.util.ArrayList;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import java.io.UncheckedIOException;
-import java.io.IOException;
 import dev.varve.api.error.ErrorCode;
-import java.util.Set;
-import java.util.List;
+import dev.varve.api.error.VarveException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.FileStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.CommonPathCapabilities;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.AclEntry;
 import org.apache.hadoop.fs.permission.AclUtil;
+
 /**
  * Lets only a folder's owner and some readers into it, by POSIX or HDFS ACLs. What is made in it later inherits them.
  *
@@ -26,7 +27,13 @@ public record AccessLists(Storage storage, List<String> readers) {
     /** Throws if the storage cannot enforce ACLs, or does not know a reader. It changes nothing. */
     public void check(Path folder) {
         if (isLocal(folder)) {
-            tool("setfacl", "--test", "--set", String.join(",", entries("rwx", "r-x")), "--", Storage.display(nearestTo(folder)));
+            tool(
+                    "setfacl",
+                    "--test",
+                    "--set",
+                    String.join(",", entries("rwx", "r-x")),
+                    "--",
+                    Storage.display(nearestTo(folder)));
         } else if (!storage.at(folder, files -> files.hasPathCapability(folder, CommonPathCapabilities.FS_ACLS))) {
             throw unsupported(Storage.display(folder) + " is on storage that has no ACLs");
         }
@@ -42,9 +49,19 @@ public record AccessLists(Storage storage, List<String> readers) {
             return false;
         }
         Stream<String> present = isLocal(folder)
-                ? tool("getfacl", "--omit-header", "--no-effective", "--absolute-names", "--", Storage.display(folder) + "/.").lines()
-                : onHadoop(folder, files -> AclUtil.getAclFromPermAndEntries(
-                                        files.getFileStatus(folder).getPermission(), files.getAclStatus(folder).getEntries()))
+                ? tool(
+                                "getfacl",
+                                "--omit-header",
+                                "--no-effective",
+                                "--absolute-names",
+                                "--",
+                                Storage.display(folder) + "/.")
+                        .lines()
+                : onHadoop(
+                                folder,
+                                files -> AclUtil.getAclFromPermAndEntries(
+                                        files.getFileStatus(folder).getPermission(),
+                                        files.getAclStatus(folder).getEntries()))
                         .stream()
                         .map(AclEntry::toString);
         return present.filter(entry -> !entry.isBlank())
@@ -57,7 +74,13 @@ public record AccessLists(Storage storage, List<String> readers) {
     public void putOn(Path folder) {
         storage.at(folder, files -> files.mkdirs(folder));
         if (isLocal(folder)) {
-            tool("setfacl", "--remove-default", "--set", String.join(",", entries("rwx", "r-x")), "--", Storage.display(folder) + "/.");
+            tool(
+                    "setfacl",
+                    "--remove-default",
+                    "--set",
+                    String.join(",", entries("rwx", "r-x")),
+                    "--",
+                    Storage.display(folder) + "/.");
         } else {
             set(folder, entries("rwx", "r-x"));
         }
@@ -68,7 +91,8 @@ public record AccessLists(Storage storage, List<String> readers) {
     /** Puts them on a file, or on a folder and all within it. Symbolic links are not followed. */
     public void putOnAllOf(Path path) {
         if (isLocal(path)) {
-            List<String> all = Stream.concat(entries("rwX", "r-X").stream(), defaults()).toList();
+            List<String> all =
+                    Stream.concat(entries("rwX", "r-X").stream(), defaults()).toList();
             tool("setfacl", "--recursive", "--physical", "--set", String.join(",", all), "--", Storage.display(path));
         } else {
             storage.status(path).ifPresent(this::putOnAllOf);
@@ -114,7 +138,8 @@ public record AccessLists(Storage storage, List<String> readers) {
         try {
             return storage.at(path, action);
         } catch (UnsupportedOperationException | UncheckedIOException e) {
-            if (e instanceof UncheckedIOException && !String.valueOf(e.getCause()).contains("AclException")) {
+            if (e instanceof UncheckedIOException
+                    && !String.valueOf(e.getCause()).contains("AclException")) {
                 throw e;
             }
             throw unsupported("the ACLs of " + Storage.display(path) + " were refused: " + e.getMessage());
@@ -131,7 +156,9 @@ public record AccessLists(Storage storage, List<String> readers) {
             process = builder.start();
         } catch (IOException e) {
             throw new VarveException(
-                    ErrorCode.BAD_SETUP, "datasets needs " + command[0] + ", which is not installed", "install the package acl");
+                    ErrorCode.BAD_SETUP,
+                    "datasets needs " + command[0] + ", which is not installed",
+                    "install the package acl");
         }
         try {
             String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
@@ -146,7 +173,8 @@ public record AccessLists(Storage storage, List<String> readers) {
                             "correct the name, or make the account")
                     : problem.contains("not supported")
                             ? unsupported("the file system has no ACLs (" + problem + ")")
-                            : new VarveException(ErrorCode.BAD_SETUP, problem, "run it as the owner of the dataset's files");
+                            : new VarveException(
+                                    ErrorCode.BAD_SETUP, problem, "run it as the owner of the dataset's files");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         } catch (InterruptedException e) {
@@ -161,6 +189,8 @@ public record AccessLists(Storage storage, List<String> readers) {
 
     private static VarveException unsupported(String problem) {
         return new VarveException(
-                ErrorCode.BAD_SETUP, problem, "leave out datasets, and restrict the dataset's folder with the storage's own policies");
+                ErrorCode.BAD_SETUP,
+                problem,
+                "leave out datasets, and restrict the dataset's folder with the storage's own policies");
     }
 }

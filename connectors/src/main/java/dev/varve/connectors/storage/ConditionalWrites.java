@@ -1,17 +1,17 @@
 package dev.varve.connectors.storage;
 
-import java.io.OutputStream;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.UUID;
-import java.util.Arrays;
-import java.util.Optional;
-import java.util.Map;
-import java.util.Collections;
-import java.util.WeakHashMap;
-import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.OutputStream;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.WeakHashMap;
 import org.apache.hadoop.fs.FSDataOutputStreamBuilder;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;

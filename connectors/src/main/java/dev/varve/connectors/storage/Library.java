@@ -1,8 +1,9 @@
 package dev.varve.connectors.storage;
 
-import dev.varve.api.error.VarveException;
-import dev.varve.api.error.ErrorCode;
 import com.google.common.base.Throwables;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+
 /**
  * A library that only some jobs need, and that is therefore not always on the class path.
  *

@@ -1,16 +1,14 @@
 package dev.varve.connectors.storage;
 
-import java.io.File;
-import org.apache.hadoop.security.AccessControlException;
-import java.nio.file.AccessDeniedException;
-import org.apache.hadoop.fs.permission.FsAction;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -21,6 +19,8 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsAction;
+import org.apache.hadoop.security.AccessControlException;
 
 /** Small files and listings on any Hadoop file system. It needs no Spark session. */
 public final class Storage {

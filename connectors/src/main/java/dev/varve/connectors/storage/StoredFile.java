@@ -1,15 +1,15 @@
 package dev.varve.connectors.storage;
 
-import dev.varve.api.error.VarveException;
-import org.apache.hadoop.fs.LocalFileSystem;
-import org.apache.hadoop.fs.FSDataInputStream;
 import dev.varve.api.error.ErrorCode;
-import org.apache.hadoop.conf.Configuration;
+import dev.varve.api.error.VarveException;
 import java.io.IOException;
-import org.apache.hadoop.fs.FileSystem;
 import java.io.Serializable;
 import java.net.URI;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 
 /** A file as it was listed. */
@@ -25,7 +25,8 @@ public record StoredFile(URI uri, long size, long modified) implements Serializa
     /** Google's exports have a time of day in their names, and Hadoop cannot look for the checksum of a name with a colon. */
     public FSDataInputStream open(Configuration configuration) throws IOException {
         FileSystem files = path().getFileSystem(configuration);
-        return (files instanceof LocalFileSystem local && path().getName().contains(":") ? local.getRaw() : files).open(path());
+        return (files instanceof LocalFileSystem local && path().getName().contains(":") ? local.getRaw() : files)
+                .open(path());
     }
 
     /** The error for a file that is not as it was written. */

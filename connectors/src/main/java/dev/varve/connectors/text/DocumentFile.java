@@ -1,15 +1,16 @@
 package dev.varve.connectors.text;
 
-import dev.varve.api.spi.Words;
-import java.util.function.Consumer;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.api.spi.Type;
-import java.util.Map;
-import java.io.IOException;
-import java.util.List;
-import dev.varve.connectors.storage.StoredFile;
 import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
 /** A collection's documents as records. Their fields are reconciled as those of JSON lines are. */
 public final class DocumentFile implements RecordFile {
     private final StoredFile file;
@@ -56,7 +57,8 @@ public final class DocumentFile implements RecordFile {
                 try {
                     return TextFile.complete(values.row(document, columns, naming), columns, options);
                 } catch (Misfit misfit) {
-                    String problem = options.shown("in " + Words.quote(document.path("_path").asText()) + ", " + misfit.problem());
+                    String problem = options.shown(
+                            "in " + Words.quote(document.path("_path").asText()) + ", " + misfit.problem());
                     rejected.accept(new BadRecord(file.toString(), number, problem, document.toString()));
                 }
             }

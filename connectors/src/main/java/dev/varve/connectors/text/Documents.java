@@ -1,14 +1,15 @@
 package dev.varve.connectors.text;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Map;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.io.IOException;
-import dev.varve.api.spi.SafeNames;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
+import dev.varve.api.spi.SafeNames;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import java.io.Closeable;
+
 /**
  * The documents in one file of a database's export. Of all that it passes it gives those of one collection: the one
  * that is wanted, or else the first.

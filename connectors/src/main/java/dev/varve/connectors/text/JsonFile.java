@@ -28,8 +28,6 @@ final class JsonFile extends TextFile {
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
-
-
     private final JsonValues values;
     private long line;
     private String record = "";
@@ -95,10 +93,6 @@ final class JsonFile extends TextFile {
         }
         return null;
     }
-
-
-
-
 
     /** Jackson keeps a number as a double, and so keeps the sign of a zero, only if it is told that no decimal can hold it. */
     private static final class SignedZeros extends com.fasterxml.jackson.core.util.JsonParserDelegate {

@@ -1,7 +1,5 @@
 package dev.varve.connectors.text;
 
-import java.util.Set;
-import java.util.LinkedHashSet;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
 import dev.varve.api.error.ErrorCode;
@@ -12,8 +10,10 @@ import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.storage.StoredFile;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -102,10 +102,13 @@ final class JsonProfile {
         if (unbounded) {
             return Type.Scalar.JSON;
         }
-        List<Type> shapes = Stream.concat(declared.stream(), Stream.of(
-                        fields == null ? Type.Scalar.NULL : struct(fields),
-                        elements == null ? Type.Scalar.NULL : new Type.ListOf(elements.type()),
-                        scalars.type())).filter(shape -> shape != Type.Scalar.NULL)
+        List<Type> shapes = Stream.concat(
+                        declared.stream(),
+                        Stream.of(
+                                fields == null ? Type.Scalar.NULL : struct(fields),
+                                elements == null ? Type.Scalar.NULL : new Type.ListOf(elements.type()),
+                                scalars.type()))
+                .filter(shape -> shape != Type.Scalar.NULL)
                 .map(Type.class::cast)
                 .toList();
         return shapes.isEmpty() ? Type.Scalar.NULL : shapes.size() == 1 ? shapes.get(0) : new Type.AnyOf(shapes);

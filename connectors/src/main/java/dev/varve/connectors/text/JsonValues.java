@@ -1,8 +1,8 @@
 package dev.varve.connectors.text;
 
-import com.google.common.collect.Streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Words;
@@ -37,8 +37,8 @@ final class JsonValues {
         if (known.size() > CACHED_SHAPES) {
             known.clear();
         }
-        int[] place =
-                known.computeIfAbsent(Lists.newArrayList(object.fieldNames()), keys -> TextFile.places(keys, naming, struct));
+        int[] place = known.computeIfAbsent(
+                Lists.newArrayList(object.fieldNames()), keys -> TextFile.places(keys, naming, struct));
         @Nullable Object[] row = new Object[struct.members().size() + spare];
         int key = 0;
         for (JsonNode value : object) {

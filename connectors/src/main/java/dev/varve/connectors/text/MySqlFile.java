@@ -1,17 +1,18 @@
 package dev.varve.connectors.text;
 
-import java.util.function.Consumer;
-import dev.varve.api.spi.Words;
-import java.util.Objects;
-import dev.varve.api.spi.Naming;
-import dev.varve.api.error.VarveException;
-import java.io.InputStream;
-import java.io.IOException;
 import dev.varve.api.error.ErrorCode;
-import java.util.List;
-import dev.varve.connectors.storage.StoredFile;
-import org.jspecify.annotations.Nullable;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /** CSV as MySQL writes it, and so as Cloud SQL exports it. A schema names its columns. */
 final class MySqlFile extends TextFile {
     private final OutfileGrammar grammar;
@@ -28,7 +29,9 @@ final class MySqlFile extends TextFile {
             throws IOException {
         super(file, bytes, options, rejected);
         String delimiter = Objects.requireNonNullElse(options.delimiter(), ",");
-        if (options.columns().isEmpty() || delimiter.length() != 1 || options.quote().isEmpty()) {
+        if (options.columns().isEmpty()
+                || delimiter.length() != 1
+                || options.quote().isEmpty()) {
             throw new VarveException(
                     ErrorCode.INVALID_JOB,
                     "MySQL's CSV has no header, and needs a schema, a quote and a delimiter of one character",

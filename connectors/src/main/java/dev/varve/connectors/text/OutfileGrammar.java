@@ -1,10 +1,11 @@
 package dev.varve.connectors.text;
 
-import java.util.Set;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
+
 /**
  * The records that MySQL's {@code INTO OUTFILE} writes. Numbers are bare and all else is quoted. The escape makes NULL
  * of an N, and within quotes it stands before a quote, itself, a line break, and a 0 that means the character NUL.

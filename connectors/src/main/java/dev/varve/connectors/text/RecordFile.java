@@ -1,12 +1,13 @@
 package dev.varve.connectors.text;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.io.IOException;
-import java.util.List;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Type;
 import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
 /** A file of records that has no schema, open for a single pass: either to learn one, or to read its rows. */
 public interface RecordFile extends Closeable {
     /** Reads records as rows. */

@@ -1,7 +1,7 @@
 package dev.varve.connectors.text;
 
-import dev.varve.api.CsvDialect;
 import dev.varve.api.Compression;
+import dev.varve.api.CsvDialect;
 import dev.varve.api.Format;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -76,7 +76,9 @@ public abstract sealed class TextFile implements RecordFile permits CsvFile, Jso
         try {
             return format == Format.JSON
                     ? new JsonFile(file, bytes, options, rejected)
-                    : options.dialect() == CsvDialect.MYSQL ? new MySqlFile(file, bytes, options, rejected) : new CsvFile(file, bytes, options, rejected);
+                    : options.dialect() == CsvDialect.MYSQL
+                            ? new MySqlFile(file, bytes, options, rejected)
+                            : new CsvFile(file, bytes, options, rejected);
         } catch (IOException | RuntimeException e) {
             bytes.close();
             throw e;
@@ -86,8 +88,7 @@ public abstract sealed class TextFile implements RecordFile permits CsvFile, Jso
     /** BigQuery does not name its gzipped files as such, so unless the options say, the first bytes do. */
     public static InputStream unpacked(Configuration configuration, StoredFile file, TextOptions options)
             throws IOException {
-        InputStream bytes =
-                new BufferedInputStream(file.open(configuration));
+        InputStream bytes = new BufferedInputStream(file.open(configuration));
         bytes.mark(2);
         boolean gzipped = (bytes.read() | bytes.read() << 8) == GZIPInputStream.GZIP_MAGIC;
         bytes.reset();
@@ -96,16 +97,10 @@ public abstract sealed class TextFile implements RecordFile permits CsvFile, Jso
                 : bytes;
     }
 
-
-
     @Override
     public final List<Remark> remarks() {
         return remarks;
     }
-
-
-
-
 
     /** Passes on a record's values, unless a required one is missing. */
     static @Nullable Object[] complete(@Nullable Object[] row, Type.Struct columns, TextOptions options) throws Misfit {

@@ -1,11 +1,11 @@
 package dev.varve.connectors.text;
 
-import dev.varve.api.CsvDialect;
-import dev.varve.api.spi.Redaction;
 import dev.varve.api.Compression;
+import dev.varve.api.CsvDialect;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Redaction;
 import dev.varve.api.spi.Settings;
 import java.io.Serializable;
 import java.util.List;
@@ -33,7 +33,9 @@ public record TextOptions(
         List<String> dateFormats,
         List<String> timestampFormats,
         @Nullable Character decimalMark,
-        boolean discreet, @Nullable CsvDialect dialect, @Nullable String collection)
+        boolean discreet,
+        @Nullable CsvDialect dialect,
+        @Nullable String collection)
         implements Serializable {
     /** A message about the input, without its values if the step protects any. */
     public String shown(String message) {
@@ -71,6 +73,8 @@ public record TextOptions(
                 ingest.get(Keys.DATE_FORMAT),
                 ingest.get(Keys.TIMESTAMP_FORMAT),
                 ingest.find(Keys.DECIMAL_MARK).orElse(null),
-                ingest.states(Keys.PROTECT), ingest.find(Keys.DIALECT).orElse(null), ingest.find(Keys.COLLECTION).orElse(null));
+                ingest.states(Keys.PROTECT),
+                ingest.find(Keys.DIALECT).orElse(null),
+                ingest.find(Keys.COLLECTION).orElse(null));
     }
 }

@@ -1,19 +1,20 @@
 package dev.varve.connectors.text;
 
-import java.util.Set;
-import org.apache.spark.unsafe.types.UTF8String;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import dev.varve.api.spi.Type;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.node.JsonNodeType;
 import com.fasterxml.jackson.databind.node.ValueNode;
+import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Type.Text.Reading;
+import java.io.IOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Base64;
+import java.util.Set;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
 /** A value in a document whose database says what type it has, so that text is never taken for a date. */
 public final class TypedNode extends ValueNode {
     private static final long serialVersionUID = 1;
@@ -77,7 +78,8 @@ public final class TypedNode extends ValueNode {
     public String asText() {
         return switch (type) {
             case BINARY -> Base64.getEncoder().encodeToString((byte[]) value);
-            case TIMESTAMP -> Instant.EPOCH.plus((long) value, ChronoUnit.MICROS).toString();
+            case TIMESTAMP ->
+                Instant.EPOCH.plus((long) value, ChronoUnit.MICROS).toString();
             default -> value.toString();
         };
     }

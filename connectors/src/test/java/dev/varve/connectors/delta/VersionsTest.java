@@ -1,15 +1,19 @@
 package dev.varve.connectors.delta;
 
-import dev.varve.api.error.VarveException;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import dev.varve.api.error.VarveException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class VersionsTest {
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
             4.0.0         | 4.0.0        | delta-spark delta-spark_2.13-4.0.0.jar
             4.0.2-amzn-0  | 4.0.0-amzn-1 | null delta.jar
             4.0.9         | 4.4.1        | Varve for Spark 4.0 varve-spark-4.0.jar
@@ -22,7 +26,10 @@ class VersionsTest {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
             3.5.6  | 3.3.2  | delta-spark_2.12-3.3.2.jar     | this is Spark 3.5.6          | submit varve.jar to Spark 4.1
             4.3.0  | 4.4.1  | Varve for Spark 4.2            | this is Spark 4.3.0          | varve-spark-4.2.jar to 4.2
             4.10.0 | 4.4.1  | Varve for Spark 4.1            | this is Spark 4.10.0         | bin/varve

@@ -1,35 +1,44 @@
 package dev.varve.connectors.text;
 
-import java.util.stream.Stream;
-import dev.varve.api.spi.Type;
-import java.util.Objects;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.varve.api.CsvDialect;
 import dev.varve.api.Varve;
-import java.nio.charset.StandardCharsets;
-import dev.varve.connectors.storage.StoredFile;
-import java.util.List;
-import java.net.URI;
 import dev.varve.api.spi.Naming;
-import java.util.stream.Collectors;
+import dev.varve.api.spi.Type;
+import dev.varve.connectors.storage.StoredFile;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import java.io.ByteArrayInputStream;
-import java.util.Arrays;
-import java.util.Random;
 
 /** MySQL's CSV is read as it was written, or refused: never in another way. */
 class MySqlFileTest {
-    private static List<List<String>> read(String text, int width, char escape, List<BadRecord> bad) throws IOException {
-        Type.Struct columns = new Type.Struct(
-                IntStream.range(0, width).mapToObj(i -> new Type.Member("c" + i, Type.Scalar.STRING)).toList());
+    private static List<List<String>> read(String text, int width, char escape, List<BadRecord> bad)
+            throws IOException {
+        Type.Struct columns = new Type.Struct(IntStream.range(0, width)
+                .mapToObj(i -> new Type.Member("c" + i, Type.Scalar.STRING))
+                .toList());
         TextOptions options = TextOptions.of(
-                Varve.load("f").dialect(CsvDialect.MYSQL).escape(String.valueOf(escape)).settings(), columns.names(), List.of(), false);
+                Varve.load("f")
+                        .dialect(CsvDialect.MYSQL)
+                        .escape(String.valueOf(escape))
+                        .settings(),
+                columns.names(),
+                List.of(),
+                false);
         List<List<String>> rows = new ArrayList<>();
         try (MySqlFile file = new MySqlFile(
                 new StoredFile(URI.create("file:/f.csv"), 1, 0),
@@ -38,7 +47,10 @@ class MySqlFileTest {
                 bad::add)) {
             RecordFile.Cursor cursor = file.rows(columns, Naming.PLAIN);
             for (Object[] row = cursor.next(); row != null; row = cursor.next()) {
-                rows.add(Stream.of(row).limit(width).map(cell -> Objects.toString(cell, null)).toList());
+                rows.add(Stream.of(row)
+                        .limit(width)
+                        .map(cell -> Objects.toString(cell, null))
+                        .toList());
             }
         }
         return rows;
@@ -50,7 +62,10 @@ class MySqlFileTest {
         }
         StringBuilder text = new StringBuilder("\"");
         for (char character : cell.toCharArray()) {
-            text.append(character == '"' || character == escape || character == '\n' || character == 0 ? String.valueOf(escape) : "")
+            text.append(
+                            character == '"' || character == escape || character == '\n' || character == 0
+                                    ? String.valueOf(escape)
+                                    : "")
                     .append(character == 0 ? '0' : character);
         }
         return text + "\"";
@@ -75,7 +90,8 @@ class MySqlFileTest {
                     .limit(3)
                     .toList();
             String text = rows.stream()
-                    .map(row -> row.stream().map(cell -> written(cell, escape)).collect(Collectors.joining(",", "", "\n")))
+                    .map(row ->
+                            row.stream().map(cell -> written(cell, escape)).collect(Collectors.joining(",", "", "\n")))
                     .collect(Collectors.joining());
             List<BadRecord> bad = new ArrayList<>();
             List<List<String>> found = read(text, width, escape, bad);
@@ -90,9 +106,12 @@ class MySqlFileTest {
     @Test
     void whatCannotBeToldIsRefused() throws IOException {
         List<BadRecord> bad = new ArrayList<>();
-        assertThat(read("\"N,\"0\",\"N,\"0\"\n1,2\n\"N,\"N,\"a\"0\"\n", 3, '"', bad)).containsExactly(Arrays.asList(null, null, "a\0"));
-        assertThat(bad).extracting(BadRecord::problem).satisfiesExactly(
-                first -> assertThat(first).contains("two ways"), second -> assertThat(second).contains("not 3 fields"));
+        assertThat(read("\"N,\"0\",\"N,\"0\"\n1,2\n\"N,\"N,\"a\"0\"\n", 3, '"', bad))
+                .containsExactly(Arrays.asList(null, null, "a\0"));
+        assertThat(bad)
+                .extracting(BadRecord::problem)
+                .satisfiesExactly(first -> assertThat(first).contains("two ways"), second -> assertThat(second)
+                        .contains("not 3 fields"));
         assertThatThrownBy(() -> read("1,2\n3,4", 2, '"', bad)).hasMessageContaining("/f.csv is cut");
     }
 }

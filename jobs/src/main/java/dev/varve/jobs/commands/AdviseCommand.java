@@ -1,24 +1,25 @@
 package dev.varve.jobs.commands;
 
-import dev.varve.api.error.VarveException;
-import dev.varve.api.report.KeyAdvice;
-import java.util.Objects;
-import dev.varve.api.error.ErrorCode;
-import picocli.CommandLine.Option;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Advice;
+import dev.varve.api.report.KeyAdvice;
 import dev.varve.jobs.output.LayoutText;
 import dev.varve.jobs.output.Terminal;
 import dev.varve.runtime.Engine;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         name = "advise",
-        description = "Recommend a layout for a table, or a salt for its Bigtable key, with reasons. It changes nothing.",
+        description =
+                "Recommend a layout for a table, or a salt for its Bigtable key, with reasons. It changes nothing.",
         footer = {"  varve advise app.events", "  varve advise mart.active --key '{country}#{period}' --nodes 6"})
 final class AdviseCommand extends BaseCommand {
     private static final int USUAL_NODES = 8;
@@ -26,11 +27,17 @@ final class AdviseCommand extends BaseCommand {
     @Parameters(paramLabel = "TABLE", description = "Any Delta table.")
     String table;
 
-    @Option(names = "--key", paramLabel = "KEY", description = "Say how this row key would spread over Bigtable's tablets.")
+    @Option(
+            names = "--key",
+            paramLabel = "KEY",
+            description = "Say how this row key would spread over Bigtable's tablets.")
     @Nullable
     String key;
 
-    @Option(names = "--nodes", paramLabel = "N", description = "With --key, the nodes of the cluster. Default: " + USUAL_NODES + ".")
+    @Option(
+            names = "--nodes",
+            paramLabel = "N",
+            description = "With --key, the nodes of the cluster. Default: " + USUAL_NODES + ".")
     @Nullable
     Integer nodes;
 
@@ -39,7 +46,10 @@ final class AdviseCommand extends BaseCommand {
         if (key != null) {
             show(engine.adviseKey(table, key, Objects.requireNonNullElse(nodes, USUAL_NODES)));
         } else if (nodes != null) {
-            throw new VarveException(ErrorCode.INVALID_JOB, "--nodes means nothing without --key", "give a key such as '{country}#{period}'");
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "--nodes means nothing without --key",
+                    "give a key such as '{country}#{period}'");
         } else {
             show(engine.advise(table));
         }
@@ -48,7 +58,11 @@ final class AdviseCommand extends BaseCommand {
     private void show(KeyAdvice advice) {
         advice.warnings().forEach(warning -> warn(table + ": " + warning));
         if (root.json) {
-            ObjectNode json = JsonNodeFactory.instance.objectNode().put("table", table).put("key", key).put("salt", advice.salt());
+            ObjectNode json = JsonNodeFactory.instance
+                    .objectNode()
+                    .put("table", table)
+                    .put("key", key)
+                    .put("salt", advice.salt());
             advice.shares().forEach(json.putArray("shares")::add);
             advice.reasons().forEach(json.putArray("reasons")::add);
             advice.warnings().forEach(json.putArray("warnings")::add);

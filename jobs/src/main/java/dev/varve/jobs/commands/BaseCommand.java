@@ -1,7 +1,5 @@
 package dev.varve.jobs.commands;
 
-import dev.varve.runtime.report.ResultFile;
-import dev.varve.api.spi.Keys;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.api.Job;
@@ -10,6 +8,7 @@ import dev.varve.api.Varve;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
+import dev.varve.api.spi.Keys;
 import dev.varve.jobs.launch.Logging;
 import dev.varve.jobs.launch.ShippedFiles;
 import dev.varve.jobs.launch.SparkLauncher;
@@ -18,6 +17,7 @@ import dev.varve.jobs.output.ProgressBar;
 import dev.varve.jobs.output.Terminal;
 import dev.varve.jobs.yaml.JobFile;
 import dev.varve.runtime.Engine;
+import dev.varve.runtime.report.ResultFile;
 import dev.varve.runtime.sql.SparkErrors;
 import java.io.IOException;
 import java.io.PrintWriter;

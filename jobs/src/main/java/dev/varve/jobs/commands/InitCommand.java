@@ -1,15 +1,13 @@
 package dev.varve.jobs.commands;
 
-import java.util.LinkedHashMap;
-import dev.varve.api.Varve;
-import dev.varve.api.spi.Settings;
-import dev.varve.api.spi.Keys;
-import java.util.Map;
-import dev.varve.api.Migration;
-import dev.varve.api.spi.Key;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.varve.api.Migration;
+import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.jobs.output.LayoutText;
 import dev.varve.jobs.output.Terminal;
@@ -20,7 +18,9 @@ import dev.varve.runtime.Engine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -31,12 +31,17 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "init",
         description = "Look at your shards, and write a starter job for them.",
-        footer = {"  varve init exports/", "  varve init backups/ --format realtime --collection users", "  varve init 'exports/events_{dd-MM-yyyy}.csv' --output events.yaml"})
+        footer = {
+            "  varve init exports/",
+            "  varve init backups/ --format realtime --collection users",
+            "  varve init 'exports/events_{dd-MM-yyyy}.csv' --output events.yaml"
+        })
 final class InitCommand extends BaseCommand {
     private static final String SUFFIX = "_TABLE_SUFFIX";
 
     /** Without these, a database's export could not be looked at. */
-    private static final List<Key<?>> READING = List.of(Keys.FORMAT, Keys.COLLECTION, Keys.TABLE, Keys.DIALECT, Keys.SCHEMA);
+    private static final List<Key<?>> READING =
+            List.of(Keys.FORMAT, Keys.COLLECTION, Keys.TABLE, Keys.DIALECT, Keys.SCHEMA);
 
     @Parameters(paramLabel = "PATTERN", description = "The shards' pattern, their folder, or one of them.")
     String shards;
@@ -62,7 +67,9 @@ final class InitCommand extends BaseCommand {
         long days = suffixed.select(SUFFIX).distinct().count();
         Path folder = Files.createDirectories(
                 Objects.requireNonNull(output.toAbsolutePath().getParent()));
-        Files.writeString(output, StarterJob.of(source(folder, pattern, migration.settings()), List.of(rows.columns()), days, roles));
+        Files.writeString(
+                output,
+                StarterJob.of(source(folder, pattern, migration.settings()), List.of(rows.columns()), days, roles));
 
         String next = LayoutText.shellWord(System.getProperty("varve.command", "varve")) + " run "
                 + LayoutText.shellWord(output.toString()) + " --report report.html";
@@ -89,10 +96,15 @@ final class InitCommand extends BaseCommand {
     private static Map<String, String> source(Path folder, String pattern, Settings stated) {
         Map<String, String> keys = new LinkedHashMap<>(Map.of(Keys.FROM.word(), fromFolder(folder, pattern)));
         READING.forEach(key -> stated.find(key)
-                .ifPresent(value -> keys.put(key.word(), value instanceof Enum<?> word ? Words.of(word) : value.toString())));
-        keys.computeIfPresent(Keys.SCHEMA.word(), (key, schema) -> schema.contains(":") || schema.startsWith("/")
-                ? schema
-                : folder.normalize().relativize(Path.of(schema).toAbsolutePath()).toString());
+                .ifPresent(value ->
+                        keys.put(key.word(), value instanceof Enum<?> word ? Words.of(word) : value.toString())));
+        keys.computeIfPresent(
+                Keys.SCHEMA.word(),
+                (key, schema) -> schema.contains(":") || schema.startsWith("/")
+                        ? schema
+                        : folder.normalize()
+                                .relativize(Path.of(schema).toAbsolutePath())
+                                .toString());
         return keys;
     }
 

@@ -1,14 +1,15 @@
 package dev.varve.jobs.commands;
 
-import dev.varve.runtime.Engine;
-import dev.varve.runtime.protect.Keyset;
-import picocli.CommandLine.Parameters;
-import java.io.IOException;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.varve.api.Job;
 import dev.varve.api.spi.Keys;
 import dev.varve.jobs.output.Terminal;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.protect.Keyset;
+import java.io.IOException;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
 /** The commands for personal data. */
 final class PrivacyCommands {
     private PrivacyCommands() {}
@@ -24,9 +25,14 @@ final class PrivacyCommands {
         @Override
         void execute(Engine engine) throws IOException {
             String id = Keyset.create(java.nio.file.Path.of(file)).id();
-            out().println(root.json
-                    ? JsonNodeFactory.instance.objectNode().put("file", file).put("id", id)
-                    : Terminal.line("The keyset " + id + " is in " + file + ". Keep a copy: without it, what it protects is lost."));
+            out().println(
+                            root.json
+                                    ? JsonNodeFactory.instance
+                                            .objectNode()
+                                            .put("file", file)
+                                            .put("id", id)
+                                    : Terminal.line("The keyset " + id + " is in " + file
+                                            + ". Keep a copy: without it, what it protects is lost."));
         }
     }
 

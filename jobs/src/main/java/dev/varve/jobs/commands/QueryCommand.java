@@ -1,11 +1,5 @@
 package dev.varve.jobs.commands;
 
-import org.apache.spark.sql.Dataset;
-import dev.varve.runtime.cache.CachedQuery;
-import java.util.Map;
-import org.apache.spark.sql.Row;
-import java.io.PrintWriter;
-import java.util.TreeMap;
 import static dev.varve.api.spi.Refusals.invalid;
 
 import dev.varve.api.Job;
@@ -15,7 +9,13 @@ import dev.varve.api.Varve;
 import dev.varve.api.spi.Keys;
 import dev.varve.jobs.output.QueryOutput;
 import dev.varve.runtime.Engine;
+import dev.varve.runtime.cache.CachedQuery;
 import dev.varve.runtime.report.CostRecord;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -79,7 +79,8 @@ final class QueryCommand extends BaseCommand {
             report(engine, on -> on.run(writing, options.rebuild()));
         } else if (noCache) {
             output().print(engine.query(sql, job, options), out(), err());
-        } else if (engine.print(sql, job, options, new Printing(output(), output() + " " + sparkSettings()), out(), err())) {
+        } else if (engine.print(
+                sql, job, options, new Printing(output(), output() + " " + sparkSettings()), out(), err())) {
             err().println("From the cache: nothing that the query reads has changed. --no-cache runs it again.");
         }
     }

@@ -1,13 +1,13 @@
 package dev.varve.jobs.launch;
 
 import dev.varve.runtime.sharing.Registrar;
-import org.apache.spark.SparkConf;
-import org.apache.spark.SparkContext;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,9 @@
 package dev.varve.jobs.launch;
 
-import java.nio.charset.StandardCharsets;
-import java.io.PrintWriter;
 import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.util.function.ToIntFunction;
 import org.apache.commons.io.output.TeeWriter;
 
@@ -22,11 +22,12 @@ public final class YarnDriver {
      */
     public static void run(ToIntFunction<PrintWriter> command) {
         StringWriter printed = new StringWriter();
-        int exitCode = command.applyAsInt(
-                new PrintWriter(new TeeWriter(new OutputStreamWriter(System.err, StandardCharsets.UTF_8), printed), true));
+        int exitCode = command.applyAsInt(new PrintWriter(
+                new TeeWriter(new OutputStreamWriter(System.err, StandardCharsets.UTF_8), printed), true));
         if (exitCode != 0) {
             String errors = printed.toString();
-            throw new Failed("exit " + exitCode + ": " + errors.substring(Math.max(0, errors.indexOf("error["))).strip());
+            throw new Failed("exit " + exitCode + ": "
+                    + errors.substring(Math.max(0, errors.indexOf("error["))).strip());
         }
     }
 

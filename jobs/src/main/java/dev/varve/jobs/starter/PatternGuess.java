@@ -52,6 +52,8 @@ public final class PatternGuess {
 
     private static String withFields(String name) {
         // Google names an export by the moment at which it began.
-        return DAY.matcher(name).replaceFirst("{yyyy$1MM$1dd}").replaceFirst("(?<=})([T_])\\d\\d[:_]\\d\\d[:_]\\d\\d(Z|[-_]\\d+)", "$1*");
+        return DAY.matcher(name)
+                .replaceFirst("{yyyy$1MM$1dd}")
+                .replaceFirst("(?<=})([T_])\\d\\d[:_]\\d\\d[:_]\\d\\d(Z|[-_]\\d+)", "$1*");
     }
 }

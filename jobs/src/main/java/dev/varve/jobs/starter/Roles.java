@@ -1,8 +1,5 @@
 package dev.varve.jobs.starter;
 
-import org.apache.spark.sql.types.TimestampNTZType;
-import org.apache.spark.sql.types.TimestampType;
-import org.apache.spark.sql.types.LongType;
 import static org.apache.spark.sql.functions.*;
 
 import dev.varve.api.spi.SafeNames;
@@ -14,9 +11,12 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.TimestampNTZType;
+import org.apache.spark.sql.types.TimestampType;
 
 /**
  * A guess at what some columns are for, from their names and a sample of their values.
@@ -28,7 +28,11 @@ import org.apache.spark.sql.types.StructField;
  * @param eventTime when a row happened: a timestamp or, as Google Analytics has it, a number of microseconds
  */
 public record Roles(
-        Optional<String> entity, Optional<String> category, Optional<String> commonest, Optional<String> amount, Optional<StructField> eventTime) {
+        Optional<String> entity,
+        Optional<String> category,
+        Optional<String> commonest,
+        Optional<String> amount,
+        Optional<StructField> eventTime) {
     private static final int SAMPLE_ROWS = 100_000;
     private static final int MOST_COLUMNS = 200;
     private static final int FEW_VALUES = 50;
@@ -43,9 +47,10 @@ public record Roles(
     private static final List<String> AMOUNTS =
             List.of(".*(amount|revenue|total).*", ".*(price|value|cost|spent|sales).*");
 
-    private static final List<String> TIMES = List.of("(event_?)?(ts|time|timestamp)", ".*(event|occurred|happened|created).*", "(?!shard_time$).*");
+    private static final List<String> TIMES =
+            List.of("(event_?)?(ts|time|timestamp)", ".*(event|occurred|happened|created).*", "(?!shard_time$).*");
 
-public static Roles of(Dataset<Row> rows) {
+    public static Roles of(Dataset<Row> rows) {
         List<StructField> plain = Stream.of(rows.schema().fields())
                 .filter(field -> field.dataType() instanceof StringType || field.dataType() instanceof NumericType)
                 .limit(MOST_COLUMNS)
@@ -78,10 +83,16 @@ public static Roles of(Dataset<Row> rows) {
                         .agg(mode(col(SafeNames.quote(name)), true))
                         .first()
                         .getString(0)),
-                first(AMOUNTS, plain, field -> field.dataType() instanceof NumericType), first(TIMES, List.of(rows.schema().fields()), Roles::isTimestamp).map(rows.schema()::apply)); }
+                first(AMOUNTS, plain, field -> field.dataType() instanceof NumericType),
+                first(TIMES, List.of(rows.schema().fields()), Roles::isTimestamp)
+                        .map(rows.schema()::apply));
+    }
 
-private static boolean isTimestamp(StructField field) {
-return field.dataType() instanceof TimestampType || field.dataType() instanceof TimestampNTZType || (field.dataType() instanceof LongType && field.name().equals("event_timestamp")); }
+    private static boolean isTimestamp(StructField field) {
+        return field.dataType() instanceof TimestampType
+                || field.dataType() instanceof TimestampNTZType
+                || (field.dataType() instanceof LongType && field.name().equals("event_timestamp"));
+    }
 
     private static Optional<String> first(List<String> names, List<StructField> fields, Predicate<StructField> suits) {
         return names.stream()

@@ -1,13 +1,13 @@
 package dev.varve.jobs.starter;
 
-import org.apache.spark.sql.types.LongType;
-import java.util.stream.Collectors;
-import java.util.Map;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Words;
 import dev.varve.jobs.output.Terminal;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.types.LongType;
 
 /** The text of a first job over some shards. */
 public final class StarterJob {
@@ -26,12 +26,23 @@ public final class StarterJob {
                     migrate:
                 %s
                 """
-                        .formatted(Terminal.line(Words.some(columns, 40)), migration.entrySet().stream()
-                                .map(key -> "      " + key.getKey() + ": " + quoted(key.getValue()))
-                                .collect(Collectors.joining("\n"))));
-        roles.eventTime().ifPresent(time -> job.append(time.dataType() instanceof LongType
-? "      derive: {event_ts: timestamp_micros(" + time.name() + ")}\n      eventTime: event_ts\n" : "      eventTime: " + (sql(time.name()).equals(time.name()) ? time.name() : quoted(time.name())) + "\n"));
-roles.entity().filter(entity -> roles.eventTime().isPresent()).ifPresent(entity -> job.append("""
+                        .formatted(
+                                Terminal.line(Words.some(columns, 40)),
+                                migration.entrySet().stream()
+                                        .map(key -> "      " + key.getKey() + ": " + quoted(key.getValue()))
+                                        .collect(Collectors.joining("\n"))));
+        roles.eventTime()
+                .ifPresent(time -> job.append(
+                        time.dataType() instanceof LongType
+                                ? "      derive: {event_ts: timestamp_micros(" + time.name()
+                                        + ")}\n      eventTime: event_ts\n"
+                                : "      eventTime: "
+                                        + (sql(time.name()).equals(time.name()) ? time.name() : quoted(time.name()))
+                                        + "\n"));
+        roles.entity()
+                .filter(entity -> roles.eventTime().isPresent())
+                .ifPresent(entity -> job.append(
+                        """
 
   mart.sessions:
     sessions:
@@ -44,9 +55,11 @@ roles.entity().filter(entity -> roles.eventTime().isPresent()).ifPresent(entity 
       from: app.events
       entity: %1$s
       per: %2$s
-""".formatted(column(entity), per)));
-roles.entity().ifPresent(entity -> job.append(
 """
+                                .formatted(column(entity), per)));
+        roles.entity()
+                .ifPresent(entity -> job.append(
+                        """
 
                   mart.retention:
                     retention:

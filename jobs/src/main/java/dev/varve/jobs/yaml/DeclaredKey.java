@@ -1,12 +1,12 @@
 package dev.varve.jobs.yaml;
 
-import java.time.Duration;
 import com.google.common.base.Throwables;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Use;
 import dev.varve.api.spi.Words;
 import java.lang.reflect.Method;
+import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.Comparator;
 import java.util.List;
@@ -37,7 +37,8 @@ public record DeclaredKey(Key<?> key, Use use, Class<?> owner) {
                 use.method().orElse(word));
         return Stream.of(owner.getMethods())
                 // The methods for a table's description and for those of its columns differ by more than an s.
-.filter(method -> names.contains(method.getName()) && !(key.equals(Keys.DESCRIPTIONS) && method.getParameterCount() == 1))
+                .filter(method -> names.contains(method.getName())
+                        && !(key.equals(Keys.DESCRIPTIONS) && method.getParameterCount() == 1))
                 .sorted(Comparator.comparingInt(Method::getParameterCount))
                 .toList();
     }
@@ -51,7 +52,9 @@ public record DeclaredKey(Key<?> key, Use use, Class<?> owner) {
         return use.description()
                 + key.fallback()
                         .filter(value -> !repeats() && !value.equals(false))
-                        .map(value -> value instanceof Enum<?> constant ? Words.of(constant) : value instanceof Duration span ? Words.span(span) : value)
+                        .map(value -> value instanceof Enum<?> constant
+                                ? Words.of(constant)
+                                : value instanceof Duration span ? Words.span(span) : value)
                         .map(value -> " Default: " + (value.equals(ZoneOffset.UTC) ? "UTC" : value) + ".")
                         .orElse("");
     }

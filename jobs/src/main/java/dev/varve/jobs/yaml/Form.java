@@ -1,9 +1,9 @@
 package dev.varve.jobs.yaml;
 
-import java.time.Duration;
 import com.google.common.collect.ImmutableMap;
 import dev.varve.api.Window;
 import dev.varve.api.spi.Words;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.List;
@@ -29,9 +29,11 @@ record Form(Map<String, Object> schema, Function<Yaml, Object> reader) {
             plain(long.class, INTEGER, Yaml::number),
             plain(double[].class, oneOrMore(type("number")), Yaml::numbers),
             plain(double.class, type("number"), yaml -> yaml.parsed("a number", Double::valueOf)),
-plain(int[].class, oneOrMore(INTEGER), yaml -> yaml.items().stream().mapToInt(Yaml::integer).toArray()),
-plain(Duration.class, TEXT, yaml -> Spellings.span(yaml.text())),
-plain(char.class, Map.of("enum", List.of(".", ",")), yaml -> Spellings.mark(yaml.text())),
+            plain(int[].class, oneOrMore(INTEGER), yaml -> yaml.items().stream()
+                    .mapToInt(Yaml::integer)
+                    .toArray()),
+            plain(Duration.class, TEXT, yaml -> Spellings.span(yaml.text())),
+            plain(char.class, Map.of("enum", List.of(".", ",")), yaml -> Spellings.mark(yaml.text())),
             plain(LocalDate.class, TEXT, yaml -> yaml.parsed("a day", LocalDate::parse)),
             plain(Window.class, TEXT, yaml -> Spellings.window(yaml.text())),
             plain(ZoneId.class, TEXT, yaml -> Spellings.zone(yaml.text())));

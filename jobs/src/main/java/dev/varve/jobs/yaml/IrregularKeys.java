@@ -1,6 +1,5 @@
 package dev.varve.jobs.yaml;
 
-import java.util.List;
 import dev.varve.api.Extract;
 import dev.varve.api.Format;
 import dev.varve.api.Ingest;
@@ -12,6 +11,7 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.jobs.yaml.Grammar.Rule;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -35,7 +35,10 @@ final class IrregularKeys {
             Keys.MAX_BYTES, new Form(Form.TEXT, yaml -> Spellings.bytes(yaml.text())));
 
     private static final Map<Key<?>, Rule> RULES = Map.of(
-            Keys.PARTITION, PartitionGrammar.RULE, Keys.REACH, ReachGrammar.RULE,
+            Keys.PARTITION,
+            PartitionGrammar.RULE,
+            Keys.REACH,
+            ReachGrammar.RULE,
             Keys.NULL_MARKER,
             new Rule(Form.oneOrMore(Form.TEXT_OR_NULL), (step, yaml) -> ((Ingest<?>) step)
                     .nullMarker(yaml.items().stream().map(Yaml::literal).toArray(String[]::new))),
@@ -49,14 +52,24 @@ final class IrregularKeys {
             Form.choice(Format.CSV, Format.JSON, Format.AVRO, Format.PARQUET),
             (extract, yaml) -> ((Extract) extract).format(Spellings.constant(Format.values(), yaml.text())));
 
-    private static final Grammar REFERENCE = new Grammar("references").argument("columns", TEXTS).argument("table", Form.TEXT).argument("key", TEXTS).require("columns", "table");
+    private static final Grammar REFERENCE = new Grammar("references")
+            .argument("columns", TEXTS)
+            .argument("table", Form.TEXT)
+            .argument("key", TEXTS)
+            .require("columns", "table");
 
-/** A check's word that takes several arguments. Its key is its columns, unless it is given. */
-static final Form REFERENCES = new Form(REFERENCE.schema(), map -> REFERENCE.read(map, () -> {
-Yaml columns = REFERENCE.required(map, "columns");
-return Varve.references(List.of(columns.texts()), REFERENCE.required(map, "table").text(), List.of(map.entries().getOrDefault("key", columns).texts())); }));
+    /** A check's word that takes several arguments. Its key is its columns, unless it is given. */
+    static final Form REFERENCES = new Form(
+            REFERENCE.schema(),
+            map -> REFERENCE.read(map, () -> {
+                Yaml columns = REFERENCE.required(map, "columns");
+                return Varve.references(
+                        List.of(columns.texts()),
+                        REFERENCE.required(map, "table").text(),
+                        List.of(map.entries().getOrDefault("key", columns).texts()));
+            }));
 
-private IrregularKeys() {}
+    private IrregularKeys() {}
 
     static Optional<Rule> rule(DeclaredKey declared) {
         if (declared.key().equals(Keys.FORMAT) && declared.owner() == Extract.class) {

@@ -1,6 +1,5 @@
 package dev.varve.jobs.yaml;
 
-import dev.varve.api.Publish;
 import static dev.varve.jobs.yaml.DeclaredKey.call;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -8,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
 import dev.varve.api.Job;
+import dev.varve.api.Publish;
 import dev.varve.api.Step;
 import dev.varve.api.Varve;
 import dev.varve.api.spi.Use.Role;
@@ -113,8 +113,10 @@ public final class JobGrammar {
         String name = words.size() == 1
                 ? words.get(0).getName()
                 : type == Step.class ? "table" : type.getSimpleName().toLowerCase(Locale.ROOT);
-        Grammar grammar =
-                new Grammar(isStep || Publish.class.isAssignableFrom(type) ? name : (name.matches("[aeiou].*") ? "an " : "a ") + name);
+        Grammar grammar = new Grammar(
+                isStep || Publish.class.isAssignableFrom(type)
+                        ? name
+                        : (name.matches("[aeiou].*") ? "an " : "a ") + name);
         if (type == Job.class) {
             grammar.key("version", IrregularKeys.VERSION);
         }
@@ -144,8 +146,13 @@ public final class JobGrammar {
 
     private static Form ofKinds(Grammar grammar, List<Method> words, List<DeclaredKey> keys) {
         for (Method word : words) {
-            boolean hasKeys = Step.class.isAssignableFrom(word.getReturnType()) || Publish.class.isAssignableFrom(word.getReturnType());
-            grammar.kind(word.getName(), hasKeys ? map(word.getReturnType()) : word.getParameterCount() > 1 ? IrregularKeys.REFERENCES : starting(rule(word)));
+            boolean hasKeys = Step.class.isAssignableFrom(word.getReturnType())
+                    || Publish.class.isAssignableFrom(word.getReturnType());
+            grammar.kind(
+                    word.getName(),
+                    hasKeys
+                            ? map(word.getReturnType())
+                            : word.getParameterCount() > 1 ? IrregularKeys.REFERENCES : starting(rule(word)));
         }
         return new Form(declare(grammar, keys), map -> grammar.read(map, () -> grammar.readKind(map)));
     }

@@ -1,7 +1,5 @@
 package dev.varve.jobs.yaml;
 
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import static dev.varve.api.spi.Refusals.invalid;
 
 import dev.varve.api.Grain;
@@ -13,7 +11,9 @@ import dev.varve.api.spi.Extent;
 import dev.varve.api.spi.Words;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 public final class Spellings {
     private static final Pattern LAST = Pattern.compile("(\\d{1,9}) *(hour|day|week|month|quarter|year)s?");
     private static final Pattern SPAN = Pattern.compile("(\\d{1,9}) *(second|minute|hour|day|week)s?");
-private static final Pattern TO_DATE = Pattern.compile("(day|week|month|quarter|year)[ -]to[ -]date");
+    private static final Pattern TO_DATE = Pattern.compile("(day|week|month|quarter|year)[ -]to[ -]date");
 
     private static final Pattern SIZE = Pattern.compile("(\\d+(?:\\.\\d+)?) *(?:([kmgt])(i)?)?b?");
 
@@ -128,9 +128,17 @@ private static final Pattern TO_DATE = Pattern.compile("(day|week|month|quarter|
         return new Extent.Last(Integer.parseInt(last.group(1)), constant(Grain.values(), last.group(2))).window();
     }
 
-/** Elapsed time, in which a day is 24 hours. */
-static Duration span(String text) {
-Matcher span = SPAN.matcher(text.strip().toLowerCase(Locale.ROOT));
-if (!span.matches()) { throw invalid(Words.quote(text) + " is no span of time", "give whole seconds, minutes, hours, days or weeks, as in \"30 minutes\"").blaming(text); }
-return ChronoUnit.valueOf(span.group(2).toUpperCase(Locale.ROOT) + "S").getDuration().multipliedBy(Long.parseLong(span.group(1))); }
+    /** Elapsed time, in which a day is 24 hours. */
+    static Duration span(String text) {
+        Matcher span = SPAN.matcher(text.strip().toLowerCase(Locale.ROOT));
+        if (!span.matches()) {
+            throw invalid(
+                            Words.quote(text) + " is no span of time",
+                            "give whole seconds, minutes, hours, days or weeks, as in \"30 minutes\"")
+                    .blaming(text);
+        }
+        return ChronoUnit.valueOf(span.group(2).toUpperCase(Locale.ROOT) + "S")
+                .getDuration()
+                .multipliedBy(Long.parseLong(span.group(1)));
+    }
 }

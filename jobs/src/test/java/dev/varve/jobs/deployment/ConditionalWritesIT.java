@@ -1,27 +1,27 @@
 package dev.varve.jobs.deployment;
 
-import org.apache.spark.SparkConf;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import dev.varve.api.Varve;
-import org.junit.jupiter.api.AfterAll;
-import java.util.List;
-import java.io.IOException;
-import dev.varve.connectors.storage.Storage;
-import org.apache.hadoop.conf.Configuration;
-import java.util.Map;
-import dev.varve.runtime.Engine;
-import dev.varve.runtime.testing.TestSpark;
-import org.junit.jupiter.api.BeforeAll;
-import dev.varve.api.report.TableReport;
-import dev.varve.jobs.testing.Sandbox;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.api.Varve;
+import dev.varve.api.report.TableReport;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.TestSpark;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkConf;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Commits on S3: racing runs on SeaweedFS, and what a gateway before it makes of worse stores and lost answers. */
 @Tag(Sandbox.DEPLOYMENT)
@@ -31,7 +31,8 @@ class ConditionalWritesIT extends Sandbox {
     private static ObjectStore store;
     private static Gateway gateway;
 
-    private final Map<String, String> settings = ObjectStore.settings(gateway.port(), "AnonymousAWSCredentialsProvider");
+    private final Map<String, String> settings =
+            ObjectStore.settings(gateway.port(), "AnonymousAWSCredentialsProvider");
 
     @BeforeAll
     static void startTheStore(@TempDir java.nio.file.Path data) throws IOException {
@@ -58,7 +59,8 @@ class ConditionalWritesIT extends Sandbox {
     /** Makes a table, and returns the warnings. */
     private List<String> commit(String bucket) {
         Engine engine = engine(settings).warehouse(bucket + "/warehouse");
-        TableReport report = engine.run(job("app.one", Varve.sql("SELECT 1 AS n"))).table("app.one");
+        TableReport report =
+                engine.run(job("app.one", Varve.sql("SELECT 1 AS n"))).table("app.one");
         assertThat(TestSpark.lines(engine.query("SELECT n FROM app.one"))).containsExactly("1");
         assertThat(engine.table("app.one").version()).isZero();
         return report.warnings();
@@ -85,7 +87,10 @@ class ConditionalWritesIT extends Sandbox {
         int meetings = Race.run(
                 engine(settings), storage, "s3a://races", () -> hold.set(new CyclicBarrier(2, () -> hold.set(null))));
 
-        assertThat(answers).hasSize(2 * meetings).filteredOn(status -> status == PRECONDITION_FAILED).hasSize(meetings);
+        assertThat(answers)
+                .hasSize(2 * meetings)
+                .filteredOn(status -> status == PRECONDITION_FAILED)
+                .hasSize(meetings);
         assertThat(storage.list(new Path("s3a://races/0/warehouse/app/events/_delta_log")))
                 .isNotEmpty()
                 .noneMatch(file -> file.getPath().getName().contains("probe"));

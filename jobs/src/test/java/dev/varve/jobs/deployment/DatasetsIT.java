@@ -1,25 +1,28 @@
 package dev.varve.jobs.deployment;
 
-import dev.varve.api.error.ErrorCode;
-import java.io.IOException;
-import dev.varve.api.Varve;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Tag;
-import dev.varve.jobs.testing.Sandbox;
-import java.nio.file.attribute.PosixFilePermissions;
-import dev.varve.api.Job;
-import java.nio.file.Files;
-import java.util.stream.Stream;
-import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Path;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.varve.api.Job;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.jobs.testing.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
 /** Two accounts that every Debian has, on a warehouse of the test's own. */
 @Tag(Sandbox.DEPLOYMENT)
 class DatasetsIT extends Sandbox {
-    private static final String JOB = """
+    private static final String JOB =
+            """
             datasets:
               raw: {}
               emea: {readers: [%s]}
@@ -42,7 +45,8 @@ class DatasetsIT extends Sandbox {
         Files.copy(ROOT.resolve("bin/spark.options"), folder.resolve("spark.options"));
         launch(Map.of(), "install", "-d", "-o", "nobody", "home").ok();
         write("shards/orders_20260301.csv", "region,cents\nemea,1\napac,10\n");
-        varve("run", write("open.yaml", JOB.substring(JOB.indexOf("tables:"))).toString()).ok();
+        varve("run", write("open.yaml", JOB.substring(JOB.indexOf("tables:"))).toString())
+                .ok();
         assertThat(readableBy("nobody")).containsExactly("_varve", "apac", "emea", "raw");
 
         String job = write("job.yaml", JOB.formatted("user:nobody")).toString();
@@ -72,8 +76,10 @@ class DatasetsIT extends Sandbox {
         Job job = job("emea.rows", Varve.load("rows.csv"));
         failure(ErrorCode.INVALID_JOB, () -> engine().run(job.dataset("emae", Varve.access())));
         failure(ErrorCode.INVALID_JOB, () -> Varve.access().readers("user:a,other::rwx"));
-        failure(ErrorCode.BAD_SETUP, () -> engine().run(job.dataset("emea", Varve.access().readers("user:no_such_account"))));
-        assertThat(failure(ErrorCode.BAD_SETUP, () -> engine().warehouse("watched:" + warehouse()).run(job.dataset("emea", Varve.access())))
+        failure(ErrorCode.BAD_SETUP, () -> engine().run(
+                        job.dataset("emea", Varve.access().readers("user:no_such_account"))));
+        assertThat(failure(ErrorCode.BAD_SETUP, () -> engine().warehouse("watched:" + warehouse())
+                                .run(job.dataset("emea", Varve.access())))
                         .problem())
                 .contains("has no ACLs");
         assertThat(warehouse().resolve("emea")).doesNotExist();
@@ -83,8 +89,12 @@ class DatasetsIT extends Sandbox {
     private List<String> readableBy(String user) {
         List<String> readable = new ArrayList<>();
         for (String dataset : List.of("_varve", "apac", "emea", "raw")) {
-            List<String> files = files(warehouse().resolve(dataset), ".*").stream().filter(Files::isRegularFile).map(Path::toString).toList();
-            Result read = as(user, Stream.concat(Stream.of("cksum"), files.stream()).toArray(String[]::new));
+            List<String> files = files(warehouse().resolve(dataset), ".*").stream()
+                    .filter(Files::isRegularFile)
+                    .map(Path::toString)
+                    .toList();
+            Result read =
+                    as(user, Stream.concat(Stream.of("cksum"), files.stream()).toArray(String[]::new));
             if (!read.out().isEmpty()) {
                 assertThat(read.ok().out().lines()).hasSameSizeAs(files);
                 readable.add(dataset);
@@ -108,6 +118,9 @@ class DatasetsIT extends Sandbox {
     }
 
     private Result as(String user, String... command) {
-        return launch(Map.of(), "/usr/sbin/runuser", Stream.concat(Stream.of("-u", user, "--"), Stream.of(command)).toArray(String[]::new));
+        return launch(
+                Map.of(),
+                "/usr/sbin/runuser",
+                Stream.concat(Stream.of("-u", user, "--"), Stream.of(command)).toArray(String[]::new));
     }
 }

@@ -1,23 +1,9 @@
 package dev.varve.jobs.deployment;
 
-import java.net.URI;
-import java.io.IOException;
-import java.util.TreeMap;
-import java.util.Objects;
-import java.util.List;
-import dev.varve.api.Redis;
-import java.util.stream.Collectors;
-import java.sql.ResultSet;
-import java.util.ArrayList;
-import java.sql.Connection;
-import java.util.Map;
-import dev.varve.api.Bigtable;
-import dev.varve.api.Jdbc;
-import java.sql.SQLException;
-import dev.varve.api.Step;
 import static dev.varve.api.Varve.bigtable;
 import static dev.varve.api.Varve.jdbc;
 import static dev.varve.api.Varve.redis;
+
 import com.google.cloud.bigtable.admin.v2.BigtableTableAdminClient;
 import com.google.cloud.bigtable.admin.v2.BigtableTableAdminSettings;
 import com.google.cloud.bigtable.data.v2.BigtableDataClient;
@@ -27,11 +13,26 @@ import com.google.cloud.bigtable.data.v2.models.TableId;
 import com.google.cloud.bigtable.data.v2.stub.EnhancedBigtableStubSettings;
 import com.google.cloud.bigtable.data.v2.stub.metrics.NoopMetricsProvider;
 import com.google.cloud.bigtable.emulator.core.EmulatorController;
-
+import dev.varve.api.Bigtable;
+import dev.varve.api.Jdbc;
+import dev.varve.api.Redis;
+import dev.varve.api.Step;
+import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
-import java.sql.Statement;
+import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import redis.clients.jedis.Jedis;
+
 /**
  * PostgreSQL and MariaDB as {@code .ci/run} started them, with a Redis and a Bigtable emulator of the test's own. Varve
  * reaches each through a gate, and the test reaches it directly, with its own client.
@@ -43,8 +44,11 @@ final class Destinations implements AutoCloseable {
     /** A database, with its URL for the test and its gate for Varve. */
     record Sql(String url, Gate gate) {
         static Sql at(String url) throws IOException, SQLException {
-            Sql database = new Sql(url, new Gate(URI.create(url.substring("jdbc:".length())).getPort()));
-            database.execute("DROP SCHEMA IF EXISTS " + SCHEMA + (database.isPostgres() ? " CASCADE" : ""), "CREATE SCHEMA " + SCHEMA);
+            Sql database = new Sql(
+                    url, new Gate(URI.create(url.substring("jdbc:".length())).getPort()));
+            database.execute(
+                    "DROP SCHEMA IF EXISTS " + SCHEMA + (database.isPostgres() ? " CASCADE" : ""),
+                    "CREATE SCHEMA " + SCHEMA);
             return database;
         }
 
@@ -53,7 +57,10 @@ final class Destinations implements AutoCloseable {
         }
 
         Jdbc table(String name) {
-            return jdbc(url.replaceFirst("//[^/]*", "//" + gate.address())).user("varve").passwordEnv(PASSWORD).table(SCHEMA + "." + name);
+            return jdbc(url.replaceFirst("//[^/]*", "//" + gate.address()))
+                    .user("varve")
+                    .passwordEnv(PASSWORD)
+                    .table(SCHEMA + "." + name);
         }
 
         Connection connect() throws SQLException {
@@ -115,18 +122,27 @@ final class Destinations implements AutoCloseable {
                 .disableInternalMetrics();
         data.stubSettings().setDirectPathConfig(EnhancedBigtableStubSettings.DirectPathConfig.FORCED_OFF);
         cells = BigtableDataClient.create(data.build());
-        tables = BigtableTableAdminClient.create(BigtableTableAdminSettings.newBuilderForEmulator(Server.HOST, emulator.getPort())
-                .setProjectId("p")
-                .setInstanceId("i")
-                .build());
+        tables = BigtableTableAdminClient.create(
+                BigtableTableAdminSettings.newBuilderForEmulator(Server.HOST, emulator.getPort())
+                        .setProjectId("p")
+                        .setInstanceId("i")
+                        .build());
     }
 
     static Server startRedis(Path folder, int port) throws IOException {
         Server server = Server.start(
                 folder.resolve("redis.log"),
                 Map.of(),
-                List.of(Server.tool("REDIS_SERVER"), "--bind", Server.HOST, "--port", String.valueOf(port), "--save", "",
-                        "--requirepass", Server.tool(PASSWORD)));
+                List.of(
+                        Server.tool("REDIS_SERVER"),
+                        "--bind",
+                        Server.HOST,
+                        "--port",
+                        String.valueOf(port),
+                        "--save",
+                        "",
+                        "--requirepass",
+                        Server.tool(PASSWORD)));
         server.awaitPort(port);
         return server;
     }
@@ -164,10 +180,13 @@ final class Destinations implements AutoCloseable {
     /** The cells of the family m, by row. */
     Map<String, Map<String, String>> rows(String table) {
         Map<String, Map<String, String>> rows = new TreeMap<>();
-        cells.readRows(Query.create(TableId.of(table))).forEach(row -> rows.put(
-                row.getKey().toStringUtf8(),
-                row.getCells("m").stream()
-                        .collect(Collectors.toMap(cell -> cell.getQualifier().toStringUtf8(), cell -> cell.getValue().toStringUtf8()))));
+        cells.readRows(Query.create(TableId.of(table)))
+                .forEach(row -> rows.put(
+                        row.getKey().toStringUtf8(),
+                        row.getCells("m").stream()
+                                .collect(Collectors.toMap(
+                                        cell -> cell.getQualifier().toStringUtf8(),
+                                        cell -> cell.getValue().toStringUtf8()))));
         return rows;
     }
 

@@ -1,14 +1,15 @@
 package dev.varve.jobs.deployment;
 
 import java.io.IOException;
-import java.util.List;
-import java.util.Set;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.io.IOUtils;
+
 /** The way to a server on loopback, which a test can shut at any byte: to its clients, an outage. */
 final class Gate implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
@@ -50,10 +51,13 @@ final class Gate implements AutoCloseable {
     }
 
     private void pass(Socket from, Socket to, boolean counted) throws IOException {
-        try (from; to) {
+        try (from;
+                to) {
             to.setTcpNoDelay(true);
             byte[] buffer = new byte[8192];
-            for (int count = from.getInputStream().read(buffer); count > 0; count = from.getInputStream().read(buffer)) {
+            for (int count = from.getInputStream().read(buffer);
+                    count > 0;
+                    count = from.getInputStream().read(buffer)) {
                 if (counted && passed.addAndGet(count) > limit) {
                     atLimit.run();
                     sockets.forEach(IOUtils::closeQuietly);

@@ -1,23 +1,23 @@
 package dev.varve.jobs.deployment;
 
-import java.util.TreeMap;
-import java.nio.charset.StandardCharsets;
-import java.io.IOException;
-import java.util.Map;
-import java.net.URI;
-import java.util.concurrent.Callable;
-import java.util.regex.Pattern;
-import java.net.InetAddress;
-import java.util.List;
 import com.google.common.io.ByteSource;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.regex.Pattern;
 
 /** Stands before an S3 server that takes unsigned requests, so that a test can hold up, change and answer them. */
 final class Gateway implements AutoCloseable {
@@ -76,7 +76,9 @@ final class Gateway implements AutoCloseable {
         try (exchange) {
             byte[] sent = exchange.getRequestBody().readAllBytes();
             Request request = new Request(
-                    exchange.getRequestMethod(), exchange.getRequestURI(), new TreeMap<>(String.CASE_INSENSITIVE_ORDER));
+                    exchange.getRequestMethod(),
+                    exchange.getRequestURI(),
+                    new TreeMap<>(String.CASE_INSENSITIVE_ORDER));
             request.headers.putAll(exchange.getRequestHeaders());
             Answer answer = rule.answer(request, () -> pass(request, sent));
             answer.headers.forEach((name, values) -> {

@@ -1,28 +1,29 @@
 package dev.varve.jobs.deployment;
 
-import java.util.stream.Stream;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Lists;
-import java.io.OutputStream;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.List;
-import java.io.IOException;
-import java.nio.file.Files;
-import org.apache.hadoop.conf.Configuration;
-import java.util.stream.Collectors;
-import dev.varve.jobs.testing.Sandbox;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import dev.varve.jobs.testing.Sandbox;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
 
 /** HDFS and YARN on loopback: Hadoop's own four daemons, each a process. */
 final class HadoopCluster implements AutoCloseable {
     static final String QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
     private static final String ANY_PORT = Server.HOST + ":0";
     /** The daemons are in Hadoop's jar for mini-clusters, which takes the rest from Hadoop's client and from these. */
-    private static final String OF_SPARK = "(hadoop-client|log4j-(api|core|1.2|slf4j2)|slf4j-api|jcl-over|snappy|leveldb).*";
+    private static final String OF_SPARK =
+            "(hadoop-client|log4j-(api|core|1.2|slf4j2)|slf4j-api|jcl-over|snappy|leveldb).*";
 
     private final Path home;
     private final int namenodePort = Server.freePort();
@@ -31,7 +32,13 @@ final class HadoopCluster implements AutoCloseable {
     HadoopCluster(Path home) throws IOException {
         this.home = home;
         Files.createDirectory(configuration());
-        write("core-site.xml", Map.of("fs.defaultFS", uri(), "hadoop.tmp.dir", home.resolve("data").toString()));
+        write(
+                "core-site.xml",
+                Map.of(
+                        "fs.defaultFS",
+                        uri(),
+                        "hadoop.tmp.dir",
+                        home.resolve("data").toString()));
         write("hdfs-site.xml", hdfs());
         write("yarn-site.xml", yarn());
         Files.writeString(
@@ -66,7 +73,8 @@ final class HadoopCluster implements AutoCloseable {
 
     /** The containers that run a main class. */
     List<ProcessHandle> containers(String mainClass) {
-        return node().process().descendants()
+        return node().process()
+                .descendants()
                 .filter(process -> process.info().command().orElse("").endsWith("java")
                         && arguments(process).contains(mainClass))
                 .toList();
@@ -143,7 +151,8 @@ final class HadoopCluster implements AutoCloseable {
         command.add("-Dlog4j2.configurationFile=" + home.resolve("log4j2.properties"));
         command.addAll(List.of("@" + Sandbox.ROOT.resolve("bin/spark.options"), "org.apache.hadoop." + mainClass));
         command.addAll(List.of(arguments));
-        daemons.add(Server.start(home.resolve("daemon-" + daemons.size() + ".log"), Map.of("JAVA_HOME", javaHome), command));
+        daemons.add(Server.start(
+                home.resolve("daemon-" + daemons.size() + ".log"), Map.of("JAVA_HOME", javaHome), command));
         return Iterables.getLast(daemons);
     }
 

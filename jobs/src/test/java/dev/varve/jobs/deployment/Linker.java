@@ -1,10 +1,9 @@
 package dev.varve.jobs.deployment;
 
-import java.net.URL;
-import java.util.function.Function;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.URL;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -12,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.xbean.asm9.ClassReader;
 import org.apache.xbean.asm9.Handle;
@@ -143,7 +143,8 @@ final class Linker {
     }
 
     private Optional<ClassNode> find(String name) {
-        return classes.computeIfAbsent(name, unused -> classPath.apply(name + ".class").map(Linker::read));
+        return classes.computeIfAbsent(
+                name, unused -> classPath.apply(name + ".class").map(Linker::read));
     }
 
     private static ClassNode read(URL file) {

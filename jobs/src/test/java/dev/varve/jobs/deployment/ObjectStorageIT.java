@@ -41,7 +41,8 @@ class ObjectStorageIT extends Sandbox {
     @BeforeAll
     static void startTheStore(@TempDir java.nio.file.Path data) throws IOException {
         store = ObjectStore.start(
-                data, """
+                data,
+                """
                 "name": "test", "credentials": [{"accessKey": "test-key", "secretKey": "test-secret"}]""");
         settings = ObjectStore.settings(store.port(), "SimpleAWSCredentialsProvider");
         settings.putAll(Map.of("fs.s3a.access.key", "test-key", "fs.s3a.secret.key", "test-secret"));

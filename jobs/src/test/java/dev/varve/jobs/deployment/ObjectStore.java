@@ -1,14 +1,15 @@
 package dev.varve.jobs.deployment;
 
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Files;
 import dev.varve.connectors.storage.Storage;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import org.apache.hadoop.fs.Path;
+import java.util.Map;
 import org.apache.hadoop.fs.FSDataOutputStreamBuilder;
+import org.apache.hadoop.fs.Path;
+
 /** SeaweedFS as an S3 server. It makes a bucket on the first write to it. */
 record ObjectStore(Server server, int port) implements AutoCloseable {
     /** {@code identity} is the JSON fields that say who may use it. */

@@ -1,27 +1,27 @@
 package dev.varve.jobs.deployment;
 
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import com.google.common.collect.Iterables;
-import java.util.Optional;
-import java.util.Map;
-import org.apache.commons.io.FileUtils;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import dev.varve.jobs.testing.Sandbox;
-import java.util.ArrayList;
-import com.google.common.base.Joiner;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Joiner;
+import com.google.common.collect.Iterables;
+import dev.varve.jobs.testing.Sandbox;
+import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
+import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The jars as they are shipped, on other pairs of Spark and Delta than they were compiled against. */
 @Tag(Sandbox.DEPLOYMENT)
@@ -127,9 +127,14 @@ class PairsIT extends Sandbox {
         assertThat(runOnTheOldest(job)).containsOnly("refreshed");
 
         forget(location("shop.events"));
-        assertThat(varve("run", job, "--json").ok().json().findValuesAsText("action")).containsOnly("unchanged");
+        assertThat(varve("run", job, "--json").ok().json().findValuesAsText("action"))
+                .containsOnly("unchanged");
         varve("verify", job).ok();
-        assertThat(submit("OLDEST_SPARK_HOME", BUNDLED, "varve-spark-4.0.jar", "query",
+        assertThat(submit(
+                                "OLDEST_SPARK_HOME",
+                                BUNDLED,
+                                "varve-spark-4.0.jar",
+                                "query",
                                 "WITH e AS (SELECT * FROM shop.events WHERE user_id > 103) SELECT 1000 * count(*) FROM e")
                         .ok()
                         .out()
@@ -146,7 +151,8 @@ class PairsIT extends Sandbox {
         assertThat(runOnTheOldest(job)).containsOnly("built");
 
         Files.move(late, shard);
-        assertThat(varve("run", job, "--json").ok().json().findValuesAsText("action")).containsOnly("refreshed");
+        assertThat(varve("run", job, "--json").ok().json().findValuesAsText("action"))
+                .containsOnly("refreshed");
         varve("verify", job).ok();
     }
 
@@ -156,9 +162,16 @@ class PairsIT extends Sandbox {
         "SPARK_HOME, 4.0, varve-spark-4.2.jar, the class path has 4.0.0, submit varve.jar"
     })
     void anotherPairIsRefusedWithTheJarToTake(String sparkHome, String delta, String jar, String problem, String fix) {
-        Result result = submit(sparkHome, delta, jar, "run", ROOT.resolve("examples/shop/job.yaml").toString());
+        Result result = submit(
+                sparkHome,
+                delta,
+                jar,
+                "run",
+                ROOT.resolve("examples/shop/job.yaml").toString());
 
         assertThat(result.exit()).as(result.err()).isEqualTo(2);
-        assertThat(result.err()).contains("error[UNSUPPORTED_VERSION]", problem, fix).doesNotContain("\tat ");
+        assertThat(result.err())
+                .contains("error[UNSUPPORTED_VERSION]", problem, fix)
+                .doesNotContain("\tat ");
     }
 }

@@ -1,47 +1,50 @@
 package dev.varve.jobs.deployment;
 
-import java.io.IOException;
-import java.util.TreeMap;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.Job;
-import java.util.LinkedHashSet;
-import java.util.Set;
-import java.util.List;
-import java.util.stream.Collectors;
-import java.sql.ResultSet;
-import java.sql.Connection;
-import java.util.Map;
-import dev.varve.jobs.Cli;
-import java.util.stream.IntStream;
-import java.sql.SQLException;
-import dev.varve.api.Grain;
-import dev.varve.api.error.ErrorCode;
-import com.google.common.collect.Maps;
-import dev.varve.runtime.store.Json;
-import dev.varve.api.report.Action;
-import java.util.function.Function;
-import java.util.stream.Stream;
-import dev.varve.api.Varve;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Test;
+import static dev.varve.api.Varve.layout;
+import static dev.varve.api.Varve.load;
 import static dev.varve.jobs.deployment.Destinations.PASSWORD;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Maps;
+import dev.varve.api.Grain;
+import dev.varve.api.Job;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Action;
+import dev.varve.jobs.Cli;
+import dev.varve.jobs.deployment.Destinations.Sql;
 import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.store.Json;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static dev.varve.api.Varve.load;
-import static dev.varve.api.Varve.layout;
-import java.util.Random;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.sql.Statement;
-import dev.varve.jobs.deployment.Destinations.Sql;
+
 /** After random changes, outages and kills, each destination equals a list of rows that the test keeps. */
 @Tag(Sandbox.DEPLOYMENT)
 class PublishHistoryIT extends Sandbox {
-    private static final List<String> NAMES = List.of("", "a\tb\\N\r\n", "'); DROP TABLE t; --", "é😀", "\\.", "\"", "null");
+    private static final List<String> NAMES =
+            List.of("", "a\tb\\N\r\n", "'); DROP TABLE t; --", "é😀", "\\.", "\"", "null");
     private static Destinations to;
 
     @BeforeAll
@@ -57,7 +60,9 @@ class PublishHistoryIT extends Sandbox {
     private final Map<Integer, Map<String, Object>> rows = new TreeMap<>();
 
     private void export() {
-        write("rows.json", rows.values().stream().map(row -> Json.write(row) + "\n").collect(Collectors.joining()));
+        write(
+                "rows.json",
+                rows.values().stream().map(row -> Json.write(row) + "\n").collect(Collectors.joining()));
     }
 
     private void assertEqual(String table) throws SQLException {
@@ -65,7 +70,9 @@ class PublishHistoryIT extends Sandbox {
                 .<Map<String, String>>map(row -> new TreeMap<>(Maps.transformValues(row, String::valueOf)))
                 .toList();
         for (Sql database : to.databases) {
-            assertThat(database.rows("SELECT * FROM published." + table + " ORDER BY id")).as(database.url()).isEqualTo(expected);
+            assertThat(database.rows("SELECT * FROM published." + table + " ORDER BY id"))
+                    .as(database.url())
+                    .isEqualTo(expected);
             assertThat(database.rows("SELECT table_name FROM information_schema.tables WHERE table_schema = 'published'"
                             + " AND table_name LIKE 'varve%'"))
                     .isEmpty();
@@ -92,7 +99,9 @@ class PublishHistoryIT extends Sandbox {
             // Bigtable's client would go on trying a write for a minute, so it is down from the start or not at all.
             to.gates().stream()
                     .filter(gate -> random.nextInt(3) > 0)
-                    .forEach(gate -> gate.shutAfter(gate == to.bigtableGate ? 0 : random.nextInt(gate == to.redisGate ? 3000 : 12_000), () -> {}));
+                    .forEach(gate -> gate.shutAfter(
+                            gate == to.bigtableGate ? 0 : random.nextInt(gate == to.redisGate ? 3000 : 12_000),
+                            () -> {}));
             try {
                 engine().run(job);
             } catch (VarveException e) {
@@ -109,7 +118,8 @@ class PublishHistoryIT extends Sandbox {
         assertThat(failed).isPositive();
 
         for (Sql database : to.databases) {
-            database.execute(database.isPostgres() ? "DELETE FROM published.t WHERE id % 2 = 0" : "DROP TABLE published.t");
+            database.execute(
+                    database.isPostgres() ? "DELETE FROM published.t WHERE id % 2 = 0" : "DROP TABLE published.t");
         }
         to.redis.del(to.redis.keys("t:*").toArray(String[]::new));
         to.tables.dropAllRows("t");
@@ -143,13 +153,19 @@ class PublishHistoryIT extends Sandbox {
         engine().run(version.apply("1 AS n"));
         AtomicBoolean going = new AtomicBoolean(true);
         List<CompletableFuture<Set<String>>> readers = to.databases.stream()
-                .map(database -> CompletableFuture.supplyAsync(() -> poll(database, going), work -> new Thread(work).start()))
+                .map(database ->
+                        CompletableFuture.supplyAsync(() -> poll(database, going), work -> new Thread(work).start()))
                 .toList();
         try {
             for (String columns : List.of("if(id = 7, 2, 1) AS n", "2 AS n, 'x' AS more", "bigint(3) AS n")) {
-                String details = engine().run(version.apply(columns)).table("app.big").details().toString();
+                String details = engine().run(version.apply(columns))
+                        .table("app.big")
+                        .details()
+                        .toString();
                 // Without a date, one changed row sends its 256th of the table.
-                assertThat(details).containsPattern(columns.startsWith("if") ? "(sent 1\\d\\d rows.*){2}" : "(sent 30,000 rows.*){2}");
+                assertThat(details)
+                        .containsPattern(
+                                columns.startsWith("if") ? "(sent 1\\d\\d rows.*){2}" : "(sent 30,000 rows.*){2}");
             }
         } finally {
             going.set(false);
@@ -193,9 +209,13 @@ class PublishHistoryIT extends Sandbox {
                       - redis: {url: "redis://%4$s", passwordEnv: %1$s, key: "k:{id}"}
                       - bigtable: {project: p, instance: i, table: k, family: m, key: "{id}", emulator: "%5$s"}
                 """
-                        .formatted(Stream.concat(Stream.of(PASSWORD), to.gates().stream().map(Gate::address)).toArray()));
+                        .formatted(Stream.concat(
+                                        Stream.of(PASSWORD), to.gates().stream().map(Gate::address))
+                                .toArray()));
         killAt(to.postgres.gate(), 100_000, job);
-        assertThat(to.postgres.rows("SELECT 1 FROM pg_tables WHERE schemaname = 'published' AND tablename LIKE 'varve%'")).hasSize(1);
+        assertThat(to.postgres.rows(
+                        "SELECT 1 FROM pg_tables WHERE schemaname = 'published' AND tablename LIKE 'varve%'"))
+                .hasSize(1);
         killAt(to.bigtableGate, 400_000, job);
         assertThat(to.rows("k")).hasSizeBetween(1, 2999);
         IntStream.range(0, 1000).forEach(id -> rows.remove(id * 3));
@@ -208,11 +228,20 @@ class PublishHistoryIT extends Sandbox {
         try (Server run = Server.start(
                 folder.resolve("run.log"),
                 Map.of("SPARK_LOCAL_IP", Server.HOST),
-                List.of(Path.of(System.getProperty("java.home"), "bin/java").toString(), "@" + ROOT.resolve("bin/spark.options"),
-                        "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + folder.getParent(), "-cp", System.getProperty("java.class.path"),
-                        Cli.class.getName(), "run", job.toString()))) {
+                List.of(
+                        Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                        "@" + ROOT.resolve("bin/spark.options"),
+                        "-XX:TieredStopAtLevel=1",
+                        "-Djava.io.tmpdir=" + folder.getParent(),
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Cli.class.getName(),
+                        "run",
+                        job.toString()))) {
             gate.shutAfter(bytes, () -> run.process().destroyForcibly().onExit().join());
-            assertThat(run.process().onExit().join().exitValue()).as(text(run.log())).isEqualTo(137);
+            assertThat(run.process().onExit().join().exitValue())
+                    .as(text(run.log()))
+                    .isEqualTo(137);
         } finally {
             gate.open();
         }

@@ -1,32 +1,32 @@
 package dev.varve.jobs.deployment;
 
-import dev.varve.api.Varve;
-import java.util.List;
-import java.util.stream.IntStream;
-import java.util.concurrent.Callable;
-import dev.varve.connectors.storage.Storage;
-import dev.varve.api.Job;
-import java.util.ArrayList;
-import java.nio.charset.StandardCharsets;
-import java.util.Map;
-import dev.varve.runtime.Engine;
-import dev.varve.runtime.testing.TestSpark;
-import dev.varve.api.report.TableReport;
-import java.util.TreeMap;
-import java.util.Random;
-import dev.varve.api.Progress;
-import dev.varve.api.error.VarveException;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Joiner;
+import dev.varve.api.Job;
+import dev.varve.api.Progress;
+import dev.varve.api.Varve;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.TableReport;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.TestSpark;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.BrokenBarrierException;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.CyclicBarrier;
-import java.util.concurrent.BrokenBarrierException;
-import com.google.common.base.Joiner;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
 import org.apache.hadoop.fs.Path;
 
 /**

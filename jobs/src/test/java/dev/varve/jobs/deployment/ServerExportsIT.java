@@ -1,34 +1,36 @@
 package dev.varve.jobs.deployment;
 
-import java.nio.charset.StandardCharsets;
-import java.sql.PreparedStatement;
-import java.io.IOException;
-import java.util.TreeMap;
-import dev.varve.api.Job;
-import java.util.List;
-import java.util.stream.Collectors;
-import java.util.ArrayList;
-import java.sql.Connection;
-import java.util.Map;
-import java.nio.file.Files;
-import java.util.Comparator;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.CsvDialect;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import dev.varve.api.Load;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Test;
 import static dev.varve.api.Varve.load;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.api.CsvDialect;
+import dev.varve.api.Job;
+import dev.varve.api.Load;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.store.Json;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.StreamEntryID;
-import dev.varve.runtime.store.Json;
+
 /** Files that real servers wrote: Redis's snapshots, and the CSV that Cloud SQL has MySQL write. */
 @Tag(Sandbox.DEPLOYMENT)
 class ServerExportsIT extends Sandbox {
@@ -43,21 +45,29 @@ class ServerExportsIT extends Sandbox {
             for (int size : List.of(3, 100, 1500)) {
                 for (String suffix : List.of("", "é")) {
                     List<String> items = Stream.generate(() -> (random.nextLong() >> random.nextInt(64)) + suffix)
-                            .distinct().limit(size).toList();
+                            .distinct()
+                            .limit(size)
+                            .toList();
                     String name = size + suffix;
                     redis.rpush("list" + name, items.toArray(String[]::new));
                     expected.put("0 list" + name, "list " + Json.write(items));
                     redis.sadd("set" + name, items.toArray(String[]::new));
-                    Comparator<String> byBytes = Comparator.comparing(item -> item.getBytes(StandardCharsets.UTF_8), Arrays::compareUnsigned);
-                    expected.put("0 set" + name, "set " + Json.write(items.stream().sorted(byBytes).toList()));
+                    Comparator<String> byBytes = Comparator.comparing(
+                            item -> item.getBytes(StandardCharsets.UTF_8), Arrays::compareUnsigned);
+                    expected.put(
+                            "0 set" + name,
+                            "set " + Json.write(items.stream().sorted(byBytes).toList()));
                     Map<String, String> fields = new TreeMap<>(byBytes);
                     items.forEach(item -> fields.put(item, item.repeat(2)));
                     redis.hset("hash" + name, fields);
                     expected.put("0 hash" + name, "hash " + Json.write(fields));
                     IntStream.range(0, size).forEach(i -> redis.zadd("zset" + name, i / 2.0 - 1, items.get(i)));
-                    expected.put("0 zset" + name, IntStream.range(0, size)
-                            .mapToObj(i -> "{\"member\":\"" + items.get(i) + "\",\"score\":" + (i / 2.0 - 1) + "}")
-                            .collect(Collectors.joining(",", "zset [", "]")));
+                    expected.put(
+                            "0 zset" + name,
+                            IntStream.range(0, size)
+                                    .mapToObj(i ->
+                                            "{\"member\":\"" + items.get(i) + "\",\"score\":" + (i / 2.0 - 1) + "}")
+                                    .collect(Collectors.joining(",", "zset [", "]")));
                 }
             }
             redis.select(5);
@@ -70,10 +80,13 @@ class ServerExportsIT extends Sandbox {
             expected.put("5 b", "string {\"base64\":\"/wA=\"} 2100-01-01 00:00:00.123");
             redis.zadd("endless", Double.NEGATIVE_INFINITY, "m");
             expected.put("5 endless", "zset [{\"member\":\"m\",\"score\":\"-Infinity\"}]");
-            IntStream.rangeClosed(1, 3).forEach(i -> redis.xadd("events", new StreamEntryID(i, 0), Map.of(i < 3 ? "f" : "g", "v" + i)));
+            IntStream.rangeClosed(1, 3)
+                    .forEach(i -> redis.xadd("events", new StreamEntryID(i, 0), Map.of(i < 3 ? "f" : "g", "v" + i)));
             redis.xdel("events", new StreamEntryID(2, 0));
             redis.xgroupCreate("events", "readers", new StreamEntryID(), false);
-            expected.put("5 events", "stream [{\"id\":\"1-0\",\"fields\":{\"f\":\"v1\"}},{\"id\":\"3-0\",\"fields\":{\"g\":\"v3\"}}]");
+            expected.put(
+                    "5 events",
+                    "stream [{\"id\":\"1-0\",\"fields\":{\"f\":\"v1\"}},{\"id\":\"3-0\",\"fields\":{\"g\":\"v3\"}}]");
             redis.hset("fading", Map.of("a", "1", "b", "2"));
             redis.hpexpireAt("fading", 4_102_444_800_000L, "b");
             expected.put("5 fading", "hash {\"a\":\"1\",\"b\":{\"value\":\"2\",\"expires\":\"2100-01-01T00:00:00Z\"}}");
@@ -81,7 +94,10 @@ class ServerExportsIT extends Sandbox {
         }
         Job job = job("db.keys", load("dump.rdb"));
         engine().run(job);
-        assertThat(engine().query("SELECT concat_ws(' ', db, key), concat_ws(' ', type, value, expires) FROM db.keys").collectAsList().stream()
+        assertThat(engine()
+                        .query("SELECT concat_ws(' ', db, key), concat_ws(' ', type, value, expires) FROM db.keys")
+                        .collectAsList()
+                        .stream()
                         .collect(Collectors.toMap(row -> row.getString(0), row -> row.getString(1))))
                 .containsExactlyInAnyOrderEntriesOf(expected);
 
@@ -91,24 +107,30 @@ class ServerExportsIT extends Sandbox {
         byte[] endingInZeros = Arrays.copyOf(Arrays.copyOf(whole, 100), 108);
         for (byte[] bytes : List.of(flipped, Arrays.copyOf(whole, whole.length - 1), endingInZeros, new byte[0])) {
             write("dump.rdb", bytes);
-            assertThat(failure(ErrorCode.BAD_DATA, () -> engine().run(job)).problem()).contains("dump.rdb");
+            assertThat(failure(ErrorCode.BAD_DATA, () -> engine().run(job)).problem())
+                    .contains("dump.rdb");
         }
         assertThat(read("db.keys").count()).isEqualTo(expected.size());
     }
 
     @Test
     void mariaDbsOutfileIsReadExactly(@TempDir Path out) throws Exception {
-        List<String> texts = Arrays.asList(null, "", "N", "N,", "N,1", "\"N", "a\"\nb", "\n", "x\n2,\"y\"", "\r\n", "0\0é😀", "\\N", ",", "007");
+        List<String> texts = Arrays.asList(
+                null, "", "N", "N,", "N,1", "\"N", "a\"\nb", "\n", "x\n2,\"y\"", "\r\n", "0\0é😀", "\\N", ",", "007");
         Destinations.Sql database = Destinations.Sql.at(Server.tool("TEST_MARIADB_URL"));
         database.gate().close();
-        database.execute("CREATE TABLE published.t (id int, a text, price decimal(9, 2), at datetime(6), b text) CHARACTER SET utf8mb4");
+        database.execute(
+                "CREATE TABLE published.t (id int, a text, price decimal(9, 2), at datetime(6), b text) CHARACTER SET utf8mb4");
         List<String> expected = new ArrayList<>();
         try (Connection connection = database.connect();
-                PreparedStatement insert = connection.prepareStatement("INSERT INTO published.t VALUES (?, ?, ?, ?, ?)")) {
+                PreparedStatement insert =
+                        connection.prepareStatement("INSERT INTO published.t VALUES (?, ?, ?, ?, ?)")) {
             for (String a : texts) {
                 for (String b : texts) {
                     boolean filled = expected.size() % 3 > 0;
-                    Object[] row = {expected.size(), a, filled ? "-1.50" : null, filled ? "2026-03-08 02:30:00.000001" : null, b};
+                    Object[] row = {
+                        expected.size(), a, filled ? "-1.50" : null, filled ? "2026-03-08 02:30:00.000001" : null, b
+                    };
                     for (int i = 0; i < row.length; i++) {
                         insert.setObject(i + 1, row[i]);
                     }
@@ -119,11 +141,15 @@ class ServerExportsIT extends Sandbox {
         }
         for (String escape : List.of("\"", "\\")) {
             Path file = out.resolve(escape.hashCode() + ".csv");
-            database.execute("SELECT * FROM published.t INTO OUTFILE '" + file + "' CHARACTER SET utf8mb4 FIELDS TERMINATED BY ','"
+            database.execute("SELECT * FROM published.t INTO OUTFILE '" + file
+                    + "' CHARACTER SET utf8mb4 FIELDS TERMINATED BY ','"
                     + " OPTIONALLY ENCLOSED BY '\\\"' ESCAPED BY '\\" + escape + "' LINES TERMINATED BY '\\n'");
-            Load load = load(file.toString()).dialect(CsvDialect.MYSQL).schema("id:INT64,a:STRING,price:NUMERIC,at:DATETIME,b:STRING");
+            Load load = load(file.toString())
+                    .dialect(CsvDialect.MYSQL)
+                    .schema("id:INT64,a:STRING,price:NUMERIC,at:DATETIME,b:STRING");
             engine().run(job("db.t", escape.equals("\\") ? load.escape(escape) : load));
-            assertThat(query("SELECT id, a, cast(price AS decimal(9, 2)), string(at), b FROM db.t ORDER BY id")).isEqualTo(expected);
+            assertThat(query("SELECT id, a, cast(price AS decimal(9, 2)), string(at), b FROM db.t ORDER BY id"))
+                    .isEqualTo(expected);
         }
     }
 }

@@ -1,33 +1,36 @@
 package dev.varve.jobs.deployment;
 
-import org.apache.commons.io.FileUtils;
-import java.io.IOException;
-import java.sql.SQLException;
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Tag;
-import java.util.Objects;
-import dev.varve.jobs.testing.Sandbox;
-import java.nio.file.Files;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Path;
+
+import dev.varve.jobs.testing.Sandbox;
+import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.sql.Driver;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.Statement;
+import java.sql.Driver;
 import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 /** The shop example in a Hive metastore, read over JDBC through Spark's own Thrift server. */
 @Tag(Sandbox.DEPLOYMENT)
 class ThriftServerIT extends Sandbox {
     private static final String JAR = ROOT.resolve("jobs/target/varve.jar").toString();
-    private static final String SHARED = """
+    private static final String SHARED =
+            """
               mart.buyers:
                 view: select country, count(distinct user_id) as buyers from shop.events where name = 'purchase' group by 1
                 description: Buyers by country
@@ -41,7 +44,8 @@ class ThriftServerIT extends Sandbox {
             catalog: spark_catalog
             """;
     private static final List<String> QUERIES = List.of(
-            "select country, buyers from mart.buyers order by 1", "select period, dau, wau, revenue from mart.active order by 1");
+            "select country, buyers from mart.buyers order by 1",
+            "select period, dau, wau, revenue from mart.active order by 1");
 
     @Test
     void aClientListsAndReadsTablesAndAViewBeforeAndAfterARefresh(@TempDir Path plain) throws Exception {
@@ -62,22 +66,41 @@ class ThriftServerIT extends Sandbox {
         try (Server metastore = metastore(metastorePort)) {
             varve("run", shop).ok();
             metastore.awaitPort(metastorePort);
-            try (Server server = Server.start(folder.resolve("thrift.log"), environment, with(
-                            submit,
-                            "--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2",
-                            // For Delta, which is in it.
-                            "--driver-class-path", JAR,
-                            "--conf", "spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension",
-                            "--conf", "spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog",
-                            "spark-internal",
-                            "--hiveconf", "hive.server2.thrift.bind.host=" + Server.HOST,
-                            "--hiveconf", "hive.server2.thrift.port=" + port));
+            try (Server server = Server.start(
+                            folder.resolve("thrift.log"),
+                            environment,
+                            with(
+                                    submit,
+                                    "--class",
+                                    "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2",
+                                    // For Delta, which is in it.
+                                    "--driver-class-path",
+                                    JAR,
+                                    "--conf",
+                                    "spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension",
+                                    "--conf",
+                                    "spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog",
+                                    "spark-internal",
+                                    "--hiveconf",
+                                    "hive.server2.thrift.bind.host=" + Server.HOST,
+                                    "--hiveconf",
+                                    "hive.server2.thrift.port=" + port));
                     URLClassLoader jars = sparksJars()) {
-                List<String> run = with(submit, JAR, "run", "shared.yaml", "--warehouse", warehouse().toString());
-                launch(environment, run.get(0), run.subList(1, run.size()).toArray(String[]::new)).ok();
+                List<String> run = with(
+                        submit,
+                        JAR,
+                        "run",
+                        "shared.yaml",
+                        "--warehouse",
+                        warehouse().toString());
+                launch(environment, run.get(0), run.subList(1, run.size()).toArray(String[]::new))
+                        .ok();
                 server.awaitPort(port);
-                Driver driver = (Driver) jars.loadClass("org.apache.hive.jdbc.HiveDriver").getConstructor().newInstance();
-                try (Connection client = driver.connect("jdbc:hive2://" + Server.HOST + ":" + port + "/default", new Properties())) {
+                Driver driver = (Driver) jars.loadClass("org.apache.hive.jdbc.HiveDriver")
+                        .getConstructor()
+                        .newInstance();
+                try (Connection client =
+                        driver.connect("jdbc:hive2://" + Server.HOST + ":" + port + "/default", new Properties())) {
                     assertThat(lines(client.getMetaData().getTables(null, "%", "%", null), 2, 3, 4, 5))
                             .containsExactlyInAnyOrder(
                                     "shop events TABLE ",
@@ -104,7 +127,10 @@ class ThriftServerIT extends Sandbox {
             }
         }
         // A stock Spark, which has Tink and no protobuf, has encrypted this.
-        assertThat(varve("query", "select reveal(name) from shop.people", "--keyset", keyset).ok().out()).contains("Ann Example");
+        assertThat(varve("query", "select reveal(name) from shop.people", "--keyset", keyset)
+                        .ok()
+                        .out())
+                .contains("Ann Example");
     }
 
     private List<String> submit(int metastorePort) {
@@ -121,14 +147,18 @@ class ThriftServerIT extends Sandbox {
     }
 
     private Server metastore(int port) throws IOException {
-        return Server.start(folder.resolve("metastore.log"), Map.of(), List.of(
-                System.getProperty("java.home") + "/bin/java",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                Server.tool("SPARK_HOME") + "/jars/*",
-                ROOT.resolve("jobs/src/test/resources/metastore/Serve.java").toString(),
-                String.valueOf(port),
-                folder.resolve("hive").toString()));
+        return Server.start(
+                folder.resolve("metastore.log"),
+                Map.of(),
+                List.of(
+                        System.getProperty("java.home") + "/bin/java",
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        Server.tool("SPARK_HOME") + "/jars/*",
+                        ROOT.resolve("jobs/src/test/resources/metastore/Serve.java")
+                                .toString(),
+                        String.valueOf(port),
+                        folder.resolve("hive").toString()));
     }
 
     private static URLClassLoader sparksJars() throws IOException {
@@ -144,10 +174,19 @@ class ThriftServerIT extends Sandbox {
         for (String sql : QUERIES) {
             try (Statement statement = client.createStatement()) {
                 ResultSet rows = statement.executeQuery(sql);
-                List<String> read = lines(rows, IntStream.rangeClosed(1, rows.getMetaData().getColumnCount()).toArray());
+                List<String> read = lines(
+                        rows,
+                        IntStream.rangeClosed(1, rows.getMetaData().getColumnCount())
+                                .toArray());
                 assertThat(read)
                         .isNotEmpty()
-                        .isEqualTo(varve("query", sql, "--format", "csv").ok().out().replace(',', ' ').lines().skip(1).toList());
+                        .isEqualTo(varve("query", sql, "--format", "csv")
+                                .ok()
+                                .out()
+                                .replace(',', ' ')
+                                .lines()
+                                .skip(1)
+                                .toList());
                 all.addAll(read);
             }
         }

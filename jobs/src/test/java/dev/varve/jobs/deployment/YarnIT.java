@@ -1,41 +1,41 @@
 package dev.varve.jobs.deployment;
 
-import dev.varve.api.Job;
-import java.net.URI;
-import dev.varve.api.Varve;
-import org.apache.hadoop.util.functional.RemoteIterators;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.security.AccessControlException;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import dev.varve.connectors.storage.Storage;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeEach;
-import dev.varve.runtime.Engine;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.UUID;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import dev.varve.api.report.RunReport;
-import java.io.IOException;
-import java.util.concurrent.CompletableFuture;
-import dev.varve.runtime.store.Json;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.BeforeAll;
-import org.apache.hadoop.conf.Configuration;
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.jobs.testing.Sandbox;
-import java.util.ArrayList;
-import java.nio.charset.StandardCharsets;
-import dev.varve.runtime.testing.TestSpark;
-import dev.varve.api.report.Status;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.api.Job;
+import dev.varve.api.Varve;
+import dev.varve.api.report.RunReport;
+import dev.varve.api.report.Status;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.store.Json;
+import dev.varve.runtime.testing.TestSpark;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.security.AccessControlException;
+import org.apache.hadoop.util.functional.RemoteIterators;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Varve in YARN's cluster mode, with shards and warehouse on HDFS, under Kryo and dynamic allocation. */
 @Tag(Sandbox.DEPLOYMENT)
@@ -117,7 +117,9 @@ class YarnIT extends Sandbox {
     /** Waits until so many runs have begun to store states, when their executors are at work. */
     private void awaitStatesOf(int runs, CompletableFuture<Result> submitted) {
         cluster.node().await(() -> {
-            assertThat(submitted.isDone()).as(() -> submitted.join().err() + cluster.logs()).isFalse();
+            assertThat(submitted.isDone())
+                    .as(() -> submitted.join().err() + cluster.logs())
+                    .isFalse();
             return STORAGE.list(new Path(root + "/warehouse/mart/customers/_varve")).stream()
                             .filter(entry -> entry.getPath().getName().startsWith("partials-"))
                             .count()
@@ -144,8 +146,12 @@ class YarnIT extends Sandbox {
 
         submitted.join().ok();
         assertThat(cluster.logs()).contains("Lost executor");
-        assertThat(result("first.json").findValuesAsText("action")).startsWith("unchanged").contains("built");
-        assertThat(onHdfs().history()).extracting(RunReport::status).containsExactly(Status.SUCCEEDED, Status.UNFINISHED);
+        assertThat(result("first.json").findValuesAsText("action"))
+                .startsWith("unchanged")
+                .contains("built");
+        assertThat(onHdfs().history())
+                .extracting(RunReport::status)
+                .containsExactly(Status.SUCCEEDED, Status.UNFINISHED);
         assertEqualsTheEmbeddedRun();
 
         submit(job, 1, "idle.json").get().ok();
@@ -168,16 +174,24 @@ class YarnIT extends Sandbox {
 
     @Test
     void hdfsKeepsADatasetFromAllButItsReadersAlsoUnderAStrictUmask() throws Exception {
-        Job job = job("emea.rows", Varve.load(root + "/rows.csv")).dataset("emea", Varve.access().readers("user:ann"));
+        Job job = job("emea.rows", Varve.load(root + "/rows.csv"))
+                .dataset("emea", Varve.access().readers("user:ann"));
         Engine strict = engine(Map.of("fs.permissions.umask-mode", "077")).warehouse(root + "/warehouse");
         STORAGE.write(new Path(root + "/rows.csv"), "n\n1\n".getBytes(StandardCharsets.UTF_8));
         onHdfs().run(job);
         STORAGE.write(new Path(root + "/rows.csv"), "n\n1\n2\n".getBytes(StandardCharsets.UTF_8));
         assertThat(strict.run(job).table("emea.rows").details()).noneMatch(detail -> detail.contains("restricted"));
 
-        List<Path> files = STORAGE.at(new Path(root), hdfs -> RemoteIterators.toList(hdfs.listFiles(new Path(root + "/warehouse"), true)))
-                .stream().map(FileStatus::getPath).toList();
-        assertThat(readableBy("ann", files)).isNotEmpty().isEqualTo(files.stream().filter(file -> file.toString().contains("/emea/")).toList());
+        List<Path> files = STORAGE
+                .at(new Path(root), hdfs -> RemoteIterators.toList(hdfs.listFiles(new Path(root + "/warehouse"), true)))
+                .stream()
+                .map(FileStatus::getPath)
+                .toList();
+        assertThat(readableBy("ann", files))
+                .isNotEmpty()
+                .isEqualTo(files.stream()
+                        .filter(file -> file.toString().contains("/emea/"))
+                        .toList());
         assertThat(readableBy("bob", files)).isEmpty();
     }
 
@@ -204,9 +218,10 @@ class YarnIT extends Sandbox {
 
         List<Result> results = applications.stream().map(Supplier::get).toList();
 
-        assertThat(results).filteredOn(result -> result.exit() != 0).isNotEmpty().allSatisfy(result -> assertThat(
-                        result.err())
-                .contains("exit 4: error[TABLE_BUSY]"));
+        assertThat(results)
+                .filteredOn(result -> result.exit() != 0)
+                .isNotEmpty()
+                .allSatisfy(result -> assertThat(result.err()).contains("exit 4: error[TABLE_BUSY]"));
         assertEqualsTheEmbeddedRun();
     }
 }

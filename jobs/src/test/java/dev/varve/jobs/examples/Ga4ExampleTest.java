@@ -1,20 +1,10 @@
 package dev.varve.jobs.examples;
 
-import org.junit.jupiter.api.Tag;
-import org.apache.spark.sql.Dataset;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.collect.Maps;
-import java.util.Map;
-import org.jsoup.nodes.Document;
-import org.jsoup.Jsoup;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.Row;
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Maps;
 import dev.varve.jobs.testing.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,82 +15,164 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.jsoup.Jsoup;
+import org.jsoup.nodes.Document;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+
 /** Each table of the Google Analytics example agrees with DuckDB, on its own export and on a public one. */
 class Ga4ExampleTest extends Sandbox {
-private static final Path EXAMPLE = ROOT.resolve("examples/ga4");
-private static final Path PUBLIC = ROOT.resolveSibling("shared/data/ga4-events/events.parquet");
-private static final List<String> TABLES = List.of("ga.flat", "ga.purchases", "ga.sessions", "ga.users", "mart.channels", "mart.channel_shares", "mart.top_items", "mart.funnel",
-"mart.lifecycle", "mart.retention", "mart.active", "mart.events");
+    private static final Path EXAMPLE = ROOT.resolve("examples/ga4");
+    private static final Path PUBLIC = ROOT.resolveSibling("shared/data/ga4-events/events.parquet");
+    private static final List<String> TABLES = List.of(
+            "ga.flat",
+            "ga.purchases",
+            "ga.sessions",
+            "ga.users",
+            "mart.channels",
+            "mart.channel_shares",
+            "mart.top_items",
+            "mart.funnel",
+            "mart.lifecycle",
+            "mart.retention",
+            "mart.active",
+            "mart.events");
 
-private Connection duck;
+    private Connection duck;
 
-@BeforeEach void copyTheJob() throws IOException, SQLException {
-FileUtils.copyDirectory(EXAMPLE.toFile(), folder.toFile());
-duck = DriverManager.getConnection("jdbc:duckdb:"); }
+    @BeforeEach
+    void copyTheJob() throws IOException, SQLException {
+        FileUtils.copyDirectory(EXAMPLE.toFile(), folder.toFile());
+        duck = DriverManager.getConnection("jdbc:duckdb:");
+    }
 
-@AfterEach void closeDuckDb() throws SQLException { duck.close(); }
+    @AfterEach
+    void closeDuckDb() throws SQLException {
+        duck.close();
+    }
 
-@Test void onItsOwnExport() throws SQLException {
-execute("CREATE TABLE events AS SELECT *, strptime(regexp_extract(filename, '\\d{8}'), '%Y%m%d')::DATE AS day FROM read_json('" + EXAMPLE.resolve("export/*.json") + "', filename = true, union_by_name = true)");
-runAndCompare("--report", folder.resolve("report.html").toString());
-assertThat(query("SELECT DISTINCT period FROM mart.active WHERE NOT complete AND period > '2026-03-11'")).containsExactly("2026-03-12");
-assertThat(query("SELECT min(shard_date) FROM ga.events WHERE device.language = 'en'")).containsExactly("2026-03-07");
-assertThat(text(folder.resolve("out/active.csv")).lines().skip(1)).hasSameSizeAs(query("SELECT * FROM mart.active"));
+    @Test
+    void onItsOwnExport() throws SQLException {
+        execute(
+                "CREATE TABLE events AS SELECT *, strptime(regexp_extract(filename, '\\d{8}'), '%Y%m%d')::DATE AS day FROM read_json('"
+                        + EXAMPLE.resolve("export/*.json") + "', filename = true, union_by_name = true)");
+        runAndCompare("--report", folder.resolve("report.html").toString());
+        assertThat(query("SELECT DISTINCT period FROM mart.active WHERE NOT complete AND period > '2026-03-11'"))
+                .containsExactly("2026-03-12");
+        assertThat(query("SELECT min(shard_date) FROM ga.events WHERE device.language = 'en'"))
+                .containsExactly("2026-03-07");
+        assertThat(text(folder.resolve("out/active.csv")).lines().skip(1))
+                .hasSameSizeAs(query("SELECT * FROM mart.active"));
 
-Document page = Jsoup.parse(text(folder.resolve("report.html")));
-assertThat(page.select("#graph g")).hasSize(TABLES.size() + 2);
-assertThat(page.select(".funnel tbody td:nth-child(3)").eachText()).isEqualTo(query("SELECT sum(reached) FROM mart.funnel GROUP BY step ORDER BY step"));
-assertThat(page.select(".stacks > div").eachAttr("title")).hasSize(11).startsWith("2026-03-02: 3 active, 3 new, 0 retained, 0 resurrected, 0 churned");
-assertThat(page.select(".columns tr").eachText()).contains("landing string The first page of the session. ga.flat.page", "channel string dim.channels.channel",
-"share double mart.channels.channel, mart.channels.period, mart.channels.sessions"); }
+        Document page = Jsoup.parse(text(folder.resolve("report.html")));
+        assertThat(page.select("#graph g")).hasSize(TABLES.size() + 2);
+        assertThat(page.select(".funnel tbody td:nth-child(3)").eachText())
+                .isEqualTo(query("SELECT sum(reached) FROM mart.funnel GROUP BY step ORDER BY step"));
+        assertThat(page.select(".stacks > div").eachAttr("title"))
+                .hasSize(11)
+                .startsWith("2026-03-02: 3 active, 3 new, 0 retained, 0 resurrected, 0 churned");
+        assertThat(page.select(".columns tr").eachText())
+                .contains(
+                        "landing string The first page of the session. ga.flat.page",
+                        "channel string dim.channels.channel",
+                        "share double mart.channels.channel, mart.channels.period, mart.channels.sessions");
+    }
 
-@Test @Tag(DEPLOYMENT) void onAPublicExportAfterALateShardARestatedShardAndAChangedChannel() throws SQLException {
-assumeTrue(Files.exists(PUBLIC), "the public data sets are not here");
-files(folder.resolve("export"), ".*json").forEach(this::delete);
-execute("CREATE TABLE everything AS SELECT *, strptime(event_date, '%Y%m%d')::DATE AS day FROM '" + PUBLIC + "'");
-execute("CREATE TABLE events AS FROM everything WHERE event_date <> '20201215'");
-for (String day : rows("SELECT DISTINCT event_date FROM events")) { export(day); }
-runAndCompare();
+    @Test
+    @Tag(DEPLOYMENT)
+    void onAPublicExportAfterALateShardARestatedShardAndAChangedChannel() throws SQLException {
+        assumeTrue(Files.exists(PUBLIC), "the public data sets are not here");
+        files(folder.resolve("export"), ".*json").forEach(this::delete);
+        execute("CREATE TABLE everything AS SELECT *, strptime(event_date, '%Y%m%d')::DATE AS day FROM '" + PUBLIC
+                + "'");
+        execute("CREATE TABLE events AS FROM everything WHERE event_date <> '20201215'");
+        for (String day : rows("SELECT DISTINCT event_date FROM events")) {
+            export(day);
+        }
+        runAndCompare();
 
-execute("INSERT INTO events FROM everything WHERE event_date = '20201215'");
-export("20201215");
-execute("DELETE FROM events WHERE event_date = '20210110' AND event_timestamp % 5 = 0");
-export("20210110");
-assertThat(runAndCompare().get("ga.flat").path("replaced").findValuesAsText("start")).containsExactly("2020-12-15", "2021-01-10");
+        execute("INSERT INTO events FROM everything WHERE event_date = '20201215'");
+        export("20201215");
+        execute("DELETE FROM events WHERE event_date = '20210110' AND event_timestamp % 5 = 0");
+        export("20210110");
+        assertThat(runAndCompare().get("ga.flat").path("replaced").findValuesAsText("start"))
+                .containsExactly("2020-12-15", "2021-01-10");
 
-write("channels.csv", text(folder.resolve("channels.csv")).replace("Paid Search", "Ads"));
-assertThat(Maps.filterValues(runAndCompare(), table -> !table.path("action").asText().equals("unchanged"))).containsOnlyKeys("dim.channels", "mart.channels", "mart.channel_shares"); }
+        write("channels.csv", text(folder.resolve("channels.csv")).replace("Paid Search", "Ads"));
+        assertThat(Maps.filterValues(
+                        runAndCompare(), table -> !table.path("action").asText().equals("unchanged")))
+                .containsOnlyKeys("dim.channels", "mart.channels", "mart.channel_shares");
+    }
 
-private void export(String day) throws SQLException {
-execute("COPY (SELECT * EXCLUDE day FROM events WHERE event_date = '" + day + "') TO '" + folder.resolve("export/events_" + day + ".parquet") + "'"); }
+    private void export(String day) throws SQLException {
+        execute("COPY (SELECT * EXCLUDE day FROM events WHERE event_date = '" + day + "') TO '"
+                + folder.resolve("export/events_" + day + ".parquet") + "'");
+    }
 
-/** Returns each table's report. */
-private Map<String, JsonNode> runAndCompare(String... flags) throws SQLException {
-JsonNode report = varve(Stream.concat(Stream.of("run", folder.resolve("job.yaml").toString(), "--json"), Stream.of(flags)).toArray(String[]::new)).ok().json();
-execute("CREATE OR REPLACE TABLE channels AS SELECT line[1] AS medium, line[2] AS channel FROM (SELECT split(unnest(split('" + text(folder.resolve("channels.csv")) + "', chr(10))), ',') AS line)");
-execute(text(ROOT.resolve("jobs/src/test/resources/ga4/oracle.sql")));
-for (String table : TABLES) {
-String oracle = table.replace('.', '_');
-Dataset<Row> own = read(table).selectExpr(rows("SELECT column_name FROM (DESCRIBE " + oracle + ")").stream()
-.map(column -> column.matches("ts|started|ended") ? "unix_micros(" + column + ")" : column).toArray(String[]::new));
-assertThat(own.collectAsList().stream().map(row -> line(IntStream.range(0, row.size()).mapToObj(row::get))).sorted().toList()).as(table).isNotEmpty().isEqualTo(rows("FROM " + oracle).stream().sorted().toList()); }
-return Maps.uniqueIndex(report.path("tables"), table -> table.path("table").asText()); }
+    /** Returns each table's report. */
+    private Map<String, JsonNode> runAndCompare(String... flags) throws SQLException {
+        JsonNode report = varve(Stream.concat(
+                                Stream.of("run", folder.resolve("job.yaml").toString(), "--json"), Stream.of(flags))
+                        .toArray(String[]::new))
+                .ok()
+                .json();
+        execute(
+                "CREATE OR REPLACE TABLE channels AS SELECT line[1] AS medium, line[2] AS channel FROM (SELECT split(unnest(split('"
+                        + text(folder.resolve("channels.csv")) + "', chr(10))), ',') AS line)");
+        execute(text(ROOT.resolve("jobs/src/test/resources/ga4/oracle.sql")));
+        for (String table : TABLES) {
+            String oracle = table.replace('.', '_');
+            Dataset<Row> own = read(table)
+                    .selectExpr(rows("SELECT column_name FROM (DESCRIBE " + oracle + ")").stream()
+                            .map(column -> column.matches("ts|started|ended") ? "unix_micros(" + column + ")" : column)
+                            .toArray(String[]::new));
+            assertThat(own.collectAsList().stream()
+                            .map(row -> line(IntStream.range(0, row.size()).mapToObj(row::get)))
+                            .sorted()
+                            .toList())
+                    .as(table)
+                    .isNotEmpty()
+                    .isEqualTo(rows("FROM " + oracle).stream().sorted().toList());
+        }
+        return Maps.uniqueIndex(
+                report.path("tables"), table -> table.path("table").asText());
+    }
 
-/** Sums of doubles depend on their order in the last places. */
-private static String line(Stream<Object> values) {
-return values.map(value -> value instanceof Double number ? String.valueOf(Math.round(number * 9973.1)) : String.valueOf(value)).collect(Collectors.joining(" ")); }
+    /** Sums of doubles depend on their order in the last places. */
+    private static String line(Stream<Object> values) {
+        return values.map(value -> value instanceof Double number
+                        ? String.valueOf(Math.round(number * 9973.1))
+                        : String.valueOf(value))
+                .collect(Collectors.joining(" "));
+    }
 
-private void execute(String sql) throws SQLException { try (java.sql.Statement statement = duck.createStatement()) { statement.execute(sql); } }
+    private void execute(String sql) throws SQLException {
+        try (java.sql.Statement statement = duck.createStatement()) {
+            statement.execute(sql);
+        }
+    }
 
-private List<String> rows(String sql) throws SQLException {
-List<String> rows = new ArrayList<>();
-try (java.sql.Statement statement = duck.createStatement(); ResultSet found = statement.executeQuery(sql)) {
-while (found.next()) {
-List<Object> row = new ArrayList<>();
-for (int i = 1; i <= found.getMetaData().getColumnCount(); i++) { row.add(found.getObject(i)); }
-rows.add(line(row.stream())); } }
-return rows; }
+    private List<String> rows(String sql) throws SQLException {
+        List<String> rows = new ArrayList<>();
+        try (java.sql.Statement statement = duck.createStatement();
+                ResultSet found = statement.executeQuery(sql)) {
+            while (found.next()) {
+                List<Object> row = new ArrayList<>();
+                for (int i = 1; i <= found.getMetaData().getColumnCount(); i++) {
+                    row.add(found.getObject(i));
+                }
+                rows.add(line(row.stream()));
+            }
+        }
+        return rows;
+    }
 }

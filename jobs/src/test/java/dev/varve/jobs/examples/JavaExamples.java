@@ -1,13 +1,14 @@
 package dev.varve.jobs.examples;
 
-import java.util.stream.IntStream;
-import dev.varve.jobs.testing.Manual;
-import java.util.stream.Collectors;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import dev.varve.api.Job;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.api.Job;
+import dev.varve.jobs.testing.Manual;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** The manual's Java, compiled together. A block that only declares {@code job} is the Java form of the job file before it. */
 final class JavaExamples {
@@ -17,10 +18,16 @@ final class JavaExamples {
     private final Class<?> compiled;
 
     JavaExamples(Path folder) throws IOException, ClassNotFoundException {
-        blocks = Manual.pages().flatMap(page -> page.blocks("java").stream()).filter(JavaExamples::declaresJob).toList();
-        compiled = Manual.compile(folder, CLASS, IntStream.range(0, blocks.size())
-                .mapToObj(i -> "public static Job job%d() { %s return job; }".formatted(i, blocks.get(i)))
-                .collect(Collectors.joining("\n")));
+        blocks = Manual.pages()
+                .flatMap(page -> page.blocks("java").stream())
+                .filter(JavaExamples::declaresJob)
+                .toList();
+        compiled = Manual.compile(
+                folder,
+                CLASS,
+                IntStream.range(0, blocks.size())
+                        .mapToObj(i -> "public static Job job%d() { %s return job; }".formatted(i, blocks.get(i)))
+                        .collect(Collectors.joining("\n")));
     }
 
     static boolean declaresJob(String java) {

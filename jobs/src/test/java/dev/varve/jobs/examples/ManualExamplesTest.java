@@ -1,23 +1,23 @@
 package dev.varve.jobs.examples;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import dev.varve.runtime.testing.TestSpark;
-import java.nio.file.Files;
-import dev.varve.jobs.testing.Sandbox;
-import dev.varve.jobs.testing.Manual;
-import java.util.regex.Pattern;
-import dev.varve.runtime.Engine;
-import org.junit.jupiter.api.BeforeAll;
-import java.io.IOException;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.nio.file.Path;
-import org.apache.commons.io.FileUtils;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.jobs.testing.Manual;
 import dev.varve.jobs.testing.Manual.Block;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.TestSpark;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Follows each page of the manual in an empty folder, and compares all that its commands print with what the page shows. Only times and sizes may differ.
@@ -25,12 +25,14 @@ import dev.varve.jobs.testing.Manual.Block;
  */
 class ManualExamplesTest {
     /** These need servers or a setting of their own, and have their own tests. */
-    private static final Set<String> TESTED_ELSEWHERE = Set.of("from-bigquery.md", "erasure.md", "protection.md", "sharing.md", "publish.md", "database-exports.md");
+    private static final Set<String> TESTED_ELSEWHERE = Set.of(
+            "from-bigquery.md", "erasure.md", "protection.md", "sharing.md", "publish.md", "database-exports.md");
 
-    private static final Pattern TIME_OR_SIZE = Pattern.compile(
-            " *\\b[\\d.,]+ (s|[kMG]?B)\\b|\\d{8}T\\d{9}-\\w{6}|\"(started|millis|bytesRead)\":[^,]+");
+    private static final Pattern TIME_OR_SIZE =
+            Pattern.compile(" *\\b[\\d.,]+ (s|[kMG]?B)\\b|\\d{8}T\\d{9}-\\w{6}|\"(started|millis|bytesRead)\":[^,]+");
 
-    @TempDir static Path temporary;
+    @TempDir
+    static Path temporary;
 
     private static Path shop;
     private static JavaExamples java;
@@ -48,7 +50,8 @@ class ManualExamplesTest {
         return Manual.pages()
                 .filter(page -> !TESTED_ELSEWHERE.contains(page.toString()))
                 .filter(page -> page.toString().matches(System.getProperty("varve.page", ".*")))
-                .filter(page -> page.blocks().stream().anyMatch(block -> block.language().matches("yaml|console|java")));
+                .filter(page -> page.blocks().stream()
+                        .anyMatch(block -> block.language().matches("yaml|console|java")));
     }
 
     @ParameterizedTest
@@ -65,8 +68,12 @@ class ManualExamplesTest {
             if (block.language().equals("java") && JavaExamples.declaresJob(block.text())) {
                 java.assertEqual(block.text(), reader.job());
             }
-            String text = block.language().equals("text") && !page.blocks("java").isEmpty()
-                    ? page.runJava(folder, Engine.on(TestSpark.SPARK).warehouse(folder.resolve("warehouse").toString()))
+            String text = block.language().equals("text")
+                            && !page.blocks("java").isEmpty()
+                    ? page.runJava(
+                            folder,
+                            Engine.on(TestSpark.SPARK)
+                                    .warehouse(folder.resolve("warehouse").toString()))
                     : reader.follow(block);
             if (!masked(text).equals(masked(block.text()))) {
                 actual.append(page.text(), copied, block.start()).append(text);
@@ -78,7 +85,9 @@ class ManualExamplesTest {
         if (Boolean.getBoolean("rewrite")) {
             Files.writeString(page.file(), actual);
         }
-        assertThat(Sandbox.text(page.file())).as("run this test with -Drewrite=true to write the output again").isEqualTo(actual.toString());
+        assertThat(Sandbox.text(page.file()))
+                .as("run this test with -Drewrite=true to write the output again")
+                .isEqualTo(actual.toString());
     }
 
     private static String masked(String output) {

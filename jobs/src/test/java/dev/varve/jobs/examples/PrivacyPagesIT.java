@@ -1,15 +1,17 @@
 package dev.varve.jobs.examples;
 
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.common.base.Splitter;
+import dev.varve.jobs.testing.Manual;
 import dev.varve.jobs.testing.Sandbox;
-import org.junit.jupiter.api.Tag;
 import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
 import org.apache.commons.io.FileUtils;
-import dev.varve.jobs.testing.Manual;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
 /** The pages whose one job is the {@code job.yaml} of their commands. They run in a copy of the shop example. */
 @Tag(Sandbox.DEPLOYMENT)
 class PrivacyPagesIT extends Sandbox {
@@ -41,18 +43,24 @@ class PrivacyPagesIT extends Sandbox {
     @Test
     void sharing() {
         replay(Manual.page("sharing.md"));
-        assertThat(TestSpark.lines(sql("select count(*) from shop.purchases"))).isEqualTo(query("select count(*) from shop.purchases"));
+        assertThat(TestSpark.lines(sql("select count(*) from shop.purchases")))
+                .isEqualTo(query("select count(*) from shop.purchases"));
     }
 
     private void replay(Manual page) {
         write("job.yaml", page.jobs().get(0));
-        for (String exchange : Splitter.on("$ varve ").omitEmptyStrings().split(String.join("", page.blocks("console")))) {
+        for (String exchange :
+                Splitter.on("$ varve ").omitEmptyStrings().split(String.join("", page.blocks("console")))) {
             String command = exchange.lines().findFirst().orElseThrow();
             Result result = varve(Manual.words(command)
-                            .map(word -> word.matches("job\\.yaml|shop\\.keyset") ? folder.resolve(word).toString() : word)
+                            .map(word -> word.matches("job\\.yaml|shop\\.keyset")
+                                    ? folder.resolve(word).toString()
+                                    : word)
                             .toArray(String[]::new))
                     .ok();
-            assertThat(result.out()).as(command).contains(exchange.substring(command.length()).strip());
+            assertThat(result.out())
+                    .as(command)
+                    .contains(exchange.substring(command.length()).strip());
         }
     }
 }

@@ -1,28 +1,28 @@
 package dev.varve.jobs.examples;
 
-import java.util.List;
-import dev.varve.jobs.yaml.JobFile;
-import java.nio.charset.StandardCharsets;
-import java.io.StringWriter;
-import dev.varve.runtime.testing.TestSpark;
-import java.nio.file.Files;
-import dev.varve.jobs.testing.Sandbox;
-import dev.varve.jobs.testing.Manual;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.ArrayList;
-import java.io.IOException;
-import java.io.PrintWriter;
-import java.util.Map;
-import dev.varve.jobs.commands.Root;
-import dev.varve.jobs.commands.Invocation;
-import org.apache.hadoop.conf.Configuration;
-import java.nio.file.Path;
-import dev.varve.api.Job;
-import java.util.regex.Matcher;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.api.Job;
+import dev.varve.jobs.commands.Invocation;
+import dev.varve.jobs.commands.Root;
+import dev.varve.jobs.testing.Manual;
 import dev.varve.jobs.testing.Manual.Block;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.jobs.yaml.JobFile;
+import dev.varve.runtime.testing.TestSpark;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
 
 /** Follows a page in one folder as its reader would: saves its files, types its commands, and notes what they print. */
 final class Reader {
@@ -47,7 +47,8 @@ final class Reader {
             saveJob(block.text());
         } else if (block.language().equals("console")) {
             StringBuilder session = new StringBuilder();
-            for (String line : block.text().lines().filter(line -> line.startsWith("$ ")).toList()) {
+            for (String line :
+                    block.text().lines().filter(line -> line.startsWith("$ ")).toList()) {
                 session.append(line).append('\n').append(type(line.substring(2)));
             }
             return session.toString();
@@ -70,7 +71,11 @@ final class Reader {
     private void saveJob(String yaml) throws IOException, InterruptedException {
         runUnusedJob();
         Path file = folder.resolve(JOB);
-        Files.writeString(file, yaml.startsWith(" ") ? Files.readString(file) + yaml : Manual.isWholeJob(yaml) ? yaml : "tables:\n" + yaml.indent(2));
+        Files.writeString(
+                file,
+                yaml.startsWith(" ")
+                        ? Files.readString(file) + yaml
+                        : Manual.isWholeJob(yaml) ? yaml : "tables:\n" + yaml.indent(2));
         jobIsUnused = true;
     }
 
@@ -86,14 +91,18 @@ final class Reader {
         int exit = varve.matches() && System.getProperty("varve.launcher") == null
                 ? inThisProcess(varve.group(2), shown)
                 : inShell(command.replaceFirst("^bin/", ""), shown);
-        assertThat(exit != 0).as("%s exits with %d after%n%s", command, exit, shown).isEqualTo(shown.toString().contains("error["));
+        assertThat(exit != 0)
+                .as("%s exits with %d after%n%s", command, exit, shown)
+                .isEqualTo(shown.toString().contains("error["));
         return withoutFolder(shown.toString());
     }
 
     private int inThisProcess(String arguments, StringWriter shown) {
         assertThat(TestSpark.SPARK.sparkContext().isStopped()).isFalse();
         List<String> words = new ArrayList<>(Manual.words(arguments)
-                .map(word -> PATH.matcher(word).matches() ? folder.resolve(word).normalize().toString() : word)
+                .map(word -> PATH.matcher(word).matches()
+                        ? folder.resolve(word).normalize().toString()
+                        : word)
                 .toList());
         if (!words.contains("--warehouse")) {
             words.addAll(List.of("--warehouse", folder.resolve("warehouse").toString()));

@@ -1,20 +1,21 @@
 package dev.varve.jobs.migration;
 
-import java.util.stream.Stream;
-import java.nio.file.Files;
-import java.util.List;
-import java.io.IOException;
 import com.google.appengine.repackaged.com.google.protobuf.ByteString;
 import com.google.appengine.repackaged.com.google.protobuf.UnknownFieldSet;
 import com.google.storage.onestore.v3.OnestoreEntity.EntityProto;
 import com.google.storage.onestore.v3.OnestoreEntity.Property;
 import com.google.storage.onestore.v3.OnestoreEntity.Property.Meaning;
 import com.google.storage.onestore.v3.OnestoreEntity.PropertyValue;
-import org.iq80.leveldb.impl.FileChannelLogWriter;
-import org.iq80.leveldb.util.Slices;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.stream.Stream;
+import org.iq80.leveldb.impl.FileChannelLogWriter;
+import org.iq80.leveldb.util.Slices;
+
 /** Writes a managed export, with App Engine's messages and LevelDB's own writer. */
 final class FirestoreWriter {
     static final String SECTION = "all_namespaces/all_kinds/";
@@ -52,7 +53,8 @@ final class FirestoreWriter {
             if (fields[i + 1].equals(List.of())) {
                 fill(entity.addRawProperty().setName(name).setMultiple(false).setMeaning(Meaning.EMPTY_LIST), NULL);
             } else if (fields[i + 1] instanceof List<?> elements) {
-                elements.forEach(element -> fill(entity.addProperty().setName(name).setMultiple(true), element));
+                elements.forEach(
+                        element -> fill(entity.addProperty().setName(name).setMultiple(true), element));
             } else {
                 fill(entity.addRawProperty().setName(name).setMultiple(false), fields[i + 1]);
             }
@@ -83,20 +85,33 @@ final class FirestoreWriter {
             property.setMeaning(Meaning.GEORSS_POINT);
             value.getMutablePointValue().setX(point.latitude()).setY(point.longitude());
         } else if (given instanceof Reference to) {
-            value.getMutableReferenceValue().setApp("s~project").addPathElement().setType(to.collection()).setName(to.id());
+            value.getMutableReferenceValue()
+                    .setApp("s~project")
+                    .addPathElement()
+                    .setType(to.collection())
+                    .setName(to.id());
         }
     }
 
     /** The documents are in output-0, and output-1 is empty, as some of Google's are. */
     static Path export(Path folder, EntityProto... documents) throws IOException {
         Files.createDirectories(folder.resolve(SECTION));
-        log(folder.resolve(SECTION + "output-0"), Stream.of(documents).map(EntityProto::toByteArray).toList());
+        log(
+                folder.resolve(SECTION + "output-0"),
+                Stream.of(documents).map(EntityProto::toByteArray).toList());
         Files.write(folder.resolve(SECTION + "output-1"), new byte[0]);
-        Files.write(folder.resolve(METADATA), field(2, field(2, text("output-0"), text("output-1"))).toByteArray());
-        ByteString count = UnknownFieldSet.newBuilder().mergeVarintField(3, documents.length).build().toByteString();
+        Files.write(
+                folder.resolve(METADATA),
+                field(2, field(2, text("output-0"), text("output-1"))).toByteArray());
+        ByteString count = UnknownFieldSet.newBuilder()
+                .mergeVarintField(3, documents.length)
+                .build()
+                .toByteString();
         log(
                 folder.resolve(folder.getFileName() + ".overall_export_metadata"),
-                List.of(new byte[] {0x33}, field(1, field(2, text(METADATA)).concat(count)).toByteArray()));
+                List.of(
+                        new byte[] {0x33},
+                        field(1, field(2, text(METADATA)).concat(count)).toByteArray()));
         return folder;
     }
 

@@ -1,23 +1,25 @@
 package dev.varve.jobs.privacy;
 
-import java.io.UncheckedIOException;
-import java.io.IOException;
-import java.util.List;
-import java.io.ByteArrayInputStream;
-import java.util.stream.Stream;
-import java.nio.file.Files;
-import dev.varve.jobs.testing.Sandbox;
-import java.util.zip.GZIPInputStream;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.varve.jobs.testing.Sandbox;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.io.LocalInputFile;
-import org.apache.parquet.schema.MessageType;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 import org.apache.parquet.column.page.PageReadStore;
-import org.apache.parquet.io.RecordReader;
 import org.apache.parquet.example.data.Group;
-import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.LocalInputFile;
+import org.apache.parquet.io.RecordReader;
+import org.apache.parquet.schema.MessageType;
+
 /** Looks for text in every name and byte below some folders, and in what Parquet and gzip files decode to. */
 final class ByteSearch {
     private ByteSearch() {}
@@ -53,8 +55,9 @@ final class ByteSearch {
         try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(file))) {
             MessageType schema = reader.getFileMetaData().getSchema();
             for (PageReadStore pages = reader.readNextRowGroup(); pages != null; pages = reader.readNextRowGroup()) {
-                RecordReader<Group> records =
-                        new ColumnIOFactory().getColumnIO(schema).getRecordReader(pages, new GroupRecordConverter(schema));
+                RecordReader<Group> records = new ColumnIOFactory()
+                        .getColumnIO(schema)
+                        .getRecordReader(pages, new GroupRecordConverter(schema));
                 for (long row = 0; row < pages.getRowCount(); row++) {
                     text.append(records.read());
                 }

@@ -1,38 +1,40 @@
 package dev.varve.jobs.privacy;
 
-import static dev.varve.api.Varve.lookup;
-import org.apache.spark.sql.delta.DeltaLog;
-import dev.varve.runtime.testing.TestSpark;
-import dev.varve.api.Protection;
-import org.junit.jupiter.api.Tag;
-import dev.varve.api.LoadMode;
-import dev.varve.api.Migration;
-import dev.varve.api.Job;
-import org.junit.jupiter.api.Test;
-import dev.varve.api.report.Action;
-import java.util.Map;
-import dev.varve.api.report.RunReport;
-import java.util.List;
-import dev.varve.api.Erasure;
-import dev.varve.runtime.Engine;
-import dev.varve.api.Concealment;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.runtime.testing.EngineSandbox;
-import java.nio.file.Path;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.varve.api.Varve.migrate;
-import static dev.varve.api.Varve.erase;
-import static dev.varve.api.Varve.load;
-import static dev.varve.api.Varve.pivot;
 import static dev.varve.api.Varve.DAY;
-import static dev.varve.api.Varve.sum;
+import static dev.varve.api.Varve.aggregate;
+import static dev.varve.api.Varve.days;
+import static dev.varve.api.Varve.erase;
+import static dev.varve.api.Varve.layout;
+import static dev.varve.api.Varve.load;
+import static dev.varve.api.Varve.lookup;
+import static dev.varve.api.Varve.migrate;
+import static dev.varve.api.Varve.options;
+import static dev.varve.api.Varve.pivot;
+import static dev.varve.api.Varve.protect;
 import static dev.varve.api.Varve.retention;
 import static dev.varve.api.Varve.select;
-import static dev.varve.api.Varve.options;
-import static dev.varve.api.Varve.layout;
-import static dev.varve.api.Varve.days;
-import static dev.varve.api.Varve.aggregate;
-import static dev.varve.api.Varve.protect;
+import static dev.varve.api.Varve.sum;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.api.Concealment;
+import dev.varve.api.Erasure;
+import dev.varve.api.Job;
+import dev.varve.api.LoadMode;
+import dev.varve.api.Migration;
+import dev.varve.api.Protection;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.RunReport;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.EngineSandbox;
+import dev.varve.runtime.testing.TestSpark;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.delta.DeltaLog;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
 /** Erasure and purging in the less usual cases. */
 @Tag(EngineSandbox.DEPLOYMENT)
 class ErasureIT extends People {
@@ -41,23 +43,32 @@ class ErasureIT extends People {
 
     @Test
     void aKilledPurgeCanBeRunAgainAndReachesAllThatIsKept() {
-        write("shards/events_20260301.csv", "user_id,cents\nann,10\n" + ZED + ",11\n" + ZED + ",no," + ZED + "\n" + ZED + "," + ZED + "\n");
+        write(
+                "shards/events_20260301.csv",
+                "user_id,cents\nann,10\n" + ZED + ",11\n" + ZED + ",no," + ZED + "\n" + ZED + "," + ZED + "\n");
         events.add(new Event(1, "ann", 10));
         shard(9, "bob", ZED);
         write("names.csv", "user_id,name\nann,Ann\n");
         requests("nobody");
-        Job job = job("app.events", EVENTS.type("cents", "int64").maxBadRecords(2).erase(erase("privacy.requests").key("user_id")))
+        Job job = job(
+                        "app.events",
+                        EVENTS.type("cents", "int64")
+                                .maxBadRecords(2)
+                                .erase(erase("privacy.requests").key("user_id")))
                 .table("privacy.requests", load("requests.csv"))
-                .table("mart.wide", pivot("app.events").per(DAY).across("user_id").measure("cents", sum("cents")))
+                .table(
+                        "mart.wide",
+                        pivot("app.events").per(DAY).across("user_id").measure("cents", sum("cents")))
                 .table("mart.kept", retention("app.events").entity("user_id"))
-                .table("mart.named", select("app.events").lookup(lookup("dim.names").key("user_id")))
+                .table(
+                        "mart.named",
+                        select("app.events").lookup(lookup("dim.names").key("user_id")))
                 .table("dim.names", load("names.csv"))
                 .table("daily.e_{yyyyMMdd}", select("app.events"));
         engine().run(job);
         requests("nobody", ZED);
         assertThat(engine().plan(job).table("app.events").reason()).contains("to be erased");
         engine().run(job);
-        
 
         assertThat(files(location("mart.named"), "partials-.*")).isNotEmpty();
         List<Path> before = files(warehouse(), ".*");
@@ -141,7 +152,8 @@ class ErasureIT extends People {
         sql("alter table <app.events> set tblproperties (delta.enableDeletionVectors = true)");
         sql("delete from <app.events> where user_id = 'hidden_one'");
         engine().copy("app.events", "backup.events", options());
-        assertThat(engine().purge(job).table("app.events").warnings()).anyMatch(warning -> warning.endsWith("backup.events"));
+        assertThat(engine().purge(job).table("app.events").warnings())
+                .anyMatch(warning -> warning.endsWith("backup.events"));
         assertThat(traces(ZED, "hidden_one")).isEmpty();
         assertThat(spent("app.events")).isEqualTo(spentWithout(ZED, "hidden_one"));
     }
@@ -152,14 +164,18 @@ class ErasureIT extends People {
         write("shards/events_20261130.csv", "user_id,cents\nbob,1\n");
         requests("nobody");
         Job job = job("app.events", EVENTS.erase(REQUESTED).layout(layout().expire(days(30))))
-                .table("mart.daily", aggregate("app.events").per(DAY).by("user_id").measure("cents", sum("cents")));
+                .table(
+                        "mart.daily",
+                        aggregate("app.events").per(DAY).by("user_id").measure("cents", sum("cents")));
         engine().run(job);
         engine().maintain("app.events", options());
         requests(ZED);
 
-        assertThat(failure(ErrorCode.ROWS_EXPIRED, () -> engine().purge(job)).problem()).startsWith("mart.daily cannot be recomputed");
+        assertThat(failure(ErrorCode.ROWS_EXPIRED, () -> engine().purge(job)).problem())
+                .startsWith("mart.daily cannot be recomputed");
         engine().run(job, options().select("mart.daily").rebuild().allowLoss("mart.daily"));
-        assertThat(engine().purge(job).table("app.events").warnings()).anyMatch(warning -> warning.contains("20260301.csv (1 row)"));
+        assertThat(engine().purge(job).table("app.events").warnings())
+                .anyMatch(warning -> warning.contains("20260301.csv (1 row)"));
         assertThat(traces(ZED)).isEmpty();
     }
 
@@ -169,8 +185,12 @@ class ErasureIT extends People {
         shard(1, "ann", ZED);
         requests("nobody");
         Protection hidden = protect(variable).column("user_id", Concealment.ENCRYPT);
-        Job job = job("app.events", EVENTS.protect(hidden).erase(erase("privacy.requests").key("user_id")))
-                .table("privacy.requests", load("requests.csv").protect(protect(variable).column("user_id", Concealment.PSEUDONYM)));
+        Job job = job(
+                        "app.events",
+                        EVENTS.protect(hidden).erase(erase("privacy.requests").key("user_id")))
+                .table(
+                        "privacy.requests",
+                        load("requests.csv").protect(protect(variable).column("user_id", Concealment.PSEUDONYM)));
         engine().run(job);
         requests("nobody", ZED);
         engine().purge(job);

@@ -1,10 +1,12 @@
 package dev.varve.jobs.privacy;
 
-import org.junit.jupiter.api.Test;
-import java.util.stream.Stream;
-import java.util.List;
-import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
 class ErasureTest extends People {
     @Test
     void anErasedPersonLeavesNoTraceAndStaysOut() {
@@ -12,7 +14,9 @@ class ErasureTest extends People {
         Path deleted = shard(2, "ann", ZED, ZED);
         shard(9, "bob", ZED);
         requests("nobody");
-        String job = write("job.yaml", """
+        String job = write(
+                        "job.yaml",
+                        """
                         tables:
                           app.events:
                             migrate:
@@ -41,7 +45,7 @@ class ErasureTest extends People {
 
         assertThat(traces(ZED))
                 .anyMatch(file -> file.toString().endsWith("0.json"))
-                .anyMatch(file ->  file.toString().contains("mart"))
+                .anyMatch(file -> file.toString().contains("mart"))
                 .anyMatch(file -> file.toString().endsWith(".checkpoint.parquet"));
         Result purge = varve("purge", job).ok();
         assertThat(purge.out()).contains("time travel to versions 0 to");
@@ -49,10 +53,13 @@ class ErasureTest extends People {
         assertThat(traces(ZED)).isEmpty();
         assertThat(spent("mart.spent")).isEqualTo(spentWithout(ZED));
         varve("verify", job).ok();
-        assertThat(varve("run", job, "--json").ok().json().findValuesAsText("action")).containsOnly("unchanged");
+        assertThat(varve("run", job, "--json").ok().json().findValuesAsText("action"))
+                .containsOnly("unchanged");
     }
 
     private List<String> fileOfTheFirstDay() {
-        return Stream.of(read("app.events").inputFiles()).filter(file -> file.contains("2026-03-01")).toList();
+        return Stream.of(read("app.events").inputFiles())
+                .filter(file -> file.contains("2026-03-01"))
+                .toList();
     }
 }

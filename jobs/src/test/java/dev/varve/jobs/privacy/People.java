@@ -1,23 +1,24 @@
 package dev.varve.jobs.privacy;
 
-import java.util.UUID;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.RunReport;
+import dev.varve.api.report.TableReport;
+import dev.varve.jobs.testing.Sandbox;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
-import dev.varve.api.report.TableReport;
-import java.util.stream.Stream;
-import dev.varve.api.report.Action;
-import dev.varve.jobs.testing.Sandbox;
 import java.util.TreeMap;
-import java.util.ArrayList;
-import dev.varve.api.report.RunReport;
-import org.junit.jupiter.api.AfterEach;
+import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+
 /** A sandbox with shards of a few people's events, of which the tests keep their own list. */
 abstract class People extends Sandbox {
     static final String ZED = "zz_erased_77";
-    
+
     /** Names the keyset. It is a system property, and tests run side by side. */
     final String variable = "KEYSET_" + UUID.randomUUID();
 
@@ -33,17 +34,21 @@ abstract class People extends Sandbox {
     /** Writes the shard of a day in March, with a row for each user. */
     Path shard(int day, String... users) {
         events.removeIf(event -> event.day() == day);
-        List<Event> rows = IntStream.range(0, users.length).mapToObj(i -> new Event(day, users[i], day * 10 + i)).toList();
+        List<Event> rows = IntStream.range(0, users.length)
+                .mapToObj(i -> new Event(day, users[i], day * 10 + i))
+                .toList();
         events.addAll(rows);
         return write(
                 String.format(Locale.ROOT, "shards/events_202603%02d.csv", day),
                 rows.stream()
                         .map(event -> event.user() + "," + event.cents() + "\n")
                         .collect(Collectors.joining("", "user_id,cents\n", "")));
-        }
+    }
 
     void requests(String... users) {
-        write("requests.csv", Stream.of(users).map(user -> user + "\n").collect(Collectors.joining("", "user_id\n", "")));
+        write(
+                "requests.csv",
+                Stream.of(users).map(user -> user + "\n").collect(Collectors.joining("", "user_id\n", "")));
     }
 
     /** Each user's cents, but for those of some. */

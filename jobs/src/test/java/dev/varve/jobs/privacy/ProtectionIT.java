@@ -1,29 +1,31 @@
 package dev.varve.jobs.privacy;
 
-import dev.varve.runtime.testing.TestSpark;
-import dev.varve.api.error.VarveException;
-import java.time.ZoneId;
-import java.util.List;
-import dev.varve.api.Varve;
-import com.google.common.base.Throwables;
-import org.junit.jupiter.api.Test;
-import dev.varve.api.Protection;
-import dev.varve.api.Concealment;
-import org.junit.jupiter.api.Tag;
-import java.util.function.Function;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.Migration;
-import dev.varve.runtime.testing.EngineSandbox;
-import dev.varve.api.Job;
-import java.nio.file.Path;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.varve.api.Varve.migrate;
 import static dev.varve.api.Varve.DAY;
 import static dev.varve.api.Varve.MONTH;
-import static dev.varve.api.Varve.retention;
-import static dev.varve.api.Varve.options;
 import static dev.varve.api.Varve.layout;
+import static dev.varve.api.Varve.migrate;
+import static dev.varve.api.Varve.options;
 import static dev.varve.api.Varve.protect;
+import static dev.varve.api.Varve.retention;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Throwables;
+import dev.varve.api.Concealment;
+import dev.varve.api.Job;
+import dev.varve.api.Migration;
+import dev.varve.api.Protection;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.runtime.testing.EngineSandbox;
+import dev.varve.runtime.testing.TestSpark;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
 /** Protection of existing tables, of every type, and under recipes. */
 @Tag(EngineSandbox.DEPLOYMENT)
 class ProtectionIT extends People {
@@ -43,7 +45,8 @@ class ProtectionIT extends People {
         delete(gone);
 
         Job hidden = job.apply(EVENTS.protect(protect(variable).column("user_id", Concealment.PSEUDONYM)));
-        assertThat(engine().run(hidden).table("app.events").warnings()).anyMatch(warning -> warning.contains("until varve purge"));
+        assertThat(engine().run(hidden).table("app.events").warnings())
+                .anyMatch(warning -> warning.contains("until varve purge"));
         assertThat(query(kept)).isEqualTo(clear).isNotEmpty();
         assertThat(traces("secret")).isNotEmpty();
         engine().purge(hidden);
@@ -53,7 +56,9 @@ class ProtectionIT extends People {
         failure(ErrorCode.WOULD_LOSE_DATA, () -> engine().run(job.apply(EVENTS)));
         Job another = job("app.events", EVENTS.protect(protect(variable).column("cents", Concealment.ENCRYPT)));
         failure(ErrorCode.WOULD_LOSE_DATA, () -> engine().run(another));
-        engine().run(job("app.events", EVENTS.protect(protect(variable))), options().allowLoss("app.events"));
+        engine().run(
+                        job("app.events", EVENTS.protect(protect(variable))),
+                        options().allowLoss("app.events"));
         assertThat(spent("app.events")).isEqualTo(spentWithout());
     }
 
@@ -69,20 +74,23 @@ class ProtectionIT extends People {
             all = all.column(column, column.length() == 1 ? Concealment.PSEUDONYM : Concealment.ENCRYPT);
         }
         Migration plain = migrate("shards/events_{yyyyMMdd}").layout(layout().partition("shard_date", MONTH));
-        Job job = job("app.events", plain.protect(all)).table("app.clear", plain).zone(ZoneId.of("Europe/Berlin"));
+        Job job =
+                job("app.events", plain.protect(all)).table("app.clear", plain).zone(ZoneId.of("Europe/Berlin"));
         engine().run(job);
         export("shards/events_20260302", "parquet", values);
         engine().run(job);
         engine().verify(job);
         assertThat(ByteSearch.find(List.of(location("app.events")), "secret")).isEmpty();
         assertThat(TestSpark.lines(engine().query(
-                        "select distinct reveal(ts), reveal(s.mail), reveal(n) from app.events where s is not null",
-                        Varve.job(),
-                        options().keyset(keyset))))
+                                "select distinct reveal(ts), reveal(s.mail), reveal(n) from app.events where s is not null",
+                                Varve.job(),
+                                options().keyset(keyset))))
                 .containsExactly("2026-03-29 01:30:00.123456Z secret 1.50");
 
         delete(folder.resolve("shards/events_20260301"));
-        engine().run(job("app.events", plain.protect(protect(variable))), options().allowLoss("app.events"));
+        engine().run(
+                        job("app.events", plain.protect(protect(variable))),
+                        options().allowLoss("app.events"));
         assertThat(query("(select * from app.events except all select * from app.clear)"
                         + " union all (select * from app.clear except all select * from app.events)"))
                 .isEmpty();
@@ -98,11 +106,14 @@ class ProtectionIT extends People {
             assertThat(Throwables.getStackTraceAsString(failure)).doesNotContain("secret");
         }
         assertThat(traces("secret")).isEmpty();
-        failure(ErrorCode.UNKNOWN_COLUMN, () -> engine().run(job("app.events", EVENTS.protect(protect(variable).column("user", Concealment.ENCRYPT)))));
-        failure(ErrorCode.BAD_SETUP, () -> engine().run(job("app.events", EVENTS.protect(protect("VARVE_UNSET").column("user_id", Concealment.ENCRYPT)))));
+        failure(ErrorCode.UNKNOWN_COLUMN, () -> engine().run(
+                        job("app.events", EVENTS.protect(protect(variable).column("user", Concealment.ENCRYPT)))));
+        failure(ErrorCode.BAD_SETUP, () -> engine().run(job(
+                "app.events", EVENTS.protect(protect("VARVE_UNSET").column("user_id", Concealment.ENCRYPT)))));
 
         engine().run(job("app.events", hidden));
-        sql("update <app.events> set user_id = '" + query("select user_id from app.events where cents = 10").get(0) + "'");
+        sql("update <app.events> set user_id = '"
+                + query("select user_id from app.events where cents = 10").get(0) + "'");
         failure(ErrorCode.VERIFICATION_FAILED, () -> engine().verify(job("app.events", hidden)));
     }
 }

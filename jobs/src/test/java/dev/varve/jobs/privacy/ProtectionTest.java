@@ -1,26 +1,32 @@
 package dev.varve.jobs.privacy;
 
-import org.assertj.core.api.InstanceOfAssertFactories;
-import dev.varve.runtime.testing.TestSpark;
-import dev.varve.api.Varve;
-import org.junit.jupiter.api.Test;
-import dev.varve.api.spi.Redaction;
-import java.util.stream.Stream;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.api.Varve;
+import dev.varve.api.spi.Redaction;
+import dev.varve.runtime.testing.TestSpark;
+import java.util.List;
+import java.util.stream.Stream;
+import org.assertj.core.api.InstanceOfAssertFactories;
+import org.junit.jupiter.api.Test;
+
 class ProtectionTest extends People {
     @Test
     void onlyTheKeysetGivesTheValuesBack() {
         String other = newKeyset("other");
         String keyset = newKeyset("keys");
-        write("shards/events_20260301.csv", """
+        write(
+                "shards/events_20260301.csv",
+                """
                 email,street,asked,born
                 ann@secret.example,Secret Lane 1,Red SHOES for secretaries,1970-03-04
                 ann@secret.example,Secret Lane 1,"blue shoes, Größe 42",
                 bob@secret.example,,hats,secret day
                 bob@secret.example,"",hats,1980-11-12
                 """);
-        String job = write("job.yaml", """
+        String job = write(
+                        "job.yaml",
+                        """
                         tables:
                           app.events:
                             migrate:
@@ -30,7 +36,8 @@ class ProtectionTest extends People {
                               protect:
                                 keysetEnv: %s
                                 columns: {email: pseudonym, street: encrypt, asked: searchable, born: encrypt}
-                        """.formatted(variable))
+                        """
+                                .formatted(variable))
                 .toString();
         Result run = varve("run", job).ok();
         varve("verify", job).ok();
@@ -44,17 +51,25 @@ class ProtectionTest extends People {
                         "ann@secret.example Secret Lane 1 Red SHOES for secretaries 1970-03-04",
                         "ann@secret.example Secret Lane 1 blue shoes, Größe 42 null",
                         "bob@secret.example  hats 1980-11-12");
+        assertThat(
+                        withKey(
+                                keyset,
+                                "select count_if(has_word(asked, 'Shoes')), count_if(has_word(asked, 'größe blue')),"
+                                        + " count_if(has_word(asked, 'shoe')), count_if(email = pseudonym('bob@secret.example')) from app.events"))
+                .containsExactly("2 1 0 1");
         assertThat(withKey(
                         keyset,
-                        "select count_if(has_word(asked, 'Shoes')), count_if(has_word(asked, 'größe blue')),"
-                                + " count_if(has_word(asked, 'shoe')), count_if(email = pseudonym('bob@secret.example')) from app.events"))
-                .containsExactly("2 1 0 1");
-        assertThat(withKey(keyset, "select reveal(text) from `" + files(warehouse(), ".*\\.jsonl").get(0) + "`"))
+                        "select reveal(text) from `"
+                                + files(warehouse(), ".*\\.jsonl").get(0) + "`"))
                 .singleElement(InstanceOfAssertFactories.STRING)
                 .contains("bob@secret.example", "secret day");
-        assertThat(varve("query", "select reveal(asked, 'street') from app.events", "--keyset", keyset).exit()).isEqualTo(3);
+        assertThat(varve("query", "select reveal(asked, 'street') from app.events", "--keyset", keyset)
+                        .exit())
+                .isEqualTo(3);
 
-        assertThat(varve("query", "select reveal(email) from app.events", "--keyset", other).exit()).isEqualTo(2);
+        assertThat(varve("query", "select reveal(email) from app.events", "--keyset", other)
+                        .exit())
+                .isEqualTo(2);
         assertThat(varve("keyset", keyset).exit()).isEqualTo(2);
         System.setProperty(variable, other);
         assertThat(varve("run", job).err()).contains("BAD_SETUP", "is protected with the keyset");

@@ -1,31 +1,33 @@
 package dev.varve.jobs.sharing;
 
-import dev.varve.jobs.testing.Sandbox;
-import java.util.List;
+import static dev.varve.api.Varve.DAY;
+import static dev.varve.api.Varve.aggregate;
+import static dev.varve.api.Varve.layout;
+import static dev.varve.api.Varve.load;
+import static dev.varve.api.Varve.migrate;
+import static dev.varve.api.Varve.notNull;
+import static dev.varve.api.Varve.options;
+import static dev.varve.api.Varve.select;
+import static dev.varve.api.Varve.sum;
+import static dev.varve.api.Varve.view;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.Job;
-import dev.varve.api.Varve;
-import org.junit.jupiter.api.Tag;
-import java.util.stream.Stream;
-import java.time.ZoneId;
-import org.junit.jupiter.api.Test;
-import dev.varve.api.report.Action;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.runtime.testing.EngineSandbox;
 import dev.varve.api.Migration;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
+import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.testing.EngineSandbox;
 import dev.varve.runtime.testing.TestSpark;
 import java.nio.file.Path;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.varve.api.Varve.migrate;
-import static dev.varve.api.Varve.load;
-import static dev.varve.api.Varve.DAY;
-import static dev.varve.api.Varve.sum;
-import static dev.varve.api.Varve.select;
-import static dev.varve.api.Varve.options;
-import static dev.varve.api.Varve.layout;
-import static dev.varve.api.Varve.aggregate;
-import static dev.varve.api.Varve.view;
-import static dev.varve.api.Varve.notNull;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
 /** Views, the session catalog and the query cache in the less usual cases. */
 @Tag(EngineSandbox.DEPLOYMENT)
 class SharingIT extends Sandbox {
@@ -43,7 +45,8 @@ class SharingIT extends Sandbox {
         List<String> names = List.of("nested", "shifted", "joined");
         Job results = job("mart.copy", select("v.all")).table("mart.sql", Varve.sql("select sum(n) n from v.nested"));
         for (String name : names) {
-            results = results.table("mart." + name, aggregate("v." + name).time("ts").per(DAY).measure("n", sum("n")));
+            results = results.table(
+                    "mart." + name, aggregate("v." + name).time("ts").per(DAY).measure("n", sum("n")));
         }
         engine().run(results);
         sql("insert into <app.events> values (timestamp'2026-03-05 10:00:00Z', 7, date'2026-03-05'),"
@@ -52,9 +55,12 @@ class SharingIT extends Sandbox {
         RunReport report = engine().run(results);
         assertThat(report.table("mart.nested").replaced()).hasToString("[2026-03-02 to 2026-03-05]");
         assertThat(report.table("mart.copy").rowsWritten()).isEqualTo(1);
-        assertThat(query("select period, n from mart.nested order by 1")).containsExactly("2026-03-01 2", "2026-03-05 14");
-        assertThat(query("select period, n from mart.shifted order by 1")).containsExactly("2026-03-03 1", "2026-03-07 7", "2026-03-08 -1");
-        assertThat(query("select sum(n) from mart.joined union all select n from mart.sql")).containsExactly("14", "16");
+        assertThat(query("select period, n from mart.nested order by 1"))
+                .containsExactly("2026-03-01 2", "2026-03-05 14");
+        assertThat(query("select period, n from mart.shifted order by 1"))
+                .containsExactly("2026-03-03 1", "2026-03-07 7", "2026-03-08 -1");
+        assertThat(query("select sum(n) from mart.joined union all select n from mart.sql"))
+                .containsExactly("14", "16");
         assertThat(engine().query("select * from mart.copy").columns()).containsExactly("ts", "n");
         assertThat(query("select ts from v.local where n = 1")).containsExactly("2026-03-02");
         engine().verify(results);
@@ -63,7 +69,8 @@ class SharingIT extends Sandbox {
         assertThat(engine().run(results).table("mart.sql").action()).isEqualTo(Action.UNCHANGED);
         engine().run(job("v.all", view("select * from app.events where n > 1")));
         engine().run(results);
-        assertThat(query("select n from mart.sql union all select sum(n) from mart.nested")).containsExactly("14", "14");
+        assertThat(query("select n from mart.sql union all select sum(n) from mart.nested"))
+                .containsExactly("14", "14");
     }
 
     @Test
@@ -81,7 +88,8 @@ class SharingIT extends Sandbox {
         failure(ErrorCode.WOULD_LOSE_DATA, () -> engine().run(job("app.events", view("select 1 n"))));
         engine().run(job("v.more", view("select * from v.all")));
         failure(ErrorCode.CYCLE, () -> engine().run(job("v.all", view("select * from v.more"))));
-        failure(ErrorCode.INVALID_JOB, () -> engine().run(job("v.x", view("select 1 n").check(notNull("n")))));
+        failure(ErrorCode.INVALID_JOB, () -> engine().run(
+                        job("v.x", view("select 1 n").check(notNull("n")))));
         failure(ErrorCode.INVALID_SQL, () -> engine().run(job("v.x", view("drop table app.events"))));
         failure(ErrorCode.UNKNOWN_COLUMN, () -> engine().run(job("v.x", view("select m from app.events"))));
         engine().drop("v.all", options());
@@ -103,9 +111,12 @@ class SharingIT extends Sandbox {
         assertThat(engine().run(job).tables()).allMatch(table -> table.details().isEmpty());
         assertThat(TestSpark.lines(sql("select m from kept.twice"))).containsExactly("2");
 
-        failure(ErrorCode.WOULD_LOSE_DATA, () -> engine().warehouse(folder.resolve("other").toString()).run(job));
+        failure(
+                ErrorCode.WOULD_LOSE_DATA,
+                () -> engine().warehouse(folder.resolve("other").toString()).run(job));
         assertThat(folder.resolve("other/kept")).doesNotExist();
-        failure(ErrorCode.INVALID_JOB, () -> engine().run(job.table("kept.past", view("select * from `kept.rows@v0`"))));
+        failure(ErrorCode.INVALID_JOB, () -> engine().run(
+                        job.table("kept.past", view("select * from `kept.rows@v0`"))));
 
         engine().drop("kept.twice", options());
         engine().run(job("kept.rows", load("rows.csv")).catalog("spark_catalog"));
@@ -138,7 +149,8 @@ class SharingIT extends Sandbox {
         putBack(backup, location("app.t"));
         sql("insert into <app.t> values (5)");
         assertThat(answer(sum)).isEqualTo("6");
-        files(cache(), ".*\\.json").forEach(file -> assertThat(file.toFile().setLastModified(0)).isTrue());
+        files(cache(), ".*\\.json")
+                .forEach(file -> assertThat(file.toFile().setLastModified(0)).isTrue());
         assertThat(answer(sum)).isEqualTo("6");
         assertThat(files(cache(), ".*\\.json")).hasSize(1);
         delete(location("app.t"));
@@ -146,7 +158,9 @@ class SharingIT extends Sandbox {
     }
 
     private String answer(String sql, String... flags) {
-        Result result = varve(Stream.concat(Stream.of("query", sql, "--format", "csv"), Stream.of(flags)).toArray(String[]::new)).ok();
+        Result result = varve(Stream.concat(Stream.of("query", sql, "--format", "csv"), Stream.of(flags))
+                        .toArray(String[]::new))
+                .ok();
         return result.out().lines().toList().get(1) + (result.err().contains("From the cache") ? " cached" : "");
     }
 }

@@ -1,13 +1,13 @@
 package dev.varve.jobs.testing;
 
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.net.URI;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -38,12 +38,20 @@ public record Manual(Path file, String text) {
         return Pattern.compile("(?ms)^( *)```(\\w*) ?([^\n]*)\n(.*?)^\\1```")
                 .matcher(text)
                 .results()
-                .map(block -> new Block(block.group(2), block.group(3), block.group(4).replaceAll("(?m)^" + block.group(1), ""), block.start(4), block.end(4)))
+                .map(block -> new Block(
+                        block.group(2),
+                        block.group(3),
+                        block.group(4).replaceAll("(?m)^" + block.group(1), ""),
+                        block.start(4),
+                        block.end(4)))
                 .toList();
     }
 
     public List<String> blocks(String language) {
-        return blocks().stream().filter(block -> block.language().equals(language)).map(Block::text).toList();
+        return blocks().stream()
+                .filter(block -> block.language().equals(language))
+                .map(Block::text)
+                .toList();
     }
 
     public static boolean isWholeJob(String yaml) {
@@ -52,8 +60,8 @@ public record Manual(Path file, String text) {
 
     /** Each whole job on the page, then one job of the examples that are only tables. */
     public List<String> jobs() {
-        Map<Boolean, List<String>> whole = blocks("yaml").stream()
-                .collect(Collectors.partitioningBy(Manual::isWholeJob));
+        Map<Boolean, List<String>> whole =
+                blocks("yaml").stream().collect(Collectors.partitioningBy(Manual::isWholeJob));
         return Stream.concat(
                         whole.get(true).stream(),
                         whole.get(false).isEmpty()
@@ -74,11 +82,16 @@ public record Manual(Path file, String text) {
 
     /** Runs the page's Java, which may use {@code spark} and {@code engine}, and returns what it prints. */
     public String runJava(Path folder, Engine engine) {
-        String statements = String.join("", blocks("java")).replaceAll("(?m)^(import |Engine engine =).*", "").replace("System.out", "out");
+        String statements = String.join("", blocks("java"))
+                .replaceAll("(?m)^(import |Engine engine =).*", "")
+                .replace("System.out", "out");
         StringWriter out = new StringWriter();
         try {
-            compile(folder, "Example" + file.getFileName().toString().replaceAll("\\W", ""),
-                            "public static void run(SparkSession spark, dev.varve.runtime.Engine engine, java.io.PrintWriter out) { %s }".formatted(statements))
+            compile(
+                            folder,
+                            "Example" + file.getFileName().toString().replaceAll("\\W", ""),
+                            "public static void run(SparkSession spark, dev.varve.runtime.Engine engine, java.io.PrintWriter out) { %s }"
+                                    .formatted(statements))
                     .getMethod("run", SparkSession.class, Engine.class, PrintWriter.class)
                     .invoke(null, TestSpark.SPARK, engine, new PrintWriter(out));
         } catch (IOException | ReflectiveOperationException e) {
@@ -88,8 +101,11 @@ public record Manual(Path file, String text) {
     }
 
     /** Compiles a class with the manual's imports. It goes beside the tests, where Spark's tasks find it. */
-    public static Class<?> compile(Path folder, String name, String members) throws IOException, ClassNotFoundException {
-        Path source = Files.writeString(folder.resolve(name + ".java"), """
+    public static Class<?> compile(Path folder, String name, String members)
+            throws IOException, ClassNotFoundException {
+        Path source = Files.writeString(
+                folder.resolve(name + ".java"),
+                """
                 import static dev.varve.api.Varve.*;
                 import dev.varve.api.*;
                 import dev.varve.api.report.*;
@@ -97,9 +113,17 @@ public record Manual(Path file, String text) {
                 import org.apache.spark.sql.*;
                 import org.apache.spark.sql.api.java.*;
                 import org.apache.spark.sql.types.*;
-                public class %s { %s }""".formatted(name, members));
-        String classes = Path.of(URI.create(Manual.class.getProtectionDomain().getCodeSource().getLocation().toString())).toString();
-        assertThat(javax.tools.ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", "-d", classes, source.toString())).isZero();
+                public class %s { %s }"""
+                        .formatted(name, members));
+        String classes = Path.of(URI.create(Manual.class
+                        .getProtectionDomain()
+                        .getCodeSource()
+                        .getLocation()
+                        .toString()))
+                .toString();
+        assertThat(javax.tools.ToolProvider.getSystemJavaCompiler()
+                        .run(null, null, null, "-proc:none", "-d", classes, source.toString()))
+                .isZero();
         return Class.forName(name);
     }
 

@@ -50,7 +50,11 @@ public abstract class Sandbox extends EngineSandbox {
                 new Invocation(new PrintWriter(out), new PrintWriter(err), Optional.empty()),
                 Stream.concat(
                                 Stream.of(arguments),
-                                Stream.of("--warehouse", warehouse().toString(), "--conf", "spark.hadoop.varve.cache=" + cache()))
+                                Stream.of(
+                                        "--warehouse",
+                                        warehouse().toString(),
+                                        "--conf",
+                                        "spark.hadoop.varve.cache=" + cache()))
                         .toArray(String[]::new));
         return new Result(exit, out.toString(), err.toString());
     }

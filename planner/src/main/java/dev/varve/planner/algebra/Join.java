@@ -1,8 +1,8 @@
 package dev.varve.planner.algebra;
 
-import java.util.Optional;
 import dev.varve.api.spi.Place;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Adds columns from the one row of another table that matches, or NULLs. A change to that table changes the rows that hold a changed key.
@@ -10,7 +10,15 @@ import java.util.List;
  * @param columns over the table's row; with none, all of its columns but the keys
  * @param asOf the time from which a row of the table holds, until its key's next
  */
-public record Join(Node input, String table, List<Match> keys, List<Field> columns, Optional<Sql> asOf, boolean required, Place place) implements Node.Unary {
+public record Join(
+        Node input,
+        String table,
+        List<Match> keys,
+        List<Field> columns,
+        Optional<Sql> asOf,
+        boolean required,
+        Place place)
+        implements Node.Unary {
     /** SQL over the input's row, and the table's column that it must equal. */
     public record Match(Sql own, Sql theirs) {
         @Override

@@ -21,9 +21,11 @@ public sealed interface Node permits Scan, Node.Unary {
     }
 
     /** The output days, other than these themselves, whose rows say whether they are complete by whether these days are open. */
-default Days closedBy(Days days) { return Days.NONE; }
+    default Days closedBy(Days days) {
+        return Days.NONE;
+    }
 
-/** The metrics that it takes of its input's rows. */
+    /** The metrics that it takes of its input's rows. */
     default List<Metric> metrics() {
         return List.of();
     }
@@ -36,7 +38,8 @@ default Days closedBy(Days days) { return Days.NONE; }
     <R> R accept(Visitor<R> visitor);
 
     /** A node with one input. */
-    sealed interface Unary extends Node permits Filter, Project, Flatten, Join, Select, Identify, Fold, Walk, Sequence, Top {
+    sealed interface Unary extends Node
+            permits Filter, Project, Flatten, Join, Select, Identify, Fold, Walk, Sequence, Top {
         Node input();
     }
 
@@ -59,9 +62,11 @@ default Days closedBy(Days days) { return Days.NONE; }
         }
 
         /** Whether it needs each row's instant, so that no folded states can stand for rows. */
-default boolean needsRows() { return false; }
+        default boolean needsRows() {
+            return false;
+        }
 
-/** Whether rows depend on when each group began, as opposed to when the source did. */
+        /** Whether rows depend on when each group began, as opposed to when the source did. */
         default boolean followsGroups() {
             return false;
         }
@@ -73,11 +78,14 @@ default boolean needsRows() { return false; }
     }
 
     /** A node that goes through each entity's rows in order of time. It has no states that could be stored. */
-sealed interface Sequence extends Unary permits SessionNode, FunnelNode {
-/** Whether its result grows with the number of entities, as a source does. */
-default boolean hasRowsOfEntities() { return false; } }
+    sealed interface Sequence extends Unary permits SessionNode, FunnelNode {
+        /** Whether its result grows with the number of entities, as a source does. */
+        default boolean hasRowsOfEntities() {
+            return false;
+        }
+    }
 
-/** A pass over the algebra. It has no default methods, so a new node stops every pass from compiling. */
+    /** A pass over the algebra. It has no default methods, so a new node stops every pass from compiling. */
     interface Visitor<R> {
         R scan(Scan node);
 
@@ -105,10 +113,10 @@ default boolean hasRowsOfEntities() { return false; } }
 
         R lifecycle(LifecycleNode node);
 
-R sessions(SessionNode node);
+        R sessions(SessionNode node);
 
-R funnel(FunnelNode node);
+        R funnel(FunnelNode node);
 
-R top(Top node);
+        R top(Top node);
     }
 }

@@ -66,14 +66,20 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
     }
 
     /** Whether the result's rows are made of several of the source's. If not, they are the source's own. */
-public boolean groupsRows() { return fold().isPresent() || sequence().isPresent(); }
+    public boolean groupsRows() {
+        return fold().isPresent() || sequence().isPresent();
+    }
 
-public Optional<Node.Sequence> sequence() { return find(Node.Sequence.class); }
+    public Optional<Node.Sequence> sequence() {
+        return find(Node.Sequence.class);
+    }
 
-/** Whether stored states can stand for the source's rows. */
-public boolean hasStates() { return fold().isPresent() && walk().filter(Node.Walk::needsRows).isEmpty(); }
+    /** Whether stored states can stand for the source's rows. */
+    public boolean hasStates() {
+        return fold().isPresent() && walk().filter(Node.Walk::needsRows).isEmpty();
+    }
 
-/** The fold nearest to the source, whose states can be stored. */
+    /** The fold nearest to the source, whose states can be stored. */
     public Optional<Node.Fold> fold() {
         return find(Node.Fold.class);
     }
@@ -84,7 +90,8 @@ public boolean hasStates() { return fold().isPresent() && walk().filter(Node.Wal
 
     /** The metrics that are taken of the source's rows. */
     public List<Metric> sourceMetrics() {
-        return Stream.of(fold(), walk(), sequence()).flatMap(Optional::stream)
+        return Stream.of(fold(), walk(), sequence())
+                .flatMap(Optional::stream)
                 .flatMap(node -> node.metrics().stream())
                 .toList();
     }
@@ -92,17 +99,19 @@ public boolean hasStates() { return fold().isPresent() && walk().filter(Node.Wal
     /** The last node before rows are grouped or lose their columns. */
     public Node sourceRows() {
         return fold().<Node.Unary>map(fold -> fold)
-                .or(this::sequence).or(() -> find(Select.class))
+                .or(this::sequence)
+                .or(() -> find(Select.class))
                 .orElseThrow()
                 .input();
     }
 
     /** The filter on the source's rows, after they are flattened and joined. */
-public Optional<Sql> where() {
-Node rows = sourceRows() instanceof Identify identified ? identified.input() : sourceRows();
-return rows instanceof Filter filter ? Optional.of(filter.condition()) : Optional.empty(); }
+    public Optional<Sql> where() {
+        Node rows = sourceRows() instanceof Identify identified ? identified.input() : sourceRows();
+        return rows instanceof Filter filter ? Optional.of(filter.condition()) : Optional.empty();
+    }
 
-/** Whether the result has source columns that no SQL of the recipe names. */
+    /** Whether the result has source columns that no SQL of the recipe names. */
     public boolean keepsAllColumns() {
         return find(Select.class).flatMap(Select::allBut).isPresent();
     }
@@ -154,17 +163,26 @@ return rows instanceof Filter filter ? Optional.of(filter.condition()) : Optiona
     }
 
     /** The days of the result whose rows come to be complete, or cease to, when the first open day passes over these. */
-public Days closedBy(Days days) { return Days.unionOf(nodes().stream().map(node -> node.closedBy(days))); }
+    public Days closedBy(Days days) {
+        return Days.unionOf(nodes().stream().map(node -> node.closedBy(days)));
+    }
 
-/** The first day of a result with periods on which rows may yet change, though no closed day of the source does. */
-public int unfinishedFrom(Horizon horizon) {
-Calendar calendar = calendar().orElseThrow();
-Days open = Days.of(horizon.openFrom());
-int first = calendar.firstDayOf(horizon.firstOpenPeriod(calendar));
-Days reaching = sequence().map(node -> node.affects(open)).orElseGet(() -> calendar.enclosing(closedBy(open)));
-return reaching.isEmpty() ? first : Math.min(first, Math.max(reaching.first(), calendar.enclosing(Days.of(horizon.firstDay())).first())); }
+    /** The first day of a result with periods on which rows may yet change, though no closed day of the source does. */
+    public int unfinishedFrom(Horizon horizon) {
+        Calendar calendar = calendar().orElseThrow();
+        Days open = Days.of(horizon.openFrom());
+        int first = calendar.firstDayOf(horizon.firstOpenPeriod(calendar));
+        Days reaching = sequence().map(node -> node.affects(open)).orElseGet(() -> calendar.enclosing(closedBy(open)));
+        return reaching.isEmpty()
+                ? first
+                : Math.min(
+                        first,
+                        Math.max(
+                                reaching.first(),
+                                calendar.enclosing(Days.of(horizon.firstDay())).first()));
+    }
 
-/** Whether any one day of the result needs all history, so that partial states are worth storing. */
+    /** Whether any one day of the result needs all history, so that partial states are worth storing. */
     public boolean needsAllHistory() {
         return groupsRows() && needs(Days.of(0)).contains(Days.MIN);
     }

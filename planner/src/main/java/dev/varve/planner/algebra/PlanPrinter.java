@@ -1,7 +1,7 @@
 package dev.varve.planner.algebra;
 
-import dev.varve.planner.time.AgeRanges;
 import dev.varve.api.spi.Words;
+import dev.varve.planner.time.AgeRanges;
 import java.util.List;
 import java.util.Optional;
 
@@ -21,7 +21,8 @@ final class PlanPrinter implements Node.Visitor<String> {
 
     @Override
     public String scan(Scan node) {
-        return "Scan " + node.source() + part("time", node.time()) + part("per", node.calendar()) + part("in order of", node.order());
+        return "Scan " + node.source() + part("time", node.time()) + part("per", node.calendar())
+                + part("in order of", node.order());
     }
 
     @Override
@@ -41,7 +42,8 @@ final class PlanPrinter implements Node.Visitor<String> {
 
     @Override
     public String join(Join node) {
-        return "Join " + node.table() + part("on", node.keys()) + part("as of", node.asOf()) + (node.required() ? " required" : "") + part("for", node.columns());
+        return "Join " + node.table() + part("on", node.keys()) + part("as of", node.asOf())
+                + (node.required() ? " required" : "") + part("for", node.columns());
     }
 
     @Override
@@ -85,21 +87,36 @@ final class PlanPrinter implements Node.Visitor<String> {
     @Override
     public String retention(RetentionNode node) {
         return "Retention " + Words.of(node.entry()) + " entry, " + Words.of(node.counting()) + " counting"
-                + part("cumulative", node.cumulative()) + (node.ages().isRolling() ? " rolling" : "") + part("brackets", node.ages().brackets()) + part("to age", Optional.of(node.ages().maxAge()).filter(age -> age != AgeRanges.ENDLESS)) + part("by", node.keys())
+                + part("cumulative", node.cumulative()) + (node.ages().isRolling() ? " rolling" : "")
+                + part("brackets", node.ages().brackets())
+                + part("to age", Optional.of(node.ages().maxAge()).filter(age -> age != AgeRanges.ENDLESS))
+                + part("by", node.keys())
                 + part("measures", node.metrics());
     }
 
     @Override
     public String top(Top node) {
         return "Top" + node.limit().map(limit -> " " + limit).orElse("") + part("by", node.order())
-                + part("ties", node.ties()) + part("per", node.per()); }
+                + part("ties", node.ties()) + part("per", node.per());
+    }
 
-@Override public String lifecycle(LifecycleNode node) { return "Lifecycle"; }
+    @Override
+    public String lifecycle(LifecycleNode node) {
+        return "Lifecycle";
+    }
 
-@Override public String sessions(SessionNode node) { return "Sessions of " + node.entity() + " with a gap of " + Words.span(node.gap()) + part("by", node.keys()) + part("measures", node.metrics()); }
+    @Override
+    public String sessions(SessionNode node) {
+        return "Sessions of " + node.entity() + " with a gap of " + Words.span(node.gap()) + part("by", node.keys())
+                + part("measures", node.metrics());
+    }
 
-@Override public String funnel(FunnelNode node) {
-return "Funnel of " + Words.of(node.counting()) + part("through", node.steps()) + " within " + Words.span(node.within()) + part("by", node.keys()) + part("same", node.same()) + part("excluding", node.exclude()); }
+    @Override
+    public String funnel(FunnelNode node) {
+        return "Funnel of " + Words.of(node.counting()) + part("through", node.steps()) + " within "
+                + Words.span(node.within()) + part("by", node.keys()) + part("same", node.same())
+                + part("excluding", node.exclude());
+    }
 
     private static String part(String label, Optional<?> value) {
         return value.map(present -> " " + label + " " + present).orElse("");

@@ -8,7 +8,8 @@ import java.util.Optional;
  *
  * @param order what tells the earlier of two rows, where that is not the time
  */
-public record Scan(String source, Optional<Sql> time, Optional<Calendar> calendar, Optional<Sql> order) implements Node {
+public record Scan(String source, Optional<Sql> time, Optional<Calendar> calendar, Optional<Sql> order)
+        implements Node {
     public Scan {
         if (calendar.isPresent() && time.isEmpty()) {
             throw new IllegalArgumentException("Periods need a time");

@@ -1,7 +1,6 @@
 package dev.varve.planner.decision;
 
 import dev.varve.api.spi.Commit;
-import dev.varve.api.spi.Days;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,12 +1,13 @@
 package dev.varve.planner.delivery;
 
-import java.util.Optional;
-import java.util.TreeSet;
-import java.util.Set;
-import java.util.Map;
 import java.util.HashMap;
-import java.util.stream.Stream;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
 /**
  * What a table in a database holds, slice by slice. A slice is a set of rows that both Spark and the database can pick
  * out, such as a day. The ledger is stored, and has no value of any row.

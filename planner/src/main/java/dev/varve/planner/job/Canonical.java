@@ -1,7 +1,5 @@
 package dev.varve.planner.job;
 
-import dev.varve.api.spi.Reach;
-import java.time.Duration;
 import dev.varve.api.Extract;
 import dev.varve.api.Grain;
 import dev.varve.api.Layout;
@@ -13,7 +11,9 @@ import dev.varve.api.spi.Extent;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.PivotValue;
+import dev.varve.api.spi.Reach;
 import dev.varve.api.spi.Settings;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +42,9 @@ final class Canonical {
             return String.valueOf(value);
         } else if (value instanceof Enum<?> constant) {
             return constant.name();
-        } else if (value instanceof Duration span) { return span.toString(); } else if (value instanceof ZoneId zone) {
+        } else if (value instanceof Duration span) {
+            return span.toString();
+        } else if (value instanceof ZoneId zone) {
             return zone.getId();
         } else if (value instanceof Optional<?> optional) {
             return optional.map(present -> "Optional[" + of(present) + "]").orElse("Optional.empty");
@@ -79,10 +81,14 @@ final class Canonical {
             return "Unique[columns=" + of(check.columns()) + "]";
         } else if (value instanceof Assertion.Expect check) {
             return "Expect[condition=" + of(check.condition()) + "]";
-        } else if (value instanceof Assertion.References check) { return "References[columns=" + of(check.columns()) + ", table=" + of(check.table()) + ", key=" + of(check.key()) + "]";
-} else if (value instanceof Assertion.Warning check) { return "Warning[" + of(check.assertion()) + "]";
-} else if (value instanceof Reach reach) { return "Reach[back=" + reach.back() + ", ahead=" + reach.ahead() + "]";
-} else if (value instanceof Assertion.MinRows check) {
+        } else if (value instanceof Assertion.References check) {
+            return "References[columns=" + of(check.columns()) + ", table=" + of(check.table()) + ", key="
+                    + of(check.key()) + "]";
+        } else if (value instanceof Assertion.Warning check) {
+            return "Warning[" + of(check.assertion()) + "]";
+        } else if (value instanceof Reach reach) {
+            return "Reach[back=" + reach.back() + ", ahead=" + reach.ahead() + "]";
+        } else if (value instanceof Assertion.MinRows check) {
             return "MinRows[rows=" + check.rows() + "]";
         } else if (value instanceof Assertion.Fresh check) {
             return "Fresh[days=" + check.days() + "]";

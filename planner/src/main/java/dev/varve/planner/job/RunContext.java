@@ -1,6 +1,5 @@
 package dev.varve.planner.job;
 
-import java.util.Optional;
 import dev.varve.api.Step;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
@@ -10,6 +9,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What one run was given. It is a value, and reaches no table. */
@@ -19,9 +19,11 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
     }
 
     /** The job's name, with its variables filled in. */
-public Optional<String> name() { return job.find(Keys.NAME).map(this::fill); }
+    public Optional<String> name() {
+        return job.find(Keys.NAME).map(this::fill);
+    }
 
-public int today() {
+    public int today() {
         return Days.number(LocalDate.ofInstant(started, zone()));
     }
 
@@ -63,8 +65,11 @@ public int today() {
                         step.kind(),
                         step.settings()
                                 .without(Keys.CHECKS)
-                                .without(Keys.LAYOUT).without(Keys.DESCRIPTION).without(Keys.DESCRIPTIONS)
-                                .without(Keys.EXTRACT).without(Keys.PUBLISH),
+                                .without(Keys.LAYOUT)
+                                .without(Keys.DESCRIPTION)
+                                .without(Keys.DESCRIPTIONS)
+                                .without(Keys.EXTRACT)
+                                .without(Keys.PUBLISH),
                         zone(),
                         job.get(Keys.WEEK_START));
     }

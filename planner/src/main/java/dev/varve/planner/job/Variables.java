@@ -20,15 +20,27 @@ public record Variables(SortedMap<String, String> values) {
     private static final String BEFORE_NAME = "(?s):(?:\\s|/\\*.*?\\*/|--[^\\n]*)*+`?";
 
     /** A name in backticks, text in quotes, or a variable. */
-private static final Pattern SQL_PART = Pattern.compile("(?s)`[^`]*+`|'(?:[^'\\\\$]++|\\\\.|\\$(?!\\{))*+'|--[^\\n]*+|\\$\\{([^}]*+)}");
+    private static final Pattern SQL_PART =
+            Pattern.compile("(?s)`[^`]*+`|'(?:[^'\\\\$]++|\\\\.|\\$(?!\\{))*+'|--[^\\n]*+|\\$\\{([^}]*+)}");
 
-/** Refuses SQL that has a variable where none is filled in. */
-public static void refuseInSql(String sql) {
-SQL_PART.matcher(sql).results().filter(part -> part.group(1) != null).findFirst().ifPresent(variable -> {
-throw new VarveException(ErrorCode.INVALID_SQL, variable.group() + " is filled in only in names and paths, and never pasted into SQL",
-"write :" + variable.group(1) + " with no quotes around it, which binds the value as text; in a table's name, put backticks around the name").blaming(variable.group()); }); }
+    /** Refuses SQL that has a variable where none is filled in. */
+    public static void refuseInSql(String sql) {
+        SQL_PART.matcher(sql)
+                .results()
+                .filter(part -> part.group(1) != null)
+                .findFirst()
+                .ifPresent(variable -> {
+                    throw new VarveException(
+                                    ErrorCode.INVALID_SQL,
+                                    variable.group()
+                                            + " is filled in only in names and paths, and never pasted into SQL",
+                                    "write :" + variable.group(1)
+                                            + " with no quotes around it, which binds the value as text; in a table's name, put backticks around the name")
+                            .blaming(variable.group());
+                });
+    }
 
-/** Later ones win. */
+    /** Later ones win. */
     static Variables of(Stream<Named<String>> given) {
         return new Variables(
                 given.collect(Collectors.toMap(Named::name, Named::value, (first, last) -> last, TreeMap::new)));

@@ -1,11 +1,12 @@
 package dev.varve.planner.layout;
 
-import java.util.Locale;
 import dev.varve.api.report.KeyAdvice;
-import java.util.List;
 import dev.varve.api.spi.Words;
-import java.util.Collections;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+
 /**
  * Bigtable cuts the sorted keys that it holds into tablets of like size, and shares them out among its nodes. New rows
  * then go where their keys sort, so a key is hot if one day's rows sort together.
@@ -20,7 +21,8 @@ public record KeySpread(List<Double> shares, int salt, List<String> reasons, Lis
      * @param newest a sample of the others
      */
     public static KeySpread of(List<byte[]> older, List<byte[]> newest, int nodes, List<String> warnings) {
-        List<byte[]> held = (older.isEmpty() ? newest : older).stream().sorted(Arrays::compareUnsigned).toList();
+        List<byte[]> held = (older.isEmpty() ? newest : older)
+                .stream().sorted(Arrays::compareUnsigned).toList();
         long[] taken = new long[nodes];
         for (byte[] key : newest) {
             int found = Collections.binarySearch(held, key, Arrays::compareUnsigned);
@@ -43,7 +45,9 @@ public record KeySpread(List<Double> shares, int salt, List<String> reasons, Lis
                 salt,
                 salt == 0
                         ? List.of(spread)
-                        : List.of(spread, salt + " buckets even that out, and a reader of a range then needs " + salt + " scans"),
+                        : List.of(
+                                spread,
+                                salt + " buckets even that out, and a reader of a range then needs " + salt + " scans"),
                 warnings);
     }
 }

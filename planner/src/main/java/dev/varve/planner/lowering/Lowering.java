@@ -1,6 +1,5 @@
 package dev.varve.planner.lowering;
 
-import dev.varve.api.spi.Words;
 import dev.varve.api.Grain;
 import dev.varve.api.Measure;
 import dev.varve.api.Recipe;
@@ -14,6 +13,7 @@ import dev.varve.api.spi.Named;
 import dev.varve.api.spi.PivotValue;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
 import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
@@ -24,7 +24,6 @@ import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.Project;
-import dev.varve.planner.algebra.RetentionNode;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.algebra.Top;
 import dev.varve.planner.algebra.WindowNode;
@@ -41,14 +40,15 @@ public final class Lowering {
     private static final String ACROSS = "_across";
 
     final Settings said;
-private final RowSteps rowSteps;
+    private final RowSteps rowSteps;
     final Place place;
     final Timing timing;
     final ResultNames names = new ResultNames();
     final Measures measures = new Measures(names);
 
-    private Lowering(Recipe<?> recipe, Place place, Timing timing) { this.said = recipe.settings();
-this.rowSteps = new RowSteps(said, place, timing, timing.orderOf(recipe));
+    private Lowering(Recipe<?> recipe, Place place, Timing timing) {
+        this.said = recipe.settings();
+        this.rowSteps = new RowSteps(said, place, timing, timing.orderOf(recipe));
         this.place = place;
         this.timing = timing;
     }
@@ -62,9 +62,9 @@ this.rowSteps = new RowSteps(said, place, timing, timing.orderOf(recipe));
             case "pivot" -> lowering.pivot();
             case "cohort" -> lowering.cohort();
             case "retention" -> new Presences(lowering).retention();
-case "lifecycle" -> new Presences(lowering).lifecycle();
-case "sessions" -> new Sequences(lowering).sessions();
-case "funnel" -> new Sequences(lowering).funnel();
+            case "lifecycle" -> new Presences(lowering).lifecycle();
+            case "sessions" -> new Sequences(lowering).sessions();
+            case "funnel" -> new Sequences(lowering).funnel();
             case "trailing" -> lowering.trailing();
             default -> throw new IllegalArgumentException(recipe.kind());
         };
@@ -96,8 +96,7 @@ case "funnel" -> new Sequences(lowering).funnel();
         List<Field> longKeys = new ArrayList<>(keys);
         longKeys.add(new Field(ACROSS, required(Keys.ACROSS, "the column whose values become columns")));
         // A pivot's measures are no columns themselves, so they may share a name with one.
-        List<Metric> metrics =
-                new Measures(new ResultNames()).plain(said.get(Keys.MEASURES), place.at(Keys.MEASURES));
+        List<Metric> metrics = new Measures(new ResultNames()).plain(said.get(Keys.MEASURES), place.at(Keys.MEASURES));
         demand(!metrics.isEmpty(), Keys.MEASURES, "a pivot needs a measure", "add one, such as n: {count: \"*\"}");
         List<PivotValue> values = said.get(Keys.VALUES);
         demand(
@@ -174,8 +173,6 @@ case "funnel" -> new Sequences(lowering).funnel();
         return new Plan(derived(cohorts), identity(Optional.empty(), traits));
     }
 
-
-
     private Plan trailing() {
         Calendar calendar = calendar(said.get(Keys.PER_OR_DAY));
         names.reserve(Plan.COMPLETE);
@@ -221,8 +218,6 @@ case "funnel" -> new Sequences(lowering).funnel();
         return rowSteps.rows(calendar);
     }
 
-
-
     private Node filter(Node input, Key<String> condition) {
         return sql(said, condition, place)
                 .<Node>map(sql -> new Filter(input, sql))
@@ -236,14 +231,38 @@ case "funnel" -> new Sequences(lowering).funnel();
     private Node top(Node input, List<String> ties) {
         Optional<Sql> order = sql(said, Keys.ORDER_BY, place);
         Optional<Integer> limit = said.find(Keys.LIMIT);
-        demand(limit.isPresent() || !said.states(Keys.LIMIT_PER), Keys.LIMIT_PER, "limitPer has no meaning without a limit", "add limit, and orderBy");
-List<String> per = said.get(Keys.LIMIT_PER).stream().map(name -> ties.stream().filter(name::equalsIgnoreCase).findFirst().orElseThrow(() ->
-new VarveException(ErrorCode.UNKNOWN_COLUMN, Words.quote(name) + " is neither a key nor the period", ties.isEmpty() ? "add it to by" : Words.suggest(name, ties)).at(place.at(Keys.LIMIT_PER)).blaming(name))).toList();
-return order.isEmpty() && limit.isEmpty() ? input : new Top(input, order, ties, limit, per, said.states(Keys.PER) && per.contains(Plan.PERIOD)); }
+        demand(
+                limit.isPresent() || !said.states(Keys.LIMIT_PER),
+                Keys.LIMIT_PER,
+                "limitPer has no meaning without a limit",
+                "add limit, and orderBy");
+        List<String> per = said.get(Keys.LIMIT_PER).stream()
+                .map(name -> ties.stream()
+                        .filter(name::equalsIgnoreCase)
+                        .findFirst()
+                        .orElseThrow(() -> new VarveException(
+                                        ErrorCode.UNKNOWN_COLUMN,
+                                        Words.quote(name) + " is neither a key nor the period",
+                                        ties.isEmpty() ? "add it to by" : Words.suggest(name, ties))
+                                .at(place.at(Keys.LIMIT_PER))
+                                .blaming(name)))
+                .toList();
+        return order.isEmpty() && limit.isEmpty()
+                ? input
+                : new Top(input, order, ties, limit, per, said.states(Keys.PER) && per.contains(Plan.PERIOD));
+    }
 
-Node derived(Node input) { return project(input, fields(Keys.DERIVE)); }
+    Node derived(Node input) {
+        return project(input, fields(Keys.DERIVE));
+    }
 
-void refuseMeasures(String recipe) { demand(!said.states(Keys.MEASURES), Keys.MEASURES, recipe + " takes no measures", "leave them out, or use derive"); }
+    void refuseMeasures(String recipe) {
+        demand(
+                !said.states(Keys.MEASURES),
+                Keys.MEASURES,
+                recipe + " takes no measures",
+                "leave them out, or use derive");
+    }
 
     static List<String> identity(Optional<Calendar> calendar, List<Field> keys) {
         return Stream.concat(

@@ -74,14 +74,18 @@ final class Measures {
             throw invalid("only count takes \"*\"", "name a column", argument.place());
         }
         boolean ranked = function == Aggregation.PERCENTILE || function == Aggregation.APPROX_PERCENTILE;
-if (ranked != said.states(Keys.AT)) {
-throw ranked ? invalid(Words.of(function) + " lacks at", "add it, as in at: 0.95", place) : invalid("at has a meaning only in a percentile", "leave it out", place.at(Keys.AT)); }
-return new Metric(
+        if (ranked != said.states(Keys.AT)) {
+            throw ranked
+                    ? invalid(Words.of(function) + " lacks at", "add it, as in at: 0.95", place)
+                    : invalid("at has a meaning only in a percentile", "leave it out", place.at(Keys.AT));
+        }
+        return new Metric(
                 names.claim(measure.name(), place),
                 // A sketch cannot tell at which age a value came first.
                 function.countsDistinct() && said.get(Keys.CUMULATIVE) ? Aggregation.COUNT_DISTINCT : function,
                 allRows ? Optional.empty() : Optional.of(argument),
-                Lowering.sql(said, Keys.WHERE, place), said.find(Keys.AT));
+                Lowering.sql(said, Keys.WHERE, place),
+                said.find(Keys.AT));
     }
 
     private WindowNode.Slide slide(Named<Measure> measure, Place place, Calendar calendar) {

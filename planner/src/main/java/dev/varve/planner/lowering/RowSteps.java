@@ -41,8 +41,13 @@ record RowSteps(Settings recipe, Place place, Timing timing, Optional<Sql> order
     }
 
     private Join join(Node input, Settings lookup, Place at) {
-if (lookup.states(Keys.VALID_FROM) && timing.time().isEmpty() && order.isEmpty()) {
-throw new VarveException(ErrorCode.INVALID_JOB, "asOf needs the time of each row, and " + recipe.get(Keys.FROM) + " has none by default", "add time, with the column or SQL that dates a row").at(at.at(Keys.VALID_FROM)); }
+        if (lookup.states(Keys.VALID_FROM) && timing.time().isEmpty() && order.isEmpty()) {
+            throw new VarveException(
+                            ErrorCode.INVALID_JOB,
+                            "asOf needs the time of each row, and " + recipe.get(Keys.FROM) + " has none by default",
+                            "add time, with the column or SQL that dates a row")
+                    .at(at.at(Keys.VALID_FROM));
+        }
         if (!lookup.states(Keys.KEY)) {
             throw new VarveException(ErrorCode.INVALID_JOB, "a lookup lacks key", "add the column to match on").at(at);
         }
@@ -53,7 +58,10 @@ throw new VarveException(ErrorCode.INVALID_JOB, "asOf needs the time of each row
                         .map(key -> new Join.Match(
                                 new Sql(key.name(), at.at(Keys.KEY)), new Sql(key.value(), at.at(Keys.KEY))))
                         .toList(),
-                fields(lookup.get(Keys.COLUMNS), at.at(Keys.COLUMNS)), Lowering.sql(lookup, Keys.VALID_FROM, at), lookup.get(Keys.MATCH_REQUIRED), at);
+                fields(lookup.get(Keys.COLUMNS), at.at(Keys.COLUMNS)),
+                Lowering.sql(lookup, Keys.VALID_FROM, at),
+                lookup.get(Keys.MATCH_REQUIRED),
+                at);
     }
 
     Plan select(Inheritance source) {

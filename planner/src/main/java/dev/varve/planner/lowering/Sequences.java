@@ -1,61 +1,101 @@
 package dev.varve.planner.lowering;
 
-import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.Field;
-import dev.varve.api.spi.Words;
-import java.util.Optional;
-import java.util.stream.Stream;
-import dev.varve.planner.algebra.Identify;
-import dev.varve.api.spi.Named;
-import dev.varve.planner.algebra.SessionNode;
-import dev.varve.planner.algebra.Node;
-import java.util.List;
-import dev.varve.planner.algebra.Sql;
-import java.util.regex.Matcher;
-import dev.varve.api.spi.SafeNames;
-import dev.varve.api.spi.Key;
-import dev.varve.planner.time.Calendar;
-import dev.varve.planner.algebra.FunnelNode;
-import dev.varve.api.spi.Keys;
 import dev.varve.api.Grain;
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Limits;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Words;
+import dev.varve.planner.algebra.Field;
+import dev.varve.planner.algebra.FunnelNode;
+import dev.varve.planner.algebra.Identify;
+import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.SessionNode;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.time.Calendar;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
 /** Lowers the recipes that go through each entity's rows in order of time. */
 record Sequences(Lowering recipe) {
-private static final Pattern COLUMN = Pattern.compile("(?:(?:\\w+|`[^`]+`)\\.)*(?:([\\p{L}_][\\p{L}\\w]*)|`([^`]+)`)");
+    private static final Pattern COLUMN =
+            Pattern.compile("(?:(?:\\w+|`[^`]+`)\\.)*(?:([\\p{L}_][\\p{L}\\w]*)|`([^`]+)`)");
 
-Plan sessions() {
-Calendar calendar = recipe.calendar(Grain.DAY);
-Stream.of(SessionNode.STARTED, SessionNode.ENDED, SessionNode.SECONDS, SessionNode.EVENTS, Plan.COMPLETE).forEach(recipe.names::reserve);
-Sql sql = recipe.entity();
-Matcher column = COLUMN.matcher(sql.text().strip());
-String name = column.matches() ? SafeNames.of(column.group(column.group(1) == null ? 2 : 1)) : Keys.ENTITY.word();
-Field entity = new Field(recipe.names.claim(name, sql.place()), sql);
-List<Field> keys = recipe.fields(Keys.BY);
-List<String> identity = Lowering.identity(Optional.of(calendar), keys);
-identity.add(1, name);
-identity.add(SessionNode.STARTED);
-Node sessions = new SessionNode(new Identify(recipe.rows(Optional.of(calendar)), sql), calendar, entity, keys, recipe.said.get(Keys.GAP), recipe.plain(Keys.MEASURES));
-return new Plan(recipe.derived(sessions), identity); }
+    Plan sessions() {
+        Calendar calendar = recipe.calendar(Grain.DAY);
+        Stream.of(SessionNode.STARTED, SessionNode.ENDED, SessionNode.SECONDS, SessionNode.EVENTS, Plan.COMPLETE)
+                .forEach(recipe.names::reserve);
+        Sql sql = recipe.entity();
+        Matcher column = COLUMN.matcher(sql.text().strip());
+        String name =
+                column.matches() ? SafeNames.of(column.group(column.group(1) == null ? 2 : 1)) : Keys.ENTITY.word();
+        Field entity = new Field(recipe.names.claim(name, sql.place()), sql);
+        List<Field> keys = recipe.fields(Keys.BY);
+        List<String> identity = Lowering.identity(Optional.of(calendar), keys);
+        identity.add(1, name);
+        identity.add(SessionNode.STARTED);
+        Node sessions = new SessionNode(
+                new Identify(recipe.rows(Optional.of(calendar)), sql),
+                calendar,
+                entity,
+                keys,
+                recipe.said.get(Keys.GAP),
+                recipe.plain(Keys.MEASURES));
+        return new Plan(recipe.derived(sessions), identity);
+    }
 
-Plan funnel() {
-recipe.refuseMeasures("a funnel");
-Optional<Calendar> calendar = recipe.said.find(Keys.PER).map(recipe::calendar);
-Stream.of(FunnelNode.STEP, FunnelNode.NAME, FunnelNode.REACHED, Plan.RATE, FunnelNode.STEP_RATE, FunnelNode.AVG_SECONDS, FunnelNode.MEDIAN_SECONDS).forEach(recipe.names::reserve);
-calendar.ifPresent(periods -> recipe.names.reserve(Plan.COMPLETE));
-List<Field> steps = unnamed(Keys.STEPS);
-recipe.demand(steps.size() >= 2 && steps.size() <= Limits.FUNNEL_STEPS, Keys.STEPS, "a funnel has " + Words.count(steps.size(), "step"),
-"give 2 to " + Limits.FUNNEL_STEPS + ", as in steps: {view: name = 'view', buy: name = 'purchase'}");
-recipe.demand(steps.stream().map(Field::name).distinct().count() == steps.size(), Keys.STEPS, "two steps have one name", "give each a name of its own");
-Sql entity = recipe.entity();
-List<Field> keys = recipe.fields(Keys.BY);
-List<String> identity = Lowering.identity(calendar, keys);
-identity.add(FunnelNode.STEP);
-Node funnel = new FunnelNode(new Identify(recipe.rows(calendar), entity), calendar, entity, steps, recipe.said.get(Keys.WITHIN), keys, unnamed(Keys.SAME),
-Lowering.sql(recipe.said, Keys.EXCLUDE, recipe.place), recipe.said.get(Keys.FUNNEL_COUNTING));
-return new Plan(recipe.derived(funnel), identity); }
+    Plan funnel() {
+        recipe.refuseMeasures("a funnel");
+        Optional<Calendar> calendar = recipe.said.find(Keys.PER).map(recipe::calendar);
+        Stream.of(
+                        FunnelNode.STEP,
+                        FunnelNode.NAME,
+                        FunnelNode.REACHED,
+                        Plan.RATE,
+                        FunnelNode.STEP_RATE,
+                        FunnelNode.AVG_SECONDS,
+                        FunnelNode.MEDIAN_SECONDS)
+                .forEach(recipe.names::reserve);
+        calendar.ifPresent(periods -> recipe.names.reserve(Plan.COMPLETE));
+        List<Field> steps = unnamed(Keys.STEPS);
+        recipe.demand(
+                steps.size() >= 2 && steps.size() <= Limits.FUNNEL_STEPS,
+                Keys.STEPS,
+                "a funnel has " + Words.count(steps.size(), "step"),
+                "give 2 to " + Limits.FUNNEL_STEPS + ", as in steps: {view: name = 'view', buy: name = 'purchase'}");
+        recipe.demand(
+                steps.stream().map(Field::name).distinct().count() == steps.size(),
+                Keys.STEPS,
+                "two steps have one name",
+                "give each a name of its own");
+        Sql entity = recipe.entity();
+        List<Field> keys = recipe.fields(Keys.BY);
+        List<String> identity = Lowering.identity(calendar, keys);
+        identity.add(FunnelNode.STEP);
+        Node funnel = new FunnelNode(
+                new Identify(recipe.rows(calendar), entity),
+                calendar,
+                entity,
+                steps,
+                recipe.said.get(Keys.WITHIN),
+                keys,
+                unnamed(Keys.SAME),
+                Lowering.sql(recipe.said, Keys.EXCLUDE, recipe.place),
+                recipe.said.get(Keys.FUNNEL_COUNTING));
+        return new Plan(recipe.derived(funnel), identity);
+    }
 
-/** Fields that are no columns of the result, and so may have any name. */
-private List<Field> unnamed(Key<List<Named<String>>> key) {
-return recipe.said.get(key).stream().map(field -> new Field(field.name(), new Sql(field.value(), recipe.place.at(key).at(field.name())))).toList(); }
+    /** Fields that are no columns of the result, and so may have any name. */
+    private List<Field> unnamed(Key<List<Named<String>>> key) {
+        return recipe.said.get(key).stream()
+                .map(field -> new Field(
+                        field.name(),
+                        new Sql(field.value(), recipe.place.at(key).at(field.name()))))
+                .toList();
+    }
 }

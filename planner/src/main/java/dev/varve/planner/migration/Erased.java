@@ -1,9 +1,10 @@
 package dev.varve.planner.migration;
 
-import java.util.TreeMap;
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BinaryOperator;
+
 /**
  * What has been erased from a table. It is stored, and holds nothing of the keys themselves, not even a hash.
  *

@@ -1,14 +1,15 @@
 package dev.varve.planner.migration;
 
-import dev.varve.planner.decision.TableFacts;
-import dev.varve.planner.decision.Answers;
 import dev.varve.api.error.ErrorCode;
-import java.util.stream.Collectors;
-import java.util.Optional;
-import dev.varve.planner.decision.StepFacts;
-import java.util.Set;
-import java.util.List;
 import dev.varve.api.error.VarveException;
+import dev.varve.planner.decision.Answers;
+import dev.varve.planner.decision.StepFacts;
+import dev.varve.planner.decision.TableFacts;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
 /**
  * How a migrated or loaded table stands to the requests for erasure.
  *
@@ -23,7 +24,8 @@ public record ErasureFacts(Optional<String> requests, Erased done) {
 
     /** Whether the table must be searched for requested rows. */
     public boolean isDue() {
-        return requests.filter(now -> now.isEmpty() || !now.equals(done.requests())).isPresent();
+        return requests.filter(now -> now.isEmpty() || !now.equals(done.requests()))
+                .isPresent();
     }
 
     /** The slots whose shards may have rows that were erased, and that no request names any more. */
@@ -49,11 +51,19 @@ public record ErasureFacts(Optional<String> requests, Erased done) {
             return new Erased(requests.orElse(""), List.of());
         }
         if (requests.isEmpty()) {
-            Set<ListedShard.Slot> due = work.due().stream().map(ListedShard::slot).collect(Collectors.toSet());
-            return new Erased("", done.shards().stream().filter(count -> due.contains(count.slot())).toList());
+            Set<ListedShard.Slot> due =
+                    work.due().stream().map(ListedShard::slot).collect(Collectors.toSet());
+            return new Erased(
+                    "",
+                    done.shards().stream()
+                            .filter(count -> due.contains(count.slot()))
+                            .toList());
         }
         // Another writer may have added such rows, and another definition may give the rows that stay other keys.
-        boolean stillClean = !isDue() && step.table().untouched() && !work.rewritesTable() && !step.request().rebuild();
+        boolean stillClean = !isDue()
+                && step.table().untouched()
+                && !work.rewritesTable()
+                && !step.request().rebuild();
         return new Erased(stillClean ? done.requests() : "", done.shards());
     }
 }

@@ -68,7 +68,8 @@ public final class IngestPlanner {
         Map<ListedShard.Slot, Ledger.Receipt> receipts = status.ledger().bySlot();
         Set<ListedShard.Slot> doubted = Set.copyOf(returning);
         sync.chosen().stream()
-                .filter(shard -> doubted.contains(shard.slot()) && facts.erasure().requests().isEmpty())
+                .filter(shard -> doubted.contains(shard.slot())
+                        && facts.erasure().requests().isEmpty())
                 .forEach(due::add);
         // One that has changed outside a backfill's days stays due, and so is read again in any case.
         Set<ListedShard> changed = Set.copyOf(sync.due());
@@ -82,9 +83,10 @@ public final class IngestPlanner {
                 observer -> observer.reconcile(
                         status,
                         sync.chosen().stream()
-                                .filter(shard ->
-                                        due.contains(shard) || shard.stamp().isEmpty() || doubted.contains(shard.slot()))
-.toList()));
+                                .filter(shard -> due.contains(shard)
+                                        || shard.stamp().isEmpty()
+                                        || doubted.contains(shard.slot()))
+                                .toList()));
         List<String> proofs =
                 unsure.isEmpty() ? List.of() : answers.to("proofs of tables", observer -> observer.proofs(unsure));
         IntStream.range(0, unsure.size())

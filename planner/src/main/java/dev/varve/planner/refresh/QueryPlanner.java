@@ -1,11 +1,8 @@
 package dev.varve.planner.refresh;
 
-import java.util.Map;
-import dev.varve.planner.state.DayIndex;
-import dev.varve.planner.state.QueryState;
-import dev.varve.api.spi.Reach;
 import dev.varve.api.report.Action;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Reach;
 import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.ChangeLog;
 import dev.varve.planner.decision.Decision;
@@ -14,7 +11,10 @@ import dev.varve.planner.decision.LogObserver;
 import dev.varve.planner.decision.StepFacts;
 import dev.varve.planner.decision.TableFacts;
 import dev.varve.planner.state.Checkpoint;
+import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.QueryState;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -24,11 +24,12 @@ public final class QueryPlanner {
     public interface Observer extends LogObserver {
         Binding binding();
 
-/** The days of the files that an input has now. Those of {@code known} files need not be read again. */
-DayIndex fileDays(String input, DayIndex known); }
+        /** The days of the files that an input has now. Those of {@code known} files need not be read again. */
+        DayIndex fileDays(String input, DayIndex known);
+    }
 
-/** An input with a reach, the column that dates it, and whether that is an instant. */
-public record Reached(Reach reach, String time, boolean zoned) {}
+    /** An input with a reach, the column that dates it, and whether that is an instant. */
+    public record Reached(Reach reach, String time, boolean zoned) {}
 
     /**
      * A query, analysed.
@@ -37,69 +38,137 @@ public record Reached(Reach reach, String time, boolean zoned) {}
      * @param types a fingerprint of its inputs' columns
      * @param dateColumn if it makes the rows of each day from that day's partition of its one input, the column that dates them
      */
-    public record Binding(Optional<String> varies, String types, Optional<String> dateColumn, Map<String, Reached> reached) {}
+    public record Binding(
+            Optional<String> varies, String types, Optional<String> dateColumn, Map<String, Reached> reached) {}
 
     /**
- * The days to compute; none where only the checkpoint moves on.
- *
- * @param partial whether inputs are read only as far as those days reach
- */
-public record Work(Days replaced, boolean partial, QueryState state, Checkpoint next) {}
+     * The days to compute; none where only the checkpoint moves on.
+     *
+     * @param partial whether inputs are read only as far as those days reach
+     */
+    public record Work(Days replaced, boolean partial, QueryState state, Checkpoint next) {}
 
-private QueryPlanner() {}
+    private QueryPlanner() {}
 
-/** It asks nothing where there is certainly nothing to do. {@code whole} says why only a run over all days will do, if one over some has shown that. */
-public static Decision<Work> decide(StepFacts facts, Optional<QueryState> stored, Optional<String> whole, Answers<? extends Observer> answers) {
-if (facts.isAsCommitted() && (stored.isEmpty() || facts.request().backfill().isEmpty())) { return new Decision.Keep<>(Decision.Verdict.unchanged(Days.NONE, List.of())); }
-TableFacts table = facts.table();
-table.guard(facts.kind());
-Binding query = answers.to("binding", Observer::binding);
-Optional<String> foreign = table.exists() ? LogObserver.foreignWrites(facts, answers) : Optional.empty();
-boolean retyped = table.result().filter(result -> result.inputs().equals(query.types())).isEmpty();
-ReachChanges changes = ReachChanges.of(facts, stored, query.reached(), retyped || facts.causeToRebuild().isPresent(), answers);
-Optional<String> cause = facts.causeToRebuild().or(query::varies)
-.or(() -> facts.inputs().stream().filter(input -> !query.reached().containsKey(input.name())).flatMap(input -> LogObserver.change(facts, input, answers, ChangeLog::changesMoreThanExpiry).stream()).findFirst())
-.or(() -> Optional.of("the columns of its inputs changed").filter(other -> retyped)).or(() -> foreign).or(changes::unknown).or(() -> whole);
-Days stale = changes.stale().union(table.result().map(Checkpoint.Result::pending).orElse(Days.NONE));
-Optional<Days> backfill = facts.request().backfill().filter(days -> cause.isEmpty() && !query.reached().isEmpty());
-String reason = cause.orElse(backfill.isPresent() ? "a backfill was asked for" : changes.reason().isEmpty() ? "a backfill left " + stale + " pending" : changes.reason());
-Days expired = expired(facts, query, answers);
-if (!expired.isEmpty() && (cause.isPresent() || stale.overlaps(expired))) {
-boolean keepsDays = keepsDays(facts, query, expired) && foreign.isEmpty() && !(facts.request().rebuild() && table.allowsLoss());
-refuseLoss(facts, reason, keepsDays && !stale.overlaps(expired));
-expired = keepsDays || cause.isEmpty() ? expired : Days.NONE; }
-Days replaced = (cause.isPresent() ? Days.ALL : backfill.orElse(stale)).minus(expired);
-Checkpoint next = facts.next(unfinishedFrom(facts, query), Optional.of(new Checkpoint.Result(Optional.empty(), InputFacts.pins(facts.inputs()), query.varies().isEmpty(), query.types(),
-Optional.empty(), Optional.empty(), backfill.map(days -> stale.minus(replaced)).orElse(Days.NONE), expired, List.of())));
-return new Decision.Redo<>(replaced.isEmpty() ? Decision.Verdict.unchanged(Days.NONE, List.of())
-: new Decision.Verdict(replaced.equals(Days.ALL) ? Action.BUILT : Action.REFRESHED, reason, replaced.intersect(changes.span()), Days.NONE, List.of()),
-new Work(replaced, cause.isEmpty(), changes.state(), next)); }
+    /** It asks nothing where there is certainly nothing to do. {@code whole} says why only a run over all days will do, if one over some has shown that. */
+    public static Decision<Work> decide(
+            StepFacts facts, Optional<QueryState> stored, Optional<String> whole, Answers<? extends Observer> answers) {
+        if (facts.isAsCommitted()
+                && (stored.isEmpty() || facts.request().backfill().isEmpty())) {
+            return new Decision.Keep<>(Decision.Verdict.unchanged(Days.NONE, List.of()));
+        }
+        TableFacts table = facts.table();
+        table.guard(facts.kind());
+        Binding query = answers.to("binding", Observer::binding);
+        Optional<String> foreign = table.exists() ? LogObserver.foreignWrites(facts, answers) : Optional.empty();
+        boolean retyped = table.result()
+                .filter(result -> result.inputs().equals(query.types()))
+                .isEmpty();
+        ReachChanges changes = ReachChanges.of(
+                facts,
+                stored,
+                query.reached(),
+                retyped || facts.causeToRebuild().isPresent(),
+                answers);
+        Optional<String> cause = facts.causeToRebuild()
+                .or(query::varies)
+                .or(() -> facts.inputs().stream()
+                        .filter(input -> !query.reached().containsKey(input.name()))
+                        .flatMap(input ->
+                                LogObserver.change(facts, input, answers, ChangeLog::changesMoreThanExpiry).stream())
+                        .findFirst())
+                .or(() -> Optional.of("the columns of its inputs changed").filter(other -> retyped))
+                .or(() -> foreign)
+                .or(changes::unknown)
+                .or(() -> whole);
+        Days stale = changes.stale()
+                .union(table.result().map(Checkpoint.Result::pending).orElse(Days.NONE));
+        Optional<Days> backfill = facts.request()
+                .backfill()
+                .filter(days -> cause.isEmpty() && !query.reached().isEmpty());
+        String reason = cause.orElse(
+                backfill.isPresent()
+                        ? "a backfill was asked for"
+                        : changes.reason().isEmpty() ? "a backfill left " + stale + " pending" : changes.reason());
+        Days expired = expired(facts, query, answers);
+        if (!expired.isEmpty() && (cause.isPresent() || stale.overlaps(expired))) {
+            boolean keepsDays = keepsDays(facts, query, expired)
+                    && foreign.isEmpty()
+                    && !(facts.request().rebuild() && table.allowsLoss());
+            refuseLoss(facts, reason, keepsDays && !stale.overlaps(expired));
+            expired = keepsDays || cause.isEmpty() ? expired : Days.NONE;
+        }
+        Days replaced = (cause.isPresent() ? Days.ALL : backfill.orElse(stale)).minus(expired);
+        Checkpoint next = facts.next(
+                unfinishedFrom(facts, query),
+                Optional.of(new Checkpoint.Result(
+                        Optional.empty(),
+                        InputFacts.pins(facts.inputs()),
+                        query.varies().isEmpty(),
+                        query.types(),
+                        Optional.empty(),
+                        Optional.empty(),
+                        backfill.map(days -> stale.minus(replaced)).orElse(Days.NONE),
+                        expired,
+                        List.of())));
+        return new Decision.Redo<>(
+                replaced.isEmpty()
+                        ? Decision.Verdict.unchanged(Days.NONE, List.of())
+                        : new Decision.Verdict(
+                                replaced.equals(Days.ALL) ? Action.BUILT : Action.REFRESHED,
+                                reason,
+                                replaced.intersect(changes.span()),
+                                Days.NONE,
+                                List.of()),
+                new Work(replaced, cause.isEmpty(), changes.state(), next));
+    }
 
-/** Stops a run that needs rows which have expired, unless their loss is allowed. */
-private static void refuseLoss(StepFacts facts, String reason, boolean doesWithout) {
-TableFacts table = facts.table();
-if (!facts.hasItsDefinition()) {
-table.refuseLoss("the definition of " + table.name() + " changed, and rows that it was computed from have expired");
-} else if (!doesWithout && !table.allowsLoss()) {
-throw Expiry.refusal(table.name(), facts.inputs().size() == 1 ? facts.inputs().get(0).name() : "its inputs", reason,
-"to go on with the rows that are left, give --allow-loss " + table.name() + "; a recipe, or a query with a reach, keeps old days"); } }
+    /** Stops a run that needs rows which have expired, unless their loss is allowed. */
+    private static void refuseLoss(StepFacts facts, String reason, boolean doesWithout) {
+        TableFacts table = facts.table();
+        if (!facts.hasItsDefinition()) {
+            table.refuseLoss(
+                    "the definition of " + table.name() + " changed, and rows that it was computed from have expired");
+        } else if (!doesWithout && !table.allowsLoss()) {
+            throw Expiry.refusal(
+                    table.name(),
+                    facts.inputs().size() == 1 ? facts.inputs().get(0).name() : "its inputs",
+                    reason,
+                    "to go on with the rows that are left, give --allow-loss " + table.name()
+                            + "; a recipe, or a query with a reach, keeps old days");
+        }
+    }
 
-private static int unfinishedFrom(StepFacts facts, Binding query) {
-return facts.inputs().stream().mapToInt(input -> affects(query, input, Days.of(input.unfinishedFrom())).first()).min().orElse(Days.MAX); }
+    private static int unfinishedFrom(StepFacts facts, Binding query) {
+        return facts.inputs().stream()
+                .mapToInt(input ->
+                        affects(query, input, Days.of(input.unfinishedFrom())).first())
+                .min()
+                .orElse(Days.MAX);
+    }
 
-private static Days affects(Binding query, InputFacts input, Days days) {
-return Optional.ofNullable(query.reached().get(input.name())).map(dated -> dated.reach().affects(days)).orElse(days); }
+    private static Days affects(Binding query, InputFacts input, Days days) {
+        return Optional.ofNullable(query.reached().get(input.name()))
+                .map(dated -> dated.reach().affects(days))
+                .orElse(days);
+    }
 
-/** The days of the result that an input's expired rows went into. Another zone's days are at most 26 hours away. */
-private static Days frozenBy(Binding query, InputFacts input) {
-Reached dated = query.reached().get(input.name());
-Days expired = input.layout().expiredDays();
-if (dated == null || expired.isEmpty()) { return query.reached().isEmpty() || expired.isEmpty() ? expired : Days.ALL; }
-return dated.time().equals(input.layout().partitioning().column()) ? dated.reach().affects(expired.stretch(day -> day, day -> day + (dated.zoned() ? 2 : 0))) : Days.ALL; }
+    /** The days of the result that an input's expired rows went into. Another zone's days are at most 26 hours away. */
+    private static Days frozenBy(Binding query, InputFacts input) {
+        Reached dated = query.reached().get(input.name());
+        Days expired = input.layout().expiredDays();
+        if (dated == null || expired.isEmpty()) {
+            return query.reached().isEmpty() || expired.isEmpty() ? expired : Days.ALL;
+        }
+        return dated.time().equals(input.layout().partitioning().column())
+                ? dated.reach().affects(expired.stretch(day -> day, day -> day + (dated.zoned() ? 2 : 0)))
+                : Days.ALL;
+    }
 
-/** The days on which the table must equal its query. */
-    public static Decision<Days> audit(StepFacts facts, Answers<? extends Observer> answers, boolean deterministic) { Binding query = answers.to("binding", Observer::binding);
-Days expired = expired(facts, query, answers);
+    /** The days on which the table must equal its query. */
+    public static Decision<Days> audit(StepFacts facts, Answers<? extends Observer> answers, boolean deterministic) {
+        Binding query = answers.to("binding", Observer::binding);
+        Days expired = expired(facts, query, answers);
         if (!deterministic) {
             return Decision.unchecked(List.of("unchecked, as it reads the clock or is not deterministic"));
         }
@@ -120,7 +189,8 @@ Days expired = expired(facts, query, answers);
                         .map(input -> input.pin()
                                         .orElseThrow()
                                         .hasExpiredSince(facts.pinned(input).orElseThrow())
-                                ? frozenBy(query, input) : input.layout().expiredDays().isEmpty()
+                                ? frozenBy(query, input)
+                                : input.layout().expiredDays().isEmpty()
                                                 && LogObserver.log(facts, input, answers)
                                                         .filter(log ->
                                                                 !log.expired().isEmpty())
@@ -131,7 +201,10 @@ Days expired = expired(facts, query, answers);
 
     /** Whether the table's rows of the expired days can be told from the others, and the input still has none on those days. */
     private static boolean keepsDays(StepFacts facts, Binding query, Days expired) {
-        return (query.dateColumn().isPresent() || !query.reached().isEmpty()) && facts.hasItsDefinition() && !expired.equals(Days.ALL)
-&& Days.unionOf(facts.inputs().stream().filter(facts::continues).map(input -> frozenBy(query, input))).covers(expired);
+        return (query.dateColumn().isPresent() || !query.reached().isEmpty())
+                && facts.hasItsDefinition()
+                && !expired.equals(Days.ALL)
+                && Days.unionOf(facts.inputs().stream().filter(facts::continues).map(input -> frozenBy(query, input)))
+                        .covers(expired);
     }
 }

@@ -78,8 +78,13 @@ public final class RecipePlanner {
                 : Horizons.of(facts.request(), source, dated, facts.table().horizon(), warnings::add);
         List<Segment> segments = usableSegments(changes, horizon);
         Days frozen = plan.affects(index.expired().minus(Segments.daysOf(segments)));
-        Function<Refresh, RecipeWork> workFor = refresh ->
-                work(changes.rebuild(), refresh, horizon, index, segments(segments, refresh, dated, index, horizon), keyIndex(changes));
+        Function<Refresh, RecipeWork> workFor = refresh -> work(
+                changes.rebuild(),
+                refresh,
+                horizon,
+                index,
+                segments(segments, refresh, dated, index, horizon),
+                keyIndex(changes));
 
         Days stale = stale(changes, horizon);
         Optional<Days> backfill = backfill(changes);
@@ -237,7 +242,8 @@ public final class RecipePlanner {
         boolean reachesAcrossDays = plan.isDense()
                 || IntStream.of(20_467, 20_468, 20_649).mapToObj(Days::of).anyMatch(day -> !plan.needs(day)
                         .equals(day));
-        return plan.hasStates() && source.pin().isPresent()
+        return plan.hasStates()
+                && source.pin().isPresent()
                 && plan.scan().time().isPresent()
                 && (plan.needsAllHistory() || (expires(index) && reachesAcrossDays));
     }
@@ -263,13 +269,17 @@ public final class RecipePlanner {
                 : Segments.settling(usable, needed, horizon.asOf(), name);
     }
 
-    private RecipeWork work(boolean rebuild, Refresh refresh, Horizon horizon, DayIndex index, Segments segments, Optional<KeyIndex> keyIndex) {
+    private RecipeWork work(
+            boolean rebuild,
+            Refresh refresh,
+            Horizon horizon,
+            DayIndex index,
+            Segments segments,
+            Optional<KeyIndex> keyIndex) {
         Optional<Horizon> own = plan.calendar().map(calendar -> horizon);
         Checkpoint next = facts.next(
                 // A result without periods is as far along as its source.
-                plan.calendar()
-                        .map(calendar -> plan.unfinishedFrom(horizon))
-                        .orElse(source.unfinishedFrom()),
+                plan.calendar().map(calendar -> plan.unfinishedFrom(horizon)).orElse(source.unfinishedFrom()),
                 Optional.of(new Checkpoint.Result(
                         source.pin(),
                         InputFacts.pins(facts.inputs().subList(1, facts.inputs().size())),
@@ -294,11 +304,18 @@ public final class RecipePlanner {
     }
 
     /** Keys are indexed where a lookup's changes can be followed. */
-private Optional<KeyIndex> keyIndex(SourceChanges changes) {
-return Optional.of(KeyIndex.after(changes.keyIndex(), changes.changed(), changes.index().where(file -> !file.hasExpired()).days(), facts.request().runId()))
-.filter(index -> facts.inputs().size() > 1 && recipe.repeatable() && facts.inputs().stream().allMatch(input -> input.pin().isPresent())); }
+    private Optional<KeyIndex> keyIndex(SourceChanges changes) {
+        return Optional.of(KeyIndex.after(
+                        changes.keyIndex(),
+                        changes.changed(),
+                        changes.index().where(file -> !file.hasExpired()).days(),
+                        facts.request().runId()))
+                .filter(index -> facts.inputs().size() > 1
+                        && recipe.repeatable()
+                        && facts.inputs().stream().allMatch(input -> input.pin().isPresent()));
+    }
 
-private boolean groupStartsMoved(RecipeWork work) {
+    private boolean groupStartsMoved(RecipeWork work) {
         return answers.to("group starts", observer -> observer.groupStartsMoved(work));
     }
 
@@ -369,5 +386,7 @@ private boolean groupStartsMoved(RecipeWork work) {
                         index,
                         Segments.reading(
                                 List.of(),
-                                plan.needs(compared.computed(), horizon).intersect(dated)), Optional.empty())); }
+                                plan.needs(compared.computed(), horizon).intersect(dated)),
+                        Optional.empty()));
+    }
 }

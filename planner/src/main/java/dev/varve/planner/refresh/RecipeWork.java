@@ -20,6 +20,7 @@ public record RecipeWork(
         Refresh refresh,
         Horizon horizon,
         DayIndex index,
-        Segments segments, Optional<KeyIndex> keyIndex,
+        Segments segments,
+        Optional<KeyIndex> keyIndex,
         Optional<List<FoundValue>> values,
         Checkpoint next) {}

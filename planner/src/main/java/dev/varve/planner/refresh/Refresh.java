@@ -30,7 +30,9 @@ public record Refresh(Days replaced, Days computed, Days pending) {
         Days input =
                 changed.withoutUndated().upTo(last).union(Days.between(Math.min(before.asOf(), now.asOf()) + 1, last));
         Days closing = calendar.get().enclosing(plan.closedBy(crossed(before.openFrom(), now.openFrom())));
-if (!plan.isDense()) { return clip(plan, plan.affects(input).union(closing), last); }
+        if (!plan.isDense()) {
+            return clip(plan, plan.affects(input).union(closing), last);
+        }
         // The first hour may lie anywhere in the first day.
         int intoTheDay = calendar.get().grain() == Grain.HOUR ? 1 : 0;
         Days closed = calendar.get().enclosing(crossed(before.openFrom(), now.openFrom()));
@@ -41,7 +43,8 @@ if (!plan.isDense()) { return clip(plan, plan.affects(input).union(closing), las
                 plan,
                 plan.affects(input.union(crossed(before.firstDay(), now.firstDay())
                                 .stretch(day -> day, day -> day + intoTheDay)))
-                        .union(closed).union(closing),
+                        .union(closed)
+                        .union(closing),
                 last);
     }
 

@@ -1,7 +1,5 @@
 package dev.varve.planner.refresh;
 
-import java.util.List;
-import dev.varve.planner.state.Segment;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.decision.Answers;
@@ -11,10 +9,9 @@ import dev.varve.planner.decision.LogObserver;
 import dev.varve.planner.decision.StepFacts;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.RecipeState;
-import java.util.Map;
+import dev.varve.planner.state.Segment;
+import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * How a result stands to its inputs. Whatever is not known widens the work, and the reason says why.
@@ -25,7 +22,13 @@ import java.util.stream.Collectors;
  * @param tampered whether someone else changed the result's own rows
  * @param keyIndex the stored index of its lookups' keys, if that is whole
  */
-record SourceChanges(boolean rebuild, String reason, DayIndex index, Days changed, boolean tampered, Optional<List<Segment>> keyIndex) {
+record SourceChanges(
+        boolean rebuild,
+        String reason,
+        DayIndex index,
+        Days changed,
+        boolean tampered,
+        Optional<List<Segment>> keyIndex) {
     static SourceChanges of(
             StepFacts facts,
             Optional<RecipeState> stored,
@@ -57,13 +60,15 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
                 && (expired.files().isEmpty()
                         || anew
                         || (facts.request().rebuild() && facts.table().allowsLoss()))) {
-            return new SourceChanges(true, cause.get(), live, Days.ALL, false, Optional.empty()); }
+            return new SourceChanges(true, cause.get(), live, Days.ALL, false, Optional.empty());
+        }
 
         Days unexpired = known.map(DayIndex::days)
                 .orElse(Days.NONE)
                 .minus(expired.days())
                 .union(live.days());
-        Days changed = known.map(before -> FileChanges.days(before, live, expired, log, recipe::isDatedBy, recipe.zoned()))
+        Days changed = known.map(
+                        before -> FileChanges.days(before, live, expired, log, recipe::isDatedBy, recipe.zoned()))
                 .orElseGet(() ->
                         log.filter(commits -> !commits.changesMoreThanExpiry()).isPresent()
                                 ? Days.NONE
@@ -75,16 +80,26 @@ record SourceChanges(boolean rebuild, String reason, DayIndex index, Days change
                 ? ""
                 : source.name() + (log.filter(ChangeLog::restores).isPresent() ? " was restored, and" : "") + " changed"
                         + (recipe.plan().scan().time().isPresent() ? " on " + changed : "");
-        Optional<List<Segment>> keyIndex = stored.flatMap(RecipeState::keyIndex).filter(parts -> parts.stream().map(Segment::folder)
-.allMatch(answers.to("intact segments", RecipeObserver::intactSegments)::contains));
-for (InputFacts lookup : allRowsDiffer.isPresent() ? List.<InputFacts>of() : facts.inputs().stream().skip(1).distinct().toList()) {
-Optional<String> change = LogObserver.change(facts, lookup, answers, ChangeLog::changesRows);
-Optional<Days> holding = change.isEmpty() ? Optional.of(Days.NONE) : daysOfChangedKeys(facts, lookup, keyIndex, answers);
-Days days = holding.orElse(Days.ALL).intersect(unexpired);
-if (!days.isEmpty()) {
-changed = changed.union(days);
-reason += (reason.isEmpty() ? "" : ", and ") + change.orElseThrow() + (holding.isPresent() && recipe.plan().scan().time().isPresent() ? " for keys of " + days : ""); } }
-if (source.coming().isPresent()) {
+        Optional<List<Segment>> keyIndex = stored.flatMap(RecipeState::keyIndex).filter(parts -> parts.stream()
+                .map(Segment::folder)
+                .allMatch(answers.to("intact segments", RecipeObserver::intactSegments)::contains));
+        for (InputFacts lookup : allRowsDiffer.isPresent()
+                ? List.<InputFacts>of()
+                : facts.inputs().stream().skip(1).distinct().toList()) {
+            Optional<String> change = LogObserver.change(facts, lookup, answers, ChangeLog::changesRows);
+            Optional<Days> holding =
+                    change.isEmpty() ? Optional.of(Days.NONE) : daysOfChangedKeys(facts, lookup, keyIndex, answers);
+            Days days = holding.orElse(Days.ALL).intersect(unexpired);
+            if (!days.isEmpty()) {
+                changed = changed.union(days);
+                reason += (reason.isEmpty() ? "" : ", and ")
+                        + change.orElseThrow()
+                        + (holding.isPresent() && recipe.plan().scan().time().isPresent()
+                                ? " for keys of " + days
+                                : "");
+            }
+        }
+        if (source.coming().isPresent()) {
             // The coming days are those of the source's own time, which is the recipe's unless that names another.
             Days coming = source.coming().get().days();
             changed = changed.union(
@@ -94,17 +109,27 @@ if (source.coming().isPresent()) {
                     recipe.isDatedBy(source.layout().partitioning().column()) || recipe.isDatedBy(Plan.PERIOD);
             reason = source.name() + " will have changed on " + (ownTime ? "" : "about ") + changed;
         }
-        return new SourceChanges(false, cause.orElse(reason), expired.plus(live), changed, foreign.isPresent(), keyIndex); }
+        return new SourceChanges(
+                false, cause.orElse(reason), expired.plus(live), changed, foreign.isPresent(), keyIndex);
+    }
 
-private static Optional<Days> daysOfChangedKeys(StepFacts facts, InputFacts lookup, Optional<List<Segment>> keyIndex, Answers<? extends RecipeObserver> answers) {
-return LogObserver.log(facts, lookup, answers).filter(log -> !log.remapped() && lookup.coming().isEmpty()).flatMap(log -> answers.to(
-List.of("days of changed keys", lookup.name()), observer -> observer.daysOfChangedKeys(lookup.name(), facts.pinned(lookup).orElseThrow(), keyIndex))); }
+    private static Optional<Days> daysOfChangedKeys(
+            StepFacts facts,
+            InputFacts lookup,
+            Optional<List<Segment>> keyIndex,
+            Answers<? extends RecipeObserver> answers) {
+        return LogObserver.log(facts, lookup, answers)
+                .filter(log -> !log.remapped() && lookup.coming().isEmpty())
+                .flatMap(log -> answers.to(
+                        List.of("days of changed keys", lookup.name()),
+                        observer -> observer.daysOfChangedKeys(
+                                lookup.name(), facts.pinned(lookup).orElseThrow(), keyIndex)));
+    }
 
     /** Why any of the source's rows may give something else than it gave, though it has not changed itself. */
     private static Optional<String> allRowsDiffer(
-            StepFacts facts,
-            RecipeObserver.Binding recipe,
-            Optional<ChangeLog> log) { InputFacts source = facts.inputs().get(0);
+            StepFacts facts, RecipeObserver.Binding recipe, Optional<ChangeLog> log) {
+        InputFacts source = facts.inputs().get(0);
         if (source.pin().isEmpty()) {
             return Optional.of(source.name() + " has no log of its changes");
         } else if (!recipe.repeatable()) {
@@ -112,7 +137,8 @@ List.of("days of changed keys", lookup.name()), observer -> observer.daysOfChang
         } else if (!facts.continues(source)) {
             return Optional.of(source.name()
                     + (facts.pinned(source).isEmpty() ? " is now a Delta table" : " was dropped and made again"));
-        } else if (!List.of(recipe.types(), recipe.typesOfAllLookedUp()).contains(facts.table().result().orElseThrow().inputs())
+        } else if (!List.of(recipe.types(), recipe.typesOfAllLookedUp())
+                        .contains(facts.table().result().orElseThrow().inputs())
                 || log.filter(ChangeLog::remapped).isPresent()) {
             return Optional.of("columns that it uses changed in " + source.name());
         } else if (log.isEmpty()) {
@@ -121,6 +147,4 @@ List.of("days of changed keys", lookup.name()), observer -> observer.daysOfChang
         }
         return Optional.empty();
     }
-
-
 }

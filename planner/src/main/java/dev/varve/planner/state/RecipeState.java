@@ -1,8 +1,8 @@
 package dev.varve.planner.state;
 
-import java.util.Optional;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A result's state file.
@@ -18,4 +18,5 @@ public record RecipeState(
         List<FoundValue> values,
         List<Segment> segments,
         Map<String, Long> segmentBytes,
-        String segmentFormat, Optional<List<Segment>> keyIndex) {}
+        String segmentFormat,
+        Optional<List<Segment>> keyIndex) {}

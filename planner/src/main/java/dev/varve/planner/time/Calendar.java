@@ -1,17 +1,17 @@
 package dev.varve.planner.time;
 
-import java.util.concurrent.TimeUnit;
-import java.time.Duration;
 import dev.varve.api.Grain;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Words;
 import java.io.Serializable;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoField;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Numbers the periods of one grain with consecutive integers. Hours are instants, so a day on which the clocks change
@@ -21,7 +21,7 @@ import java.time.temporal.ChronoField;
 public record Calendar(Grain grain, ZoneId zone, DayOfWeek weekStart) implements Serializable {
     private static final int HOUR_SECONDS = 3600;
     private static final long SECOND_MICROS = 1_000_000;
-private static final Instant MODERN_TIMES = Instant.parse("2025-01-01T00:00:00Z");
+    private static final Instant MODERN_TIMES = Instant.parse("2025-01-01T00:00:00Z");
 
     public Calendar per(Grain other) {
         return new Calendar(other, zone, weekStart);
@@ -48,32 +48,50 @@ private static final Instant MODERN_TIMES = Instant.parse("2025-01-01T00:00:00Z"
         return lastPeriodOf(day - 1) + 1;
     }
 
-    public static long micros(Duration span) { return TimeUnit.MICROSECONDS.convert(span); }
+    public static long micros(Duration span) {
+        return TimeUnit.MICROSECONDS.convert(span);
+    }
 
-/** A day's first instant, in microseconds since 1970. */
-public long startOfDay(int day) { return midnight(day) * SECOND_MICROS; }
+    /** A day's first instant, in microseconds since 1970. */
+    public long startOfDay(int day) {
+        return midnight(day) * SECOND_MICROS;
+    }
 
-/** A period's first instant, in microseconds since 1970. */
-public long startOf(int period) { return grain == Grain.HOUR ? ((long) period * HOUR_SECONDS - hourShift()) * SECOND_MICROS : startOfDay(firstDayOf(period)); }
+    /** A period's first instant, in microseconds since 1970. */
+    public long startOf(int period) {
+        return grain == Grain.HOUR
+                ? ((long) period * HOUR_SECONDS - hourShift()) * SECOND_MICROS
+                : startOfDay(firstDayOf(period));
+    }
 
-/** The day of an instant. */
-public int dayAt(long micros) {
-long second = Math.floorDiv(micros, SECOND_MICROS);
-ZoneOffset offset = zone instanceof ZoneOffset fixed ? fixed : zone.getRules().getOffset(Instant.ofEpochSecond(second));
-return (int) Math.floorDiv(second + offset.getTotalSeconds(), 24 * HOUR_SECONDS); }
+    /** The day of an instant. */
+    public int dayAt(long micros) {
+        long second = Math.floorDiv(micros, SECOND_MICROS);
+        ZoneOffset offset =
+                zone instanceof ZoneOffset fixed ? fixed : zone.getRules().getOffset(Instant.ofEpochSecond(second));
+        return (int) Math.floorDiv(second + offset.getTotalSeconds(), 24 * HOUR_SECONDS);
+    }
 
-/** The period of an instant. */
-public int periodAt(long micros) { return grain == Grain.HOUR ? hourAt(Math.floorDiv(micros, SECOND_MICROS)) : firstPeriodOf(dayAt(micros)); }
+    /** The period of an instant. */
+    public int periodAt(long micros) {
+        return grain == Grain.HOUR ? hourAt(Math.floorDiv(micros, SECOND_MICROS)) : firstPeriodOf(dayAt(micros));
+    }
 
-/** Like {@link #dayAfter}, it passes over a day that the zone skipped. */
-public int dayBefore(int day) { return dayAt(startOfDay(day) - 1); }
+    /** Like {@link #dayAfter}, it passes over a day that the zone skipped. */
+    public int dayBefore(int day) {
+        return dayAt(startOfDay(day) - 1);
+    }
 
-public int dayAfter(int day) { return dayAt(startOfDay(day + 1)); }
+    public int dayAfter(int day) {
+        return dayAt(startOfDay(day + 1));
+    }
 
-/** The length of an hour, a day or a week in which the clocks do not change. */
-public long usualMicros() { return SECOND_MICROS * HOUR_SECONDS * (grain == Grain.HOUR ? 1 : grain == Grain.DAY ? 24 : 24 * 7); }
+    /** The length of an hour, a day or a week in which the clocks do not change. */
+    public long usualMicros() {
+        return SECOND_MICROS * HOUR_SECONDS * (grain == Grain.HOUR ? 1 : grain == Grain.DAY ? 24 : 24 * 7);
+    }
 
-private long midnight(int day) {
+    private long midnight(int day) {
         return Days.date(day).atStartOfDay(zone).toEpochSecond();
     }
 

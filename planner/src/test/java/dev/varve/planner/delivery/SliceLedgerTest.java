@@ -1,21 +1,23 @@
 package dev.varve.planner.delivery;
 
-import java.util.Optional;
-import java.util.Set;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.planner.delivery.SliceLedger.Sum;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Test;
+import java.util.Optional;
 import java.util.Random;
-import dev.varve.planner.delivery.SliceLedger.Sum;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
 /** A destination in memory equals its table after every delivery that ends, whatever happened to the earlier ones. */
 class SliceLedgerTest {
     private static SliceLedger of(Map<Integer, Integer> table, String mark, Random random) {
         Map<String, Map<Integer, Sum>> files = new HashMap<>();
-        table.forEach((slice, value) ->
-                files.computeIfAbsent("file " + random.nextInt(3), unused -> new HashMap<>()).put(slice, new Sum(1, value)));
+        table.forEach((slice, value) -> files.computeIfAbsent("file " + random.nextInt(3), unused -> new HashMap<>())
+                .put(slice, new Sum(1, value)));
         return new SliceLedger("day", "shape", Set.of(mark), files, Set.of());
     }
 
@@ -41,7 +43,8 @@ class SliceLedgerTest {
             // A kill comes before the rows are committed, before the mark is, before the ledger is, or not at all.
             int reached = random.nextInt(6);
             if (reached > 0) {
-                changes.orElse(Set.of(0, 1, 2, 3)).forEach(slice -> held.compute(slice, (unused, old) -> table.get(slice)));
+                changes.orElse(Set.of(0, 1, 2, 3))
+                        .forEach(slice -> held.compute(slice, (unused, old) -> table.get(slice)));
                 assertThat(held).isEqualTo(table);
             }
             mark = reached > 1 ? next : mark;

@@ -1,9 +1,5 @@
 package dev.varve.planner.model;
 
-import dev.varve.planner.state.QueryState;
-import java.util.Objects;
-import java.util.function.Predicate;
-import dev.varve.planner.refresh.KeyIndex;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Grain;
@@ -24,6 +20,7 @@ import dev.varve.planner.lowering.Inheritance;
 import dev.varve.planner.lowering.Lowering;
 import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.lowering.Timing;
+import dev.varve.planner.refresh.KeyIndex;
 import dev.varve.planner.refresh.QueryPlanner;
 import dev.varve.planner.refresh.RecipeObserver;
 import dev.varve.planner.refresh.RecipePlanner;
@@ -33,6 +30,7 @@ import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.state.Pin;
+import dev.varve.planner.state.QueryState;
 import dev.varve.planner.state.RecipeState;
 import dev.varve.planner.state.Segment;
 import dev.varve.planner.time.Calendar;
@@ -43,9 +41,11 @@ import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -98,8 +98,8 @@ final class ComputedTable implements RecipeObserver {
         if (run.request.backfill().isEmpty()) {
             StepFacts facts = facts(run.again(), false);
             Optional<? extends Decision<?>> again = definition.kind().isQuery()
-                    ? Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(
-                            answers -> QueryPlanner.decide(facts, table.state(QueryState.class), Optional.empty(), answers))
+                    ? Answers.<QueryPlanner.Observer, QueryPlanner.Work>unaided(answers ->
+                            QueryPlanner.decide(facts, table.state(QueryState.class), Optional.empty(), answers))
                     : Answers.<RecipeObserver, RecipeWork>unaided(
                             answers -> RecipePlanner.decide(facts, table.state(RecipeState.class), answers));
             if (!truth().lossy) {
@@ -131,9 +131,12 @@ final class ComputedTable implements RecipeObserver {
                         write.segment().folder(),
                         read(write.absorbed(), write.read(), work).toArray(Row[]::new)));
             }
-            work.keyIndex().ifPresent(keys -> keys.write().ifPresent(write -> run.effect(() -> table.folder.put(write.segment().folder(), read(write.absorbed(), keys.read(), work).toArray(Row[]::new)))));
-Optional<List<Segment>> keyIndex = work.keyIndex().map(KeyIndex::stored);
-Days replaced = work.refresh().replaced();
+            work.keyIndex().ifPresent(keys -> keys.write()
+                    .ifPresent(write -> run.effect(() -> table.folder.put(
+                            write.segment().folder(),
+                            read(write.absorbed(), keys.read(), work).toArray(Row[]::new)))));
+            Optional<List<Segment>> keyIndex = work.keyIndex().map(KeyIndex::stored);
+            Days replaced = work.refresh().replaced();
             List<Row> rows = replaced.isEmpty() ? List.of() : compute(work, work.segments());
             List<FoundValue> values = definition.kind() != Definition.Kind.PIVOT
                     ? List.of()
@@ -160,7 +163,9 @@ Days replaced = work.refresh().replaced();
                     .distinct()
                     .toList();
             run.effect(() -> commit(work.rebuild(), replaced, rows, work.next().naming(names), state, columns, run));
-            Set<String> named = Stream.concat(work.segments().stored().stream(), keyIndex.orElse(List.of()).stream()).map(Segment::folder).collect(Collectors.toSet());
+            Set<String> named = Stream.concat(work.segments().stored().stream(), keyIndex.orElse(List.of()).stream())
+                    .map(Segment::folder)
+                    .collect(Collectors.toSet());
             run.effect(() ->
                     table.folder.keySet().removeIf(name -> name.startsWith(Segment.PREFIX) && !named.contains(name)));
         });
@@ -177,17 +182,25 @@ Days replaced = work.refresh().replaced();
                 && !layout.partitionColumns().isEmpty()
                 && layout.zone().equals(zone.getId());
         StepFacts facts = facts(run.request, run.allowsLoss);
-        Decision<QueryPlanner.Work> decision =
-                Answers.settle(answers -> QueryPlanner.decide(facts, table.state(QueryState.class), Optional.empty(), answers), new QueryPlanner.Observer() {
+        Decision<QueryPlanner.Work> decision = Answers.settle(
+                answers -> QueryPlanner.decide(facts, table.state(QueryState.class), Optional.empty(), answers),
+                new QueryPlanner.Observer() {
                     @Override
                     public QueryPlanner.Binding binding() {
                         return new QueryPlanner.Binding(
                                 Optional.empty(),
                                 time + zoned,
-                                Optional.of("day").filter(column -> byPartitionDate && definition.kind() == Definition.Kind.SQL),
-definition.kind() == Definition.Kind.REACH ? Map.of(source.name, new QueryPlanner.Reached(definition.reach(), time, zoned)) : Map.of()); }
+                                Optional.of("day")
+                                        .filter(column -> byPartitionDate && definition.kind() == Definition.Kind.SQL),
+                                definition.kind() == Definition.Kind.REACH
+                                        ? Map.of(source.name, new QueryPlanner.Reached(definition.reach(), time, zoned))
+                                        : Map.of());
+                    }
 
-@Override public DayIndex fileDays(String input, DayIndex known) { return ComputedTable.this.fileDays(known); }
+                    @Override
+                    public DayIndex fileDays(String input, DayIndex known) {
+                        return ComputedTable.this.fileDays(known);
+                    }
 
                     @Override
                     public Optional<ChangeLog> log(String input, Pin since) {
@@ -201,12 +214,30 @@ definition.kind() == Definition.Kind.REACH ? Map.of(source.name, new QueryPlanne
                 });
         decision.verdict();
         decision.toDo().ifPresent(work -> {
-Days needed = definition.reach().needs(work.replaced());
-Set<String> ids = work.state().indexes().getOrDefault(source.name, DayIndex.EMPTY).on(needed).ids();
-List<Row> read = work.partial() ? Row.on(needed, source.read(source.files().stream().filter(file -> ids.contains(file.id())).toList())) : source.rows();
-String state = definition.kind() == Definition.Kind.REACH ? table.newName() : "";
-run.effect(() -> table.folder.put(state, work.state()));
-run.effect(() -> commit(work.replaced().equals(Days.ALL), work.replaced(), definition.evaluate(read, zone, new Definition.Bounds(0, 0, 0, 0), Map.of()), work.next(), state, List.of(), run)); });
+            Days needed = definition.reach().needs(work.replaced());
+            Set<String> ids = work.state()
+                    .indexes()
+                    .getOrDefault(source.name, DayIndex.EMPTY)
+                    .on(needed)
+                    .ids();
+            List<Row> read = work.partial()
+                    ? Row.on(
+                            needed,
+                            source.read(source.files().stream()
+                                    .filter(file -> ids.contains(file.id()))
+                                    .toList()))
+                    : source.rows();
+            String state = definition.kind() == Definition.Kind.REACH ? table.newName() : "";
+            run.effect(() -> table.folder.put(state, work.state()));
+            run.effect(() -> commit(
+                    work.replaced().equals(Days.ALL),
+                    work.replaced(),
+                    definition.evaluate(read, zone, new Definition.Bounds(0, 0, 0, 0), Map.of()),
+                    work.next(),
+                    state,
+                    List.of(),
+                    run));
+        });
         return decision;
     }
 
@@ -250,17 +281,40 @@ run.effect(() -> commit(work.replaced().equals(Days.ALL), work.replaced(), defin
                 !anew && (mayLose || truth().lossy),
                 columns);
         // As the writer does, it says on which days rows differ, and keeps the files of the others.
-Map<Integer, List<Row>> before = byDay(table.read(removed));
-Map<Integer, List<Row>> after = byDay(rows);
-boolean compared = !run.request.rebuild() && table.foreignWrites().isEmpty() && table.dateColumn.equals(dateColumn());
-Days changed = !compared ? (anew ? Days.ALL : replaced) : Days.unionOf(Stream.concat(before.keySet().stream(), after.keySet().stream()).filter(day -> !Objects.equals(before.get(day), after.get(day))).map(Days::of));
-Predicate<MemoryTable.File> differs = file -> !compared || (filePerDay && removed.stream().allMatch(old -> byDay(old.rows()).size() == 1) ? !Row.on(changed, file.rows()).isEmpty() : !changed.isEmpty());
-table.dateColumn = dateColumn();
-table.seal(table.replacing(removed.stream().filter(differs).toList(), added.stream().filter(differs).toList()), TableLayout.NONE, next, state, truth, Optional.of(changed)); }
+        Map<Integer, List<Row>> before = byDay(table.read(removed));
+        Map<Integer, List<Row>> after = byDay(rows);
+        boolean compared =
+                !run.request.rebuild() && table.foreignWrites().isEmpty() && table.dateColumn.equals(dateColumn());
+        Days changed = !compared
+                ? (anew ? Days.ALL : replaced)
+                : Days.unionOf(Stream.concat(before.keySet().stream(), after.keySet().stream())
+                        .filter(day -> !Objects.equals(before.get(day), after.get(day)))
+                        .map(Days::of));
+        Predicate<MemoryTable.File> differs = file -> !compared
+                || (filePerDay
+                                && removed.stream()
+                                        .allMatch(old -> byDay(old.rows()).size() == 1)
+                        ? !Row.on(changed, file.rows()).isEmpty()
+                        : !changed.isEmpty());
+        table.dateColumn = dateColumn();
+        table.seal(
+                table.replacing(
+                        removed.stream().filter(differs).toList(),
+                        added.stream().filter(differs).toList()),
+                TableLayout.NONE,
+                next,
+                state,
+                truth,
+                Optional.of(changed));
+    }
 
-private String dateColumn() { return definition.hasPeriods() ? Plan.PERIOD : "ts"; }
+    private String dateColumn() {
+        return definition.hasPeriods() ? Plan.PERIOD : "ts";
+    }
 
-private static Map<Integer, List<Row>> byDay(List<Row> rows) { return Row.sorted(rows).stream().collect(Collectors.groupingBy(Row::day)); }
+    private static Map<Integer, List<Row>> byDay(List<Row> rows) {
+        return Row.sorted(rows).stream().collect(Collectors.groupingBy(Row::day));
+    }
 
     private Truth truth() {
         return table.properties()
@@ -294,7 +348,7 @@ private static Map<Integer, List<Row>> byDay(List<Row> rows) { return Row.sorted
         int asOf = made.asOf().orElse(0);
         NaivePeriods periods = new NaivePeriods(definition.grain(), zone);
         int openFrom = Math.min(asOf + 1, Math.min(run.request.today(), unfinished));
-long firstOpen = periods.atStartOf(openFrom);
+        long firstOpen = periods.atStartOf(openFrom);
         Days pending = made.result().orElseThrow().pending();
         if (definition.hasPeriods() && pending.isEmpty()) {
             Optional<Integer> inherited = above.flatMap(Checkpoint::asOf);
@@ -314,11 +368,16 @@ long firstOpen = periods.atStartOf(openFrom);
             }
         }
         int ownOpenDay = definition.hasPeriods() ? Days.number(periods.date(firstOpen)) : unfinished;
-boolean looksAhead = definition.kind().isSequence() || definition.kind() == Definition.Kind.REACH || definition.kind() == Definition.Kind.BRACKETS;
-assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isBetween(looksAhead ? Days.MIN : ownOpenDay, ownOpenDay);
+        boolean looksAhead = definition.kind().isSequence()
+                || definition.kind() == Definition.Kind.REACH
+                || definition.kind() == Definition.Kind.BRACKETS;
+        assertThat(made.unfinishedFrom())
+                .as("the first open day of " + table.name)
+                .isBetween(looksAhead ? Days.MIN : ownOpenDay, ownOpenDay);
         long first =
                 rows.stream().filter(Row::isDated).mapToLong(periods::of).min().orElse(0);
-        List<Row> rebuilt = definition.evaluate(rows, zone, new Definition.Bounds(first, asOf, firstOpen, openFrom), Map.of());
+        List<Row> rebuilt =
+                definition.evaluate(rows, zone, new Definition.Bounds(first, asOf, firstOpen, openFrom), Map.of());
         assertThat(pending.isEmpty() || run.request.backfill().isPresent())
                 .as("nothing is pending after an ordinary run")
                 .isTrue();
@@ -379,14 +438,25 @@ assertThat(made.unfinishedFrom()).as("the first open day of " + table.name).isBe
     }
 
     private static long rateOf(Row row, List<MemoryTable.File> rates) {
-return rates.stream().flatMap(file -> file.rows().stream()).filter(rate -> rate.user() == row.user()).mapToLong(Row::x).findFirst().orElse(1); }
+        return rates.stream()
+                .flatMap(file -> file.rows().stream())
+                .filter(rate -> rate.user() == row.user())
+                .mapToLong(Row::x)
+                .findFirst()
+                .orElse(1);
+    }
 
-@Override public Optional<Days> daysOfChangedKeys(String name, Pin since, Optional<List<Segment>> keyIndex) {
-List<MemoryTable.File> before = rates.versions.get((int) since.version()).files();
-return keyIndex.map(parts -> Days.unionOf(parts.stream().flatMap(part -> Stream.of((Row[]) table.folder.get(part.folder())))
-.filter(row -> rateOf(row, before) != rateOf(row, rates.files())).map(row -> Days.of(row.day())))); }
+    @Override
+    public Optional<Days> daysOfChangedKeys(String name, Pin since, Optional<List<Segment>> keyIndex) {
+        List<MemoryTable.File> before =
+                rates.versions.get((int) since.version()).files();
+        return keyIndex.map(parts -> Days.unionOf(parts.stream()
+                .flatMap(part -> Stream.of((Row[]) table.folder.get(part.folder())))
+                .filter(row -> rateOf(row, before) != rateOf(row, rates.files()))
+                .map(row -> Days.of(row.day()))));
+    }
 
-private List<Row> read(List<Segment> segments, Days days, RecipeWork work) {
+    private List<Row> read(List<Segment> segments, Days days, RecipeWork work) {
         Set<String> ids = work.index().on(days).ids();
         return Stream.concat(
                         segments.stream().flatMap(segment -> Stream.of((Row[]) table.folder.get(segment.folder()))),
@@ -420,7 +490,8 @@ private List<Row> read(List<Segment> segments, Days days, RecipeWork work) {
                 definition.evaluate(
                         read(segments.used(), segments.recent(), work),
                         zone,
-                        new Definition.Bounds(first, horizon.asOf(), periods.atStartOf(horizon.openFrom()), horizon.openFrom()),
+                        new Definition.Bounds(
+                                first, horizon.asOf(), periods.atStartOf(horizon.openFrom()), horizon.openFrom()),
                         begun));
     }
 

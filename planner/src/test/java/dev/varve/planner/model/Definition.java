@@ -1,32 +1,30 @@
 package dev.varve.planner.model;
 
-import dev.varve.api.spi.Reach;
-import dev.varve.api.Ages;
-import java.util.Set;
-import java.util.function.BinaryOperator;
-import java.time.Duration;
-import static dev.varve.api.Varve.lifecycle;
-import static dev.varve.api.Varve.sessions;
-import static dev.varve.api.Varve.funnel;
 import static dev.varve.api.Varve.aggregate;
 import static dev.varve.api.Varve.allTime;
 import static dev.varve.api.Varve.count;
 import static dev.varve.api.Varve.days;
+import static dev.varve.api.Varve.funnel;
 import static dev.varve.api.Varve.hours;
+import static dev.varve.api.Varve.lifecycle;
 import static dev.varve.api.Varve.pivot;
 import static dev.varve.api.Varve.retention;
 import static dev.varve.api.Varve.select;
+import static dev.varve.api.Varve.sessions;
 import static dev.varve.api.Varve.sum;
 import static dev.varve.api.Varve.toDate;
 import static dev.varve.api.Varve.trailing;
 import static dev.varve.api.Varve.weeks;
 
+import dev.varve.api.Ages;
 import dev.varve.api.Counting;
 import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
 import dev.varve.api.TrailingRecipe;
 import dev.varve.api.Window;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Reach;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -34,7 +32,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BinaryOperator;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -52,12 +52,26 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
         TOP,
         PIVOT,
         WINDOW,
-        RETENTION, BRACKETS, ROLLING, LIFECYCLE, SESSIONS, FUNNEL, TOP_PER_PERIOD, SELECT, SQL, REACH;
+        RETENTION,
+        BRACKETS,
+        ROLLING,
+        LIFECYCLE,
+        SESSIONS,
+        FUNNEL,
+        TOP_PER_PERIOD,
+        SELECT,
+        SQL,
+        REACH;
 
-boolean isQuery() { return this == SQL || this == REACH; }
+        boolean isQuery() {
+            return this == SQL || this == REACH;
+        }
 
-/** Whether it needs the instants of rows, and so has no states. */
-boolean isSequence() { return this == ROLLING || this == SESSIONS || this == FUNNEL; } }
+        /** Whether it needs the instants of rows, and so has no states. */
+        boolean isSequence() {
+            return this == ROLLING || this == SESSIONS || this == FUNNEL;
+        }
+    }
 
     /** The periods that bound a result. */
     record Bounds(long first, int asOf, long firstOpen, int openFrom) {}
@@ -66,8 +80,13 @@ boolean isSequence() { return this == ROLLING || this == SESSIONS || this == FUN
     static Definition random(Random random, boolean hasHours) {
         Kind kind = random.nextInt(4) == 0 ? Kind.WINDOW : Kind.values()[random.nextInt(Kind.values().length)];
         kind = kind.isSequence() && !hasHours ? Kind.LIFECYCLE : kind;
-Grain grain = List.of(Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR)
-                .get(random.nextInt(hasHours && !Set.of(Kind.RETENTION, Kind.BRACKETS, Kind.ROLLING).contains(kind) ? 5 : 4));
+        Grain grain = List.of(Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR)
+                .get(random.nextInt(
+                        hasHours
+                                        && !Set.of(Kind.RETENTION, Kind.BRACKETS, Kind.ROLLING)
+                                                .contains(kind)
+                                ? 5
+                                : 4));
         int length = random.nextInt(6) - 1;
         boolean slides = kind == Kind.WINDOW;
         return new Definition(
@@ -114,13 +133,33 @@ Grain grain = List.of(Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR)
                         .start("k < 2")
                         .counting(variant ? Counting.UNBOUNDED : Counting.EXACT)
                         .measure("n", count("*"));
-            case BRACKETS -> retention(source).per(grain).entity("u").start("k < 2").brackets(0, 1, 3).maxAge(variant ? Integer.MAX_VALUE : 5);
-case ROLLING -> retention(source).per(grain).entity("u").start("k < 2").ages(Ages.ROLLING);
-case LIFECYCLE -> lifecycle(source).per(grain).entity("u");
-case SESSIONS -> sessions(source).entity("u").gap(NaiveSequences.GAP);
-case FUNNEL -> funnel(source).per(grain).entity("u").step("a", "k = 0").step("b", "x > 4").within(within());
-case TOP_PER_PERIOD -> aggregate(source).per(grain).by("k").measure("x", sum("x")).orderBy("x desc").limit(1).limitPer("period");
-default -> select(source).where("x > 1");
+            case BRACKETS ->
+                retention(source)
+                        .per(grain)
+                        .entity("u")
+                        .start("k < 2")
+                        .brackets(0, 1, 3)
+                        .maxAge(variant ? Integer.MAX_VALUE : 5);
+            case ROLLING ->
+                retention(source).per(grain).entity("u").start("k < 2").ages(Ages.ROLLING);
+            case LIFECYCLE -> lifecycle(source).per(grain).entity("u");
+            case SESSIONS -> sessions(source).entity("u").gap(NaiveSequences.GAP);
+            case FUNNEL ->
+                funnel(source)
+                        .per(grain)
+                        .entity("u")
+                        .step("a", "k = 0")
+                        .step("b", "x > 4")
+                        .within(within());
+            case TOP_PER_PERIOD ->
+                aggregate(source)
+                        .per(grain)
+                        .by("k")
+                        .measure("x", sum("x"))
+                        .orderBy("x desc")
+                        .limit(1)
+                        .limitPer("period");
+            default -> select(source).where("x > 1");
         };
     }
 
@@ -143,15 +182,36 @@ default -> select(source).where("x > 1");
                 sums(rows, row -> new Row(isDated() ? row.day() : Days.UNDATED, 0, 0, row.key(), 0, 0, false));
             case WINDOW -> windows(rows, periods, bounds, begun);
             case RETENTION -> cohorts(rows, periods, bounds);
-case BRACKETS, ROLLING -> new NaiveSequences(rows, periods, bounds).cells(kind == Kind.ROLLING, variant);
-case LIFECYCLE -> new NaiveSequences(rows, periods, bounds).lifecycle();
-case SESSIONS -> new NaiveSequences(rows, periods, bounds).sessions(byKey);
-case FUNNEL -> new NaiveSequences(rows, periods, bounds).funnel(within());
-case TOP_PER_PERIOD -> List.copyOf(sums(rows, row -> periods.row(periods.of(row), 0, row.key(), 0, 0, false)).stream()
-.collect(Collectors.toMap(periods::of, row -> row, BinaryOperator.minBy(Comparator.comparingLong(Row::x).reversed().thenComparing(Row.ORDER)))).values());
-            case REACH -> rows.stream().filter(Row::isDated).map(Row::day).distinct().map(day -> new Row(day, 0, 0, 0,
-Row.on(Days.between(day - reach().back(), day + reach().ahead()), rows).stream().mapToLong(Row::x).sum(), 1, false)).toList();
-case SELECT -> rows.stream().filter(row -> row.x() > 1).toList();
+            case BRACKETS, ROLLING -> new NaiveSequences(rows, periods, bounds).cells(kind == Kind.ROLLING, variant);
+            case LIFECYCLE -> new NaiveSequences(rows, periods, bounds).lifecycle();
+            case SESSIONS -> new NaiveSequences(rows, periods, bounds).sessions(byKey);
+            case FUNNEL -> new NaiveSequences(rows, periods, bounds).funnel(within());
+            case TOP_PER_PERIOD ->
+                List.copyOf(sums(rows, row -> periods.row(periods.of(row), 0, row.key(), 0, 0, false)).stream()
+                        .collect(Collectors.toMap(
+                                periods::of,
+                                row -> row,
+                                BinaryOperator.minBy(Comparator.comparingLong(Row::x)
+                                        .reversed()
+                                        .thenComparing(Row.ORDER))))
+                        .values());
+            case REACH ->
+                rows.stream()
+                        .filter(Row::isDated)
+                        .map(Row::day)
+                        .distinct()
+                        .map(day -> new Row(
+                                day,
+                                0,
+                                0,
+                                0,
+                                Row.on(Days.between(day - reach().back(), day + reach().ahead()), rows).stream()
+                                        .mapToLong(Row::x)
+                                        .sum(),
+                                1,
+                                false))
+                        .toList();
+            case SELECT -> rows.stream().filter(row -> row.x() > 1).toList();
         };
     }
 
@@ -165,11 +225,15 @@ case SELECT -> rows.stream().filter(row -> row.x() > 1).toList();
                 .toList();
     }
 
-    Reach reach() { return new Reach(Math.abs(length), variant ? 1 : 0); }
+    Reach reach() {
+        return new Reach(Math.abs(length), variant ? 1 : 0);
+    }
 
-private Duration within() { return Duration.ofHours(1 + 23L * (length + 1)); }
+    private Duration within() {
+        return Duration.ofHours(1 + 23L * (length + 1));
+    }
 
-int groupOf(Row row) {
+    int groupOf(Row row) {
         return byKey ? row.key() : 0;
     }
 

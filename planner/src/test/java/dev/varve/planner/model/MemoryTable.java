@@ -1,11 +1,11 @@
 package dev.varve.planner.model;
 
-import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.decision.Replaced;
 import dev.varve.api.spi.Commit;
 import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.decision.ChangeLog;
 import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.decision.Replaced;
 import dev.varve.planner.decision.TableFacts;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
@@ -50,9 +50,9 @@ final class MemoryTable {
     final Map<String, Object> folder = new HashMap<>();
 
     /** What tells the days that its commits say they replaced. */
-String dateColumn = Plan.PERIOD;
+    String dateColumn = Plan.PERIOD;
 
-private int generation;
+    private int generation;
     private int names;
     private int earliestLogged;
 
@@ -210,7 +210,9 @@ private int generation;
                 .toList();
         return Optional.of(new ChangeLog(
                 later.stream().map(Version::commit).toList(),
-                Replaced.ofAll(replaced.stream().map(days -> days.map(known -> new Replaced(dateColumn, known))).toList()),
+                Replaced.ofAll(replaced.stream()
+                        .map(days -> days.map(known -> new Replaced(dateColumn, known)))
+                        .toList()),
                 later.stream()
                         .map(Version::commit)
                         .filter(commit -> commit.operation().equals(EXPIRE))

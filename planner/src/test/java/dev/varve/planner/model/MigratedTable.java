@@ -1,11 +1,5 @@
 package dev.varve.planner.model;
 
-import java.util.stream.Collectors;
-import dev.varve.planner.migration.ErasureFacts;
-import java.util.function.Predicate;
-import java.util.TreeSet;
-import dev.varve.planner.migration.Erased;
-import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Gaps;
@@ -15,6 +9,8 @@ import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.decision.StepFacts;
 import dev.varve.planner.layout.TableLayout;
+import dev.varve.planner.migration.Erased;
+import dev.varve.planner.migration.ErasureFacts;
 import dev.varve.planner.migration.IngestFacts;
 import dev.varve.planner.migration.IngestObserver;
 import dev.varve.planner.migration.IngestPlanner;
@@ -30,6 +26,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** A migration of daily shards, final and provisional. It carries the real decisions out, and then compares itself with the shards that it has seen. */
 final class MigratedTable implements IngestObserver {
@@ -101,7 +101,8 @@ final class MigratedTable implements IngestObserver {
         Map<Integer, Shard> before = written();
         Decision<IngestWork> decision = Answers.settle(answers -> IngestPlanner.decide(facts, answers), this);
         decision.toDo().ifPresent(work -> {
-            State state = new State(work.status().ledger(), work.altered(), facts.erasure().before(work), Set.copyOf(requests));
+            State state = new State(
+                    work.status().ledger(), work.altered(), facts.erasure().before(work), Set.copyOf(requests));
             for (List<ListedShard> batch : work.batches(false, 3, shard -> 1)) {
                 state = commit(work, batch, state, run);
             }
@@ -128,18 +129,27 @@ final class MigratedTable implements IngestObserver {
                     for (Row row : Row.on(receipt.shard().days(), table.rows())) {
                         if (isRequested(row)) {
                             found.merge(receipt.shard().slot(), 1L, Long::sum);
-                            digest = digest.contains(row + ";") ? digest.replaceFirst(Pattern.quote(row + ";"), "") : digest + "?";
+                            digest = digest.contains(row + ";")
+                                    ? digest.replaceFirst(Pattern.quote(row + ";"), "")
+                                    : digest + "?";
                         }
                     }
                     return new Ledger.Receipt(receipt.shard(), receipt.schema(), receipt.reading(), 1, digest);
                 })
                 .toList();
-        List<MemoryTable.File> holding =
-                table.files().stream().filter(file -> file.rows().stream().anyMatch(this::isRequested)).toList();
+        List<MemoryTable.File> holding = table.files().stream()
+                .filter(file -> file.rows().stream().anyMatch(this::isRequested))
+                .toList();
         List<MemoryTable.File> files = table.replacing(
                 holding,
                 holding.stream()
-                        .flatMap(file -> table.stage(file.rows().stream().filter(row -> !isRequested(row)).toList(), row -> file.partition()).stream())
+                        .flatMap(file -> table
+                                .stage(
+                                        file.rows().stream()
+                                                .filter(row -> !isRequested(row))
+                                                .toList(),
+                                        row -> file.partition())
+                                .stream())
                         .toList());
         String name = table.newName();
         run.effect(() -> table.folder.put(
@@ -150,7 +160,13 @@ final class MigratedTable implements IngestObserver {
                         before.erased.searched(requests.toString(), found),
                         Set.copyOf(requests))));
         MemoryTable.Properties now = table.properties();
-        run.effect(() -> table.seal(files, now.layout(), now.checkpoint().orElseThrow(), name, now.truth().orElseThrow(), Optional.empty()));
+        run.effect(() -> table.seal(
+                files,
+                now.layout(),
+                now.checkpoint().orElseThrow(),
+                name,
+                now.truth().orElseThrow(),
+                Optional.empty()));
     }
 
     private static String digest(List<Row> rows) {
@@ -161,14 +177,13 @@ final class MigratedTable implements IngestObserver {
         State state = new State(
                 before.ledger.with(batch.stream()
                         .map(shard -> new Ledger.Addition(
-                                shard,
-                                Type.Struct.EMPTY,
-                                "",
-                                1, digest(retained(shards.get(shard.name()).rows))))
+                                shard, Type.Struct.EMPTY, "", 1, digest(retained(shards.get(shard.name()).rows))))
                         .toList()),
                 IngestWork.without(before.altered, batch),
-                before.erased.written(batch.stream().collect(Collectors.toMap(
-                        ListedShard::slot, shard -> shards.get(shard.name()).rows.stream().filter(this::isRequested).count()))),
+                before.erased.written(batch.stream()
+                        .collect(Collectors.toMap(ListedShard::slot, shard -> shards.get(shard.name()).rows.stream()
+                                .filter(this::isRequested)
+                                .count()))),
                 before.applied);
         Days days = ListedShard.daysOf(batch);
         Map<Integer, Shard> written = new HashMap<>(written());
@@ -218,8 +233,12 @@ final class MigratedTable implements IngestObserver {
             boolean exists = shards.containsValue(shard);
             Predicate<Row> certain = row -> exists || !everRequested.contains(row.user());
             if (known
-                    && !Row.sorted(Row.on(Days.of(day), table.rows())).stream().filter(certain).toList()
-                            .equals(retained(shard.rows).stream().filter(certain).toList())) {
+                    && !Row.sorted(Row.on(Days.of(day), table.rows())).stream()
+                            .filter(certain)
+                            .toList()
+                            .equals(retained(shard.rows).stream()
+                                    .filter(certain)
+                                    .toList())) {
                 assertThat(written().get(day))
                         .as("the shard of " + Days.date(day))
                         .isEqualTo(shard);
@@ -259,7 +278,9 @@ final class MigratedTable implements IngestObserver {
     }
 
     private List<Row> retained(List<Row> rows) {
-        return Row.sorted(Row.on(Days.ALL.minus(table.properties().layout().expiredDays()), rows)).stream().filter(row -> !isRequested(row)).toList();
+        return Row.sorted(Row.on(Days.ALL.minus(table.properties().layout().expiredDays()), rows)).stream()
+                .filter(row -> !isRequested(row))
+                .toList();
     }
 
     @Override
@@ -282,8 +303,7 @@ final class MigratedTable implements IngestObserver {
                                 .layout()
                                 .expiredDays()
                                 .overlaps(receipt.shard().days())
-                        && !digest(Row.on(receipt.shard().days(), table.rows()))
-                                .equals(receipt.digest()))
+                        && !digest(Row.on(receipt.shard().days(), table.rows())).equals(receipt.digest()))
                 .map(receipt -> receipt.shard().slot())
                 .toList();
     }
@@ -295,7 +315,9 @@ final class MigratedTable implements IngestObserver {
 
     @Override
     public List<String> proofs(List<ListedShard> unsure) {
-        return unsure.stream().map(shard -> Ledger.proof(1, digest(retained(shards.get(shard.name()).rows)))).toList();
+        return unsure.stream()
+                .map(shard -> Ledger.proof(1, digest(retained(shards.get(shard.name()).rows))))
+                .toList();
     }
 
     @Override

@@ -48,9 +48,13 @@ record NaivePeriods(Grain grain, ZoneId zone) {
     }
 
     /** A period's first second. */
-long startOf(long period) { return grain == Grain.HOUR ? period * 3600 - shift() : midnight((int) date(period).toEpochDay()); }
+    long startOf(long period) {
+        return grain == Grain.HOUR
+                ? period * 3600 - shift()
+                : midnight((int) date(period).toEpochDay());
+    }
 
-long midnight(int day) {
+    long midnight(int day) {
         return LocalDate.ofEpochDay(day).atStartOfDay(zone).toEpochSecond();
     }
 

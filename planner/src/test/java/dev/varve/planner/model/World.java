@@ -244,7 +244,9 @@ final class World {
             // A query or a sequence has no states, and a day that expires in two halves has only one.
             assertThat(calm
                             && !(late && leapt)
-                            && !results.get(0).definition.kind().isQuery() && !results.get(0).definition.kind().isSequence() && layout.zone().equals(zone.getId()))
+                            && !results.get(0).definition.kind().isQuery()
+                            && !results.get(0).definition.kind().isSequence()
+                            && layout.zone().equals(zone.getId()))
                     .as("a refusal of ordinary nights")
                     .isFalse();
         }
@@ -290,7 +292,7 @@ final class World {
     }
 
     /** Replaces the table, so that every other user has the rate 1 again. */
-private void setRate(int user, int rate) {
+    private void setRate(int user, int rate) {
         rates.commit("WRITE", rates.stage(List.of(new Row(0, 0, user, 0, rate, 0, false)), row -> Map.of()));
     }
 

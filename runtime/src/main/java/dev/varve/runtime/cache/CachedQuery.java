@@ -1,27 +1,28 @@
 package dev.varve.runtime.cache;
 
-import java.util.stream.Stream;
-import dev.varve.runtime.sql.Dialect;
-import java.util.Optional;
-import dev.varve.connectors.storage.Storage;
+import com.google.common.hash.Hashing;
 import dev.varve.api.spi.Keys;
-import java.io.PrintWriter;
-import dev.varve.planner.job.RunContext;
-import dev.varve.runtime.store.Json;
-import java.util.List;
-import dev.varve.runtime.store.Checkpoints;
+import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.job.RunContext;
+import dev.varve.runtime.query.Query;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.sql.Dialect;
+import dev.varve.runtime.store.Checkpoints;
+import dev.varve.runtime.store.Json;
+import dev.varve.runtime.store.StoredView;
+import java.io.File;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import java.nio.charset.StandardCharsets;
-import dev.varve.connectors.delta.DataFile;
-import dev.varve.runtime.store.StoredView;
-import java.net.URI;
-import dev.varve.runtime.source.Sources;
-import java.io.File;
-import java.io.Writer;
-import com.google.common.hash.Hashing;
-import dev.varve.runtime.query.Query;
+
 /** A query whose printed answer is kept, and is printed again without Spark while all that it reads is unchanged. */
 public record CachedQuery(Sources sources, String sql, Printer printer) {
     /** One way to print rows. */
@@ -38,7 +39,9 @@ public record CachedQuery(Sources sources, String sql, Printer printer) {
         boolean keyed = sources.run().options().states(Keys.KEYSET);
         String key = key();
         Optional<QueryCache.Answer> known = cache.find(key)
-                .filter(answer -> !keyed && answer.reads().stream().allMatch(read -> now(read.name()).equals(Optional.of(read))));
+                .filter(answer -> !keyed
+                        && answer.reads().stream()
+                                .allMatch(read -> now(read.name()).equals(Optional.of(read))));
         if (known.isPresent()) {
             out.print(known.get().out());
             err.print(known.get().err());
@@ -50,8 +53,10 @@ public record CachedQuery(Sources sources, String sql, Printer printer) {
         Recording ofErr = new Recording(err);
         printer.print(query.rows(), new PrintWriter(ofOut), new PrintWriter(ofErr));
         if (!keyed && ofOut.isWhole() && isRepeatable(query)) {
-            reads(query).ifPresent(reads ->
-                    cache.put(key, Optional.of(new QueryCache.Answer(reads, ofOut.text.toString(), ofErr.text.toString()))));
+            reads(query)
+                    .ifPresent(reads -> cache.put(
+                            key,
+                            Optional.of(new QueryCache.Answer(reads, ofOut.text.toString(), ofErr.text.toString()))));
         }
         return false;
     }
@@ -60,7 +65,8 @@ public record CachedQuery(Sources sources, String sql, Printer printer) {
         RunContext run = sources.run();
         // Another build may answer differently.
         File build = Optional.ofNullable(CachedQuery.class.getProtectionDomain().getCodeSource())
-                .map(code -> new File(URI.create(code.getLocation().toString().replace(" ", "%20")).getSchemeSpecificPart()))
+                .map(code -> new File(URI.create(code.getLocation().toString().replace(" ", "%20"))
+                        .getSchemeSpecificPart()))
                 .orElse(new File(""));
         return Hashing.sha256()
                 .hashString(
@@ -81,7 +87,8 @@ public record CachedQuery(Sources sources, String sql, Printer printer) {
         return query.isRepeatable()
                 && Stream.of(
                                 Stream.of(sql),
-                                sources.run().variables().values().values().stream().map(value -> "'" + value),
+                                sources.run().variables().values().values().stream()
+                                        .map(value -> "'" + value),
                                 query.views().stream().map(StoredView::query))
                         .flatMap(texts -> texts)
                         .noneMatch(Dialect::mayVary);
@@ -115,7 +122,9 @@ public record CachedQuery(Sources sources, String sql, Printer printer) {
 
     private static QueryCache.Read ofTable(String name, TableVersion table) {
         return new QueryCache.Read(
-                name, table.location().toString(), Json.write(Checkpoints.pin(table)) + DataFile.fingerprint(table.files()));
+                name,
+                table.location().toString(),
+                Json.write(Checkpoints.pin(table)) + DataFile.fingerprint(table.files()));
     }
 
     private QueryCache.Read ofView(String name, StoredView view) {

@@ -1,27 +1,28 @@
 package dev.varve.runtime.cache;
 
-import java.util.stream.Stream;
-import java.util.Map;
-import java.util.Optional;
-import java.time.Duration;
-import org.apache.hadoop.conf.Configuration;
-import java.nio.file.Files;
-import java.io.UncheckedIOException;
 import dev.varve.runtime.store.Json;
-import java.util.Set;
-import java.util.List;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.charset.StandardCharsets;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.nio.file.LinkOption;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Printed answers, in a folder that only their user can enter. A failure to read or write one is no failure of a query. */
 public final class QueryCache {
     /** Of one answer. */
@@ -45,7 +46,9 @@ public final class QueryCache {
     public QueryCache(Configuration settings) {
         this.folder = Optional.ofNullable(settings.get("varve.cache"))
                 .or(() -> variable("VARVE_CACHE"))
-                .or(() -> variable("XDG_CACHE_HOME").or(() -> variable("HOME").map(home -> home + "/.cache")).map(all -> all + "/varve"))
+                .or(() -> variable("XDG_CACHE_HOME")
+                        .or(() -> variable("HOME").map(home -> home + "/.cache"))
+                        .map(all -> all + "/varve"))
                 .filter(location -> !location.equals("none"))
                 .map(location -> Path.of(location, "queries"));
     }
@@ -60,8 +63,8 @@ public final class QueryCache {
             return Optional.empty();
         }
         PosixFileAttributes attributes = Files.readAttributes(folder.get(), PosixFileAttributes.class);
-        return folder.filter(unused ->
-                attributes.permissions().equals(PRIVATE) && attributes.owner().getName().equals(System.getProperty("user.name")));
+        return folder.filter(unused -> attributes.permissions().equals(PRIVATE)
+                && attributes.owner().getName().equals(System.getProperty("user.name")));
     }
 
     Optional<Answer> find(String key) {
@@ -86,7 +89,8 @@ public final class QueryCache {
                 Path file = own.get().resolve(key + ".json");
                 Files.deleteIfExists(file);
                 if (answer.isPresent()) {
-                    Path draft = Files.writeString(Files.createTempFile(own.get(), key, ".new"), Json.write(answer.get()));
+                    Path draft =
+                            Files.writeString(Files.createTempFile(own.get(), key, ".new"), Json.write(answer.get()));
                     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
                 }
                 trim(own.get());
@@ -111,8 +115,12 @@ public final class QueryCache {
     public int forget(Predicate<String> ofFolder, boolean deletes) {
         try {
             int count = 0;
-            for (Path file : folder.filter(Files::isReadable).isPresent() ? newestFirst(folder.get()) : List.<Path>of()) {
-                if (read(file).filter(answer -> answer.reads().stream().map(Read::folder).noneMatch(ofFolder)).isEmpty()) {
+            for (Path file :
+                    folder.filter(Files::isReadable).isPresent() ? newestFirst(folder.get()) : List.<Path>of()) {
+                if (read(file)
+                        .filter(answer ->
+                                answer.reads().stream().map(Read::folder).noneMatch(ofFolder))
+                        .isEmpty()) {
                     count += !deletes || Files.deleteIfExists(file) ? 1 : 0;
                 }
             }

@@ -92,7 +92,9 @@ final class Cells {
             case MAX -> max(state);
             case OR -> bit_or(state);
             case SKETCH -> hll_union_agg(state);
-case VALUES, ROUNDED_VALUES, DEVIATION -> SummaryAggregate.of(merge, state, rows.schema().apply("s" + index).dataType());
+            case VALUES, ROUNDED_VALUES, DEVIATION ->
+                SummaryAggregate.of(
+                        merge, state, rows.schema().apply("s" + index).dataType());
         };
     }
 
@@ -117,7 +119,10 @@ case VALUES, ROUNDED_VALUES, DEVIATION -> SummaryAggregate.of(merge, state, rows
                         .agg(aggregates.get(0), aggregates.stream().skip(1).toArray(Column[]::new));
     }
 
-/** The types of merged states, given those of single rows' values. */
-static List<DataType> storedTypes(List<Merge> merges, List<DataType> types) {
-return IntStream.range(0, merges.size()).mapToObj(i -> merges.get(i).gathers() ? DataTypes.BinaryType : types.get(i)).toList(); }
+    /** The types of merged states, given those of single rows' values. */
+    static List<DataType> storedTypes(List<Merge> merges, List<DataType> types) {
+        return IntStream.range(0, merges.size())
+                .mapToObj(i -> merges.get(i).gathers() ? DataTypes.BinaryType : types.get(i))
+                .toList();
+    }
 }

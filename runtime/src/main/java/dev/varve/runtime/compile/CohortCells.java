@@ -1,104 +1,165 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.runtime.measure.States;
-import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.RetentionNode;
-import org.apache.spark.sql.Row;
-import dev.varve.runtime.walk.Walker;
-import dev.varve.api.Counting;
-import dev.varve.api.spi.Aggregation;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.planner.algebra.Presence;
-import dev.varve.connectors.spark.Rows;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Column;
-import dev.varve.planner.algebra.Metric;
-import org.apache.spark.sql.types.DataType;
-import dev.varve.planner.time.Frame;
-import java.util.List;
-import dev.varve.planner.time.AgeRanges;
-import dev.varve.planner.time.Calendar;
-import dev.varve.runtime.kernel.Merge;
-import org.apache.spark.sql.types.DataTypes;
-import java.util.Collections;
-import dev.varve.api.spi.Limits;
+import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.coalesce;
-import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.min;
+import static org.apache.spark.sql.functions.when;
+
+import dev.varve.api.Counting;
+import dev.varve.api.spi.Aggregation;
+import dev.varve.api.spi.Limits;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.algebra.Metric;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Presence;
+import dev.varve.planner.algebra.RetentionNode;
+import dev.varve.planner.time.AgeRanges;
+import dev.varve.planner.time.Calendar;
+import dev.varve.planner.time.Frame;
+import dev.varve.runtime.kernel.Merge;
+import dev.varve.runtime.measure.States;
+import dev.varve.runtime.walk.Walker;
+import java.util.Collections;
+import java.util.List;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+
 /** The half of a retention that is the same however its entities are followed: its measures, and its cells from what a walker has counted. */
 final class CohortCells {
-/** The states of a cell that come before its riders: size and retained. */
-private static final int COUNTERS = 2;
+    /** The states of a cell that come before its riders: size and retained. */
+    private static final int COUNTERS = 2;
 
-final Column starts;
-final Column returns;
-final States riders;
+    final Column starts;
+    final Column returns;
+    final States riders;
 
-/** NULL but in a start row. */
-final List<Column> keys;
+    /** NULL but in a start row. */
+    final List<Column> keys;
 
-private final Compilation context;
-private final RetentionNode node;
-private final Calendar calendar;
-private final Dataset<Row> input;
-private final List<States.Finish> finishes;
+    private final Compilation context;
+    private final RetentionNode node;
+    private final Calendar calendar;
+    private final Dataset<Row> input;
+    private final List<States.Finish> finishes;
 
-CohortCells(Compilation context, RetentionNode node, Dataset<Row> input) {
-this.context = context;
-this.node = node;
-this.calendar = node.input().calendar();
-this.input = input;
-this.starts = holds(node.start());
-this.returns = holds(node.returns());
-this.riders = context.states(input, returns);
-this.finishes = node.metrics().stream().map(riders::add).toList();
-this.keys = context.keys(input, node.keys()).stream().map(key -> when(starts, key)).toList(); }
+    CohortCells(Compilation context, RetentionNode node, Dataset<Row> input) {
+        this.context = context;
+        this.node = node;
+        this.calendar = node.input().calendar();
+        this.input = input;
+        this.starts = holds(node.start());
+        this.returns = holds(node.returns());
+        this.riders = context.states(input, returns);
+        this.finishes = node.metrics().stream().map(riders::add).toList();
+        this.keys = context.keys(input, node.keys()).stream()
+                .map(key -> when(starts, key))
+                .toList();
+    }
 
-Column holds(Presence.Track track) { return track.condition().map(sql -> context.analyzer.condition(input, sql)).orElse(lit(true)); }
+    Column holds(Presence.Track track) {
+        return track.condition()
+                .map(sql -> context.analyzer.condition(input, sql))
+                .orElse(lit(true));
+    }
 
-Column entity() { return context.analyzer.key(input, node.start().entity()).column(); }
+    Column entity() {
+        return context.analyzer.key(input, node.start().entity()).column();
+    }
 
-/** The types are those of the keys, of the values that are counted distinctly, and of the riders as they are stored. */
-Dataset<Row> of(Stages.Flow entities, Walker.Recipe walker, List<DataType> keyTypes, List<DataType> distinctTypes, List<DataType> riderTypes) {
-List<String> groups = Cells.keys(keys.size() + 1);
-List<Merge> merges = Cells.join(Collections.nCopies(COUNTERS, Merge.SUM), riders.merges());
-List<String> states = Cells.states(merges.size());
-StructType followed = Cells.schema(
-Cells.join(groups, List.of(Cells.POSITION), states.subList(0, COUNTERS), Cells.distinct(distinctTypes.size()), states.subList(COUNTERS, merges.size())),
-Cells.join(keyTypes, List.of(DataTypes.IntegerType, DataTypes.IntegerType, DataTypes.LongType, DataTypes.LongType), distinctTypes, riderTypes));
-Dataset<Row> returned = context.stages.dataset(entities.walk("Cohorts", followed, walker));
-List<Metric> counted = node.metrics().stream().filter(metric -> metric.function() == Aggregation.COUNT_DISTINCT).toList();
-for (int i = 0; i < counted.size(); i++) { returned = node.cumulative().contains(counted.get(i).name()) ? firstSightings(returned, groups, "d" + i) : returned; }
-Dataset<Row> cells = Cells.regroup(returned, Cells.join(groups, List.of(Cells.POSITION)), merges, distinctTypes.size());
-Windows windows = new Windows(context, calendar, groups, cells.schema());
-List<Column> columns = cellColumns(windows);
-for (int i = 0; i < finishes.size(); i++) {
-String name = node.metrics().get(i).name();
-Frame ages = node.cumulative().contains(name) ? new Frame.AllTime() : Frame.OWN_PERIOD;
-columns.add(finishes.get(i).apply(new States.Merged(state -> windows.over("s" + (COUNTERS + state), riders.merges().get(state), ages), index -> windows.over("d" + index, Merge.SUM, ages))).as(name)); }
-Dataset<Row> result = Cells.select(windows.run(cells, node.ages().maxAge()), columns);
-return node.ages().brackets().isEmpty() ? result : result.where(col(Plan.AGE).isInCollection(node.ages().brackets())); }
+    /** The types are those of the keys, of the values that are counted distinctly, and of the riders as they are stored. */
+    Dataset<Row> of(
+            Stages.Flow entities,
+            Walker.Recipe walker,
+            List<DataType> keyTypes,
+            List<DataType> distinctTypes,
+            List<DataType> riderTypes) {
+        List<String> groups = Cells.keys(keys.size() + 1);
+        List<Merge> merges = Cells.join(Collections.nCopies(COUNTERS, Merge.SUM), riders.merges());
+        List<String> states = Cells.states(merges.size());
+        StructType followed = Cells.schema(
+                Cells.join(
+                        groups,
+                        List.of(Cells.POSITION),
+                        states.subList(0, COUNTERS),
+                        Cells.distinct(distinctTypes.size()),
+                        states.subList(COUNTERS, merges.size())),
+                Cells.join(
+                        keyTypes,
+                        List.of(DataTypes.IntegerType, DataTypes.IntegerType, DataTypes.LongType, DataTypes.LongType),
+                        distinctTypes,
+                        riderTypes));
+        Dataset<Row> returned = context.stages.dataset(entities.walk("Cohorts", followed, walker));
+        List<Metric> counted = node.metrics().stream()
+                .filter(metric -> metric.function() == Aggregation.COUNT_DISTINCT)
+                .toList();
+        for (int i = 0; i < counted.size(); i++) {
+            returned = node.cumulative().contains(counted.get(i).name())
+                    ? firstSightings(returned, groups, "d" + i)
+                    : returned;
+        }
+        Dataset<Row> cells =
+                Cells.regroup(returned, Cells.join(groups, List.of(Cells.POSITION)), merges, distinctTypes.size());
+        Windows windows = new Windows(context, calendar, groups, cells.schema());
+        List<Column> columns = cellColumns(windows);
+        for (int i = 0; i < finishes.size(); i++) {
+            String name = node.metrics().get(i).name();
+            Frame ages = node.cumulative().contains(name) ? new Frame.AllTime() : Frame.OWN_PERIOD;
+            columns.add(finishes.get(i)
+                    .apply(new States.Merged(
+                            state -> windows.over(
+                                    "s" + (COUNTERS + state), riders.merges().get(state), ages),
+                            index -> windows.over("d" + index, Merge.SUM, ages)))
+                    .as(name));
+        }
+        Dataset<Row> result = Cells.select(windows.run(cells, node.ages().maxAge()), columns);
+        return node.ages().brackets().isEmpty()
+                ? result
+                : result.where(col(Plan.AGE).isInCollection(node.ages().brackets()));
+    }
 
-private List<Column> cellColumns(Windows windows) {
-Column cohort = col("k" + keys.size());
-Column period = col(Cells.POSITION);
-Column size = windows.over("s0", Merge.SUM, new Frame.AllTime());
-Column retained = coalesce(windows.over("s1", Merge.SUM, node.counting() == Counting.EXACT ? Frame.OWN_PERIOD : new Frame.AllTime()), lit(0L));
-return Cells.join(List.of(context.start(calendar, cohort).as(Plan.COHORT)), Compilation.named(node.keys(), 0),
-List.of(period.minus(cohort).as(Plan.AGE), context.start(calendar, period).as(Plan.PERIOD), size.as(Plan.SIZE), retained.as(Plan.RETAINED), retained.divide(size).as(Plan.RATE),
-isComplete(cohort, period.minus(cohort)).as(Plan.COMPLETE))); }
+    private List<Column> cellColumns(Windows windows) {
+        Column cohort = col("k" + keys.size());
+        Column period = col(Cells.POSITION);
+        Column size = windows.over("s0", Merge.SUM, new Frame.AllTime());
+        Column retained = coalesce(
+                windows.over(
+                        "s1", Merge.SUM, node.counting() == Counting.EXACT ? Frame.OWN_PERIOD : new Frame.AllTime()),
+                lit(0L));
+        return Cells.join(
+                List.of(context.start(calendar, cohort).as(Plan.COHORT)),
+                Compilation.named(node.keys(), 0),
+                List.of(
+                        period.minus(cohort).as(Plan.AGE),
+                        context.start(calendar, period).as(Plan.PERIOD),
+                        size.as(Plan.SIZE),
+                        retained.as(Plan.RETAINED),
+                        retained.divide(size).as(Plan.RATE),
+                        isComplete(cohort, period.minus(cohort)).as(Plan.COMPLETE)));
+    }
 
-/** Whether no return of a cell's last age can lie on an open day. */
-private Column isComplete(Column cohort, Column age) {
-AgeRanges ages = node.ages();
-Column last = age.cast(DataTypes.LongType);
-for (int first : ages.brackets()) { last = when(age.equalTo(first), (long) Math.min(ages.lastOf(first), Limits.PERIODS + 1)).otherwise(last); }
-return ages.isRolling() ? context.isOver(calendar, cohort, last.plus(1).multiply(calendar.usualMicros())) : last.plus(cohort).lt(context.horizon.firstOpenPeriod(calendar)); }
+    /** Whether no return of a cell's last age can lie on an open day. */
+    private Column isComplete(Column cohort, Column age) {
+        AgeRanges ages = node.ages();
+        Column last = age.cast(DataTypes.LongType);
+        for (int first : ages.brackets()) {
+            last = when(age.equalTo(first), (long) Math.min(ages.lastOf(first), Limits.PERIODS + 1))
+                    .otherwise(last);
+        }
+        return ages.isRolling()
+                ? context.isOver(calendar, cohort, last.plus(1).multiply(calendar.usualMicros()))
+                : last.plus(cohort).lt(context.horizon.firstOpenPeriod(calendar));
+    }
 
-/** Keeps each distinct value only in the first of its cohort's periods that has it, so that counts add up over ages. */
-private static Dataset<Row> firstSightings(Dataset<Row> cells, List<String> cohort, String value) {
-Column first = min(col(Cells.POSITION)).over(org.apache.spark.sql.expressions.Window.partitionBy(Rows.columns(Cells.join(cohort, List.of(value)))));
-return cells.withColumn(value, when(col(Cells.POSITION).equalTo(first), col(value))); }
+    /** Keeps each distinct value only in the first of its cohort's periods that has it, so that counts add up over ages. */
+    private static Dataset<Row> firstSightings(Dataset<Row> cells, List<String> cohort, String value) {
+        Column first = min(col(Cells.POSITION))
+                .over(org.apache.spark.sql.expressions.Window.partitionBy(
+                        Rows.columns(Cells.join(cohort, List.of(value)))));
+        return cells.withColumn(value, when(col(Cells.POSITION).equalTo(first), col(value)));
+    }
 }

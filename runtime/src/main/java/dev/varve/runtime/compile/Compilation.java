@@ -1,13 +1,7 @@
 package dev.varve.runtime.compile;
 
-import java.util.Objects;
-import dev.varve.planner.algebra.Sql;
-import dev.varve.planner.algebra.LifecycleNode;
-import org.apache.spark.sql.api.java.UDF1;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.unix_date;
-import static org.apache.spark.sql.functions.unix_micros;
 
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.Days;
@@ -15,10 +9,12 @@ import dev.varve.connectors.storage.StoredFile;
 import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.LifecycleNode;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.RetentionNode;
+import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.state.FoundValue;
@@ -27,19 +23,18 @@ import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.measure.States;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
-import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.DateType;
-import org.apache.spark.sql.types.TimestampType;
 import org.apache.spark.util.LongAccumulator;
 
 /** One plan on its way to a Dataset. Compiling has no effects: it runs no job, and writes nothing. */
@@ -108,14 +103,20 @@ public final class Compilation {
     }
 
     /** Throws if a lookup's table has a key twice, or lacks one that is required of the rows that are read. It runs a job for each such test. */
-public void checkLookups() {
-for (Join node : plan.all(Join.class)) {
-LookupCompiler.refuseDuplicates(node, prepared(node));
-if (node.required()) { LookupCompiler.refuseUnmatched(this, node, node.input().accept(new Compiler(this, scope.read()))); } } }
+    public void checkLookups() {
+        for (Join node : plan.all(Join.class)) {
+            LookupCompiler.refuseDuplicates(node, prepared(node));
+            if (node.required()) {
+                LookupCompiler.refuseUnmatched(this, node, node.input().accept(new Compiler(this, scope.read())));
+            }
+        }
+    }
 
-Dataset<Row> prepared(Join node) { return Objects.requireNonNull(inputs.lookups().get(node)); }
+    Dataset<Row> prepared(Join node) {
+        return Objects.requireNonNull(inputs.lookups().get(node));
+    }
 
-/** It runs a job. */
+    /** It runs a job. */
     public boolean groupStartsMoved() {
         return ofSource.get().groupStartsMoved();
     }
@@ -146,7 +147,9 @@ Dataset<Row> prepared(Join node) { return Objects.requireNonNull(inputs.lookups(
     private Grouping grouping(Node.Unary node) {
         if (node instanceof PivotNode pivot) {
             return new PivotCompiler(this, pivot);
-        } else if (node instanceof LifecycleNode lifecycle) { return new LifecycleCompiler(this, lifecycle); } else if (node instanceof WindowNode window) {
+        } else if (node instanceof LifecycleNode lifecycle) {
+            return new LifecycleCompiler(this, lifecycle);
+        } else if (node instanceof WindowNode window) {
             return new WindowCompiler(this, window);
         }
         return node instanceof RetentionNode retention
@@ -193,24 +196,33 @@ Dataset<Row> prepared(Join node) { return Objects.requireNonNull(inputs.lookups(
         return fold.input().accept(new Compiler(this, Days.NONE));
     }
 
-    ExpressionAnalyzer.Typed time() { return ofSource(plan.scan().time().orElseThrow()); }
+    ExpressionAnalyzer.Typed time() {
+        return ofSource(plan.scan().time().orElseThrow());
+    }
 
-ExpressionAnalyzer.Typed ofSource(Sql sql) { return analyzer.value(columns.get(), sql); }
+    ExpressionAnalyzer.Typed ofSource(Sql sql) {
+        return analyzer.value(columns.get(), sql);
+    }
 
-/** A number that is least for the earliest source row, or else for the latest. Rows without an event time lose to all others. */
-Column ordinal(boolean latest) {
-Column ordinal = ordinal(plan.scan().order().or(plan.scan()::time).orElseThrow());
-Column turned = latest ? functions.bitwise_not(ordinal) : ordinal;
-return plan.scan().order().isPresent() ? functions.coalesce(turned, lit(Long.MAX_VALUE)) : turned; }
+    /** A number that is least for the earliest source row, or else for the latest. Rows without an event time lose to all others. */
+    Column ordinal(boolean latest) {
+        Column ordinal = ordinal(plan.scan().order().or(plan.scan()::time).orElseThrow());
+        Column turned = latest ? functions.bitwise_not(ordinal) : ordinal;
+        return plan.scan().order().isPresent() ? functions.coalesce(turned, lit(Long.MAX_VALUE)) : turned;
+    }
 
-Column ordinal(Sql time) {
-ExpressionAnalyzer.Typed typed = ofSource(time);
-return Periods.ordinal(typed.column(), typed.type()); }
+    Column ordinal(Sql time) {
+        ExpressionAnalyzer.Typed typed = ofSource(time);
+        return Periods.ordinal(typed.column(), typed.type());
+    }
 
-/** Whether a period's last instant, and so many microseconds more, lie before the first open day. */
-Column isOver(Calendar calendar, Column period, Column micros) {
-Column end = functions.udf((UDF1<Integer, Long>) number -> calendar.startOf(number + 1), DataTypes.LongType).apply(period);
-return end.plus(micros).leq(calendar.startOfDay(horizon.openFrom())); }
+    /** Whether a period's last instant, and so many microseconds more, lie before the first open day. */
+    Column isOver(Calendar calendar, Column period, Column micros) {
+        Column end = functions
+                .udf((UDF1<Integer, Long>) number -> calendar.startOf(number + 1), DataTypes.LongType)
+                .apply(period);
+        return end.plus(micros).leq(calendar.startOfDay(horizon.openFrom()));
+    }
 
     /** The number of each source row's period. */
     Column period(Calendar calendar) {

@@ -1,9 +1,5 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.planner.algebra.LifecycleNode;
-import dev.varve.planner.algebra.SessionNode;
-import dev.varve.planner.algebra.FunnelNode;
-import org.apache.spark.sql.functions;
 import static org.apache.spark.sql.functions.explode_outer;
 import static org.apache.spark.sql.functions.udf;
 
@@ -14,8 +10,10 @@ import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
+import dev.varve.planner.algebra.FunnelNode;
 import dev.varve.planner.algebra.Identify;
 import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.LifecycleNode;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Presence;
@@ -23,6 +21,7 @@ import dev.varve.planner.algebra.Project;
 import dev.varve.planner.algebra.RetentionNode;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Select;
+import dev.varve.planner.algebra.SessionNode;
 import dev.varve.planner.algebra.Top;
 import dev.varve.planner.algebra.WindowNode;
 import dev.varve.runtime.sql.Periods;
@@ -31,13 +30,14 @@ import java.util.List;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.LongAccumulator;
 
 /** Compiles nodes to Datasets. Below a fold, it compiles them for some days of the source. */
 record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<Row>> {
-private static final String PLACE = "(place)";
+    private static final String PLACE = "(place)";
 
     @Override
     public Dataset<Row> scan(Scan node) {
@@ -130,13 +130,28 @@ private static final String PLACE = "(place)";
         return context.grouped(node);
     }
 
-@Override public Dataset<Row> retention(RetentionNode node) { return node.needsRows() ? new RollingCompiler(context, node).compile(node.input().input().accept(this)) : context.grouped(node); }
+    @Override
+    public Dataset<Row> retention(RetentionNode node) {
+        return node.needsRows()
+                ? new RollingCompiler(context, node)
+                        .compile(node.input().input().accept(this))
+                : context.grouped(node);
+    }
 
-@Override public Dataset<Row> lifecycle(LifecycleNode node) { return context.grouped(node); }
+    @Override
+    public Dataset<Row> lifecycle(LifecycleNode node) {
+        return context.grouped(node);
+    }
 
-@Override public Dataset<Row> sessions(SessionNode node) { return new SessionCompiler(context, node).compile(node.input().accept(this)); }
+    @Override
+    public Dataset<Row> sessions(SessionNode node) {
+        return new SessionCompiler(context, node).compile(node.input().accept(this));
+    }
 
-@Override public Dataset<Row> funnel(FunnelNode node) { return new FunnelCompiler(context, node).compile(node.input().accept(this)); }
+    @Override
+    public Dataset<Row> funnel(FunnelNode node) {
+        return new FunnelCompiler(context, node).compile(node.input().accept(this));
+    }
 
     @Override
     public Dataset<Row> top(Top node) {
@@ -145,10 +160,17 @@ private static final String PLACE = "(place)";
                 node.order().map(sql -> context.analyzer.order(rows, sql)).orElse(List.of()));
         node.ties().forEach(name -> order.add(Rows.column(name).asc_nulls_last()));
         if (!node.per().isEmpty()) {
-Column place = functions.row_number().over(org.apache.spark.sql.expressions.Window.partitionBy(Rows.columns(node.per())).orderBy(order.toArray(Column[]::new)));
-order.addAll(0, List.of(Rows.columns(node.per())));
-return rows.withColumn(PLACE, place).where(Rows.column(PLACE).leq(node.limit().orElseThrow())).drop(PLACE).orderBy(order.toArray(Column[]::new)); }
-Dataset<Row> sorted = order.isEmpty() ? rows : rows.orderBy(order.toArray(Column[]::new));
+            Column place = functions
+                    .row_number()
+                    .over(org.apache.spark.sql.expressions.Window.partitionBy(Rows.columns(node.per()))
+                            .orderBy(order.toArray(Column[]::new)));
+            order.addAll(0, List.of(Rows.columns(node.per())));
+            return rows.withColumn(PLACE, place)
+                    .where(Rows.column(PLACE).leq(node.limit().orElseThrow()))
+                    .drop(PLACE)
+                    .orderBy(order.toArray(Column[]::new));
+        }
+        Dataset<Row> sorted = order.isEmpty() ? rows : rows.orderBy(order.toArray(Column[]::new));
         return node.limit().map(sorted::limit).orElse(sorted);
     }
 }

@@ -3,9 +3,7 @@ package dev.varve.runtime.compile;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.hll_sketch_agg;
 
-import dev.varve.connectors.spark.BatchScan;
 import dev.varve.connectors.spark.ListedFiles;
-import dev.varve.connectors.spark.NeighbouringFiles;
 import dev.varve.connectors.storage.StoredFile;
 import dev.varve.runtime.kernel.FoldKernel;
 import dev.varve.runtime.kernel.Merge;
@@ -18,7 +16,6 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.StructType;
 
 /**
  * Groups rows and merges their states: in the kernel where keys and states suit it, and by Spark's own aggregate
@@ -88,11 +85,8 @@ public final class Folding {
                 keys.size(),
                 members.size(),
                 merges);
-        this.inKernel = shape.suitsKernel()
-                && stages.usesKernel();
-        this.kernel = new FoldKernel(
-                shape,
-                stages.kernelMemory());
+        this.inKernel = shape.suitsKernel() && stages.usesKernel();
+        this.kernel = new FoldKernel(shape, stages.kernelMemory());
         stages.note("Fold " + (inKernel ? "in the kernel" : "on the plain path") + ": "
                 + shape.schema().simpleString());
     }
@@ -123,7 +117,9 @@ public final class Folding {
         return inKernel ? combined(rows) : gathered(rows, shape.merges());
     }
 
-private Dataset<Row> combined(Dataset<Row> rows) { return stages.packed(rows, "Combine", kernel); }
+    private Dataset<Row> combined(Dataset<Row> rows) {
+        return stages.packed(rows, "Combine", kernel);
+    }
 
     /** The same partial result at its smallest, for storing. */
     Dataset<Row> compact(Dataset<Row> partials, boolean asRows) {
@@ -186,8 +182,6 @@ private Dataset<Row> combined(Dataset<Row> rows) { return stages.packed(rows, "C
         FoldKernel inTask = kernel;
         return blocks.through("Merge", shape.schema(), rows -> inTask.merge(rows, grouped));
     }
-
-
 
     private Dataset<Row> regrouped(Dataset<Row> partials) {
         return Cells.regroup(

@@ -1,99 +1,187 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.runtime.measure.States;
-import dev.varve.planner.algebra.Plan;
-import org.apache.spark.sql.Row;
-import dev.varve.planner.algebra.Field;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.connectors.spark.Rows;
-import org.apache.spark.sql.Dataset;
-import java.util.stream.Stream;
-import org.apache.spark.sql.Column;
-import dev.varve.api.FunnelCounting;
-import java.util.List;
-import org.apache.spark.sql.RowFactory;
-import dev.varve.planner.time.Calendar;
-import java.util.stream.IntStream;
-import dev.varve.planner.algebra.FunnelNode;
-import dev.varve.runtime.kernel.Distribution;
-import dev.varve.runtime.kernel.Merge;
-import org.apache.spark.sql.types.DataTypes;
-import dev.varve.runtime.walk.Attempts;
-import java.util.Collections;
-import org.apache.spark.sql.api.java.UDF1;
+import static org.apache.spark.sql.functions.array;
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.greatest;
 import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.when;
+import static org.apache.spark.sql.functions.posexplode;
 import static org.apache.spark.sql.functions.row_number;
 import static org.apache.spark.sql.functions.struct;
-import static org.apache.spark.sql.functions.udf;
-import static org.apache.spark.sql.functions.array;
-import static org.apache.spark.sql.functions.posexplode;
 import static org.apache.spark.sql.functions.try_divide;
-import static org.apache.spark.sql.functions.greatest;
+import static org.apache.spark.sql.functions.udf;
+import static org.apache.spark.sql.functions.when;
+
+import dev.varve.api.FunnelCounting;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.algebra.Field;
+import dev.varve.planner.algebra.FunnelNode;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.time.Calendar;
+import dev.varve.runtime.kernel.Distribution;
+import dev.varve.runtime.kernel.Merge;
+import dev.varve.runtime.measure.States;
+import dev.varve.runtime.walk.Attempts;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
 /** Compiles a funnel: only the steps' rows are shuffled, their attempts are folded into one row for each period and group, and that is unrolled by step. */
 record FunnelCompiler(Compilation context, FunnelNode node) {
-private static final String REACHED = "reached";
-private static final String TIME = "time";
-private static final String RANK = "rank";
-private static final String STEP = "(step)";
-private static final StructType TOOK = new StructType().add("count", DataTypes.LongType).add("mean", DataTypes.DoubleType).add("median", DataTypes.DoubleType);
+    private static final String REACHED = "reached";
+    private static final String TIME = "time";
+    private static final String RANK = "rank";
+    private static final String STEP = "(step)";
+    private static final StructType TOOK = new StructType()
+            .add("count", DataTypes.LongType)
+            .add("mean", DataTypes.DoubleType)
+            .add("median", DataTypes.DoubleType);
 
-Dataset<Row> compile(Dataset<Row> input) {
-Dataset<Row> attempts = attempts(input);
-List<States.State> states = Cells.join(List.of(new States.State(Merge.SUM, lit(1L))), seconds().stream().map(name -> new States.State(Merge.VALUES, col(name))).toList());
-Folding folding = new Folding(context.stages, attempts, List.of(Rows.columns(Cells.keys(node.keys().size()))), List.of(), col(Cells.POSITION), states);
-return bySteps(folding.merged(folding.partial())); }
+    Dataset<Row> compile(Dataset<Row> input) {
+        Dataset<Row> attempts = attempts(input);
+        List<States.State> states = Cells.join(
+                List.of(new States.State(Merge.SUM, lit(1L))),
+                seconds().stream()
+                        .map(name -> new States.State(Merge.VALUES, col(name)))
+                        .toList());
+        Folding folding = new Folding(
+                context.stages,
+                attempts,
+                List.of(Rows.columns(Cells.keys(node.keys().size()))),
+                List.of(),
+                col(Cells.POSITION),
+                states);
+        return bySteps(folding.merged(folding.partial()));
+    }
 
-/** The columns of the time that each step after the first took. */
-private List<String> seconds() { return Cells.numbered("t", node.steps().size() - 1); }
+    /** The columns of the time that each step after the first took. */
+    private List<String> seconds() {
+        return Cells.numbered("t", node.steps().size() - 1);
+    }
 
-private Dataset<Row> attempts(Dataset<Row> input) {
-int steps = node.steps().size();
-List<Column> meets = node.steps().stream().map(step -> context.analyzer.condition(input, step.sql())).toList();
-Column matters = Stream.concat(meets.stream(), node.exclude().map(sql -> context.analyzer.condition(input, sql)).stream()).reduce(Column::or).orElseThrow();
-Column met = IntStream.range(0, steps).mapToObj(i -> when(meets.get(i), 1L << (steps - 1 - i)).otherwise(0L)).reduce(Column::bitwiseOR).orElseThrow();
-Column time = context.time().column();
-List<Column> group = Cells.join(List.of(context.analyzer.key(input, node.entity()).column()), context.keys(input, node.same()));
-List<Column> keys = context.keys(input, node.keys()).stream().map(key -> when(meets.get(0), key)).toList();
-Sequencing sequence = new Sequencing(context.stages, input.where(matters.and(time.isNotNull())), group, time, Cells.join(List.of(Attempts.rank(met, steps)), keys), List.of(), true);
-List<String> groupNames = Cells.numbered("g", group.size());
-StructType output = Cells.schema(
-Cells.join(groupNames, Cells.keys(keys.size()), List.of(Cells.POSITION, REACHED, TIME, RANK), seconds()),
-Cells.join(sequence.types(0, group.size()), sequence.types(group.size() + 2, group.size() + 2 + keys.size()),
-List.of(DataTypes.IntegerType, DataTypes.IntegerType, DataTypes.LongType, DataTypes.LongType), Collections.nCopies(steps - 1, DataTypes.DoubleType)));
-boolean bestOnly = node.counting() == FunnelCounting.ENTITIES;
-Dataset<Row> attempts = context.stages.dataset(sequence.groups().walk("Attempts", output,
-new Attempts(sequence.schema, group.size(), keys.size(), steps, Calendar.micros(node.within()), node.calendar().orElse(null), bestOnly)))
-.where(node.calendar().map(calendar -> context.isWanted(calendar, col(Cells.POSITION))).orElse(lit(true)));
-return bestOnly && group.size() > 1 ? bestOfEntity(attempts, groupNames) : attempts; }
+    private Dataset<Row> attempts(Dataset<Row> input) {
+        int steps = node.steps().size();
+        List<Column> meets = node.steps().stream()
+                .map(step -> context.analyzer.condition(input, step.sql()))
+                .toList();
+        Column matters = Stream.concat(
+                        meets.stream(), node.exclude().map(sql -> context.analyzer.condition(input, sql)).stream())
+                .reduce(Column::or)
+                .orElseThrow();
+        Column met = IntStream.range(0, steps)
+                .mapToObj(i -> when(meets.get(i), 1L << (steps - 1 - i)).otherwise(0L))
+                .reduce(Column::bitwiseOR)
+                .orElseThrow();
+        Column time = context.time().column();
+        List<Column> group = Cells.join(
+                List.of(context.analyzer.key(input, node.entity()).column()), context.keys(input, node.same()));
+        List<Column> keys = context.keys(input, node.keys()).stream()
+                .map(key -> when(meets.get(0), key))
+                .toList();
+        Sequencing sequence = new Sequencing(
+                context.stages,
+                input.where(matters.and(time.isNotNull())),
+                group,
+                time,
+                Cells.join(List.of(Attempts.rank(met, steps)), keys),
+                List.of(),
+                true);
+        List<String> groupNames = Cells.numbered("g", group.size());
+        StructType output = Cells.schema(
+                Cells.join(
+                        groupNames, Cells.keys(keys.size()), List.of(Cells.POSITION, REACHED, TIME, RANK), seconds()),
+                Cells.join(
+                        sequence.types(0, group.size()),
+                        sequence.types(group.size() + 2, group.size() + 2 + keys.size()),
+                        List.of(DataTypes.IntegerType, DataTypes.IntegerType, DataTypes.LongType, DataTypes.LongType),
+                        Collections.nCopies(steps - 1, DataTypes.DoubleType)));
+        boolean bestOnly = node.counting() == FunnelCounting.ENTITIES;
+        Dataset<Row> attempts = context.stages
+                .dataset(sequence.groups()
+                        .walk(
+                                "Attempts",
+                                output,
+                                new Attempts(
+                                        sequence.schema,
+                                        group.size(),
+                                        keys.size(),
+                                        steps,
+                                        Calendar.micros(node.within()),
+                                        node.calendar().orElse(null),
+                                        bestOnly)))
+                .where(node.calendar()
+                        .map(calendar -> context.isWanted(calendar, col(Cells.POSITION)))
+                        .orElse(lit(true)));
+        return bestOnly && group.size() > 1 ? bestOfEntity(attempts, groupNames) : attempts;
+    }
 
-/** With {@code same}, one entity's attempts lie in several groups. */
-private Dataset<Row> bestOfEntity(Dataset<Row> attempts, List<String> group) {
-Column place = row_number().over(org.apache.spark.sql.expressions.Window
-.partitionBy(Rows.columns(Cells.join(List.of(group.get(0), Cells.POSITION), Cells.keys(node.keys().size()))))
-.orderBy(Stream.concat(Stream.of(col(REACHED).desc(), col(TIME), col(RANK)), group.stream().skip(1).map(name -> col(name).asc_nulls_last())).toArray(Column[]::new)));
-return attempts.withColumn(REACHED, place).where(col(REACHED).equalTo(1)); }
+    /** With {@code same}, one entity's attempts lie in several groups. */
+    private Dataset<Row> bestOfEntity(Dataset<Row> attempts, List<String> group) {
+        Column place = row_number()
+                .over(org.apache.spark.sql.expressions.Window.partitionBy(Rows.columns(Cells.join(
+                                List.of(group.get(0), Cells.POSITION),
+                                Cells.keys(node.keys().size()))))
+                        .orderBy(Stream.concat(
+                                        Stream.of(col(REACHED).desc(), col(TIME), col(RANK)),
+                                        group.stream().skip(1).map(name -> col(name)
+                                                .asc_nulls_last()))
+                                .toArray(Column[]::new)));
+        return attempts.withColumn(REACHED, place).where(col(REACHED).equalTo(1));
+    }
 
-private Dataset<Row> bySteps(Dataset<Row> cells) {
-Column none = lit(null).cast(DataTypes.DoubleType);
-Column[] took = IntStream.range(0, node.steps().size()).mapToObj(step -> step == 0 ? struct(col("s0").as("count"), none.as("mean"), none.as("median"))
-: udf((UDF1<byte[], Row>) FunnelCompiler::took, TOOK).apply(col("s" + step))).toArray(Column[]::new);
-Dataset<Row> steps = cells.withColumn("all", array(took)).select(col("*"), posexplode(col("all")).as(new String[] {STEP, "own"}));
-Column index = Rows.column(STEP);
-Column reached = col("own.count");
-Column names = lit(node.steps().stream().map(Field::name).toArray(String[]::new));
-return Cells.select(steps, Cells.join(
-node.calendar().map(calendar -> context.start(calendar, col(Cells.POSITION)).as(Plan.PERIOD)).stream().toList(),
-Compilation.named(node.keys(), 0),
-List.of(index.plus(1).as(FunnelNode.STEP), names.apply(index).as(FunnelNode.NAME), reached.as(FunnelNode.REACHED), reached.divide(col("s0")).as(Plan.RATE),
-try_divide(reached, col("all.count").apply(greatest(index.minus(1), lit(0)))).as(FunnelNode.STEP_RATE),
-col("own.mean").as(FunnelNode.AVG_SECONDS), col("own.median").as(FunnelNode.MEDIAN_SECONDS)),
-node.calendar().map(calendar -> context.isOver(calendar, col(Cells.POSITION), lit(Calendar.micros(node.within()))).as(Plan.COMPLETE)).stream().toList())); }
+    private Dataset<Row> bySteps(Dataset<Row> cells) {
+        Column none = lit(null).cast(DataTypes.DoubleType);
+        Column[] took = IntStream.range(0, node.steps().size())
+                .mapToObj(step -> step == 0
+                        ? struct(col("s0").as("count"), none.as("mean"), none.as("median"))
+                        : udf((UDF1<byte[], Row>) FunnelCompiler::took, TOOK).apply(col("s" + step)))
+                .toArray(Column[]::new);
+        Dataset<Row> steps = cells.withColumn("all", array(took))
+                .select(col("*"), posexplode(col("all")).as(new String[] {STEP, "own"}));
+        Column index = Rows.column(STEP);
+        Column reached = col("own.count");
+        Column names = lit(node.steps().stream().map(Field::name).toArray(String[]::new));
+        return Cells.select(
+                steps,
+                Cells.join(
+                        node
+                                .calendar()
+                                .map(calendar -> context.start(calendar, col(Cells.POSITION))
+                                        .as(Plan.PERIOD))
+                                .stream()
+                                .toList(),
+                        Compilation.named(node.keys(), 0),
+                        List.of(
+                                index.plus(1).as(FunnelNode.STEP),
+                                names.apply(index).as(FunnelNode.NAME),
+                                reached.as(FunnelNode.REACHED),
+                                reached.divide(col("s0")).as(Plan.RATE),
+                                try_divide(reached, col("all.count").apply(greatest(index.minus(1), lit(0))))
+                                        .as(FunnelNode.STEP_RATE),
+                                col("own.mean").as(FunnelNode.AVG_SECONDS),
+                                col("own.median").as(FunnelNode.MEDIAN_SECONDS)),
+                        node
+                                .calendar()
+                                .map(calendar -> context.isOver(
+                                                calendar, col(Cells.POSITION), lit(Calendar.micros(node.within())))
+                                        .as(Plan.COMPLETE))
+                                .stream()
+                                .toList()));
+    }
 
-private static Row took(byte @Nullable [] seconds) {
-if (seconds == null) { return RowFactory.create(0L, null, null); }
-Distribution all = Distribution.of(seconds);
-return RowFactory.create(all.count(), all.mean(), all.percentile(0.5, true)); }
+    private static Row took(byte @Nullable [] seconds) {
+        if (seconds == null) {
+            return RowFactory.create(0L, null, null);
+        }
+        Distribution all = Distribution.of(seconds);
+        return RowFactory.create(all.count(), all.mean(), all.percentile(0.5, true));
+    }
 }

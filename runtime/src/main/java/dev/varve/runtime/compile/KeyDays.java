@@ -1,84 +1,148 @@
 package dev.varve.runtime.compile;
 
-import org.apache.spark.sql.types.IntegralType;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.connectors.spark.Rows;
-import dev.varve.planner.algebra.Join;
-import java.util.BitSet;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Column;
-import dev.varve.runtime.kernel.Merge;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import dev.varve.api.spi.Days;
-import dev.varve.runtime.sql.Periods;
-import dev.varve.runtime.measure.States;
-import java.util.ArrayList;
-import dev.varve.connectors.spark.ListedFiles;
-import dev.varve.connectors.storage.StoredFile;
-import dev.varve.runtime.kernel.Shape;
-import dev.varve.runtime.sql.ExpressionAnalyzer;
-import java.util.List;
-import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.bit_or;
+import static org.apache.spark.sql.functions.call_function;
 import static org.apache.spark.sql.functions.coalesce;
-import static org.apache.spark.sql.functions.xxhash64;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.greatest;
+import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.sum;
 import static org.apache.spark.sql.functions.when;
-import static org.apache.spark.sql.functions.call_function;
-import static org.apache.spark.sql.functions.greatest;
-import static org.apache.spark.sql.functions.bit_or;
+import static org.apache.spark.sql.functions.xxhash64;
+
+import dev.varve.api.spi.Days;
+import dev.varve.connectors.spark.ListedFiles;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.planner.algebra.Join;
+import dev.varve.runtime.kernel.Merge;
+import dev.varve.runtime.kernel.Shape;
+import dev.varve.runtime.measure.States;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
+import dev.varve.runtime.sql.Periods;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.StructType;
+
 /**
  * Makes and searches the index of the days on which a source has each key of its lookups. A row of it has a key's hash, a word's number, a bit for each of that
  * word's 64 days, and the most days by which a row's event time lies after its own day. Keys with one hash share their days, which only widens a refresh.
  */
 public record KeyDays(Compilation context) {
-private static final String HASH = "k0";
-private static final String BITS = "s0";
-private static final String LAG = "s1";
-private static final String SINCE = "since";
-private static final String SIDE = "_varve_side";
-private static final List<Merge> MERGES = List.of(Merge.OR, Merge.MAX);
-private static final StructType INDEX = new StructType().add(HASH, DataTypes.LongType).add(Cells.POSITION, DataTypes.IntegerType).add(BITS, DataTypes.LongType).add(LAG, DataTypes.IntegerType);
+    private static final String HASH = "k0";
+    private static final String BITS = "s0";
+    private static final String LAG = "s1";
+    private static final String SINCE = "since";
+    private static final String SIDE = "_varve_side";
+    private static final List<Merge> MERGES = List.of(Merge.OR, Merge.MAX);
+    private static final StructType INDEX = new StructType()
+            .add(HASH, DataTypes.LongType)
+            .add(Cells.POSITION, DataTypes.IntegerType)
+            .add(BITS, DataTypes.LongType)
+            .add(LAG, DataTypes.IntegerType);
 
-/** Stored parts of the index and the keys of some source days, as one part. */
-public Dataset<Row> index(List<StoredFile> stored, Days read) {
-Column day = context.plan.scan().time().isEmpty() ? lit(Days.UNDATED) : coalesce(Periods.day(context.time().column()), lit(Days.UNDATED));
-Bits bits = new Bits(day, Long.SIZE);
-Dataset<Row> fresh = context.plan.all(Join.class).stream().map(node -> {
-Dataset<Row> rows = node.input().accept(new Compiler(context, read));
-Column lag = node.asOf().isEmpty() ? lit(0) : coalesce(Periods.day(LookupCompiler.rowTime(context)).minus(day), lit(0));
-Column hash = hash(node, LookupCompiler.ownKeys(context, node, rows).stream().map(ExpressionAnalyzer.Typed::column).toList());
-Folding folding = new Folding(context.stages, rows, List.of(hash), List.of(), bits.word(), List.of(bits.setWhen(lit(true)), new States.State(Merge.MAX, lag)));
-return folding.merged(folding.partial()); }).reduce(Dataset::union).orElseThrow();
-return stored.isEmpty() ? fresh : Cells.regroup(fresh.union(read(stored)), List.of(HASH, Cells.POSITION), MERGES, 0); }
+    /** Stored parts of the index and the keys of some source days, as one part. */
+    public Dataset<Row> index(List<StoredFile> stored, Days read) {
+        Column day = context.plan.scan().time().isEmpty()
+                ? lit(Days.UNDATED)
+                : coalesce(Periods.day(context.time().column()), lit(Days.UNDATED));
+        Bits bits = new Bits(day, Long.SIZE);
+        Dataset<Row> fresh = context.plan.all(Join.class).stream()
+                .map(node -> {
+                    Dataset<Row> rows = node.input().accept(new Compiler(context, read));
+                    Column lag = node.asOf().isEmpty()
+                            ? lit(0)
+                            : coalesce(
+                                    Periods.day(LookupCompiler.rowTime(context)).minus(day), lit(0));
+                    Column hash = hash(
+                            node,
+                            LookupCompiler.ownKeys(context, node, rows).stream()
+                                    .map(ExpressionAnalyzer.Typed::column)
+                                    .toList());
+                    Folding folding = new Folding(
+                            context.stages,
+                            rows,
+                            List.of(hash),
+                            List.of(),
+                            bits.word(),
+                            List.of(bits.setWhen(lit(true)), new States.State(Merge.MAX, lag)));
+                    return folding.merged(folding.partial());
+                })
+                .reduce(Dataset::union)
+                .orElseThrow();
+        return stored.isEmpty()
+                ? fresh
+                : Cells.regroup(fresh.union(read(stored)), List.of(HASH, Cells.POSITION), MERGES, 0);
+    }
 
-private Dataset<Row> read(List<StoredFile> index) { return ListedFiles.parquet(context.analyzer.session(), INDEX, index); }
+    private Dataset<Row> read(List<StoredFile> index) {
+        return ListedFiles.parquet(context.analyzer.session(), INDEX, index);
+    }
 
-/** Equal for keys that the join takes for equal. A key of which that is not certain is left out. */
-private Column hash(Join node, List<Column> keys) {
-List<ExpressionAnalyzer.Typed> own = LookupCompiler.ownKeys(context, node, node.input().accept(new Compiler(context, Days.NONE)));
-List<Column> parts = new ArrayList<>(List.of(lit(context.plan.all(Join.class).indexOf(node))));
-for (int i = 0; i < keys.size(); i++) {
-DataType type = own.get(i).type();
-DataType theirs = context.prepared(node).schema().apply(LookupCompiler.KEY + i).dataType();
-if (type instanceof IntegralType && theirs instanceof IntegralType) { parts.add(keys.get(i).cast(DataTypes.LongType)); }
-else if (type.equals(theirs) && Shape.equalByBytes(type)) { parts.add(keys.get(i)); } }
-return xxhash64(parts.toArray(Column[]::new)); }
+    /** Equal for keys that the join takes for equal. A key of which that is not certain is left out. */
+    private Column hash(Join node, List<Column> keys) {
+        List<ExpressionAnalyzer.Typed> own =
+                LookupCompiler.ownKeys(context, node, node.input().accept(new Compiler(context, Days.NONE)));
+        List<Column> parts =
+                new ArrayList<>(List.of(lit(context.plan.all(Join.class).indexOf(node))));
+        for (int i = 0; i < keys.size(); i++) {
+            DataType type = own.get(i).type();
+            DataType theirs = context.prepared(node)
+                    .schema()
+                    .apply(LookupCompiler.KEY + i)
+                    .dataType();
+            if (type instanceof IntegralType && theirs instanceof IntegralType) {
+                parts.add(keys.get(i).cast(DataTypes.LongType));
+            } else if (type.equals(theirs) && Shape.equalByBytes(type)) {
+                parts.add(keys.get(i));
+            }
+        }
+        return xxhash64(parts.toArray(Column[]::new));
+    }
 
-/** The keys whose rows differ between two parts of a prepared table, in the {@code used} columns. */
-public Dataset<Row> changedKeys(Join node, Dataset<Row> before, Dataset<Row> now, List<String> used) {
-Dataset<Row> both = LookupCompiler.matchable(node, before.select(Rows.columns(used)).withColumn(SIDE, lit(-1)).union(now.select(Rows.columns(used)).withColumn(SIDE, lit(1))));
-Column[] compared = used.stream().map(name -> Rows.comparable(Rows.column(name), both.schema().apply(name).dataType()).as(name)).toArray(Column[]::new);
-return both.groupBy(compared).agg(sum(SIDE).as(SIDE)).where(col(SIDE).notEqual(0)).select(
-hash(node, List.of(Rows.columns(Cells.numbered(LookupCompiler.KEY, node.keys().size())))).as(HASH),
-(node.asOf().isEmpty() ? lit(Days.MIN) : Periods.day(col(LookupCompiler.FROM))).as(SINCE)); }
+    /** The keys whose rows differ between two parts of a prepared table, in the {@code used} columns. */
+    public Dataset<Row> changedKeys(Join node, Dataset<Row> before, Dataset<Row> now, List<String> used) {
+        Dataset<Row> both = LookupCompiler.matchable(
+                node,
+                before.select(Rows.columns(used))
+                        .withColumn(SIDE, lit(-1))
+                        .union(now.select(Rows.columns(used)).withColumn(SIDE, lit(1))));
+        Column[] compared = used.stream()
+                .map(name -> Rows.comparable(
+                                Rows.column(name), both.schema().apply(name).dataType())
+                        .as(name))
+                .toArray(Column[]::new);
+        return both.groupBy(compared)
+                .agg(sum(SIDE).as(SIDE))
+                .where(col(SIDE).notEqual(0))
+                .select(
+                        hash(
+                                        node,
+                                        List.of(Rows.columns(Cells.numbered(
+                                                LookupCompiler.KEY, node.keys().size()))))
+                                .as(HASH),
+                        (node.asOf().isEmpty() ? lit(Days.MIN) : Periods.day(col(LookupCompiler.FROM))).as(SINCE));
+    }
 
-/** The days that hold one of the {@link #changedKeys}, in a row whose time is not before the change. It runs a job. */
-public Days daysOf(Dataset<Row> changedKeys, List<StoredFile> index) {
-Column skipped = col(SINCE).minus(col(LAG)).minus(col(Cells.POSITION).multiply(Long.SIZE));
-Column mask = when(skipped.geq(Long.SIZE), 0L).otherwise(call_function("shiftleft", lit(-1L), greatest(skipped, lit(0))));
-return Days.unionOf(read(index).join(changedKeys, HASH).groupBy(Cells.POSITION).agg(bit_or(col(BITS).bitwiseAND(mask))).collectAsList().stream()
-.flatMap(word -> BitSet.valueOf(new long[] {word.getLong(1)}).stream().mapToObj(bit -> Days.of(word.getInt(0) * Long.SIZE + bit)))); }
+    /** The days that hold one of the {@link #changedKeys}, in a row whose time is not before the change. It runs a job. */
+    public Days daysOf(Dataset<Row> changedKeys, List<StoredFile> index) {
+        Column skipped = col(SINCE).minus(col(LAG)).minus(col(Cells.POSITION).multiply(Long.SIZE));
+        Column mask = when(skipped.geq(Long.SIZE), 0L)
+                .otherwise(call_function("shiftleft", lit(-1L), greatest(skipped, lit(0))));
+        return Days.unionOf(read(index)
+                .join(changedKeys, HASH)
+                .groupBy(Cells.POSITION)
+                .agg(bit_or(col(BITS).bitwiseAND(mask)))
+                .collectAsList()
+                .stream()
+                .flatMap(word -> BitSet.valueOf(new long[] {word.getLong(1)}).stream()
+                        .mapToObj(bit -> Days.of(word.getInt(0) * Long.SIZE + bit))));
+    }
 }

@@ -1,72 +1,102 @@
 package dev.varve.runtime.compile;
 
-import java.util.Optional;
-import static org.apache.spark.sql.functions.coalesce;
-import static org.apache.spark.sql.functions.col;
-import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.min;
 import static org.apache.spark.sql.functions.when;
-import dev.varve.api.Counting;
+
 import dev.varve.api.Entry;
-import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Days;
-import dev.varve.connectors.spark.Rows;
-import dev.varve.planner.algebra.Metric;
-import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.RetentionNode;
 import dev.varve.planner.time.Calendar;
-import dev.varve.planner.time.Frame;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
 import dev.varve.runtime.measure.States;
 import dev.varve.runtime.walk.Cohorts;
-import java.util.Collections;
 import java.util.List;
-import java.util.function.Function;
-import org.apache.spark.sql.Column;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructType;
+
 /** Compiles cohort cells by the calendar: one scan makes each entity's bit sets, and no join is needed to follow it. */
 final class RetentionCompiler implements Grouping {
-private final Compilation context;
-private final RetentionNode node;
-private final CohortCells cells;
-private final Bits bits;
-private final Folding folding;
+    private final Compilation context;
+    private final RetentionNode node;
+    private final CohortCells cells;
+    private final Bits bits;
+    private final Folding folding;
 
-RetentionCompiler(Compilation context, RetentionNode node) {
-this.context = context;
-this.node = node;
-Presence presence = node.input();
-Dataset<Row> input = context.input(presence);
-this.cells = new CohortCells(context, node, input);
-boolean keyed = !node.keys().isEmpty();
-// The earliest row by an event time need not lie in the earliest period.
-boolean byPeriod = !node.metrics().isEmpty() || node.instant().isPresent() || (keyed && (node.entry() == Entry.RECURRING || context.plan.scan().order().isPresent()));
-this.bits = new Bits(context.period(presence.calendar()), byPeriod ? 1 : Long.SIZE);
-List<States.State> states = Cells.join(
-presence.tracks().stream().map(cells::holds).map(bits::setWhen).toList(),
-keyed ? List.of(new States.State(Merge.MIN, when(cells.starts, context.ordinal(false)))) : List.of(),
-node.instant().map(context::ordinal).map(instant -> List.of(new States.State(Merge.MIN, instant), new States.State(Merge.MIN, when(cells.starts, instant)))).orElse(List.of()),
-cells.riders.states());
-this.folding = new Folding(context.stages, input, List.of(cells.entity()), Cells.join(cells.keys, cells.riders.distinct()), bits.word(), states); }
+    RetentionCompiler(Compilation context, RetentionNode node) {
+        this.context = context;
+        this.node = node;
+        Presence presence = node.input();
+        Dataset<Row> input = context.input(presence);
+        this.cells = new CohortCells(context, node, input);
+        boolean keyed = !node.keys().isEmpty();
+        // The earliest row by an event time need not lie in the earliest period.
+        boolean byPeriod = !node.metrics().isEmpty()
+                || node.instant().isPresent()
+                || (keyed
+                        && (node.entry() == Entry.RECURRING
+                                || context.plan.scan().order().isPresent()));
+        this.bits = new Bits(context.period(presence.calendar()), byPeriod ? 1 : Long.SIZE);
+        List<States.State> states = Cells.join(
+                presence.tracks().stream().map(cells::holds).map(bits::setWhen).toList(),
+                keyed ? List.of(new States.State(Merge.MIN, when(cells.starts, context.ordinal(false)))) : List.of(),
+                node.instant()
+                        .map(context::ordinal)
+                        .map(instant -> List.of(
+                                new States.State(Merge.MIN, instant),
+                                new States.State(Merge.MIN, when(cells.starts, instant))))
+                        .orElse(List.of()),
+                cells.riders.states());
+        this.folding = new Folding(
+                context.stages,
+                input,
+                List.of(cells.entity()),
+                Cells.join(cells.keys, cells.riders.distinct()),
+                bits.word(),
+                states);
+    }
 
-@Override public Folding folding() { return folding; }
+    @Override
+    public Folding folding() {
+        return folding;
+    }
 
-@Override public Dataset<Row> finish(Dataset<Row> partials) {
-Presence presence = node.input();
-Calendar calendar = presence.calendar();
-int keys = node.keys().size();
-int riders = cells.riders.states().size();
-Shape shape = folding.shape();
-Days wanted = context.wantedPeriods(calendar);
-Cohorts.Places places = new Cohorts.Places(presence.indexOf(node.start()), presence.indexOf(node.returns()),
-node.entry() == Entry.FIRST_EVER ? presence.indexOf(new Presence.Track(node.start().entity(), Optional.empty())) : Cohorts.Places.NONE,
-presence.tracks().size(), node.instant().isPresent() ? shape.merges().size() - riders - 2 : Cohorts.Places.NONE);
-Cohorts cohorts = new Cohorts(shape, keys, places, riders, bits.width(), node.entry(), node.counting(), node.ages(), context.horizon.firstPeriod(calendar),
-wanted.isEmpty() || !node.cumulative().isEmpty() ? context.horizon.firstPeriod(calendar) : wanted.first(), context.horizon.lastPeriod(calendar));
-return cells.of(folding.groups(partials), cohorts, shape.types(1, 1 + keys), shape.types(1 + keys, shape.position()), shape.types(shape.schema().size() - riders, shape.schema().size())); }
+    @Override
+    public Dataset<Row> finish(Dataset<Row> partials) {
+        Presence presence = node.input();
+        Calendar calendar = presence.calendar();
+        int keys = node.keys().size();
+        int riders = cells.riders.states().size();
+        Shape shape = folding.shape();
+        Days wanted = context.wantedPeriods(calendar);
+        Cohorts.Places places = new Cohorts.Places(
+                presence.indexOf(node.start()),
+                presence.indexOf(node.returns()),
+                node.entry() == Entry.FIRST_EVER
+                        ? presence.indexOf(new Presence.Track(node.start().entity(), Optional.empty()))
+                        : Cohorts.Places.NONE,
+                presence.tracks().size(),
+                node.instant().isPresent() ? shape.merges().size() - riders - 2 : Cohorts.Places.NONE);
+        Cohorts cohorts = new Cohorts(
+                shape,
+                keys,
+                places,
+                riders,
+                bits.width(),
+                node.entry(),
+                node.counting(),
+                node.ages(),
+                context.horizon.firstPeriod(calendar),
+                wanted.isEmpty() || !node.cumulative().isEmpty()
+                        ? context.horizon.firstPeriod(calendar)
+                        : wanted.first(),
+                context.horizon.lastPeriod(calendar));
+        return cells.of(
+                folding.groups(partials),
+                cohorts,
+                shape.types(1, 1 + keys),
+                shape.types(1 + keys, shape.position()),
+                shape.types(shape.schema().size() - riders, shape.schema().size()));
+    }
 }

@@ -1,25 +1,48 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.runtime.walk.RollingCohorts;
-import dev.varve.planner.algebra.RetentionNode;
-import org.apache.spark.sql.Row;
+import static org.apache.spark.sql.functions.not;
+
 import dev.varve.api.Entry;
+import dev.varve.planner.algebra.RetentionNode;
+import dev.varve.planner.time.Calendar;
+import dev.varve.runtime.walk.RollingCohorts;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
-import dev.varve.planner.time.Calendar;
-import static org.apache.spark.sql.functions.not;
+import org.apache.spark.sql.Row;
+
 /** Compiles a retention with rolling ages. A return's age depends on its instant, so rows are followed in order of time and never folded. */
 record RollingCompiler(Compilation context, RetentionNode node) {
-Dataset<Row> compile(Dataset<Row> input) {
-CohortCells cells = new CohortCells(context, node, input);
-Calendar calendar = node.input().calendar();
-// Starts come first within an instant, so that a return at the very time of the start counts.
-Sequencing sequence = new Sequencing(context.stages, node.entry() == Entry.FIRST_EVER ? input : input.where(cells.starts.or(cells.returns)), List.of(cells.entity()), context.time().column(),
-Cells.join(List.of(not(cells.starts.eqNullSafe(true))), cells.keys), Cells.join(List.of(cells.returns.eqNullSafe(true)), cells.riders.distinct(), cells.riders.inputs()), false);
-int keysEnd = 3 + cells.keys.size();
-int distinctEnd = keysEnd + 1 + cells.riders.distinct().size();
-RollingCohorts walker = new RollingCohorts(sequence.schema, cells.keys.size(), cells.riders.distinct().size(), cells.riders.merges(), calendar, node.entry(), node.instant().isPresent(),
-node.counting(), node.ages(), context.horizon.firstPeriod(calendar), context.horizon.lastPeriod(calendar));
-return cells.of(sequence.groups(), walker, sequence.types(3, keysEnd), sequence.types(keysEnd + 1, distinctEnd),
-Cells.storedTypes(cells.riders.merges(), sequence.types(distinctEnd, sequence.schema.size() - 1))); }
+    Dataset<Row> compile(Dataset<Row> input) {
+        CohortCells cells = new CohortCells(context, node, input);
+        Calendar calendar = node.input().calendar();
+        // Starts come first within an instant, so that a return at the very time of the start counts.
+        Sequencing sequence = new Sequencing(
+                context.stages,
+                node.entry() == Entry.FIRST_EVER ? input : input.where(cells.starts.or(cells.returns)),
+                List.of(cells.entity()),
+                context.time().column(),
+                Cells.join(List.of(not(cells.starts.eqNullSafe(true))), cells.keys),
+                Cells.join(List.of(cells.returns.eqNullSafe(true)), cells.riders.distinct(), cells.riders.inputs()),
+                false);
+        int keysEnd = 3 + cells.keys.size();
+        int distinctEnd = keysEnd + 1 + cells.riders.distinct().size();
+        RollingCohorts walker = new RollingCohorts(
+                sequence.schema,
+                cells.keys.size(),
+                cells.riders.distinct().size(),
+                cells.riders.merges(),
+                calendar,
+                node.entry(),
+                node.instant().isPresent(),
+                node.counting(),
+                node.ages(),
+                context.horizon.firstPeriod(calendar),
+                context.horizon.lastPeriod(calendar));
+        return cells.of(
+                sequence.groups(),
+                walker,
+                sequence.types(3, keysEnd),
+                sequence.types(keysEnd + 1, distinctEnd),
+                Cells.storedTypes(cells.riders.merges(), sequence.types(distinctEnd, sequence.schema.size() - 1)));
+    }
 }

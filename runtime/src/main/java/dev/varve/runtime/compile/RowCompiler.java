@@ -4,48 +4,29 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.row_number;
 
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.SafeNames;
-import dev.varve.api.spi.Words;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.algebra.Field;
-import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Select;
-import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.NumericType;
 
 /** Compiles a derived table's columns. */
 final class RowCompiler {
 
     private static final String RANK = "_varve_rank";
     private static final String ORDER = "_varve_order";
-private static final String TIME = "_varve_time";
+    private static final String TIME = "_varve_time";
 
     private RowCompiler() {}
-
-
-
-
-
-
 
     static Dataset<Row> select(Compilation context, Select node, Dataset<Row> rows) {
         Map<String, Column> columns = new LinkedHashMap<>();
@@ -68,7 +49,7 @@ private static final String TIME = "_varve_time";
                 ? context.time().column()
                 : lit(null).cast(DataTypes.DateType);
         computed.put(TIME, time);
-computed.put(ORDER, context.plan.scan().order().map(context::ordinal).orElse(time));
+        computed.put(ORDER, context.plan.scan().order().map(context::ordinal).orElse(time));
         Dataset<Row> both = rows.withColumns(computed);
         List<Column> all = Stream.of(selected.schema().fields())
                 .map(field -> Rows.comparable(Rows.column(field.name()), field.dataType()))

@@ -1,11 +1,11 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.connectors.spark.BatchScan;
-import dev.varve.runtime.kernel.Packing;
-import dev.varve.connectors.spark.NeighbouringFiles;
-import dev.varve.runtime.kernel.FoldKernel;
 import com.google.common.base.Suppliers;
+import dev.varve.connectors.spark.BatchScan;
+import dev.varve.connectors.spark.NeighbouringFiles;
 import dev.varve.connectors.spark.Rows;
+import dev.varve.runtime.kernel.FoldKernel;
+import dev.varve.runtime.kernel.Packing;
 import dev.varve.runtime.walk.Walker;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -74,21 +74,35 @@ public final class Stages {
         return order.isEmpty() ? shuffled : shuffled.sortWithinPartitions(Rows.columns(order));
     }
 
-    boolean usesKernel() { return Boolean.parseBoolean(spark.conf().get(Folding.KERNEL_SETTING, "true")); }
+    boolean usesKernel() {
+        return Boolean.parseBoolean(spark.conf().get(Folding.KERNEL_SETTING, "true"));
+    }
 
-long kernelMemory() { return org.apache.spark.network.util.JavaUtils.byteStringAsBytes(spark.conf().get(Folding.MEMORY_SETTING, "0")); }
+    long kernelMemory() {
+        return org.apache.spark.network.util.JavaUtils.byteStringAsBytes(
+                spark.conf().get(Folding.MEMORY_SETTING, "0"));
+    }
 
-/** Some rows as the kernel's blocks, from their scan's column batches if Spark can give those. */
-Dataset<Row> packed(Dataset<Row> rows, String stage, Packing kernel) {
-StructType types = rows.schema();
-return dataset(flow(rows, stage, FoldKernel.BLOCKS, () -> BatchScan.of(rows).map(scan -> {
-BatchScan.Steps steps = scan.steps();
-return scan.batches().mapPartitions(batches -> kernel.pack(batches, steps)).setName(Folding.OF_BATCHES); })
-.orElseGet(() -> NeighbouringFiles.of(rows).mapPartitions(all -> kernel.pack(all, types)).setName(Folding.OF_ROWS)))); }
+    /** Some rows as the kernel's blocks, from their scan's column batches if Spark can give those. */
+    Dataset<Row> packed(Dataset<Row> rows, String stage, Packing kernel) {
+        StructType types = rows.schema();
+        return dataset(flow(rows, stage, FoldKernel.BLOCKS, () -> BatchScan.of(rows)
+                .map(scan -> {
+                    BatchScan.Steps steps = scan.steps();
+                    return scan.batches()
+                            .mapPartitions(batches -> kernel.pack(batches, steps))
+                            .setName(Folding.OF_BATCHES);
+                })
+                .orElseGet(() -> NeighbouringFiles.of(rows)
+                        .mapPartitions(all -> kernel.pack(all, types))
+                        .setName(Folding.OF_ROWS))));
+    }
 
-Flow byBucket(Dataset<Row> blocks) { return flow(cluster(blocks, List.of(FoldKernel.BUCKET))); }
+    Flow byBucket(Dataset<Row> blocks) {
+        return flow(cluster(blocks, List.of(FoldKernel.BUCKET)));
+    }
 
-void note(String note) {
+    void note(String note) {
         notes.add(note);
     }
 

@@ -1,25 +1,26 @@
 package dev.varve.runtime.export;
 
 import dev.varve.api.Step;
-import java.util.List;
-import org.apache.hadoop.fs.FSError;
-import java.util.Set;
-import dev.varve.runtime.source.ExpectedSchema;
-import java.util.LinkedHashSet;
 import dev.varve.api.error.ErrorCode;
-import java.util.Optional;
-import java.util.function.Consumer;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.api.error.VarveException;
-import java.util.Map;
+import dev.varve.api.spi.Place;
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.source.ExpectedSchema;
+import dev.varve.runtime.source.Source;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.sql.SparkErrors;
 import dev.varve.runtime.step.Task;
 import dev.varve.runtime.table.Target;
-import dev.varve.runtime.sql.SparkErrors;
-import dev.varve.api.spi.Place;
-import dev.varve.runtime.source.Upstream;
-import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.source.Source;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.hadoop.fs.FSError;
+
 /** A table's own work, and then its deliveries. One that fails holds up neither the others nor the tables that read this one. */
 public final class DeliveringTask implements Task {
     private final Sources sources;
@@ -74,7 +75,9 @@ public final class DeliveringTask implements Task {
     public Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
         Optional<ExpectedChange> change = table.plan(upstream, outcome);
         warnings.forEach(outcome::warn);
-        sinks.keySet().stream().filter(sink -> change.isPresent() || isDue(sink)).forEach(sink -> outcome.detail(sink.intent()));
+        sinks.keySet().stream()
+                .filter(sink -> change.isPresent() || isDue(sink))
+                .forEach(sink -> outcome.detail(sink.intent()));
         return change;
     }
 

@@ -1,14 +1,15 @@
 package dev.varve.runtime.export;
 
-import java.util.Optional;
-import dev.varve.runtime.table.Target;
-import dev.varve.runtime.report.Outcome;
-import java.util.List;
-import java.util.stream.Stream;
-import dev.varve.connectors.delta.DataFile;
 import dev.varve.api.spi.Fingerprint;
-import org.apache.hadoop.fs.Path;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.source.Source;
+import dev.varve.runtime.table.Target;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+
 /** A job's extract. One that failed, or whose files are gone, is made again by the next run. */
 record FileSink(Extraction extraction, Target target) implements Sink {
     @Override
@@ -47,6 +48,8 @@ record FileSink(Extraction extraction, Target target) implements Sink {
                         extraction.extract(),
                         target.run().zone(),
                         DataFile.fingerprint(target.files()),
-                        extraction.destination().existing(cursor.storage()).stream().map(Path::toString).toList());
+                        extraction.destination().existing(cursor.storage()).stream()
+                                .map(Path::toString)
+                                .toList());
     }
 }

@@ -1,18 +1,19 @@
 package dev.varve.runtime.export;
 
-import java.util.Optional;
-import dev.varve.runtime.table.Target;
-import dev.varve.runtime.report.Outcome;
-import java.util.List;
-import java.util.stream.Stream;
 import dev.varve.api.spi.Words;
-import dev.varve.connectors.publish.KeyedRows;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.Dataset;
 import dev.varve.connectors.publish.KeyStore;
+import dev.varve.connectors.publish.KeyedRows;
 import dev.varve.connectors.publish.RowKey;
+import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.source.Source;
+import dev.varve.runtime.table.Target;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+
 /** Publishes row by row to a store of keys, which itself records what it has from Varve. */
 final class KeyedPublication extends Publication {
     private final KeyStore store;
@@ -49,7 +50,10 @@ final class KeyedPublication extends Publication {
             throw changedMeanwhile();
         }
         cursor.write(stamp(expected));
-        report(outcome, sent.written(), sent.deleted() == 0 ? "" : ", and deleted " + Words.count(sent.deleted(), "row"));
+        report(
+                outcome,
+                sent.written(),
+                sent.deleted() == 0 ? "" : ", and deleted " + Words.count(sent.deleted(), "row"));
     }
 
     @Override

@@ -1,18 +1,19 @@
 package dev.varve.runtime.export;
 
-import java.util.Optional;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Keys;
-import dev.varve.runtime.table.Target;
-import dev.varve.runtime.report.Outcome;
-import java.util.stream.Stream;
-import dev.varve.connectors.delta.DataFile;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Words;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.source.Source;
+import dev.varve.runtime.table.Target;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+
 /** A sink that is a server. Each run asks it what it holds, so one that was down or emptied catches up. */
 abstract class Publication implements Sink {
     final Target target;

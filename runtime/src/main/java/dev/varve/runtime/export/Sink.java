@@ -1,8 +1,9 @@
 package dev.varve.runtime.export;
 
-import java.util.List;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.source.Source;
+import java.util.List;
+
 /** A place outside the warehouse that a table is delivered to: files, a database or a store of keys. */
 interface Sink {
     /** What it does, as in "extracts to out/a.csv". It has no secret. */

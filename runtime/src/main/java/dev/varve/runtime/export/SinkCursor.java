@@ -1,11 +1,12 @@
 package dev.varve.runtime.export;
 
-import java.util.Optional;
 import dev.varve.connectors.storage.Storage;
-import org.apache.commons.lang3.StringUtils;
 import dev.varve.runtime.store.Json;
 import java.nio.charset.StandardCharsets;
+import java.util.Optional;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.fs.Path;
+
 /**
  * How far a sink has got, as a file in its table's state folder. The first line is a stamp of the table and the destination
  * as the last delivery left them, and is empty while one is under way. What else the sink remembers follows as JSON.

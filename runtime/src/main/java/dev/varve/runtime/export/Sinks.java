@@ -1,30 +1,31 @@
 package dev.varve.runtime.export;
 
-import dev.varve.api.spi.Keys;
-import dev.varve.api.spi.Settings;
-import dev.varve.api.spi.Database;
-import dev.varve.connectors.publish.BigtableStore;
-import dev.varve.api.Step;
-import java.util.List;
-import dev.varve.api.Redis;
-import dev.varve.api.spi.Key;
-import java.util.LinkedHashMap;
-import dev.varve.connectors.database.Login;
-import dev.varve.connectors.publish.SqlTable;
-import java.util.function.Supplier;
+import dev.varve.api.Extract;
+import dev.varve.api.Jdbc;
 import dev.varve.api.Publish;
-import dev.varve.connectors.publish.RedisStore;
+import dev.varve.api.Redis;
+import dev.varve.api.Step;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Database;
+import dev.varve.api.spi.Key;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.connectors.database.Login;
+import dev.varve.connectors.publish.BigtableStore;
+import dev.varve.connectors.publish.RedisStore;
+import dev.varve.connectors.publish.RowKey;
+import dev.varve.connectors.publish.SqlTable;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.table.Target;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import dev.varve.api.Extract;
-import dev.varve.connectors.publish.RowKey;
-import dev.varve.api.error.VarveException;
-import java.util.Map;
-import dev.varve.runtime.table.Target;
-import dev.varve.api.spi.Place;
-import dev.varve.api.Jdbc;
-import dev.varve.runtime.source.Sources;
+import java.util.function.Supplier;
+
 /** Makes the sinks that a step names. It contacts none of them. */
 final class Sinks {
     private Sinks() {}
@@ -45,7 +46,9 @@ final class Sinks {
                     ? table
                     : table.at(Keys.PUBLISH).at(String.valueOf(i));
             Sink sink = place.within(() -> publication(target.whole(), publish));
-            if (sinks.keySet().stream().anyMatch(other -> other instanceof Publication && other.intent().equals(sink.intent()))) {
+            if (sinks.keySet().stream()
+                    .anyMatch(other ->
+                            other instanceof Publication && other.intent().equals(sink.intent()))) {
                 throw new VarveException(
                                 ErrorCode.INVALID_JOB,
                                 target.name() + " " + sink.intent() + " twice",
@@ -59,16 +62,20 @@ final class Sinks {
 
     private static Sink publication(Target target, Publish publish) {
         Settings settings = publish.settings();
-        Function<Key<String>, Optional<String>> optional = key -> settings.find(key).map(target.run()::fill);
+        Function<Key<String>, Optional<String>> optional =
+                key -> settings.find(key).map(target.run()::fill);
         Function<Key<String>, String> required = key -> optional.apply(key)
                 .filter(text -> !text.isBlank())
-                .orElseThrow(() -> new VarveException(ErrorCode.INVALID_JOB, "the destination lacks " + key.word(), "add it"));
-        Supplier<Database> server =
-                () -> new Database(required.apply(Keys.URL), optional.apply(Keys.USER), settings.find(Keys.PASSWORD_ENV));
+                .orElseThrow(() ->
+                        new VarveException(ErrorCode.INVALID_JOB, "the destination lacks " + key.word(), "add it"));
+        Supplier<Database> server = () ->
+                new Database(required.apply(Keys.URL), optional.apply(Keys.USER), settings.find(Keys.PASSWORD_ENV));
         if (publish instanceof Jdbc) {
-            return new SqlPublication(target, new SqlTable(new Login(server.get()), required.apply(Keys.TABLE), target.name()));
+            return new SqlPublication(
+                    target, new SqlTable(new Login(server.get()), required.apply(Keys.TABLE), target.name()));
         }
-        RowKey key = new RowKey(required.apply(Keys.ROW_KEY), settings.find(Keys.SALT).orElse(0));
+        RowKey key = new RowKey(
+                required.apply(Keys.ROW_KEY), settings.find(Keys.SALT).orElse(0));
         return new KeyedPublication(
                 target,
                 publish instanceof Redis

@@ -1,35 +1,36 @@
 package dev.varve.runtime.export;
 
-import org.apache.spark.sql.functions;
-import java.util.HashMap;
-import java.util.List;
-import org.apache.spark.sql.Column;
-import java.util.UUID;
-import java.util.Set;
-import dev.varve.connectors.publish.Cells;
-import dev.varve.connectors.publish.SqlTable;
-import java.net.URI;
-import dev.varve.planner.delivery.SliceLedger;
-import java.util.function.UnaryOperator;
-import java.util.Optional;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.connectors.delta.DataFile;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.error.VarveException;
-import java.util.Map;
-import dev.varve.runtime.table.Target;
-import java.util.Objects;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.connectors.publish.Slicing;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.sum;
 
-import dev.varve.runtime.source.Source;
+import dev.varve.api.error.VarveException;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.publish.Cells;
+import dev.varve.connectors.publish.Slicing;
+import dev.varve.connectors.publish.SqlTable;
+import dev.varve.planner.delivery.SliceLedger;
 import dev.varve.planner.delivery.SliceLedger.Sum;
-import org.apache.spark.sql.Row;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.source.Source;
+import dev.varve.runtime.table.Target;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructType;
+
 /** Publishes to a table in a database, replacing the slices whose rows have changed. It reads only files that are new or hold one. */
 final class SqlPublication extends Publication {
     private final SqlTable destination;
@@ -67,9 +68,14 @@ final class SqlPublication extends Publication {
         SliceLedger after = survey(table, slicing, before, next);
         Optional<Long> sent = before.changesTo(after, mark).flatMap(slices -> {
             cursor.write("", before.whileReplacing(slices, mark.orElseThrow(), next));
-            Dataset<Row> rows = read(table, target.files().stream().filter(file -> after.hasAny(file.id(), slices)).toList())
+            Dataset<Row> rows = read(
+                            table,
+                            target.files().stream()
+                                    .filter(file -> after.hasAny(file.id(), slices))
+                                    .toList())
                     .where(slices.isEmpty() ? lit(false) : slicing.slice().isInCollection(slices));
-            return destination.deliver(new SqlTable.Delivery(rows, slicing, Optional.of(slices), mark, next, after.rows()));
+            return destination.deliver(
+                    new SqlTable.Delivery(rows, slicing, Optional.of(slices), mark, next, after.rows()));
         });
         long rows = sent.or(() -> destination.deliver(new SqlTable.Delivery(
                         read(table, target.files()), slicing, Optional.empty(), Optional.empty(), next, after.rows())))
@@ -93,7 +99,10 @@ final class SqlPublication extends Publication {
         Dataset<Row> rows = read(table, List.copyOf(unknown.values()));
         // A whole hash would overflow its sum.
         Column hash = col("hash");
-        for (Row found : rows.select(functions.input_file_name().as("file"), slicing.slice().as("slice"), Cells.hash(rows.schema()).as("hash"))
+        for (Row found : rows.select(
+                        functions.input_file_name().as("file"),
+                        slicing.slice().as("slice"),
+                        Cells.hash(rows.schema()).as("hash"))
                 .groupBy("file", "slice")
                 .agg(count(lit(1)), sum(functions.shiftright(hash, 32)), sum(hash.bitwiseAND(0xFFFFFFFL)))
                 .collectAsList()) {

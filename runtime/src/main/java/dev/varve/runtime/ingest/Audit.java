@@ -1,7 +1,5 @@
 package dev.varve.runtime.ingest;
 
-import dev.varve.planner.state.Checkpoint;
-import java.util.Set;
 import com.google.common.collect.Maps;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -14,6 +12,7 @@ import dev.varve.planner.decision.Decision;
 import dev.varve.planner.migration.IngestStatus;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
+import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.shards.ConformedReader;
 import dev.varve.runtime.sql.SparkErrors;
@@ -21,6 +20,7 @@ import dev.varve.runtime.table.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -104,8 +104,9 @@ record Audit(Target target, IngestInspector input) {
     private Map<ListedShard.Slot, Digest> inTable() {
         List<ListedShard.Slot> held = input.heldSlots();
         try {
-            Map<Integer, Digest> stored = Digest.byTag(
-                    List.of(input.protection.held().proofOfStored(input.slots.tag(FilesByShard.read(target, input.slots, target.files()), held))));
+            Map<Integer, Digest> stored = Digest.byTag(List.of(input.protection
+                    .held()
+                    .proofOfStored(input.slots.tag(FilesByShard.read(target, input.slots, target.files()), held))));
             return IntStream.range(0, held.size())
                     .boxed()
                     .collect(Collectors.toMap(held::get, tag -> stored.getOrDefault(tag, Digest.EMPTY)));
@@ -159,7 +160,9 @@ record Audit(Target target, IngestInspector input) {
         inFiles.forEach((file, digest) -> {
             Digest receipt = loaded.get(file);
             if (receipt == null
-                    || !(receipt.equals(digest) || erased.contains(file) || (receipt.rows() == 0 && !unproven.equals(Digest.EMPTY)))) {
+                    || !(receipt.equals(digest)
+                            || erased.contains(file)
+                            || (receipt.rows() == 0 && !unproven.equals(Digest.EMPTY)))) {
                 differences.add(file + ": it has " + digest + ", and "
                         + (receipt == null ? "was not loaded" : "had " + receipt));
             }

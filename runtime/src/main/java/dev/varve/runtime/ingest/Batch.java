@@ -1,7 +1,5 @@
 package dev.varve.runtime.ingest;
 
-import java.util.stream.Collectors;
-import dev.varve.planner.migration.Erased;
 import static org.apache.spark.sql.functions.col;
 
 import dev.varve.api.error.ErrorCode;
@@ -13,6 +11,7 @@ import dev.varve.connectors.delta.TableWrite;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.layout.Partitions;
+import dev.varve.planner.migration.Erased;
 import dev.varve.planner.migration.IngestWork;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
@@ -27,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -69,7 +69,10 @@ final class Batch {
                         new LayoutWriter(target, write, input.layout()),
                         input,
                         work.rewritesTable(),
-                        tags, shards, carried(), removed);
+                        tags,
+                        shards,
+                        carried(),
+                        removed);
     }
 
     private List<Dataset<Row>> carried() {
@@ -116,8 +119,8 @@ final class Batch {
 
     /** Reads again the shards of which only the rows tell whether they changed. */
     void checkTablesUnchanged() {
-        Map<Integer, Digest> again =
-                Digest.byTag(input.reader().proofs(shards, shard -> shard.stamp().isEmpty()));
+        Map<Integer, Digest> again = Digest.byTag(
+                input.reader().proofs(shards, shard -> shard.stamp().isEmpty()));
         refuseChanged(IntStream.range(0, shards.size())
                 .filter(tag -> shards.get(tag).stamp().isEmpty()
                         && !again.getOrDefault(tag, Digest.EMPTY).equals(digest(tag)))
@@ -143,14 +146,10 @@ final class Batch {
             Ledger.Receipt receipt = receipts.get(shard.slot());
             long before = filesByShard.rowsOf(shard.slot());
             long rows = digest(tag).rows() + requested.getOrDefault(shard, 0L);
-            if (rows * 2 < before
-                    && (receipt == null
-                            || receipt.shard().rank() <= shard.rank()
-                            || rows == 0)) {
+            if (rows * 2 < before && (receipt == null || receipt.shard().rank() <= shard.rank() || rows == 0)) {
                 throw new VarveException(
                         ErrorCode.SHARD_SHRANK,
-                        shard.name() + " has " + Words.count(rows, "row") + ", and would replace "
-                                + before,
+                        shard.name() + " has " + Words.count(rows, "row") + ", and would replace " + before,
                         "export it again; or, if that is right, give --allow-loss " + target.name());
             }
         }
@@ -225,7 +224,9 @@ final class Batch {
                     .minus(
                             target.addressedFiles().isEmpty()
                                     ? Digest.EMPTY
-                                    : Digest.of(input.protection.held().proofOfStored(target.readOwn(target.addressedFiles()))));
+                                    : Digest.of(input.protection
+                                            .held()
+                                            .proofOfStored(target.readOwn(target.addressedFiles()))));
             ledger = new Ledger(
                     ledger.schemas(),
                     ledger.receipts().stream().filter(replaced.negate()).toList());
@@ -265,7 +266,8 @@ final class Batch {
                 Optional.of(before.erased()
                                 .orElse(Erased.NOTHING)
                                 .written(shards.stream()
-                                        .collect(Collectors.toMap(ListedShard::slot, shard -> requested.getOrDefault(shard, 0L)))))
+                                        .collect(Collectors.toMap(
+                                                ListedShard::slot, shard -> requested.getOrDefault(shard, 0L)))))
                         .filter(erased -> !erased.equals(Erased.NOTHING)),
                 before.rules());
     }

@@ -1,39 +1,40 @@
 package dev.varve.runtime.ingest;
 
-import org.apache.spark.sql.functions;
-import dev.varve.connectors.delta.DataFile;
-import java.util.Map;
-import dev.varve.api.spi.Keys;
-import dev.varve.connectors.copy.Digest;
-import dev.varve.runtime.table.Target;
-import java.util.ArrayList;
-import java.util.Optional;
-import org.apache.spark.sql.Row;
-import dev.varve.planner.migration.Erased;
-import dev.varve.planner.migration.ErasureFacts;
-import java.util.List;
-import dev.varve.api.spi.Settings;
-import dev.varve.api.spi.Days;
-import dev.varve.api.spi.Named;
-import dev.varve.planner.state.Checkpoint;
-import java.util.stream.Collectors;
-import dev.varve.planner.migration.Ledger;
-import dev.varve.runtime.shards.Slots;
-import dev.varve.api.spi.Place;
-import java.net.URI;
-import dev.varve.api.report.Action;
-import dev.varve.api.spi.Words;
-import dev.varve.planner.migration.ListedShard;
-import dev.varve.runtime.table.Change;
-import dev.varve.runtime.protect.Protector;
-import java.util.Objects;
-import org.apache.spark.sql.Dataset;
-import java.util.HashMap;
-import dev.varve.runtime.table.Rewrite;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.api.Grain;
 import static org.apache.spark.sql.functions.col;
+
+import dev.varve.api.Grain;
+import dev.varve.api.report.Action;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.planner.migration.Erased;
+import dev.varve.planner.migration.Ledger;
+import dev.varve.planner.migration.ListedShard;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.protect.Protector;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.shards.Slots;
+import dev.varve.runtime.table.Change;
+import dev.varve.runtime.table.Rewrite;
+import dev.varve.runtime.table.Target;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+
 /**
  * Takes the requested rows out of a table, in one proven commit that rewrites only the files which hold any. The ledger loses
  * just the digests of those rows, so a verification still notices every other change.
@@ -44,10 +45,11 @@ record Eraser(Target target, Protector protector, Requests requests) {
 
     /** The table's files that hold requested rows, each with their number. It reads only the keys. */
     Map<DataFile, Long> search() {
-        Map<Path, DataFile> files =
-                target.files().stream().collect(Collectors.toMap(file -> file.in(target.location()).path(), file -> file));
+        Map<Path, DataFile> files = target.files().stream()
+                .collect(Collectors.toMap(file -> file.in(target.location()).path(), file -> file));
         return requests
-                .mark(protector.open(target.read(target.files()).select(col("*"), col("_metadata.file_path").as(FILE))))
+                .mark(protector.open(target.read(target.files())
+                        .select(col("*"), col("_metadata.file_path").as(FILE))))
                 .where(col(Requests.REQUESTED))
                 .groupBy(FILE)
                 .count()
@@ -72,18 +74,23 @@ record Eraser(Target target, Protector protector, Requests requests) {
         Optional<IngestState> state = IngestState.of(target);
         target.reached("finding requested rows");
         Map<DataFile, Long> found = search();
-        if (found.isEmpty() && stamp.equals(requests.facts(state).done().requests()) && state.flatMap(IngestState::rules).isPresent()) {
+        if (found.isEmpty()
+                && stamp.equals(requests.facts(state).done().requests())
+                && state.flatMap(IngestState::rules).isPresent()) {
             return;
         }
         List<DataFile> files = List.copyOf(found.keySet());
         Optional<IngestState> next = state.map(before -> without(before, files, stamp, outcome));
-        Change change = files.isEmpty() ? target.committer().nothing() : Rewrite.of(target, files, only(target.read(files), false));
+        Change change = files.isEmpty()
+                ? target.committer().nothing()
+                : Rewrite.of(target, files, only(target.read(files), false));
         target.committer().erase(change, next.map(Object.class::cast));
         if (!files.isEmpty()) {
             report("erased " + describe(found), outcome);
             outcome.read(DataFile.bytes(files));
             outcome.wrote(DataFile.rows(change.added()));
-            outcome.warn("erased rows stay in its older versions, and in those of what is built on it, until varve purge");
+            outcome.warn(
+                    "erased rows stay in its older versions, and in those of what is built on it, until varve purge");
         }
     }
 
@@ -110,8 +117,11 @@ record Eraser(Target target, Protector protector, Requests requests) {
             Dataset<Row> erased = protector.proofOfStored(only(target.readOwn(files), true));
             List<Ledger.Receipt> receipts = new ArrayList<>();
             if (target.made().kind().equals(Checkpoint.MIGRATE)) {
-                List<ListedShard.Slot> slots = ledger.receipts().stream().map(receipt -> receipt.shard().slot()).toList();
-                Map<Integer, Digest> bySlot = Digest.byTag(List.of(slotsOf(slots).tag(erased, slots)));
+                List<ListedShard.Slot> slots = ledger.receipts().stream()
+                        .map(receipt -> receipt.shard().slot())
+                        .toList();
+                Map<Integer, Digest> bySlot =
+                        Digest.byTag(List.of(slotsOf(slots).tag(erased, slots)));
                 for (Ledger.Receipt receipt : ledger.receipts()) {
                     Digest gone = bySlot.getOrDefault(receipts.size(), Digest.EMPTY);
                     receipts.add(proving(receipt, Audit.digestOf(receipt).minus(gone)));
@@ -119,9 +129,13 @@ record Eraser(Target target, Protector protector, Requests requests) {
                     outcome.replaced(gone.rows() > 0 ? receipt.shard().days() : Days.NONE);
                 }
             } else {
-                // A loaded row does not say which file it came from. So the files are now proven as one, and any may have it.
+                // A loaded row does not say which file it came from. So the files are now proven as one, and any may
+                // have it.
                 Digest gone = Digest.of(erased);
-                unproven = ledger.receipts().stream().map(Audit::digestOf).reduce(unproven, Digest::plus).minus(gone);
+                unproven = ledger.receipts().stream()
+                        .map(Audit::digestOf)
+                        .reduce(unproven, Digest::plus)
+                        .minus(gone);
                 for (Ledger.Receipt receipt : ledger.receipts()) {
                     receipts.add(proving(receipt, Digest.EMPTY));
                     counts.put(receipt.shard().slot(), gone.rows());
@@ -147,7 +161,10 @@ record Eraser(Target target, Protector protector, Requests requests) {
         ListedShard.Slot any = held.get(0);
         Settings step = Settings.NONE.adding(Keys.ORIGINS, new Named<>(any.origin(), List.<String>of()));
         return Slots.ofShards(
-                requests.stated().dateColumn().map(name -> step.with(Keys.DATE_COLUMN, name)).orElse(step),
+                requests.stated()
+                        .dateColumn()
+                        .map(name -> step.with(Keys.DATE_COLUMN, name))
+                        .orElse(step),
                 Optional.of(any.period().contains("T") ? Grain.HOUR : Grain.DAY),
                 Place.NOWHERE);
     }

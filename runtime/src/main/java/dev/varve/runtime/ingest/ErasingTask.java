@@ -1,28 +1,29 @@
 package dev.varve.runtime.ingest;
 
-import dev.varve.connectors.delta.DataFile;
 import dev.varve.api.Ingest;
-import java.util.Map;
-import dev.varve.runtime.step.Task;
-import dev.varve.api.spi.Keys;
-import dev.varve.runtime.table.Target;
-import dev.varve.api.error.VarveException;
 import dev.varve.api.error.ErrorCode;
-import java.util.Optional;
-import java.util.List;
-import dev.varve.planner.decision.ExpectedChange;
-import dev.varve.api.spi.Settings;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Action;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.protect.StepProtection;
-import dev.varve.api.spi.Place;
-import dev.varve.runtime.source.ExpectedSchema;
-import dev.varve.api.report.Action;
-import dev.varve.api.spi.Words;
-import dev.varve.runtime.source.Upstream;
-import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.source.ExpectedSchema;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.table.Target;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /** A migration or a load, which lets no requested row in, and then the search for those that its table already has. */
 public final class ErasingTask implements Task {
     private final IngestTask ingest;
@@ -86,7 +87,8 @@ public final class ErasingTask implements Task {
 
     @Override
     public Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
-        boolean foreseen = inputs().stream().anyMatch(name -> upstream.change(name).isPresent());
+        boolean foreseen =
+                inputs().stream().anyMatch(name -> upstream.change(name).isPresent());
         Requests coming = requests.after(foreseen ? upstream : Upstream.NONE);
         ingest.obey(coming);
         Optional<ExpectedChange> shards = StepProtection.discreetly(step, () -> ingest.plan(upstream, outcome));
@@ -108,7 +110,10 @@ public final class ErasingTask implements Task {
                 Days.NONE,
                 shards.map(ExpectedChange::bytes).orElse(0L),
                 Optional.empty(),
-                shards.map(ExpectedChange::unfinishedFrom).orElse(target.checkpoint().map(Checkpoint::unfinishedFrom).orElse(Days.MAX))));
+                shards.map(ExpectedChange::unfinishedFrom)
+                        .orElse(target.checkpoint()
+                                .map(Checkpoint::unfinishedFrom)
+                                .orElse(Days.MAX))));
     }
 
     @Override
@@ -132,7 +137,8 @@ public final class ErasingTask implements Task {
             if (!found.isEmpty()) {
                 throw new VarveException(
                         ErrorCode.VERIFICATION_FAILED,
-                        target.name() + " still has " + Eraser.describe(found) + " that " + Words.some(inputs()) + " asks to erase",
+                        target.name() + " still has " + Eraser.describe(found) + " that " + Words.some(inputs())
+                                + " asks to erase",
                         "run the job");
             }
             ingest.verify(outcome);
@@ -141,6 +147,10 @@ public final class ErasingTask implements Task {
     }
 
     private Eraser eraser() {
-        return new Eraser(target, StepProtection.of(requests.sources().catalog().storage(), target, step, place).held(), requests);
+        return new Eraser(
+                target,
+                StepProtection.of(requests.sources().catalog().storage(), target, step, place)
+                        .held(),
+                requests);
     }
 }

@@ -1,18 +1,20 @@
 package dev.varve.runtime.ingest;
 
-import dev.varve.connectors.storage.Storage;
-import java.util.ArrayList;
-import dev.varve.api.spi.Place;
-import java.util.Optional;
+import static dev.varve.api.spi.Refusals.invalid;
+
 import dev.varve.api.Erasure;
-import dev.varve.runtime.store.Catalog;
-import dev.varve.planner.job.RunContext;
-import java.util.List;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
 import dev.varve.connectors.shards.FileNames;
-import static dev.varve.api.spi.Refusals.invalid;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.job.RunContext;
+import dev.varve.runtime.store.Catalog;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
 /**
  * A step's rules of erasure, with their variables filled in. A table stores them, so that a restore can apply them.
  *
@@ -20,7 +22,8 @@ import static dev.varve.api.spi.Refusals.invalid;
  * @param dateColumn as the step states it
  * @param versions of each rule's requests as they were applied, or -1 where they are no Delta table
  */
-record ErasureRules(List<Rule> rules, List<String> keysets, Optional<String> dateColumn, String zone, List<Long> versions) {
+record ErasureRules(
+        List<Rule> rules, List<String> keysets, Optional<String> dateColumn, String zone, List<Long> versions) {
     /** {@code keys} lead from SQL over the table's row to a column of the requests. */
     record Rule(String from, List<Named<String>> keys) {}
 
@@ -28,7 +31,8 @@ record ErasureRules(List<Rule> rules, List<String> keysets, Optional<String> dat
         List<Rule> rules = new ArrayList<>();
         for (Erasure erasure : step.get(Keys.ERASE)) {
             if (!erasure.settings().states(Keys.KEY)) {
-                throw invalid("erase needs a key", "add one, such as key: user_id").at(place);
+                throw invalid("erase needs a key", "add one, such as key: user_id")
+                        .at(place);
             }
             String from = place.within(() -> run.fill(erasure.settings().get(Keys.FROM)));
             rules.add(new Rule(

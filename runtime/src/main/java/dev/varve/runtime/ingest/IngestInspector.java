@@ -1,8 +1,5 @@
 package dev.varve.runtime.ingest;
 
-import java.util.stream.Collectors;
-import dev.varve.api.spi.Named;
-import dev.varve.runtime.protect.StepProtection;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
 import dev.varve.api.Ingest;
@@ -11,6 +8,7 @@ import dev.varve.api.LoadMode;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Place;
@@ -34,6 +32,7 @@ import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
 import dev.varve.planner.migration.Schemas;
 import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.protect.StepProtection;
 import dev.varve.runtime.shards.ConformedReader;
 import dev.varve.runtime.shards.ShardListing;
 import dev.varve.runtime.shards.Slots;
@@ -48,6 +47,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructType;
@@ -66,7 +66,14 @@ final class IngestInspector implements IngestObserver {
     private final Supplier<ConformedReader> reader;
     private TableLayout layout = TableLayout.NONE;
 
-    IngestInspector(Catalog catalog, Target target, Ingest<?> step, StepLayout stated, Checks checks, Place place, Requests requests) {
+    IngestInspector(
+            Catalog catalog,
+            Target target,
+            Ingest<?> step,
+            StepLayout stated,
+            Checks checks,
+            Place place,
+            Requests requests) {
         RunContext run = target.run();
         Settings settings = step.settings();
         this.target = target;
@@ -89,13 +96,19 @@ final class IngestInspector implements IngestObserver {
                 .fingerprint(
                         Stream.of(
                                         Keys.CHECKS,
-                                        Keys.LAYOUT, Keys.DESCRIPTION, Keys.DESCRIPTIONS, Keys.EVENT_TIME,
-                                        Keys.EXTRACT, Keys.PUBLISH,
+                                        Keys.LAYOUT,
+                                        Keys.DESCRIPTION,
+                                        Keys.DESCRIPTIONS,
+                                        Keys.EVENT_TIME,
+                                        Keys.EXTRACT,
+                                        Keys.PUBLISH,
                                         Keys.FROM,
                                         Keys.GAPS,
                                         Keys.MODE,
                                         Keys.JDBC,
-                                        Keys.MAX_BAD_RECORDS, Keys.ERASE, Keys.PROTECT,
+                                        Keys.MAX_BAD_RECORDS,
+                                        Keys.ERASE,
+                                        Keys.PROTECT,
                                         Keys.SCHEMA)
                                 .reduce(settings, Settings::without, (one, other) -> other),
                         declared.map(Json::write),
@@ -106,7 +119,7 @@ final class IngestInspector implements IngestObserver {
         this.facts = new IngestFacts(
                 new StepFacts(
                         kind,
- reading + protection.fingerprint(),
+                        reading + protection.fingerprint(),
                         checks.fingerprint(),
                         target.facts(),
                         stated.isInPlace(slots.layout()),
@@ -231,13 +244,15 @@ final class IngestInspector implements IngestObserver {
                 .filter(shard -> !facts.erasure().isDue() && !shard.stamp().isEmpty())
                 .filter(shard -> !erased.contains(shard.slot()) && !slots.mayHaveExpired(target.layout(), shard.slot()))
                 .collect(Collectors.toSet());
-        List<ListedShard> shards = facts.listed().stream().filter(shard -> !whole.contains(shard)).toList();
+        List<ListedShard> shards =
+                facts.listed().stream().filter(shard -> !whole.contains(shard)).toList();
         if (shards.isEmpty()) {
             return List.of();
         }
         ConformedReader other = readers.apply(settings);
         other.open(shards);
-        other.reconcile(shards, ledger, renames(), target.table().map(slots::without).orElse(Type.Struct.EMPTY), false);
+        other.reconcile(
+                shards, ledger, renames(), target.table().map(slots::without).orElse(Type.Struct.EMPTY), false);
         return other.requested(shards).entrySet().stream()
                 .filter(shard -> shard.getValue() > 0)
                 .map(shard -> new Named<>(shard.getKey().name(), shard.getValue()))

@@ -1,13 +1,14 @@
 package dev.varve.runtime.ingest;
 
-import dev.varve.runtime.table.Target;
-import dev.varve.planner.migration.Erased;
 import dev.varve.connectors.copy.Digest;
+import dev.varve.planner.migration.Erased;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
+import dev.varve.runtime.table.Target;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+
 /**
  * A migrated or loaded table's state file.
  *
@@ -25,8 +26,7 @@ record IngestState(
         Optional<ErasureRules> rules) {
     /** Nothing, if the table is of another kind or its state file is lost. */
     static Optional<IngestState> of(Target target) {
-        return target.checkpoint()
-                .filter(made -> made.result().isEmpty())
-                .flatMap(made -> target.state().read(made.state(), IngestState.class));
+        return target.checkpoint().filter(made -> made.result().isEmpty()).flatMap(made -> target.state()
+                .read(made.state(), IngestState.class));
     }
 }

@@ -1,7 +1,5 @@
 package dev.varve.runtime.ingest;
 
-import dev.varve.planner.migration.Erased;
-import dev.varve.runtime.protect.StepProtection;
 import dev.varve.api.Ingest;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
@@ -21,6 +19,7 @@ import dev.varve.connectors.text.BadRecord;
 import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.planner.migration.Erased;
 import dev.varve.planner.migration.IngestObserver;
 import dev.varve.planner.migration.IngestPlanner;
 import dev.varve.planner.migration.IngestStatus;
@@ -30,6 +29,7 @@ import dev.varve.planner.migration.Schemas;
 import dev.varve.planner.migration.Sync;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.Pin;
+import dev.varve.runtime.protect.StepProtection;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.shards.ShardListing;
 import dev.varve.runtime.source.ExpectedSchema;
@@ -109,7 +109,8 @@ public final class IngestTask implements Task {
 
     /** Whether the table's rows stay as they are, but for those that shards replace. */
     boolean keepsItsRows() {
-        return staysAsItIs() || decision().toDo().filter(IngestWork::rewritesTable).isEmpty();
+        return staysAsItIs()
+                || decision().toDo().filter(IngestWork::rewritesTable).isEmpty();
     }
 
     List<Named<Long>> holders() {
@@ -151,7 +152,8 @@ public final class IngestTask implements Task {
     @Override
     public boolean isCurrent(Outcome outcome) {
         if (staysAsItIs()) {
-            if (!StepProtection.of(catalog.storage(), target, step.settings(), place).isInPlace()) {
+            if (!StepProtection.of(catalog.storage(), target, step.settings(), place)
+                    .isInPlace()) {
                 throw new VarveException(
                                 ErrorCode.INVALID_JOB,
                                 target.name() + " has rows that are not protected as stated, and the mode is ifEmpty",
@@ -281,8 +283,9 @@ public final class IngestTask implements Task {
             }
             target.state().tidy(List.of(), List.of());
             if (!input.protection.exposed().isEmpty()) {
-                outcome.warn(Words.some(input.protection.exposed())
-                        + " may be in the clear in its older versions, and in those of what is built on it, until varve purge");
+                outcome.warn(
+                        Words.some(input.protection.exposed())
+                                + " may be in the clear in its older versions, and in those of what is built on it, until varve purge");
             }
             if (!work.due().isEmpty()) {
                 outcome.detail("proven before the commit: the rows and digest of "
@@ -293,7 +296,12 @@ public final class IngestTask implements Task {
 
     private IngestState commit(
             IngestInspector input, IngestWork work, List<ListedShard> shards, IngestState before, Outcome outcome) {
-        TableWrite write = target.committer().begin(input.schema(), input.layout(), input.slots.names(), input.reader().protector().columns().asProperty());
+        TableWrite write = target.committer()
+                .begin(
+                        input.schema(),
+                        input.layout(),
+                        input.slots.names(),
+                        input.reader().protector().columns().asProperty());
         Batch batch = new Batch(target, write, input, work, shards);
         try {
             try {
@@ -337,8 +345,11 @@ public final class IngestTask implements Task {
                             file,
                             records.stream()
                                     .map(record -> new BadRecord(
-                                    record.file(), record.line(), record.problem(), protection.conceal(record.text(), "text")))
-                            .map(record -> Json.write(record) + "\n")
+                                            record.file(),
+                                            record.line(),
+                                            record.problem(),
+                                            protection.conceal(record.text(), "text")))
+                                    .map(record -> Json.write(record) + "\n")
                                     .collect(Collectors.joining())
                                     .getBytes(StandardCharsets.UTF_8));
             outcome.warn("bad records are kept aside in " + Storage.display(file) + "; the first is "
@@ -361,6 +372,8 @@ public final class IngestTask implements Task {
     /** Bad records that runs have kept aside, a few each, are not in the table and are not held against it. */
     private Settings lenient() {
         Settings settings = step.settings();
-        return settings.get(Keys.MAX_BAD_RECORDS) > 0 ? settings.with(Keys.MAX_BAD_RECORDS, Integer.MAX_VALUE) : settings;
+        return settings.get(Keys.MAX_BAD_RECORDS) > 0
+                ? settings.with(Keys.MAX_BAD_RECORDS, Integer.MAX_VALUE)
+                : settings;
     }
 }

@@ -1,7 +1,5 @@
 package dev.varve.runtime.ingest;
 
-import java.util.stream.Stream;
-import dev.varve.runtime.protect.Protector;
 import static org.apache.spark.sql.functions.col;
 
 import dev.varve.connectors.copy.Digest;
@@ -9,6 +7,7 @@ import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.migration.ListedShard;
+import dev.varve.runtime.protect.Protector;
 import dev.varve.runtime.shards.Slots;
 import dev.varve.runtime.table.LayoutWriter;
 import java.util.ArrayList;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -85,7 +85,8 @@ final class LayoutStaging implements Staging {
     @Override
     public Optional<String> compare(Map<Integer, Digest> given) {
         Dataset<Row> written = Rows.without(
-                protector.proofOfStored(writer.write().read(files)), input.layout().addedColumn().stream().toList());
+                protector.proofOfStored(writer.write().read(files)),
+                input.layout().addedColumn().stream().toList());
         if (!slots.areShards()) {
             // A loaded row does not say which file it came from.
             return Staging.difference(

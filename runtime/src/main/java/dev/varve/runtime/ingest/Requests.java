@@ -1,46 +1,48 @@
 package dev.varve.runtime.ingest;
 
-import org.apache.spark.sql.functions;
-import dev.varve.runtime.shards.ConformedReader;
-import dev.varve.connectors.delta.DataFile;
-import java.util.stream.Stream;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.api.spi.Keys;
-import dev.varve.api.error.VarveException;
-import org.apache.spark.sql.types.StringType;
-import dev.varve.runtime.sql.ExpressionAnalyzer;
-import dev.varve.connectors.shards.ShardPattern;
-import dev.varve.api.error.ErrorCode;
-import java.util.ArrayList;
-import java.util.Optional;
-import dev.varve.planner.migration.Erased;
-import org.apache.spark.sql.Row;
-import dev.varve.connectors.shards.FileLister;
-import java.util.List;
-import dev.varve.planner.migration.ErasureFacts;
-import dev.varve.api.spi.Fingerprint;
-import dev.varve.connectors.shards.FileNames;
-import dev.varve.api.spi.Named;
-import java.util.function.UnaryOperator;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DateType;
-import dev.varve.api.spi.Place;
-import dev.varve.runtime.source.Upstream;
-import java.util.stream.IntStream;
-import dev.varve.api.spi.TableName;
-import dev.varve.runtime.protect.KeyFunctions;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Column;
-import dev.varve.planner.algebra.Sql;
-import dev.varve.runtime.protect.Keyset;
-import org.apache.spark.sql.types.NumericType;
-import org.apache.spark.sql.types.IntegralType;
-import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.sql.Periods;
-import dev.varve.connectors.shards.Shard;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.TableName;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.shards.FileLister;
+import dev.varve.connectors.shards.FileNames;
+import dev.varve.connectors.shards.Shard;
+import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.migration.Erased;
+import dev.varve.planner.migration.ErasureFacts;
+import dev.varve.runtime.protect.KeyFunctions;
+import dev.varve.runtime.protect.Keyset;
+import dev.varve.runtime.shards.ConformedReader;
 import dev.varve.runtime.source.Source;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.sql.ExpressionAnalyzer;
+import dev.varve.runtime.sql.Periods;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
+
 /** The requests for erasure that one table obeys, as they are now or as some upstream will leave them. */
 record Requests(Sources sources, ErasureRules stated, Place place, Upstream upstream) {
     /** The column that {@link #mark} adds. */
@@ -75,22 +77,33 @@ record Requests(Sources sources, ErasureRules stated, Place place, Upstream upst
 
     /** Empty text where only their rows can tell whether they have changed. */
     String fingerprint() {
-        return isEmpty() || areForeseen() ? "" : fingerprint(names().stream().map(this::stamp).toList());
+        return isEmpty() || areForeseen()
+                ? ""
+                : fingerprint(names().stream().map(this::stamp).toList());
     }
 
     private String fingerprint(List<String> stamps) {
         return stamps.contains("")
                 ? ""
-                : sources.run().variables().fingerprint(
-                        stated.rules().stream().map(ErasureRules.Rule::keys).toList(), stated.zone(), stamps);
+                : sources.run()
+                        .variables()
+                        .fingerprint(
+                                stated.rules().stream()
+                                        .map(ErasureRules.Rule::keys)
+                                        .toList(),
+                                stated.zone(),
+                                stamps);
     }
 
     private String stamp(String name) {
         return sources.catalog().pinned(name).map(Requests::stamp).orElseGet(() -> {
-            if (!FileNames.isPath(name) || ShardPattern.isDated(name) || TableName.of(name).isDecorated()) {
+            if (!FileNames.isPath(name)
+                    || ShardPattern.isDated(name)
+                    || TableName.of(name).isDecorated()) {
                 return "";
             }
-            List<String> files = new FileLister(sources.catalog().storage(), sources.catalog().base(), name)
+            List<String> files = new FileLister(
+                            sources.catalog().storage(), sources.catalog().base(), name)
                     .files(file -> false).stream().map(Shard::stamp).toList();
             return files.isEmpty() || files.contains("") ? "" : Fingerprint.of(files.stream());
         });
@@ -98,13 +111,19 @@ record Requests(Sources sources, ErasureRules stated, Place place, Upstream upst
 
     private static String stamp(TableVersion table) {
         return Fingerprint.of(Stream.of(
-                table.id(), DataFile.fingerprint(table.files()), table.schema().catalogString(), table.physicalNames()));
+                table.id(),
+                DataFile.fingerprint(table.files()),
+                table.schema().catalogString(),
+                table.physicalNames()));
     }
 
     /** The rules, with the versions that are read. */
     ErasureRules applied() {
         return stated.at(names().stream()
-                .map(name -> sources.catalog().pinned(name).map(TableVersion::version).orElse(-1L))
+                .map(name -> sources.catalog()
+                        .pinned(name)
+                        .map(TableVersion::version)
+                        .orElse(-1L))
                 .toList());
     }
 
@@ -123,7 +142,10 @@ record Requests(Sources sources, ErasureRules stated, Place place, Upstream upst
             for (String name : names()) {
                 String past = name + "@v" + before.get().versions().get(earlier.size());
                 earlier.add(sources.open(past));
-                stamps.add(stamp(sources.decorator(TableName.of(past), sources.catalog().pinned(name).orElseThrow()).version()));
+                stamps.add(stamp(sources.decorator(
+                                TableName.of(past),
+                                sources.catalog().pinned(name).orElseThrow())
+                        .version()));
             }
             return !fingerprint(stamps).equals(facts(Optional.of(state)).done().requests())
                     || IntStream.range(0, earlier.size()).anyMatch(i -> !keysOf(i, earlier.get(i))
@@ -136,7 +158,8 @@ record Requests(Sources sources, ErasureRules stated, Place place, Upstream upst
 
     /** Whether nobody has asked to be erased. */
     boolean haveNoRows() {
-        return IntStream.range(0, names().size()).allMatch(i -> keysOf(i, open(i)).isEmpty());
+        return IntStream.range(0, names().size())
+                .allMatch(i -> keysOf(i, open(i)).isEmpty());
     }
 
     /** Adds {@link #REQUESTED} to clear rows, and keeps their order. NULL matches nothing. */
@@ -148,11 +171,13 @@ record Requests(Sources sources, ErasureRules stated, Place place, Upstream upst
             Dataset<Row> requested = keysOf(i, open(i));
             Column matches = lit(true);
             for (int k = 0; k < keys.size(); k++) {
-                ExpressionAnalyzer.Typed own = analyzer.key(rows, new Sql(keys.get(k).name(), place.at(Keys.KEY)));
+                ExpressionAnalyzer.Typed own =
+                        analyzer.key(rows, new Sql(keys.get(k).name(), place.at(Keys.KEY)));
                 requested = as(requested, KEY + k, own.type(), keys.get(k), names().get(i));
                 matches = matches.and(own.column().equalTo(col(KEY + k)));
             }
-            marked = marked.join(functions.broadcast(requested.distinct().withColumn(FOUND, lit(true))), matches, "left")
+            marked = marked.join(
+                            functions.broadcast(requested.distinct().withColumn(FOUND, lit(true))), matches, "left")
                     .withColumn(REQUESTED, col(REQUESTED).or(col(FOUND).isNotNull()))
                     .drop(requested.columns())
                     .drop(FOUND);
@@ -174,11 +199,13 @@ record Requests(Sources sources, ErasureRules stated, Place place, Upstream upst
     private Dataset<Row> keysOf(int rule, Source source) {
         List<Named<String>> keys = stated.rules().get(rule).keys();
         ExpressionAnalyzer analyzer = sources.catalog().session().analyzer(source.name());
-        return source.rows().select(IntStream.range(0, keys.size())
-                .mapToObj(k -> analyzer.key(source.rows(), new Sql(keys.get(k).value(), place.at(Keys.KEY)))
-                        .column()
-                        .as(KEY + k))
-                .toArray(Column[]::new));
+        return source.rows()
+                .select(IntStream.range(0, keys.size())
+                        .mapToObj(k -> analyzer.key(
+                                        source.rows(), new Sql(keys.get(k).value(), place.at(Keys.KEY)))
+                                .column()
+                                .as(KEY + k))
+                        .toArray(Column[]::new));
     }
 
     /** Gives the requests' key the type of the table's. One that this type cannot hold matches no row, and is left out. */
@@ -192,22 +219,27 @@ record Requests(Sources sources, ErasureRules stated, Place place, Upstream upst
                     .toList();
             // The table may hold pseudonyms that it was given, so a protected key matches in both its forms.
             return requested
-                    .withColumn(name, functions.explode(functions.array(
-                            value, KeyFunctions.inTheClear(value, key.value(), from, keysets))))
+                    .withColumn(
+                            name,
+                            functions.explode(
+                                    functions.array(value, KeyFunctions.inTheClear(value, key.value(), from, keysets))))
                     .withColumn(name, value.try_cast(wanted));
         }
         if (DataType.equalsIgnoreNullability(given, wanted)) {
             return requested;
         }
         if (given instanceof NumericType && wanted instanceof NumericType) {
-            return requested.where(value.try_cast(wanted).try_cast(given).equalTo(value)).withColumn(name, value.try_cast(wanted));
+            return requested
+                    .where(value.try_cast(wanted).try_cast(given).equalTo(value))
+                    .withColumn(name, value.try_cast(wanted));
         }
         if (wanted instanceof StringType && (given instanceof IntegralType || given instanceof DateType)) {
             return requested.withColumn(name, value.cast(wanted));
         }
         throw new VarveException(
                         ErrorCode.WRONG_TYPE,
-                        key.name() + " is " + wanted.sql() + ", and " + key.value() + " of " + from + " is " + given.sql(),
+                        key.name() + " is " + wanted.sql() + ", and " + key.value() + " of " + from + " is "
+                                + given.sql(),
                         "give both one type, with types or a cast")
                 .at(place.at(Keys.KEY));
     }

@@ -1,9 +1,9 @@
 package dev.varve.runtime.ingest;
 
-import dev.varve.connectors.formats.Part;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.copy.ShardWriter;
 import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.formats.Part;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.shards.ConformedReader;
@@ -61,7 +61,9 @@ final class ShardStaging implements Staging {
                 IntStream.range(0, shards.size())
                         .boxed()
                         .filter(tag -> reader.fits(shards.get(tag)))
-                        .flatMap(tag -> reader.contents(shards.get(tag)).parts().stream().map(Part::file).filter(file -> file.size() > 0)
+                        .flatMap(tag -> reader.contents(shards.get(tag)).parts().stream()
+                                .map(Part::file)
+                                .filter(file -> file.size() > 0)
                                 .map(file -> new ListedFiles.Tagged(file, tag)))
                         .toList()));
         Digest.byTag(reader.read(shards, reader::fits))
@@ -77,7 +79,8 @@ final class ShardStaging implements Staging {
 
     @Override
     public Optional<String> compare(Map<Integer, Digest> given) {
-        Map<Integer, Digest> found = Digest.byTag(List.of(reader.protector().proofOfStored(writer.readBack(spark, written))));
+        Map<Integer, Digest> found =
+                Digest.byTag(List.of(reader.protector().proofOfStored(writer.readBack(spark, written))));
         return IntStream.range(0, tags.size())
                 .boxed()
                 .flatMap(tag -> Staging.difference(

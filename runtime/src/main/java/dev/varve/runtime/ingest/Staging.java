@@ -1,15 +1,15 @@
 package dev.varve.runtime.ingest;
 
-import org.apache.spark.sql.Row;
-import java.util.stream.Stream;
-import dev.varve.runtime.shards.ConformedReader;
-import org.apache.spark.sql.Dataset;
-import dev.varve.planner.migration.ListedShard;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.DataFile;
+import dev.varve.planner.migration.ListedShard;
+import dev.varve.runtime.shards.ConformedReader;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** One way to put a batch's rows into a table's folder. A row's tag is its slot's place in the batch. */
 interface Staging {
@@ -25,7 +25,8 @@ interface Staging {
     /** The digests of the shards' clear rows, and of those that are carried over from the table. */
     static Map<Integer, Digest> proofs(ConformedReader reader, List<ListedShard> shards, List<Dataset<Row>> carried) {
         return Digest.byTag(Stream.concat(
-                        reader.proofs(shards, shard -> true).stream(), carried.stream().map(reader.protector()::proofOfStored))
+                        reader.proofs(shards, shard -> true).stream(),
+                        carried.stream().map(reader.protector()::proofOfStored))
                 .toList());
     }
 

@@ -1,20 +1,21 @@
 package dev.varve.runtime.ingest;
 
 import dev.varve.api.error.ErrorCode;
-import java.util.Optional;
-import dev.varve.api.spi.Place;
-import dev.varve.runtime.protect.Keyset;
-import dev.varve.connectors.delta.DeltaTables;
-import dev.varve.runtime.source.Sources;
-import dev.varve.connectors.delta.TableVersion;
-import java.util.List;
-import dev.varve.runtime.store.Checkpoints;
-import dev.varve.runtime.protect.ProtectedColumns;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.table.Target;
-import dev.varve.runtime.source.Upstream;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Place;
+import dev.varve.connectors.delta.DeltaTables;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.runtime.protect.Keyset;
+import dev.varve.runtime.protect.ProtectedColumns;
 import dev.varve.runtime.protect.Protector;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.store.Checkpoints;
+import dev.varve.runtime.table.Target;
+import java.util.List;
+import java.util.Optional;
+
 /** Keeps erased rows out of a table that is restored, by the rules that its latest version obeys. */
 public final class StandingErasure {
     private StandingErasure() {}
@@ -38,7 +39,8 @@ public final class StandingErasure {
                         .filter(keyset -> keyset.id().equals(columns.keyset()))
                         .findFirst(),
                 columns);
-        String unapplied = "version " + past.version() + " of " + target.name() + " may have rows that were erased since, and ";
+        String unapplied =
+                "version " + past.version() + " of " + target.name() + " may have rows that were erased since, and ";
         if (!protector.hasItsKeyset()) {
             throw new VarveException(
                     ErrorCode.BAD_SETUP,
@@ -48,7 +50,9 @@ public final class StandingErasure {
         boolean plainKeys = rules.get().rules().stream()
                 .flatMap(rule -> rule.keys().stream())
                 .allMatch(key -> key.name().matches("[\\w.]+"));
-        if (Checkpoints.of(past).isEmpty() || (!plainKeys && !rules.get().zone().equals(sources.run().zone().getId()))) {
+        if (Checkpoints.of(past).isEmpty()
+                || (!plainKeys
+                        && !rules.get().zone().equals(sources.run().zone().getId()))) {
             throw new VarveException(
                     ErrorCode.WOULD_LOSE_DATA,
                     unapplied + "only its job can find them",

@@ -1,9 +1,9 @@
 package dev.varve.runtime.kernel;
 
-import java.util.function.Consumer;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
 import java.util.Iterator;
+import java.util.function.Consumer;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /** Reads blocks that come in order of bucket. */

@@ -1,24 +1,16 @@
 package dev.varve.runtime.kernel;
 
-import java.util.function.Function;
-import dev.varve.connectors.spark.BatchScan;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** The kernel's work before the shuffle: it folds batches, and passes on blocks whenever memory or a change of period calls for it. */
 final class Combiner {
 
-
     private static final int WORTH_DRAINING = 1 << 15;
-
 
     private final Shape shape;
     private final long budget;
@@ -42,13 +34,9 @@ final class Combiner {
                 .toArray(Vector[]::new);
     }
 
-
-
-
-
     Iterator<InternalRow> fold(Function<Vector[], Feed> open) {
-Feed feed = open.apply(columns);
-int most = Feed.rowsWithin(budget);
+        Feed feed = open.apply(columns);
+        int most = Feed.rowsWithin(budget);
         return Rounds.of(feed::hasNext, () -> {
             do {
                 add(feed.next(most));

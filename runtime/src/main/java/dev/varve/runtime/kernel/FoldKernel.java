@@ -2,17 +2,14 @@ package dev.varve.runtime.kernel;
 
 import com.google.common.collect.Iterables;
 import dev.varve.connectors.spark.BatchScan;
-import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -30,13 +27,23 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
 
     private static final long TOTALS_BYTES = 16 << 20;
 
+    @Override
+    public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
+        return new Combiner(
+                        shape,
+                        Stream.of(types.fields()).map(StructField::dataType).toList(),
+                        budget())
+                .fold(columns -> Feed.ofRows(rows, types, columns));
+    }
 
-
-@Override public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
-return new Combiner(shape, Stream.of(types.fields()).map(StructField::dataType).toList(), budget()).fold(columns -> Feed.ofRows(rows, types, columns)); }
-
-@Override public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
-return new Combiner(shape, steps.outputs().stream().map(Expression::dataType).toList(), budget()).fold(columns -> Feed.ofBatches(batches, steps, columns)); }
+    @Override
+    public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
+        return new Combiner(
+                        shape,
+                        steps.outputs().stream().map(Expression::dataType).toList(),
+                        budget())
+                .fold(columns -> Feed.ofBatches(batches, steps, columns));
+    }
 
     /** After the shuffle: blocks in order of bucket, to merged rows of the shape, group by group if asked. */
     public Iterator<InternalRow> merge(Iterator<InternalRow> blocks, boolean grouped) {
@@ -135,5 +142,7 @@ return new Combiner(shape, steps.outputs().stream().map(Expression::dataType).to
         return new StateTable(shape, budget());
     }
 
-private long budget() { return TaskMemory.budget(statedBudget); }
+    private long budget() {
+        return TaskMemory.budget(statedBudget);
+    }
 }

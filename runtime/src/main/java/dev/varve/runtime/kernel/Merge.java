@@ -17,27 +17,39 @@ public enum Merge {
     OR,
     /** Of HyperLogLog sketches. */
     SKETCH,
-/** Of a {@link Distribution}. */
-VALUES,
-/** Of a {@link Distribution} that rounds. */
-ROUNDED_VALUES,
-/** Of a {@link Deviation}. */
-DEVIATION;
+    /** Of a {@link Distribution}. */
+    VALUES,
+    /** Of a {@link Distribution} that rounds. */
+    ROUNDED_VALUES,
+    /** Of a {@link Deviation}. */
+    DEVIATION;
 
-/** Whether a single row's value is no state yet, but must be gathered into one, which is stored as bytes. */
-public boolean gathers() { return compareTo(SKETCH) >= 0; }
+    /** Whether a single row's value is no state yet, but must be gathered into one, which is stored as bytes. */
+    public boolean gathers() {
+        return compareTo(SKETCH) >= 0;
+    }
 
-/** An empty state, for those that gather. */
-public Summary summary() { return this == SKETCH ? new Sketch() : this == DEVIATION ? new Deviation() : new Distribution(this == ROUNDED_VALUES); }
+    /** An empty state, for those that gather. */
+    public Summary summary() {
+        return this == SKETCH
+                ? new Sketch()
+                : this == DEVIATION ? new Deviation() : new Distribution(this == ROUNDED_VALUES);
+    }
 
-/** What {@link #on} gave, or a single row's value, as a column holds it. */
-public Object stored(Object state) { return !gathers() || state instanceof byte[] ? state : opened(state).bytes(); }
+    /** What {@link #on} gave, or a single row's value, as a column holds it. */
+    public Object stored(Object state) {
+        return !gathers() || state instanceof byte[] ? state : opened(state).bytes();
+    }
 
-private Summary opened(Object state) { return state instanceof Summary summary ? summary : summary().with(state); }
+    private Summary opened(Object state) {
+        return state instanceof Summary summary ? summary : summary().with(state);
+    }
 
     /** Merges two values that are not NULL, in Spark's internal form. It may change the first, if that is what it gave before. */
     public BinaryOperator<Object> on(DataType type) {
-        if (gathers()) { return (one, other) -> opened(one).with(other); }
+        if (gathers()) {
+            return (one, other) -> opened(one).with(other);
+        }
         if (this == MIN || this == MAX) {
             Comparator<Object> order = TypeUtils.getInterpretedOrdering(type);
             return this == MIN ? BinaryOperator.minBy(order) : BinaryOperator.maxBy(order);

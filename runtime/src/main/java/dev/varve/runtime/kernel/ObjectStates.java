@@ -6,7 +6,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BinaryOperator;
-import org.apache.datasketches.hll.Union;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
@@ -55,10 +54,10 @@ final class ObjectStates {
     /** In Spark's internal form. */
     Object value(int state, long handle) {
         Object value = kept.get((int) handle);
-long before = sizeOf(value);
-Object stored = merges.get(state).stored(value);
-bytes += sizeOf(value) - before;
-return stored;
+        long before = sizeOf(value);
+        Object stored = merges.get(state).stored(value);
+        bytes += sizeOf(value) - before;
+        return stored;
     }
 
     /** Uses a state up, and gives it as the bytes of a row of one column. */
@@ -90,7 +89,8 @@ return stored;
     private static long sizeOf(Object state) {
         if (state instanceof UTF8String text) {
             return OVERHEAD_BYTES + (long) text.numBytes();
-        } else if (state instanceof Summary summary) { return 2L * OVERHEAD_BYTES + summary.size();
+        } else if (state instanceof Summary summary) {
+            return 2L * OVERHEAD_BYTES + summary.size();
         } else if (state instanceof UnsafeRow row) {
             return OVERHEAD_BYTES + (long) row.getSizeInBytes();
         } else if (state instanceof UnsafeArrayData array) {

@@ -2,24 +2,15 @@ package dev.varve.runtime.kernel;
 
 import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
-import dev.varve.connectors.spark.Scala;
 import java.io.IOException;
 import java.util.Iterator;
-import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Ascending$;
 import org.apache.spark.sql.catalyst.expressions.BaseOrdering;
-import org.apache.spark.sql.catalyst.expressions.BoundReference;
-import org.apache.spark.sql.catalyst.expressions.RowOrdering;
-import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.execution.SortPrefixUtils;
 import org.apache.spark.sql.execution.UnsafeExternalRowSorter;
-import org.apache.spark.sql.types.StructType;
 import scala.jdk.javaapi.CollectionConverters;
 
 /**
@@ -37,8 +28,15 @@ final class Overflow {
         toBytes = UnsafeProjection.create(shape.schema());
         this.table = table;
         partly = new MergedRows(shape, table.states, false);
-        order = Sorters.order(shape, Stream.of(IntStream.range(0, shape.keys()), IntStream.of(shape.position()), IntStream.range(shape.keys(), shape.position())).flatMapToInt(columns -> columns), false);
-sorter = Sorters.spilling(shape, order);
+        order = Sorters.order(
+                shape,
+                Stream.of(
+                                IntStream.range(0, shape.keys()),
+                                IntStream.of(shape.position()),
+                                IntStream.range(shape.keys(), shape.position()))
+                        .flatMapToInt(columns -> columns),
+                false);
+        sorter = Sorters.spilling(shape, order);
     }
 
     /** Empties the table into the sorter. */

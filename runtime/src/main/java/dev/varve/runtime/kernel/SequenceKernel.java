@@ -1,14 +1,15 @@
 package dev.varve.runtime.kernel;
 
+import dev.varve.connectors.spark.BatchScan;
+import java.util.Iterator;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.UnsafeExternalRowSorter;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import java.util.function.Function;
-import dev.varve.connectors.spark.BatchScan;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.Iterator;
-import org.apache.spark.sql.execution.UnsafeExternalRowSorter;
-import java.util.stream.IntStream;
 import scala.jdk.javaapi.CollectionConverters;
+
 /**
  * Brings each group's rows together in order of time: packed into blocks, shuffled once, and sorted in primitive arrays.
  *
@@ -18,28 +19,45 @@ import scala.jdk.javaapi.CollectionConverters;
  * @param statedBudget as a {@link FoldKernel} has it
  */
 public record SequenceKernel(Shape shape, int ties, boolean backwards, long statedBudget) implements Packing {
-@Override public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) { return pack(columns -> Feed.ofRows(rows, types, columns)); }
+    @Override
+    public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
+        return pack(columns -> Feed.ofRows(rows, types, columns));
+    }
 
-@Override public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) { return pack(columns -> Feed.ofBatches(batches, steps, columns)); }
+    @Override
+    public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
+        return pack(columns -> Feed.ofBatches(batches, steps, columns));
+    }
 
-private Iterator<InternalRow> pack(Function<Vector[], Feed> open) {
-long budget = TaskMemory.budget(statedBudget);
-VectorRows rows = new VectorRows(shape, budget);
-Blocks.Writer blocks = new Blocks.Writer(shape.stateWords(0), budget / 4);
-Feed feed = open.apply(rows.columns);
-return Rounds.of(feed::hasNext, () -> {
-do { rows.drain(feed.next(Feed.rowsWithin(budget)), blocks); } while (feed.hasNext() && !blocks.hasFullBlocks());
-return blocks.take(!feed.hasNext()); }); }
+    private Iterator<InternalRow> pack(Function<Vector[], Feed> open) {
+        long budget = TaskMemory.budget(statedBudget);
+        VectorRows rows = new VectorRows(shape, budget);
+        Blocks.Writer blocks = new Blocks.Writer(shape.stateWords(0), budget / 4);
+        Feed feed = open.apply(rows.columns);
+        return Rounds.of(feed::hasNext, () -> {
+            do {
+                rows.drain(feed.next(Feed.rowsWithin(budget)), blocks);
+            } while (feed.hasNext() && !blocks.hasFullBlocks());
+            return blocks.take(!feed.hasNext());
+        });
+    }
 
-/** After the shuffle: blocks in order of bucket, to rows of the shape. A bucket that is too large for memory spills, so a group may be of any size. */
-public Iterator<InternalRow> sort(Iterator<InternalRow> blocks) {
-Timelines timelines = new Timelines(shape, ties, backwards, TaskMemory.budget(statedBudget));
-Buckets buckets = new Buckets(blocks, shape.stateWords(0));
-return Rounds.of(buckets::hasNext, () -> {
-timelines.clear();
-if (buckets.fill(timelines::add)) { return timelines.sorted(); }
-UnsafeExternalRowSorter sorter = Sorters.spilling(shape, Sorters.order(shape, IntStream.rangeClosed(0, shape.keys() + ties), backwards));
-do { timelines.spill(sorter); } while (!buckets.fill(timelines::add));
-timelines.spill(sorter);
-return CollectionConverters.asJava(sorter.sort()); }); }
+    /** After the shuffle: blocks in order of bucket, to rows of the shape. A bucket that is too large for memory spills, so a group may be of any size. */
+    public Iterator<InternalRow> sort(Iterator<InternalRow> blocks) {
+        Timelines timelines = new Timelines(shape, ties, backwards, TaskMemory.budget(statedBudget));
+        Buckets buckets = new Buckets(blocks, shape.stateWords(0));
+        return Rounds.of(buckets::hasNext, () -> {
+            timelines.clear();
+            if (buckets.fill(timelines::add)) {
+                return timelines.sorted();
+            }
+            UnsafeExternalRowSorter sorter = Sorters.spilling(
+                    shape, Sorters.order(shape, IntStream.rangeClosed(0, shape.keys() + ties), backwards));
+            do {
+                timelines.spill(sorter);
+            } while (!buckets.fill(timelines::add));
+            timelines.spill(sorter);
+            return CollectionConverters.asJava(sorter.sort());
+        });
+    }
 }

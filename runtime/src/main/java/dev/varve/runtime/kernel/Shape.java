@@ -60,11 +60,19 @@ public record Shape(StructType schema, int keys, int members, List<Merge> merges
         return UnsafeRow.isFixedLength(type) ? -1L >>> (Long.SIZE - type.defaultSize() * Byte.SIZE) : 0;
     }
 
-/** Whether keys and members are equal just when their bytes are, and one word can say which of them, or of the states, are NULL. */
-public boolean suitsKernel() { return suitsSequences() && stateWords(0).width() <= 1 + Long.SIZE && types(keys, position()).stream().allMatch(Shape::equalByBytes); }
+    /** Whether keys and members are equal just when their bytes are, and one word can say which of them, or of the states, are NULL. */
+    public boolean suitsKernel() {
+        return suitsSequences()
+                && stateWords(0).width() <= 1 + Long.SIZE
+                && types(keys, position()).stream().allMatch(Shape::equalByBytes);
+    }
 
-/** The same where members are only carried along. */
-public boolean suitsSequences() { return position() <= Long.SIZE && ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) && types(0, keys).stream().allMatch(Shape::equalByBytes); }
+    /** The same where members are only carried along. */
+    public boolean suitsSequences() {
+        return position() <= Long.SIZE
+                && ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN)
+                && types(0, keys).stream().allMatch(Shape::equalByBytes);
+    }
 
     public static boolean equalByBytes(DataType type) {
         return type.equals(DataTypes.StringType)

@@ -15,7 +15,9 @@ public final class TaskSlots {
         String master = settings.get("spark.master", "");
         Matcher local = LOCAL.matcher(master);
         if (local.matches()) {
-            return local.group(1) == null ? 1 : local.group(1).equals("*") ? processors : Integer.parseInt(local.group(1));
+            return local.group(1) == null
+                    ? 1
+                    : local.group(1).equals("*") ? processors : Integer.parseInt(local.group(1));
         }
         return settings.getInt("spark.executor.cores", master.matches("yarn|k8s:.*") ? 1 : processors);
     }

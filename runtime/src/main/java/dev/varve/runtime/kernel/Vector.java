@@ -1,9 +1,9 @@
 package dev.varve.runtime.kernel;
 
-import org.apache.spark.sql.types.DataTypes;
 import java.util.Arrays;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 
 /** One column of a batch, as words: a key's value or its number among the {@link Texts}, or a state's {@link StateWords}. */
 final class Vector {
@@ -39,9 +39,11 @@ final class Vector {
         words = new long[CAPACITY * width];
     }
 
-    Vector forTruths() { return new Vector(DataTypes.BooleanType, texts, states, -1); }
+    Vector forTruths() {
+        return new Vector(DataTypes.BooleanType, texts, states, -1);
+    }
 
-Vector another() {
+    Vector another() {
         return new Vector(type, texts, states, state);
     }
 

@@ -1,6 +1,5 @@
 package dev.varve.runtime.measure;
 
-import static org.apache.spark.sql.functions.bitwise_not;
 import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.when;
 

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.IntFunction;
-import java.util.function.Supplier;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -74,9 +73,11 @@ public final class States {
     }
 
     /** Each state's value for one row. */
-public List<Column> inputs() { return states.stream().map(State::input).toList(); }
+    public List<Column> inputs() {
+        return states.stream().map(State::input).toList();
+    }
 
-public List<Merge> merges() {
+    public List<Merge> merges() {
         return states.stream().map(State::merge).toList();
     }
 
@@ -101,8 +102,8 @@ public List<Merge> merges() {
             case EVERY, SOME -> Quantifier.of(metric, this);
             case COUNT_DISTINCT -> countDistinct(metric);
             case MEDIAN, PERCENTILE, APPROX_PERCENTILE -> Percentile.of(metric, this);
-case STDDEV -> StandardDeviation.of(metric, this);
-case APPROX_DISTINCT -> ApproxDistinct.of(metric, this);
+            case STDDEV -> StandardDeviation.of(metric, this);
+            case APPROX_DISTINCT -> ApproxDistinct.of(metric, this);
         };
     }
 

@@ -1,6 +1,5 @@
 package dev.varve.runtime.page;
 
-import dev.varve.runtime.source.Sources;
 import com.google.common.io.Resources;
 import com.samskivert.mustache.Mustache;
 import dev.varve.api.Step;
@@ -8,6 +7,7 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Words;
+import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.table.Targets;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -26,7 +26,9 @@ public final class Page {
             String id,
             String status,
             String started,
-            List<String> failure, List<Graph> graphs, List<String> orphans,
+            List<String> failure,
+            List<Graph> graphs,
+            List<String> orphans,
             List<Section> sections,
             String style,
             String script) {}
@@ -50,7 +52,11 @@ public final class Page {
                         report.id(),
                         Words.of(report.status()),
                         report.started().truncatedTo(ChronoUnit.SECONDS).toString(),
-                        report.failure().map(VarveException::getMessage).stream().toList(), Graph.of(report).stream().toList(), report.orphans(), sections,
+                        report.failure().map(VarveException::getMessage).stream()
+                                .toList(),
+                        Graph.of(report).stream().toList(),
+                        report.orphans(),
+                        sections,
                         resource(CHARTS + "dist/uPlot.min.css") + own("page.css"),
                         "/*\n" + resource(CHARTS + "LICENSE") + "*/\n" + resource(CHARTS + "dist/uPlot.iife.min.js")
                                 + own("page.js")));

@@ -1,12 +1,10 @@
 package dev.varve.runtime.page;
 
-import dev.varve.planner.algebra.SessionNode;
-import dev.varve.runtime.source.Sources;
-import static org.apache.spark.sql.functions.count;
-import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.avg;
-import static org.apache.spark.sql.functions.every;
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.count;
+import static org.apache.spark.sql.functions.every;
+import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
@@ -20,9 +18,11 @@ import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.SessionNode;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.ingest.ShardLog;
+import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.table.Target;
 import dev.varve.runtime.table.Targets;
 import java.util.ArrayList;
@@ -43,13 +43,18 @@ import org.apache.spark.sql.Row;
 record Section(
         String table,
         String kind,
-        String definition, List<String> description, String action,
+        String definition,
+        List<String> description,
+        String action,
         String reason,
         String replaced,
         String rows,
         String time,
         List<String> warnings,
-        List<Triangle> triangles, List<FunnelBars> funnels, List<LifecycleBars> lifecycles, List<ColumnList> columns,
+        List<Triangle> triangles,
+        List<FunnelBars> funnels,
+        List<LifecycleBars> lifecycles,
+        List<ColumnList> columns,
         List<Chart> charts,
         List<Grid> grids,
         List<ShardCalendar> calendars,
@@ -59,12 +64,18 @@ record Section(
         Section section = new Section(
                 report.table(),
                 step.map(Step::kind).orElse(""),
-                step.map(Section::definition).orElse(""), step.flatMap(made -> made.settings().find(Keys.DESCRIPTION)).stream().toList(), Words.of(report.action()),
+                step.map(Section::definition).orElse(""),
+                step.flatMap(made -> made.settings().find(Keys.DESCRIPTION)).stream()
+                        .toList(),
+                Words.of(report.action()),
                 report.reason(),
                 Words.some(report.replaced()),
                 Text.whole(report.rowsWritten()),
                 String.format(Locale.ROOT, "%.1f s", report.millis() / 1000.0),
-                report.warnings(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(),
+                report.warnings(),
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>(),
                 new ArrayList<>(),
                 new ArrayList<>(),
                 new ArrayList<>(),
@@ -73,9 +84,12 @@ record Section(
         // A table that failed or was skipped may have the columns of another definition.
         if (report.action() != Action.FAILED && report.action() != Action.SKIPPED) {
             Target target = targets.named(report.table());
-step.ifPresent(made -> {
-section.show(target, made.settings());
-target.table().ifPresent(table -> section.columns.add(ColumnList.of(sources, table, made, section.notes::add))); });
+            step.ifPresent(made -> {
+                section.show(target, made.settings());
+                target.table()
+                        .ifPresent(
+                                table -> section.columns.add(ColumnList.of(sources, table, made, section.notes::add)));
+            });
         }
         return section;
     }
@@ -111,13 +125,26 @@ target.table().ifPresent(table -> section.columns.add(ColumnList.of(sources, tab
                         .ifPresent(log -> calendars.add(ShardCalendar.of(log, notes::add)));
             case "retention" -> triangles.addAll(Triangle.of(target.readOwn(target.files()), notes::add));
             case "funnel" -> {
-Dataset<Row> all = target.readOwn(target.files());
-funnels.addAll(FunnelBars.of(all, keys.size(), step.states(Keys.PER), notes::add));
-if (step.states(Keys.PER)) { charts.addAll(FunnelBars.overTime(all, keys, step.get(Keys.STEPS).size(), notes::add)); } }
-case "lifecycle" -> lifecycles.addAll(LifecycleBars.of(target.readOwn(target.files()), keys.size(), notes::add));
-case "sessions" -> charts.addAll(Chart.of(target.readOwn(target.files()).groupBy(Plan.PERIOD).agg(
-count(lit(1)).as("Sessions"), avg(SessionNode.SECONDS).as("Seconds in a session, on average"), every(col(Plan.COMPLETE)).as(Plan.COMPLETE)), 0, notes::add));
-case "trailing" -> charts.addAll(Chart.of(target.readOwn(target.files()), keys.size(), notes::add));
+                Dataset<Row> all = target.readOwn(target.files());
+                funnels.addAll(FunnelBars.of(all, keys.size(), step.states(Keys.PER), notes::add));
+                if (step.states(Keys.PER)) {
+                    charts.addAll(
+                            FunnelBars.overTime(all, keys, step.get(Keys.STEPS).size(), notes::add));
+                }
+            }
+            case "lifecycle" ->
+                lifecycles.addAll(LifecycleBars.of(target.readOwn(target.files()), keys.size(), notes::add));
+            case "sessions" ->
+                charts.addAll(Chart.of(
+                        target.readOwn(target.files())
+                                .groupBy(Plan.PERIOD)
+                                .agg(
+                                        count(lit(1)).as("Sessions"),
+                                        avg(SessionNode.SECONDS).as("Seconds in a session, on average"),
+                                        every(col(Plan.COMPLETE)).as(Plan.COMPLETE)),
+                        0,
+                        notes::add));
+            case "trailing" -> charts.addAll(Chart.of(target.readOwn(target.files()), keys.size(), notes::add));
             case "aggregate", "pivot", "cohort", "sql" -> {
                 Dataset<Row> all = target.readOwn(target.files());
                 List<Column> order = step.find(Keys.ORDER_BY)
@@ -134,6 +161,7 @@ case "trailing" -> charts.addAll(Chart.of(target.readOwn(target.files()), keys.s
     }
 
     boolean hasView() {
-        return Stream.of(columns, triangles, charts, grids, calendars, notes, warnings).anyMatch(part -> !part.isEmpty());
+        return Stream.of(columns, triangles, charts, grids, calendars, notes, warnings)
+                .anyMatch(part -> !part.isEmpty());
     }
 }

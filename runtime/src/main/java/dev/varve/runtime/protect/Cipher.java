@@ -1,31 +1,33 @@
 package dev.varve.runtime.protect;
 
-import java.io.Serializable;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.varve.api.error.VarveException;
-import dev.varve.api.error.ErrorCode;
-import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.Base64;
-import java.util.TreeSet;
-import dev.varve.api.Concealment;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
-import java.util.Locale;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.crypto.tink.Aead;
 import com.google.crypto.tink.DeterministicAead;
 import com.google.crypto.tink.prf.Prf;
-import com.google.crypto.tink.subtle.AesSiv;
 import com.google.crypto.tink.subtle.AesEaxJce;
+import com.google.crypto.tink.subtle.AesSiv;
 import com.google.crypto.tink.subtle.PrfHmacJce;
-import java.security.GeneralSecurityException;
-import javax.crypto.spec.SecretKeySpec;
-import java.text.Normalizer;
+import dev.varve.api.Concealment;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import java.io.Serializable;
 import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.text.Normalizer;
+import java.util.Base64;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Protects single values, for one task at a time. A protected value is ASCII text, which is part of the stored format:
  * {@code ~}, the concealment's first letter, the keyset's id, and the ciphertext in Base64. A searchable one goes on with a
@@ -48,7 +50,8 @@ final class Cipher implements Serializable {
     private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}][\\p{L}\\p{M}\\p{N}]*");
 
     /** A pseudonym costs far more than a look in a map, and the same people come up again and again. */
-    private record Primitives(DeterministicAead siv, Aead eax, Prf words, Prf proofs, Map<ByteBuffer, byte[]> pseudonyms) {}
+    private record Primitives(
+            DeterministicAead siv, Aead eax, Prf words, Prf proofs, Map<ByteBuffer, byte[]> pseudonyms) {}
 
     private final Keyset keyset;
     private transient @Nullable Primitives primitives;
@@ -81,7 +84,8 @@ final class Cipher implements Serializable {
         }
         boolean searchable = concealment == Concealment.SEARCHABLE;
         String hashes = searchable ? String.join("", hashes(new String(clear, UTF_8), column)) : "";
-        return spelled(searchable ? "~s" : "~e", primitives().eax.encrypt(clear, (column + hashes).getBytes(UTF_8)), hashes);
+        return spelled(
+                searchable ? "~s" : "~e", primitives().eax.encrypt(clear, (column + hashes).getBytes(UTF_8)), hashes);
     }
 
     private byte[] pseudonym(byte[] clear) throws GeneralSecurityException {
@@ -130,7 +134,9 @@ final class Cipher implements Serializable {
         id.ifPresent(other -> keyset.require(other, column.isEmpty() ? "a value" : column));
         return id.isEmpty()
                 ? new VarveException(
-                        ErrorCode.BAD_DATA, "a value of " + column + " is not protected", "name a column that protect lists")
+                        ErrorCode.BAD_DATA,
+                        "a value of " + column + " is not protected",
+                        "name a column that protect lists")
                 : new VarveException(
                         ErrorCode.BAD_DATA,
                         "a value was not encrypted for the column \"" + column + "\", or has been changed",
@@ -152,7 +158,9 @@ final class Cipher implements Serializable {
     boolean hasWords(String value, String text, String column) throws GeneralSecurityException {
         if (!value.startsWith("~s")) {
             throw new VarveException(
-                    ErrorCode.INVALID_SQL, "has_word needs a column that is searchable", "use reveal, with like or rlike");
+                    ErrorCode.INVALID_SQL,
+                    "has_word needs a column that is searchable",
+                    "use reveal, with like or rlike");
         }
         Set<String> wanted = hashes(text, column);
         if (!wanted.isEmpty() && wanted.stream().allMatch(value::contains)) {
@@ -166,7 +174,8 @@ final class Cipher implements Serializable {
     /** Each begins with a space. They are sorted, and so say nothing of the words' order or of how often one occurs. */
     private Set<String> hashes(String text, String column) throws GeneralSecurityException {
         Set<String> hashes = new TreeSet<>();
-        Matcher words = WORD.matcher(Normalizer.normalize(text, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT));
+        Matcher words =
+                WORD.matcher(Normalizer.normalize(text, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT));
         while (words.find()) {
             byte[] word = (column + " " + words.group()).getBytes(UTF_8);
             hashes.add(" " + BASE64.encodeToString(primitives().words.compute(word, HASH_BYTES)));

@@ -1,30 +1,32 @@
 package dev.varve.runtime.protect;
 
-import org.apache.spark.sql.functions;
-import java.util.stream.Stream;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import java.util.Map;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.runtime.store.Catalog;
-import dev.varve.api.error.VarveException;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import dev.varve.api.error.ErrorCode;
-import java.util.Optional;
-import java.util.List;
-import org.apache.spark.sql.types.DataTypes;
-import java.util.stream.Collectors;
-import org.apache.spark.sql.api.java.UDF1;
-import java.util.TreeMap;
-import org.apache.spark.sql.catalyst.expressions.GetStructField;
-import dev.varve.api.spi.SafeNames;
-import org.apache.spark.sql.api.java.UDF2;
-import dev.varve.api.Concealment;
-import dev.varve.runtime.sql.Dialect;
-import org.apache.spark.sql.Column;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.api.Concealment;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.runtime.sql.Dialect;
+import dev.varve.runtime.store.Catalog;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.api.java.UDF2;
 import org.apache.spark.sql.api.java.UDF3;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+
 /** The SQL functions of those who hold a keyset. */
 public final class KeyFunctions {
     private KeyFunctions() {}
@@ -32,22 +34,26 @@ public final class KeyFunctions {
     /** Gives a session {@code reveal(column)}, {@code pseudonym(text)} and {@code has_word(column, text)}. */
     public static void install(SparkSession spark, Keyset keyset) {
         Cipher cipher = new Cipher(keyset);
-        spark.udf().register(
-                "varve_reveal",
-                (UDF2<String, String, byte[]>) (value, column) ->
-                        value == null ? null : cipher.open(value.getBytes(UTF_8), SafeNames.fold(String.valueOf(column))),
-                DataTypes.BinaryType);
-        spark.udf().register(
-                "varve_pseudonym",
-                (UDF1<byte[], String>) text ->
-                        text == null ? null : new String(cipher.seal(text, Concealment.PSEUDONYM, ""), UTF_8),
-                DataTypes.StringType);
-        spark.udf().register(
-                "varve_has_word",
-                (UDF3<String, String, String, Boolean>) (value, text, column) -> value == null || text == null
-                        ? null
-                        : (Boolean) cipher.hasWords(value, text, SafeNames.fold(String.valueOf(column))),
-                DataTypes.BooleanType);
+        spark.udf()
+                .register(
+                        "varve_reveal",
+                        (UDF2<String, String, byte[]>) (value, column) -> value == null
+                                ? null
+                                : cipher.open(value.getBytes(UTF_8), SafeNames.fold(String.valueOf(column))),
+                        DataTypes.BinaryType);
+        spark.udf()
+                .register(
+                        "varve_pseudonym",
+                        (UDF1<byte[], String>) text ->
+                                text == null ? null : new String(cipher.seal(text, Concealment.PSEUDONYM, ""), UTF_8),
+                        DataTypes.StringType);
+        spark.udf()
+                .register(
+                        "varve_has_word",
+                        (UDF3<String, String, String, Boolean>) (value, text, column) -> value == null || text == null
+                                ? null
+                                : (Boolean) cipher.hasWords(value, text, SafeNames.fold(String.valueOf(column))),
+                        DataTypes.BooleanType);
         Dialect.define(spark, "reveal", given -> Dialect.call("string", bound("reveal", given, 1)));
         Dialect.define(spark, "has_word", given -> bound("has_word", given, 2));
         Dialect.define(spark, "pseudonym", given -> {
@@ -84,7 +90,8 @@ public final class KeyFunctions {
 
     /** Text as it is or, if it was protected, its clear value. Throws if none of the keysets is the one that protected it. */
     public static Column inTheClear(Column text, String column, String table, List<Keyset> keysets) {
-        Map<String, Cipher> ciphers = keysets.stream().collect(Collectors.toMap(Keyset::id, Cipher::new, (one, same) -> one));
+        Map<String, Cipher> ciphers =
+                keysets.stream().collect(Collectors.toMap(Keyset::id, Cipher::new, (one, same) -> one));
         String binding = SafeNames.fold(column.substring(column.lastIndexOf('.') + 1));
         return functions
                 .udf(
@@ -97,7 +104,8 @@ public final class KeyFunctions {
                             if (cipher == null) {
                                 throw new VarveException(
                                         ErrorCode.BAD_SETUP,
-                                        table + " is protected with the keyset " + id.get() + ", which the job does not have",
+                                        table + " is protected with the keyset " + id.get()
+                                                + ", which the job does not have",
                                         "make that table in this job, and set the variable of its keysetEnv");
                             }
                             return new String(cipher.open(value.getBytes(UTF_8), binding), UTF_8);
@@ -117,7 +125,9 @@ public final class KeyFunctions {
         if (ids.isEmpty() && !read.isEmpty()) {
             for (String name : catalog.warehouse().tables()) {
                 try {
-                    catalog.pinned(name).ifPresent(table -> ids.put(name, ProtectedColumns.of(table).keyset()));
+                    catalog.pinned(name)
+                            .ifPresent(table ->
+                                    ids.put(name, ProtectedColumns.of(table).keyset()));
                 } catch (VarveException unreadable) {
                     // A table that Varve cannot read is none that it protected.
                 }

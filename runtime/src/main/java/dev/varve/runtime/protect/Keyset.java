@@ -1,26 +1,27 @@
 package dev.varve.runtime.protect;
 
-import java.io.Serializable;
-import java.util.HexFormat;
-import dev.varve.api.error.VarveException;
-import java.nio.file.Files;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.connectors.storage.Storage;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Optional;
-import java.nio.file.StandardOpenOption;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.Base64;
+import com.google.crypto.tink.subtle.Hkdf;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.connectors.storage.Storage;
 import dev.varve.runtime.store.Json;
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
-import org.apache.hadoop.fs.FileStatus;
-import com.google.crypto.tink.subtle.Hkdf;
-import java.security.GeneralSecurityException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.security.GeneralSecurityException;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.Optional;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+
 /**
  * The secret from which Tink derives a key for each purpose. Executors get it with their tasks, and nothing prints it.
  *
@@ -47,7 +48,8 @@ public final class Keyset implements Serializable {
         Keyset keyset = new Keyset(com.google.crypto.tink.subtle.Random.randBytes(SECRET_BYTES));
         try {
             if (file.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-                Files.createFile(file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+                Files.createFile(
+                        file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             } else {
                 Files.createFile(file);
             }
@@ -55,7 +57,8 @@ public final class Keyset implements Serializable {
             throw new VarveException(
                     ErrorCode.WOULD_LOSE_DATA, file + " exists", "choose another name; a lost keyset is lost data");
         } catch (NoSuchFileException e) {
-            throw new VarveException(ErrorCode.INVALID_JOB, "the folder of " + file + " does not exist", "make it first");
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB, "the folder of " + file + " does not exist", "make it first");
         }
         Stored stored = new Stored(FORMAT, keyset.id, Base64.getEncoder().encodeToString(keyset.secret));
         Files.writeString(file, Json.write(stored) + "\n", StandardOpenOption.WRITE, StandardOpenOption.SYNC);
@@ -80,7 +83,9 @@ public final class Keyset implements Serializable {
                         "set it to the path of the keyset; varve keyset FILE makes one"));
         if (location.contains("{")) {
             throw new VarveException(
-                    ErrorCode.BAD_SETUP, "the variable " + variable + " holds no path", "set it to the path of the keyset");
+                    ErrorCode.BAD_SETUP,
+                    "the variable " + variable + " holds no path",
+                    "set it to the path of the keyset");
         }
         return at(storage, location, "the file that " + variable + " names");
     }

@@ -1,17 +1,18 @@
 package dev.varve.runtime.protect;
 
-import dev.varve.api.spi.Type;
-import dev.varve.connectors.spark.SparkTypes;
-import dev.varve.api.Concealment;
-import dev.varve.runtime.store.Json;
 import com.google.common.base.Splitter;
-import java.util.Map;
-import java.util.List;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.runtime.store.Checkpoints;
+import dev.varve.api.Concealment;
 import dev.varve.api.spi.SafeNames;
-import org.apache.spark.sql.types.DataType;
+import dev.varve.api.spi.Type;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.store.Checkpoints;
+import dev.varve.runtime.store.Json;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.types.DataType;
+
 /**
  * Which of a table's columns are protected, and how. It is a table property, committed with the rows.
  *

@@ -1,25 +1,27 @@
 package dev.varve.runtime.protect;
 
-import org.apache.spark.sql.functions;
-import java.util.stream.Collectors;
-import dev.varve.api.Concealment;
-import dev.varve.connectors.spark.Rows;
-import org.apache.spark.sql.api.java.UDF1;
-import org.apache.spark.sql.types.TimestampType;
-import org.apache.spark.sql.Row;
-import java.util.Optional;
-import dev.varve.runtime.table.PartitionColumn;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Column;
-import java.util.List;
-import dev.varve.api.spi.SafeNames;
-import org.apache.spark.sql.types.BinaryType;
-import java.util.function.BiFunction;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.DataType;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.udf;
+
+import dev.varve.api.Concealment;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.runtime.table.PartitionColumn;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.TimestampType;
+
 /**
  * Turns rows between their three forms: clear, as stored, and as proven.
  *
@@ -64,9 +66,11 @@ public final class Protector {
     }
 
     public Dataset<Row> proofOfClear(Dataset<Row> clear) {
-        return map(clear, (column, value) -> column.concealment() == Concealment.PSEUDONYM
-                ? sealed(column, value)
-                : onBytes(text(value, column.clearType()), cipher()::proof));
+        return map(
+                clear,
+                (column, value) -> column.concealment() == Concealment.PSEUDONYM
+                        ? sealed(column, value)
+                        : onBytes(text(value, column.clearType()), cipher()::proof));
     }
 
     public Dataset<Row> proofOfStored(Dataset<Row> stored) {

@@ -1,39 +1,41 @@
 package dev.varve.runtime.protect;
 
-import dev.varve.api.spi.Type;
-import java.util.stream.Stream;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.api.spi.Keys;
-import dev.varve.runtime.table.Target;
-import dev.varve.api.error.VarveException;
-import org.apache.spark.SparkThrowable;
-import dev.varve.connectors.storage.Storage;
-import dev.varve.api.error.ErrorCode;
-import java.util.ArrayList;
-import java.util.Optional;
-import org.apache.spark.sql.types.StructField;
-import dev.varve.api.spi.Fingerprint;
-import java.util.List;
-import dev.varve.api.spi.Settings;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.api.spi.Named;
-import org.apache.spark.sql.types.DataType;
-import java.util.Comparator;
-import dev.varve.connectors.spark.SparkTypes;
-import dev.varve.runtime.sql.SparkErrors;
-import dev.varve.api.spi.Place;
-import com.google.common.base.Splitter;
-import java.nio.charset.StandardCharsets;
-import dev.varve.api.spi.SafeNames;
-import dev.varve.api.spi.Words;
-import java.util.function.Supplier;
-import com.google.common.base.Throwables;
-import dev.varve.api.Concealment;
-import java.util.Set;
-import com.google.common.collect.Sets;
-import dev.varve.api.spi.Redaction;
 import static dev.varve.api.spi.Refusals.invalid;
+
+import com.google.common.base.Splitter;
+import com.google.common.base.Throwables;
+import com.google.common.collect.Sets;
+import dev.varve.api.Concealment;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Redaction;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Settings;
+import dev.varve.api.spi.Type;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.runtime.sql.SparkErrors;
+import dev.varve.runtime.table.Target;
+import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
 /** What a migration or a load is to protect, beside what its table has protected so far. */
 public final class StepProtection {
     /** Of rows that are read for no table. */
@@ -59,16 +61,23 @@ public final class StepProtection {
     public static StepProtection of(Storage storage, Target target, Settings step, Place kind) {
         Place place = kind.at(Keys.PROTECT);
         Optional<Settings> protect = step.find(Keys.PROTECT).map(protection -> protection.settings());
-        List<Named<Concealment>> stated = protect.map(settings -> settings.get(Keys.PROTECTED_COLUMNS)).orElse(List.of());
+        List<Named<Concealment>> stated =
+                protect.map(settings -> settings.get(Keys.PROTECTED_COLUMNS)).orElse(List.of());
         if (protect.isPresent() && !protect.get().states(Keys.PROTECTED_COLUMNS) && !target.allowsLoss()) {
-            throw invalid("protect names no column", "add columns, such as {email: pseudonym}").at(place);
+            throw invalid("protect names no column", "add columns, such as {email: pseudonym}")
+                    .at(place);
         }
-        if (stated.stream().map(column -> SafeNames.fold(column.name())).distinct().count() < stated.size()) {
+        if (stated.stream()
+                        .map(column -> SafeNames.fold(column.name()))
+                        .distinct()
+                        .count()
+                < stated.size()) {
             throw invalid("protect names a column twice", "give each once").at(place);
         }
         StepProtection protection = new StepProtection(
-                place.at(Keys.KEYSET_ENV).within(() -> protect.map(settings ->
-                        Keyset.namedBy(storage, target.run().fill(settings.get(Keys.KEYSET_ENV))))),
+                place.at(Keys.KEYSET_ENV)
+                        .within(() -> protect.map(
+                                settings -> Keyset.namedBy(storage, target.run().fill(settings.get(Keys.KEYSET_ENV))))),
                 stated,
                 target.table(),
                 place);
@@ -96,7 +105,8 @@ public final class StepProtection {
         if (!dropped.isEmpty() && !target.allowsLoss()) {
             throw new VarveException(
                             ErrorCode.WOULD_LOSE_DATA,
-                            target.name() + " protects " + Words.some(dropped) + ", and this step would store that in the clear",
+                            target.name() + " protects " + Words.some(dropped)
+                                    + ", and this step would store that in the clear",
                             "list it under protect; or, if that is meant, give --allow-loss " + target.name())
                     .at(place);
         }
@@ -119,11 +129,15 @@ public final class StepProtection {
     /** Whether the table protects just the stated columns, in the stated ways. */
     public boolean isInPlace() {
         return fingerprint()
-                .equals(fingerprint(held.columns().stream().map(column -> new Named<>(column.path(), column.concealment()))));
+                .equals(fingerprint(
+                        held.columns().stream().map(column -> new Named<>(column.path(), column.concealment()))));
     }
 
     private static String fingerprint(Stream<Named<Concealment>> columns) {
-        List<String> texts = columns.map(column -> SafeNames.fold(column.name()) + " " + column.value().name()).sorted().toList();
+        List<String> texts = columns.map(column ->
+                        SafeNames.fold(column.name()) + " " + column.value().name())
+                .sorted()
+                .toList();
         return texts.isEmpty() ? "" : Fingerprint.of(texts.stream());
     }
 
@@ -135,13 +149,16 @@ public final class StepProtection {
     /** For rows that are to be written, whose clear columns are these. */
     public Protector over(StructType clear) {
         List<ProtectedColumns.Entry> columns = stated.stream()
-                .map(column -> place.at(Keys.PROTECTED_COLUMNS).at(column.name()).within(() -> resolve(column, clear)))
+                .map(column ->
+                        place.at(Keys.PROTECTED_COLUMNS).at(column.name()).within(() -> resolve(column, clear)))
                 .sorted(Comparator.comparing(ProtectedColumns.Entry::path))
                 .toList();
         return new Protector(
                 keyset,
                 new ProtectedColumns(
-                        keyset.map(Keyset::id).orElse(""), columns, held.wasClear() || !exposed().isEmpty()));
+                        keyset.map(Keyset::id).orElse(""),
+                        columns,
+                        held.wasClear() || !exposed().isEmpty()));
     }
 
     /** The stated columns that an existing table does not protect, and so may have in the clear. */
@@ -149,13 +166,16 @@ public final class StepProtection {
         return stated.stream()
                 .map(Named::name)
                 .filter(name -> table.isPresent()
-                        && held.columns().stream().noneMatch(column -> column.path().equalsIgnoreCase(name)))
+                        && held.columns().stream()
+                                .noneMatch(column -> column.path().equalsIgnoreCase(name)))
                 .toList();
     }
 
     /** A phrase for each column that the table stores otherwise than {@code next} would. */
     public List<String> changes(Protector next) {
-        return Sets.symmetricDifference(Set.copyOf(held.columns()), Set.copyOf(next.columns().columns())).stream()
+        return Sets.symmetricDifference(
+                        Set.copyOf(held.columns()), Set.copyOf(next.columns().columns()))
+                .stream()
                 .map(column -> "the protection of " + column.path())
                 .distinct()
                 .sorted()
@@ -168,7 +188,8 @@ public final class StepProtection {
             return keyset.isEmpty()
                     ? text
                     : new String(
-                            new Cipher(keyset.get()).seal(text.getBytes(StandardCharsets.UTF_8), Concealment.ENCRYPT, column),
+                            new Cipher(keyset.get())
+                                    .seal(text.getBytes(StandardCharsets.UTF_8), Concealment.ENCRYPT, column),
                             StandardCharsets.UTF_8);
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);
@@ -194,7 +215,8 @@ public final class StepProtection {
                             failure.code(),
                             own
                                     ? Redaction.of(failure.problem())
-                                    : "the input cannot be read (" + kind + "); its values are withheld, as columns are protected",
+                                    : "the input cannot be read (" + kind
+                                            + "); its values are withheld, as columns are protected",
                             failure.fix())
                     .at(failure.place());
         }
@@ -207,7 +229,8 @@ public final class StepProtection {
             if (!(type instanceof StructType struct)) {
                 throw new VarveException(
                         ErrorCode.WRONG_TYPE,
-                        String.join(".", path) + " is " + type.simpleString() + ", and only the fields of a struct can be protected",
+                        String.join(".", path) + " is " + type.simpleString()
+                                + ", and only the fields of a struct can be protected",
                         "make it text with types: {" + String.join(".", path) + ": json}, and protect that");
             }
             StructField field = Stream.of(struct.fields())

@@ -1,36 +1,38 @@
 package dev.varve.runtime.purge;
 
-import java.util.Set;
-import dev.varve.api.spi.Words;
-import java.util.stream.Collectors;
-import dev.varve.runtime.cache.QueryCache;
-import dev.varve.runtime.store.StoredView;
-import java.util.ArrayList;
-import dev.varve.api.spi.Place;
-import dev.varve.connectors.export.Exporter;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.store.StateFolder;
-import dev.varve.connectors.storage.Storage;
-import dev.varve.runtime.protect.ProtectedColumns;
-import dev.varve.runtime.step.Task;
-import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.report.History;
-import dev.varve.runtime.table.Target;
-import dev.varve.planner.job.RunContext;
-import dev.varve.api.Ingest;
-import dev.varve.api.spi.TableName;
-import java.util.HashMap;
-import dev.varve.api.Step;
-import java.util.stream.Stream;
-import java.util.function.Predicate;
-import java.util.List;
-import dev.varve.runtime.ingest.ErasingTask;
-import dev.varve.api.spi.Keys;
-import dev.varve.runtime.store.Catalog;
-import dev.varve.runtime.table.Targets;
-import java.util.Map;
 import static dev.varve.api.spi.Refusals.invalid;
+
+import dev.varve.api.Ingest;
+import dev.varve.api.Step;
 import dev.varve.api.report.Action;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.TableName;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.export.Exporter;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.job.RunContext;
+import dev.varve.runtime.cache.QueryCache;
+import dev.varve.runtime.ingest.ErasingTask;
+import dev.varve.runtime.protect.ProtectedColumns;
+import dev.varve.runtime.report.History;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.runtime.store.StateFolder;
+import dev.varve.runtime.store.StoredView;
+import dev.varve.runtime.table.Target;
+import dev.varve.runtime.table.Targets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /**
  * Deletes the older copies of all that an erasure or a protection reaches in a job whose tables are up to date.
  *
@@ -75,33 +77,44 @@ public final class Purge {
     /** Whether the table loses its history. */
     private boolean reaches(Task task) {
         return run.options().states(Keys.SELECT)
-                || descendsFrom(task, own -> stepOf(own).settings().states(Keys.ERASE) || stepOf(own).settings().states(Keys.PROTECT));
+                || descendsFrom(
+                        task,
+                        own -> stepOf(own).settings().states(Keys.ERASE)
+                                || stepOf(own).settings().states(Keys.PROTECT));
     }
 
     /** Whether a table, or one that it is built on, is of some kind or was purged by another job. */
     private boolean descendsFrom(Task task, Predicate<Task> kind) {
         return kind.test(task)
                 || task.inputs().stream().anyMatch(name -> {
-                    List<Task> writers = tasks.stream().filter(other -> other.target().isReadBy(name)).toList();
-                    return writers.isEmpty() ? wasPurged(name) || isErasedByTheJob(name) : writers.stream().anyMatch(writer -> descendsFrom(writer, kind));
+                    List<Task> writers = tasks.stream()
+                            .filter(other -> other.target().isReadBy(name))
+                            .toList();
+                    return writers.isEmpty()
+                            ? wasPurged(name) || isErasedByTheJob(name)
+                            : writers.stream().anyMatch(writer -> descendsFrom(writer, kind));
                 });
     }
 
     /** It may not be among the selected tables. */
     private boolean isErasedByTheJob(String name) {
         return run.job().get(Keys.TABLES).stream()
-                .anyMatch(table -> run.fill(table.name()).equals(name) && table.value().settings().states(Keys.ERASE));
+                .anyMatch(table -> run.fill(table.name()).equals(name)
+                        && table.value().settings().states(Keys.ERASE));
     }
 
     private boolean wasPurged(String name) {
-        return targets.catalog().folder(name)
+        return targets.catalog()
+                .folder(name)
                 .flatMap(folder -> storage.status(new StateFolder(storage, folder).path(TablePurge.MARK)))
                 .isPresent();
     }
 
     /** The first half, for each task in order: it catches up with its sources' last commits, and then gets its own. */
     public void prepare(Task task, Outcome outcome) {
-        if (!run.isDryRun() && descendsFrom(task, other -> !listed.getOrDefault(other, List.of()).isEmpty())) {
+        if (!run.isDryRun()
+                && descendsFrom(
+                        task, other -> !listed.getOrDefault(other, List.of()).isEmpty())) {
             task.target().committer().whileLocked(() -> task.run(new Outcome("")));
         }
         if (!reaches(task)) {
@@ -113,7 +126,9 @@ public final class Purge {
         for (Target table : tablesOf(task.target())) {
             table.reached("listing older copies");
             if (run.isDryRun()) {
-                Stream.of(new TablePurge(storage, table)).filter(TablePurge::isDue).forEach(due::add);
+                Stream.of(new TablePurge(storage, table))
+                        .filter(TablePurge::isDue)
+                        .forEach(due::add);
                 continue;
             }
             table.committer().whileLocked(() -> {
@@ -131,7 +146,8 @@ public final class Purge {
     private List<Target> tablesOf(Target target) {
         Catalog catalog = targets.catalog();
         return (target.isSharded()
-                        ? catalog.warehouse().shardsOf(target.name(), catalog.base()).stream().map(days -> traces.dated(target, days))
+                        ? catalog.warehouse().shardsOf(target.name(), catalog.base()).stream()
+                                .map(days -> traces.dated(target, days))
                         : Stream.of(target))
                 .filter(table -> table.checkpoint().isPresent())
                 .toList();
@@ -151,7 +167,8 @@ public final class Purge {
             }
             outcome.amended("purged");
             outcome.detail((task.target().isSharded() ? purge.target().name() + ": " : "")
-                    + (run.isDryRun() ? "would delete " : "deleted ") + purge.describe());
+                    + (run.isDryRun() ? "would delete " : "deleted ")
+                    + purge.describe());
         }
         if (run.isDryRun() && outcome.action() != Action.UNCHANGED) {
             outcome.detail("what this run supersedes would be deleted too");
@@ -161,13 +178,19 @@ public final class Purge {
         if (!run.isDryRun()) {
             traces.destinations(step).forEach(destination -> Exporter.discardStaged(storage, destination));
         }
-        Set<String> folders = tablesOf(task.target()).stream().map(table -> table.location().toString()).collect(Collectors.toSet());
+        Set<String> folders = tablesOf(task.target()).stream()
+                .map(table -> table.location().toString())
+                .collect(Collectors.toSet());
         int answers = new QueryCache(storage.configuration()).forget(folders::contains, !run.isDryRun());
         if (answers > 0) {
             outcome.detail((run.isDryRun() ? "would delete " : "deleted ") + Words.count(answers, "cached answer"));
         }
         // In a dry run, the requests may be yet to be loaded.
-        boolean known = !run.isDryRun() || tasks.stream().allMatch(other -> other.target().isSharded() || other.target().table().isPresent() || stepOf(other).kind().equals(StoredView.KIND));
+        boolean known = !run.isDryRun()
+                || tasks.stream()
+                        .allMatch(other -> other.target().isSharded()
+                                || other.target().table().isPresent()
+                                || stepOf(other).kind().equals(StoredView.KIND));
         if (known) {
             traces.warnOfShards(task.target(), step, outcome);
             traces.warnOfOtherTables(task.target(), tasks, outcome);
@@ -180,16 +203,23 @@ public final class Purge {
     /** Whether anyone has asked to be erased from the table, or it has had a protected column in the clear. */
     private boolean hidesSomething(Task task) {
         return stepOf(task) instanceof Ingest<?> step
-                && (task.target().table().filter(table -> ProtectedColumns.of(table).wasClear()).isPresent()
-                        || ErasingTask.hasRequests(sources, task.target(), step, Place.table(task.target().name())));
+                && (task.target()
+                                .table()
+                                .filter(table -> ProtectedColumns.of(table).wasClear())
+                                .isPresent()
+                        || ErasingTask.hasRequests(
+                                sources,
+                                task.target(),
+                                step,
+                                Place.table(task.target().name())));
     }
 
     /** Takes the messages, which may show values, out of the records of runs on these tables. */
     public void forgetMessages() {
         if (!run.isDryRun()) {
             List<Task> reached = tasks.stream().filter(this::reaches).toList();
-            new History(storage, targets.catalog().warehouse().root())
-                    .withholdMessages(name -> reached.stream().anyMatch(task -> task.target().name().equals(name)
+            new History(storage, targets.catalog().warehouse().root()).withholdMessages(name -> reached.stream()
+                    .anyMatch(task -> task.target().name().equals(name)
                             || task.target().name().equals(TableName.of(name).table())));
         }
     }

@@ -1,24 +1,25 @@
 package dev.varve.runtime.purge;
 
-import java.util.TreeMap;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.Superseded;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.connectors.storage.StoredFile;
+import dev.varve.planner.state.Checkpoint;
+import dev.varve.planner.state.RecipeState;
+import dev.varve.planner.state.Segment;
+import dev.varve.runtime.table.Change;
+import dev.varve.runtime.table.Rewrite;
+import dev.varve.runtime.table.Target;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.varve.runtime.table.Change;
 import java.util.Set;
-import dev.varve.connectors.delta.Superseded;
-import dev.varve.connectors.storage.StoredFile;
-import dev.varve.planner.state.Segment;
-import dev.varve.runtime.table.Target;
+import java.util.TreeMap;
 import org.apache.hadoop.fs.FileStatus;
-import dev.varve.planner.state.Checkpoint;
-import dev.varve.runtime.table.Rewrite;
-import dev.varve.connectors.storage.Storage;
-import java.util.List;
-import dev.varve.api.spi.Words;
-import dev.varve.planner.state.RecipeState;
-import dev.varve.connectors.delta.DataFile;
-import dev.varve.connectors.delta.TableVersion;
 import org.apache.hadoop.fs.Path;
+
 /** The deletion of all that one table holds beside its latest version: first a listing, then a commit, then the deletions. */
 final class TablePurge {
     /** In a table's state folder, tells the purges of other jobs that what they built on it has older copies too. */
@@ -42,11 +43,16 @@ final class TablePurge {
                 .filter(result -> !made.kind().equals("sql"))
                 .flatMap(result -> target.state().read(made.state(), RecipeState.class));
         this.nextState = state.filter(stored -> stored.keyIndex().isPresent()).map(TablePurge::withoutKeyIndex);
-        Set<String> segments = nextState.or(() -> state).map(kept -> kept.segmentBytes().keySet()).orElse(Set.of());
+        Set<String> segments = nextState
+                .or(() -> state)
+                .map(kept -> kept.segmentBytes().keySet())
+                .orElse(Set.of());
         this.states = storage.list(target.state().path(".")).stream()
                 .map(FileStatus::getPath)
-                .filter(path -> path.getName().matches("state-.*|dropped-.*|bad-records") || path.getName().startsWith(Segment.PREFIX))
-                .filter(path -> (nextState.isPresent() || !path.getName().equals(made.state())) && !segments.contains(path.getName()))
+                .filter(path -> path.getName().matches("state-.*|dropped-.*|bad-records")
+                        || path.getName().startsWith(Segment.PREFIX))
+                .filter(path -> (nextState.isPresent() || !path.getName().equals(made.state()))
+                        && !segments.contains(path.getName()))
                 .toList();
         this.due = !superseded.isEmpty(storage)
                 || !states.isEmpty()
@@ -58,7 +64,8 @@ final class TablePurge {
     private static RecipeState withoutKeyIndex(RecipeState state) {
         Map<String, Long> sizes = new TreeMap<>(state.segmentBytes());
         state.keyIndex().orElse(List.of()).forEach(part -> sizes.remove(part.folder()));
-        return new RecipeState(state.index(), state.values(), state.segments(), sizes, state.segmentFormat(), Optional.empty());
+        return new RecipeState(
+                state.index(), state.values(), state.segments(), sizes, state.segmentFormat(), Optional.empty());
     }
 
     /** Rows that a deletion vector hides are still in their file, so such files are written again. */
@@ -76,7 +83,9 @@ final class TablePurge {
     /** A pivot remembers the name of each value that it ever had a column for. */
     private Checkpoint withLiveNames(Checkpoint made) {
         List<String> columns = List.of(superseded.table().schema().fieldNames());
-        return made.naming(target.facts().names().stream().filter(given -> columns.contains(given.name())).toList());
+        return made.naming(target.facts().names().stream()
+                .filter(given -> columns.contains(given.name()))
+                .toList());
     }
 
     Target target() {
@@ -91,13 +100,17 @@ final class TablePurge {
     void commit() {
         Change change = target.committer().nothing();
         Checkpoint next = withLiveNames(target.made());
-        String state = nextState.map(kept -> target.state().write(change.write().nextVersion(), kept)).orElse(next.state());
+        String state = nextState
+                .map(kept -> target.state().write(change.write().nextVersion(), kept))
+                .orElse(next.state());
         target.committer().purge(change, next.sealed(next.version(), next.files(), state));
     }
 
     void delete() {
         superseded.delete(target.session().spark(), storage, target.table().orElseThrow());
-        states.stream().filter(path -> !path.getName().equals(target.made().state())).forEach(storage::delete);
+        states.stream()
+                .filter(path -> !path.getName().equals(target.made().state()))
+                .forEach(storage::delete);
     }
 
     /** What goes. */
@@ -106,8 +119,10 @@ final class TablePurge {
         long oldest = superseded.oldest();
         boolean badRecords = states.stream().anyMatch(path -> path.getName().equals("bad-records"));
         return Words.count(superseded.data().size(), "superseded file") + " of "
-                + Words.bytes(superseded.data().stream().mapToLong(StoredFile::size).sum()) + ", "
-                + Words.count(states.size() - (badRecords ? 1 : 0), "stored state") + (badRecords ? ", its bad records" : "")
+                + Words.bytes(
+                        superseded.data().stream().mapToLong(StoredFile::size).sum()) + ", "
+                + Words.count(states.size() - (badRecords ? 1 : 0), "stored state")
+                + (badRecords ? ", its bad records" : "")
                 + ", and time travel to " + (oldest == latest ? "version " : "versions " + oldest + " to ") + latest;
     }
 }

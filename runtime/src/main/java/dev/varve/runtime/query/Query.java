@@ -1,14 +1,8 @@
 package dev.varve.runtime.query;
 
-import dev.varve.runtime.store.StoredView;
-import dev.varve.runtime.sql.Dialect;
-import dev.varve.api.spi.Keys;
-import dev.varve.runtime.protect.Keyset;
-import dev.varve.runtime.protect.KeyFunctions;
-import java.util.Map;
-import java.util.TreeMap;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.SkippingIndex;
 import dev.varve.connectors.delta.TableVersion;
@@ -16,14 +10,20 @@ import dev.varve.connectors.spark.Scala;
 import dev.varve.connectors.spark.Scans;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.layout.TableLayout;
+import dev.varve.runtime.protect.KeyFunctions;
+import dev.varve.runtime.protect.Keyset;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.sql.Dialect;
 import dev.varve.runtime.store.Layouts;
+import dev.varve.runtime.store.StoredView;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -40,7 +40,12 @@ public final class Query {
     private final List<Source> sources = new ArrayList<>();
 
     /** {@code meaning} gives the source that a name in the query stands for. */
-    Query(Sources opener, Statement statement, UnaryOperator<String> meaning, Upstream upstream, UnaryOperator<Source> narrow) {
+    Query(
+            Sources opener,
+            Statement statement,
+            UnaryOperator<String> meaning,
+            Upstream upstream,
+            UnaryOperator<Source> narrow) {
         this.statement = statement;
         rows = statement.analyze(opener.catalog().session().spark(), (name, choose) -> {
             sources.add(narrow.apply(opener.expect(meaning.apply(name), upstream, choose)));
@@ -50,12 +55,18 @@ public final class Query {
 
     /** Refuses any statement that could write, and one that reads all of a table that requires a filter. */
     public static Query of(Sources sources, String sql) {
-        Optional<Keyset> keyset = sources.run().options().find(Keys.KEYSET).map(file -> Keyset.read(sources.catalog().storage(), file));
-        keyset.ifPresent(keys -> KeyFunctions.install(sources.catalog().session().spark(), keys));
+        Optional<Keyset> keyset = sources.run()
+                .options()
+                .find(Keys.KEYSET)
+                .map(file -> Keyset.read(sources.catalog().storage(), file));
+        keyset.ifPresent(
+                keys -> KeyFunctions.install(sources.catalog().session().spark(), keys));
         Query query = new Query(
                 sources,
                 new Statement(sql, sources.run().variables().values()),
-                UnaryOperator.identity(), Upstream.NONE, UnaryOperator.identity());
+                UnaryOperator.identity(),
+                Upstream.NONE,
+                UnaryOperator.identity());
         query.checkFilters();
         Map<String, TableVersion> tables = new TreeMap<>();
         query.leaves().forEach(source -> source.table().ifPresent(table -> tables.put(source.name(), table)));
@@ -74,12 +85,16 @@ public final class Query {
 
     /** Its sources, with what a view reads in the view's place. */
     public List<Source> leaves() {
-        return sources.stream().flatMap(source -> source.isView() ? source.beneath().sources().stream() : Stream.of(source)).toList();
+        return sources.stream()
+                .flatMap(source -> source.isView() ? source.beneath().sources().stream() : Stream.of(source))
+                .toList();
     }
 
     /** The views that it reads, at any depth. */
     public List<StoredView> views() {
-        return sources.stream().flatMap(source -> source.beneath().views().values().stream()).toList();
+        return sources.stream()
+                .flatMap(source -> source.beneath().views().values().stream())
+                .toList();
     }
 
     /** Whether, as far as its plan shows, the same tables give it the same rows. */
@@ -136,11 +151,14 @@ public final class Query {
 
     private boolean isOnePartition(TableVersion table) {
         return Layouts.partitions(table).size() == 1
-                && leaves().stream().anyMatch(source -> TableName.of(source.name()).partition().isPresent());
+                && leaves().stream()
+                        .anyMatch(source ->
+                                TableName.of(source.name()).partition().isPresent());
     }
 
     private String nameOf(TableVersion table) {
-        return leaves().stream().filter(source -> source.table().map(TableVersion::id).equals(Optional.of(table.id())))
+        return leaves().stream()
+                .filter(source -> source.table().map(TableVersion::id).equals(Optional.of(table.id())))
                 .map(Source::name)
                 .findFirst()
                 .orElse(Storage.display(table.location()));

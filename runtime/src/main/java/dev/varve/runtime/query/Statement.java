@@ -1,8 +1,5 @@
 package dev.varve.runtime.query;
 
-import org.apache.spark.sql.internal.SQLConf;
-import dev.varve.planner.job.Variables;
-import dev.varve.connectors.spark.WithClause;
 import com.google.common.base.Splitter;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -10,6 +7,8 @@ import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.spark.BatchScan;
 import dev.varve.connectors.spark.Scala;
+import dev.varve.connectors.spark.WithClause;
+import dev.varve.planner.job.Variables;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.sql.Dialect;
 import dev.varve.runtime.sql.SparkErrors;
@@ -49,6 +48,7 @@ import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.execution.SparkSqlParser;
+import org.apache.spark.sql.internal.SQLConf;
 
 /** A parsed query, in whose plan each name of a table is replaced by that source's own plan. Parsing needs no session. */
 final class Statement {
@@ -64,7 +64,7 @@ final class Statement {
     /** Refuses any statement that could write. */
     Statement(String sql, Map<String, String> variables) {
         Variables.refuseInSql(sql);
-this.sql = sql;
+        this.sql = sql;
         this.variables = variables;
         if (parse().exists(node -> node instanceof Command
                 || node instanceof ParsedStatement
@@ -82,9 +82,9 @@ this.sql = sql;
     private LogicalPlan parse() {
         try {
             // Spark would fill a name's variable with one of its own, or with nothing.
-SQLConf plain = SQLConf.get().clone();
-plain.setConfString("spark.sql.variable.substitute", "false");
-return SQLConf.withExistingConf(plain, () -> new SparkSqlParser().parsePlan(sql));
+            SQLConf plain = SQLConf.get().clone();
+            plain.setConfString("spark.sql.variable.substitute", "false");
+            return SQLConf.withExistingConf(plain, () -> new SparkSqlParser().parsePlan(sql));
         } catch (Exception e) {
             throw SparkErrors.inQuery(e);
         }

@@ -1,38 +1,41 @@
 package dev.varve.runtime.query;
 
-import java.util.stream.Stream;
-import java.util.Optional;
-import dev.varve.api.spi.Days;
-import dev.varve.runtime.table.Target;
-import dev.varve.connectors.storage.Storage;
-import dev.varve.planner.decision.ExpectedChange;
-import dev.varve.api.spi.Words;
-import dev.varve.api.spi.Keys;
-import dev.varve.runtime.step.Task;
-import dev.varve.api.error.ErrorCode;
-import java.util.Set;
-import dev.varve.api.spi.Place;
-import java.util.List;
-import dev.varve.runtime.source.Upstream;
-import dev.varve.planner.job.Labels;
-import dev.varve.api.Step;
-import dev.varve.planner.layout.TableLayout;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.api.spi.SafeNames;
-import dev.varve.runtime.store.Warehouse;
-import dev.varve.runtime.source.ExpectedSchema;
-import dev.varve.runtime.store.StoredView;
-import dev.varve.api.error.VarveException;
-import dev.varve.planner.decision.Decision;
-import dev.varve.runtime.store.TableLabels;
-import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.connectors.spark.SparkTypes;
 import static dev.varve.api.spi.Refusals.invalid;
+
+import dev.varve.api.Step;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.decision.Decision;
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.planner.job.Labels;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.source.ExpectedSchema;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.store.StoredView;
+import dev.varve.runtime.store.TableLabels;
+import dev.varve.runtime.store.Warehouse;
+import dev.varve.runtime.table.Target;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
+
 /** The work on a view: its query is checked against its sources, and stored. */
 public final class ViewTask implements Task {
-    private static final Set<String> KEYS = Set.of(Keys.QUERY.word(), Keys.DESCRIPTION.word(), Keys.DESCRIPTIONS.word());
+    private static final Set<String> KEYS =
+            Set.of(Keys.QUERY.word(), Keys.DESCRIPTION.word(), Keys.DESCRIPTIONS.word());
 
     private final Sources sources;
     private final Storage storage;
@@ -50,10 +53,15 @@ public final class ViewTask implements Task {
         if (!Warehouse.isName(target.name())) {
             throw invalid("a view needs a name in the warehouse", "give one of two parts, such as mart.buyers");
         }
-        step.settings().stated().keySet().stream().filter(key -> !KEYS.contains(key)).findFirst().ifPresent(key -> {
-            throw invalid("a view has no rows of its own, and so takes no " + key, "leave it out, or make a table with select or sql")
-                    .at(table.at(key));
-        });
+        step.settings().stated().keySet().stream()
+                .filter(key -> !KEYS.contains(key))
+                .findFirst()
+                .ifPresent(key -> {
+                    throw invalid(
+                                    "a view has no rows of its own, and so takes no " + key,
+                                    "leave it out, or make a table with select or sql")
+                            .at(table.at(key));
+                });
         this.wanted = place.within(() -> sources.parser().define(sources.catalog(), sources.run(), step));
     }
 
@@ -79,17 +87,22 @@ public final class ViewTask implements Task {
     @Override
     public boolean isCurrent(Outcome outcome) {
         outcome.decide(Action.UNCHANGED, Decision.UP_TO_DATE);
-        return stored().filter(view -> view.stamp().equals(wanted.stamp()) && view.labels().equals(wanted.labels())).isPresent();
+        return stored().filter(view ->
+                        view.stamp().equals(wanted.stamp()) && view.labels().equals(wanted.labels()))
+                .isPresent();
     }
 
     @Override
     public ExpectedSchema check(Upstream upstream) {
         if (target.table().isPresent()) {
             throw new VarveException(
-                    ErrorCode.WOULD_LOSE_DATA, target.name() + " is a table", "choose another name for the view, or drop the table");
+                    ErrorCode.WOULD_LOSE_DATA,
+                    target.name() + " is a table",
+                    "choose another name for the view, or drop the table");
         }
         target.guard(StoredView.KIND);
-        stored().ifPresent(view -> view.labels().guard(target.facts(), sources.run().name()));
+        stored().ifPresent(view ->
+                view.labels().guard(target.facts(), sources.run().name()));
         try {
             return new ExpectedSchema(columns(upstream), TableLayout.NONE, false);
         } catch (VarveException e) {
@@ -101,7 +114,8 @@ public final class ViewTask implements Task {
     }
 
     private StructType columns(Upstream upstream) {
-        StructType columns = place.within(() -> sources.views().whole(target.name(), wanted, upstream).rows().schema());
+        StructType columns = place.within(() ->
+                sources.views().whole(target.name(), wanted, upstream).rows().schema());
         SafeNames names = new SafeNames(List.of());
         for (String name : columns.fieldNames()) {
             if (!names.claim(name).equals(name)) {
@@ -129,7 +143,9 @@ public final class ViewTask implements Task {
         if (!isCurrent(outcome)) {
             outcome.amended(stored().isEmpty() ? "the view is new" : "its definition changed");
         }
-        return inputs().stream().flatMap(name -> upstream.change(name).stream()).findFirst()
+        return inputs().stream()
+                .flatMap(name -> upstream.change(name).stream())
+                .findFirst()
                 .or(() -> Optional.of(new ExpectedChange(Days.NONE, 0, Optional.empty(), Days.MAX))
                         .filter(all -> !stored().map(StoredView::stamp).equals(Optional.of(wanted.stamp()))));
     }
@@ -137,7 +153,8 @@ public final class ViewTask implements Task {
     @Override
     public void run(Outcome outcome) {
         Optional<StoredView> before = stored();
-        StoredView view = wanted.with(TableLabels.onto(SparkTypes.withCommentsOnly(columns(Upstream.NONE)), Labels.NONE, wanted.labels()));
+        StoredView view = wanted.with(
+                TableLabels.onto(SparkTypes.withCommentsOnly(columns(Upstream.NONE)), Labels.NONE, wanted.labels()));
         if (isCurrent(outcome) && before.equals(Optional.of(view))) {
             return;
         }
@@ -148,11 +165,16 @@ public final class ViewTask implements Task {
     @Override
     public void verify(Outcome outcome) {
         if (stored().isEmpty()) {
-            throw new VarveException(ErrorCode.UNKNOWN_SOURCE, "Varve has not made " + target.name() + " yet", "run the job first");
+            throw new VarveException(
+                    ErrorCode.UNKNOWN_SOURCE, "Varve has not made " + target.name() + " yet", "run the job first");
         }
         if (!isCurrent(outcome)) {
-            throw new VarveException(ErrorCode.VERIFICATION_FAILED, "the stored view differs from the job's", "run the job");
+            throw new VarveException(
+                    ErrorCode.VERIFICATION_FAILED, "the stored view differs from the job's", "run the job");
         }
-        outcome.decide(Action.UNCHANGED, "stored as the job has it, with " + Words.count(columns(Upstream.NONE).size(), "column"));
+        outcome.decide(
+                Action.UNCHANGED,
+                "stored as the job has it, with "
+                        + Words.count(columns(Upstream.NONE).size(), "column"));
     }
 }

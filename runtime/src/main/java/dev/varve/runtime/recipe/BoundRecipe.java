@@ -1,10 +1,6 @@
 package dev.varve.runtime.recipe;
 
-import java.util.function.Predicate;
-import dev.varve.runtime.source.FileDays;
-import dev.varve.planner.lowering.RowOrder;
 import dev.varve.api.Entry;
-import dev.varve.api.spi.Partitioning;
 import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
@@ -12,6 +8,7 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.delta.DataFile;
@@ -29,6 +26,7 @@ import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.Inheritance;
 import dev.varve.planner.lowering.Lowering;
 import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.lowering.RowOrder;
 import dev.varve.planner.lowering.Timing;
 import dev.varve.planner.refresh.Horizons;
 import dev.varve.planner.refresh.RecipeObserver;
@@ -37,6 +35,7 @@ import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.compile.PriorState;
+import dev.varve.runtime.source.FileDays;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
@@ -45,13 +44,11 @@ import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -77,24 +74,33 @@ final class BoundRecipe {
     private final RunContext run;
     private final Recipe<?> recipe;
 
-
-private final StructType checked;
+    private final StructType checked;
 
     /** With {@code timeAs}, a derived table gets each row's time in a column of that name, and keeps no other unasked. */
     BoundRecipe(Sources sources, Recipe<?> recipe, Place place, Upstream upstream, Optional<String> timeAs) {
         this.run = sources.run();
         this.recipe = recipe;
         Function<String, Source> open = name -> sources.expect(run.fill(name), upstream, UnaryOperator.identity());
-        this.source =
-                place.at(Keys.FROM).within(() -> timeAs.isEmpty()
+        this.source = place.at(Keys.FROM)
+                .within(() -> timeAs.isEmpty()
                         ? sources.follow(run.fill(recipe.settings().get(Keys.FROM)), upstream)
                         : open.apply(recipe.settings().get(Keys.FROM)));
         this.analyzer = sources.catalog().session().analyzer(source.name());
         this.withoutEntity = analyzer.session().sparkContext().longAccumulator();
         Optional<Sql> sql = RowOrder.time(recipe, place, source.time(), source.eventTime());
-this.time = sql.map(text -> RowOrder.needsInstants(recipe)
-? analyzer.value(source.columns(), text, Periods::isInstant, "a timestamp", "give a time that is one, as in timestamp_micros(ts); or leave it out, for the source's eventTime")
-: analyzer.value(source.columns(), text, Periods::isTime, "a DATE or a TIMESTAMP", "convert it, as in to_date(day, 'yyyyMMdd') or timestamp_micros(ts)"));
+        this.time = sql.map(text -> RowOrder.needsInstants(recipe)
+                ? analyzer.value(
+                        source.columns(),
+                        text,
+                        Periods::isInstant,
+                        "a timestamp",
+                        "give a time that is one, as in timestamp_micros(ts); or leave it out, for the source's eventTime")
+                : analyzer.value(
+                        source.columns(),
+                        text,
+                        Periods::isTime,
+                        "a DATE or a TIMESTAMP",
+                        "convert it, as in to_date(day, 'yyyyMMdd') or timestamp_micros(ts)"));
         if (timeAs.isPresent() && time.isEmpty()) {
             throw new VarveException(
                             ErrorCode.INVALID_JOB,
@@ -111,7 +117,11 @@ this.time = sql.map(text -> RowOrder.needsInstants(recipe)
         this.plan = Lowering.lower(
                 recipe,
                 place,
-                new Timing(sql, source.eventTime().map(column -> Sql.column(column, place.at(Keys.FROM))), zone, run.job().get(Keys.WEEK_START)),
+                new Timing(
+                        sql,
+                        source.eventTime().map(column -> Sql.column(column, place.at(Keys.FROM))),
+                        zone,
+                        run.job().get(Keys.WEEK_START)),
                 new Inheritance(kept, source.hidden(), timeAs));
         if (plan.calendar().filter(calendar -> calendar.grain() == Grain.HOUR).isPresent()
                 && time.orElseThrow().type() instanceof DateType) {
@@ -121,38 +131,58 @@ this.time = sql.map(text -> RowOrder.needsInstants(recipe)
                             "give a TIMESTAMP as time")
                     .at(place.at(Keys.PER));
         }
-        this.lookups = plan.all(Join.class).stream().map(join -> new LookupTable(join, join.place().at(Keys.FROM).within(() -> open.apply(join.table())), analyzer)).toList();
+        this.lookups = plan.all(Join.class).stream()
+                .map(join -> new LookupTable(
+                        join, join.place().at(Keys.FROM).within(() -> open.apply(join.table())), analyzer))
+                .toList();
         // SQL above a pivot may name columns that are yet to be discovered.
-        this.checked = dry(source.columns(), List.of()).compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root()).schema();
+        this.checked = dry(source.columns(), List.of())
+                .compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root())
+                .schema();
         this.fields = NestedFields.of(plan, analyzer);
-        
     }
 
-/** The layout of a result that states none. */
-TableLayout usualLayout() {
-return !plan.groupsRows() ? source.layout().inherited() : plan.sequence().filter(Node.Sequence::hasRowsOfEntities).isPresent()
-? TableLayout.partitioned(Partitioning.byTime(Plan.PERIOD, Grain.DAY), List.of(Plan.PERIOD)) : TableLayout.NONE; }
+    /** The layout of a result that states none. */
+    TableLayout usualLayout() {
+        return !plan.groupsRows()
+                ? source.layout().inherited()
+                : plan.sequence().filter(Node.Sequence::hasRowsOfEntities).isPresent()
+                        ? TableLayout.partitioned(Partitioning.byTime(Plan.PERIOD, Grain.DAY), List.of(Plan.PERIOD))
+                        : TableLayout.NONE;
+    }
 
-/** Whether it takes the earliest of some rows, and has by default only their days to tell that by. */
-boolean ordersByDate() {
-return RowOrder.matters(recipe) && !recipe.settings().states(Keys.TIME) && plan.scan().order().isEmpty() && time.filter(typed -> typed.type() instanceof DateType).isPresent(); }
+    /** Whether it takes the earliest of some rows, and has by default only their days to tell that by. */
+    boolean ordersByDate() {
+        return RowOrder.matters(recipe)
+                && !recipe.settings().states(Keys.TIME)
+                && plan.scan().order().isEmpty()
+                && time.filter(typed -> typed.type() instanceof DateType).isPresent();
+    }
 
     /** Whether a column of the source, or one that a lookup adds, can reach the result. */
-boolean reads(String column) { return plan.keepsAllColumns() || fields.paths().stream().map(BoundRecipe::root).anyMatch(root(SafeNames.fold(column))::equals); }
+    boolean reads(String column) {
+        return plan.keepsAllColumns()
+                || fields.paths().stream().map(BoundRecipe::root).anyMatch(root(SafeNames.fold(column))::equals);
+    }
 
-/** Changes when the time does, or the type of a column that the recipe reads. */
-private String fingerprintInputs(Predicate<String> lookedUp) {
+    /** Changes when the time does, or the type of a column that the recipe reads. */
+    private String fingerprintInputs(Predicate<String> lookedUp) {
         Set<String> used = fields.paths().stream().map(BoundRecipe::root).collect(Collectors.toSet());
         return Fingerprint.of(Stream.of(
                         plan.scan().time().stream(),
-source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.settings().get(Keys.ENTRY) == Entry.FIRST_EVER).map(column -> "in order of " + column).stream(),
+                        source
+                                .eventTime()
+                                .filter(column -> plan.scan().order().isPresent()
+                                        || recipe.settings().get(Keys.ENTRY) == Entry.FIRST_EVER)
+                                .map(column -> "in order of " + column)
+                                .stream(),
                         Stream.of(source.columns().schema().fields())
                                 .filter(field -> used.contains(root(SafeNames.fold(field.name()))))
                                 .map(field -> field.name() + " "
                                         + field.dataType().catalogString() + " " + DeltaTables.physicalName(field))
                                 .sorted(),
-                        lookups.stream().map(table -> table.used(lookedUp).catalogString()), Stream.of(checked.catalogString())
-                                .filter(all -> !plan.groupsRows()))
+                        lookups.stream().map(table -> table.used(lookedUp).catalogString()),
+                        Stream.of(checked.catalogString()).filter(all -> !plan.groupsRows()))
                 .flatMap(part -> part));
     }
 
@@ -162,7 +192,11 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
 
     RecipeObserver.Binding binding() {
         return new RecipeObserver.Binding(
-                plan, fingerprintInputs(this::reads), fingerprintInputs(column -> true), !analyzer.callsUdf() || recipe.settings().states(Keys.REVISION), isZoned());
+                plan,
+                fingerprintInputs(this::reads),
+                fingerprintInputs(column -> true),
+                !analyzer.callsUdf() || recipe.settings().states(Keys.REVISION),
+                isZoned());
     }
 
     private boolean isZoned() {
@@ -171,7 +205,8 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
 
     /** The source, then the lookups' tables. */
     List<Source> inputs() {
-        return Stream.concat(Stream.of(source), lookups.stream().map(table -> table.source)).toList();
+        return Stream.concat(Stream.of(source), lookups.stream().map(table -> table.source))
+                .toList();
     }
 
     DayIndex index(DayIndex known) {
@@ -213,10 +248,16 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
     }
 
     private Compilation compilation(Function<Days, Dataset<Row>> rows, Compilation.Scope scope, PriorState prior) {
-        return new Compilation(plan, analyzer, new Compilation.Inputs(rows, lookups.stream().collect(Collectors.toMap(table -> table.node, table -> table.prepared)), withoutEntity), scope, prior);
+        return new Compilation(
+                plan,
+                analyzer,
+                new Compilation.Inputs(
+                        rows,
+                        lookups.stream().collect(Collectors.toMap(table -> table.node, table -> table.prepared)),
+                        withoutEntity),
+                scope,
+                prior);
     }
-
-
 
     /** The source's rows on some days, and perhaps on others. */
     Dataset<Row> rows(DayIndex index, Days days) {
@@ -263,7 +304,8 @@ source.eventTime().filter(column -> plan.scan().order().isPresent() || recipe.se
                     files.stream().map(file -> file.in(table.location())).toList(), table.storedFiles());
         }
         Dataset<Row> rows = source.table().isPresent() ? read(files) : source.rows();
-        return lookups.stream().map(table -> table.source)
+        return lookups.stream()
+                .map(table -> table.source)
                 .map(Source::unscanned)
                 .reduce(source.footprintOf(dry(rows, List.of()).compile(rowwise)), Footprint::plus);
     }

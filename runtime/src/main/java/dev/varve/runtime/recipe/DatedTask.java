@@ -1,6 +1,5 @@
 package dev.varve.runtime.recipe;
 
-import dev.varve.runtime.compile.Compilation;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
@@ -32,6 +31,7 @@ import dev.varve.planner.refresh.Horizons;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.source.ExpectedSchema;
 import dev.varve.runtime.source.Footprint;
@@ -164,7 +164,7 @@ public final class DatedTask implements Task {
         List<DatedPlanner.Table> due = due(bound, index, outcome);
         Map<String, VarveException> failed = new TreeMap<>();
         if (!due.isEmpty()) {
-            
+
             write(bound, index, due, failed, outcome);
         }
         failed.forEach((name, failure) -> outcome.detail(
@@ -190,7 +190,7 @@ public final class DatedTask implements Task {
             outcome.decide(Decision.unchecked(List.of("unchecked, as it has no table whose source rows are left")));
             return;
         }
-        
+
         Dataset<Row> rebuilt = numbered(bound, index, shards);
         Map<Integer, Digest> expected = Digest.byTag(List.of(rebuilt));
         Map<Integer, Digest> found = Digest.byTag(shards.stream()
@@ -219,7 +219,8 @@ public final class DatedTask implements Task {
         // With column mapping, names can come to stand for other data in the same files.
         String shared = Fingerprint.of(Stream.of(
                         Stream.of(bound.binding().types(), checks.fingerprint()),
-                        bound.lookups.stream().map(table -> table.source)
+                        bound.lookups.stream()
+                                .map(table -> table.source)
                                 .flatMap(other -> other.table().stream())
                                 .map(lookup -> DataFile.fingerprint(lookup.files())),
                         bound.inputs().stream()
@@ -333,8 +334,8 @@ public final class DatedTask implements Task {
     /** The rows of these tables, tagged with the number of their period. */
     private Dataset<Row> numbered(BoundRecipe bound, DayIndex index, List<DatedPlanner.Table> shards) {
         Compilation compilation = bound.compilation(index, horizon(), DatedPlanner.daysOf(shards));
-compilation.checkLookups();
-return compilation
+        compilation.checkLookups();
+        return compilation
                 .compile(List.of())
                 .withColumn(
                         ListedFiles.TAG,

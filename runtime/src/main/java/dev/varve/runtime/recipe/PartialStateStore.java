@@ -1,21 +1,20 @@
 package dev.varve.runtime.recipe;
 
-import java.util.function.Function;
-import org.apache.spark.sql.Dataset;
-import java.util.stream.Stream;
-import org.apache.spark.sql.Row;
 import com.google.common.base.Throwables;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.storage.StoredFile;
 import dev.varve.planner.refresh.Segments;
 import dev.varve.planner.state.RecipeState;
 import dev.varve.planner.state.Segment;
-import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.store.StateFolder;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** A result's stored partial states: a folder of Parquet files for each segment. */
 record PartialStateStore(Storage storage, StateFolder folder) {
@@ -42,14 +41,18 @@ record PartialStateStore(Storage storage, StateFolder folder) {
 
     /** The folders of the segments that have the size that they were written with. */
     Set<String> intact(RecipeState state) {
-        return sizes(Stream.concat(state.segments().stream(), state.keyIndex().orElse(List.of()).stream()).toList()).entrySet().stream()
+        return sizes(Stream.concat(state.segments().stream(), state.keyIndex().orElse(List.of()).stream())
+                        .toList())
+                .entrySet()
+                .stream()
                 .filter(state.segmentBytes().entrySet()::contains)
                 .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
     }
 
     /** {@code merge} gives the new rows, from the files of the segments that they take in. */
-void write(Segments.Write write, Function<List<StoredFile>, Dataset<Row>> merge) { merge.apply(files(write.absorbed()))
+    void write(Segments.Write write, Function<List<StoredFile>, Dataset<Row>> merge) {
+        merge.apply(files(write.absorbed()))
                 .write()
                 .mode("overwrite")
                 .option("parquet.enable.dictionary", false)

@@ -1,30 +1,29 @@
 package dev.varve.runtime.recipe;
 
-import org.apache.spark.sql.Column;
-import dev.varve.planner.job.Labels;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.runtime.store.TableLabels;
 import dev.varve.api.Recipe;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.job.Labels;
 import dev.varve.planner.refresh.Horizons;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
-import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.source.Upstream;
+import dev.varve.runtime.store.TableLabels;
 import dev.varve.runtime.table.Checks;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.logging.log4j.LogManager;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.types.MetadataBuilder;
+import org.apache.spark.sql.types.StructType;
 
 /** A recipe's rows over its source as that stands, with no table of their own. */
 public final class RecipeDataset {
@@ -39,7 +38,11 @@ public final class RecipeDataset {
         Dataset<Row> rows = rows(sources, bound, warnings);
         Checks checks = new Checks(
                 sources.run(),
-                sources.catalog(), recipe.settings().get(Keys.CHECKS), Place.NOWHERE.at(Keys.CHECKS), Optional.empty(), warnings);
+                sources.catalog(),
+                recipe.settings().get(Keys.CHECKS),
+                Place.NOWHERE.at(Keys.CHECKS),
+                Optional.empty(),
+                warnings);
         if (bound.time.isEmpty()) {
             checks.refuseFresh();
         } else if (!checks.assertions().isEmpty()) {
@@ -47,13 +50,22 @@ public final class RecipeDataset {
         }
         checks.run(() -> rows);
         Metadata mark = new MetadataBuilder().putBoolean(TableLabels.TIME, true).build();
-Dataset<Row> dated = bound.plan.dateColumn().filter(column -> !bound.plan.groupsRows()).map(column -> rows.withColumn(column, Rows.column(column).as(column, mark))).orElse(rows);
-StructType labelled = TableLabels.onto(dated.schema(), Labels.NONE, Labels.of(sources.run(), recipe, bound.source.eventTime()));
-return labelled.equals(dated.schema()) ? dated : dated.select(Stream.of(labelled.fields()).map(field -> Rows.column(field.name()).as(field.name(), field.metadata())).toArray(Column[]::new));
+        Dataset<Row> dated = bound.plan
+                .dateColumn()
+                .filter(column -> !bound.plan.groupsRows())
+                .map(column -> rows.withColumn(column, Rows.column(column).as(column, mark)))
+                .orElse(rows);
+        StructType labelled = TableLabels.onto(
+                dated.schema(), Labels.NONE, Labels.of(sources.run(), recipe, bound.source.eventTime()));
+        return labelled.equals(dated.schema())
+                ? dated
+                : dated.select(Stream.of(labelled.fields())
+                        .map(field -> Rows.column(field.name()).as(field.name(), field.metadata()))
+                        .toArray(Column[]::new));
     }
 
     static Dataset<Row> rows(Sources sources, BoundRecipe bound, Consumer<String> warnings) {
-        
+
         Compilation compilation;
         if (bound.plan.calendar().isEmpty()) {
             compilation = bound.whole();
@@ -69,6 +81,6 @@ return labelled.equals(dated.schema()) ? dated : dated.select(Stream.of(labelled
             compilation = bound.compilation(index, horizon, Days.ALL);
         }
         compilation.checkLookups();
-return compilation.compile(compilation.discover());
+        return compilation.compile(compilation.discover());
     }
 }

@@ -1,20 +1,17 @@
 package dev.varve.runtime.recipe;
 
 import com.google.common.collect.Sets;
-import dev.varve.planner.state.Pin;
-import dev.varve.runtime.compile.KeyDays;
-import org.apache.spark.sql.Dataset;
-import dev.varve.planner.state.Segment;
-import org.apache.spark.sql.Row;
-import java.util.stream.Collectors;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.refresh.RecipeObserver;
 import dev.varve.planner.refresh.RecipeWork;
 import dev.varve.planner.refresh.Segments;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.FoundValue;
+import dev.varve.planner.state.Pin;
 import dev.varve.planner.state.RecipeState;
+import dev.varve.planner.state.Segment;
 import dev.varve.runtime.compile.Compilation;
+import dev.varve.runtime.compile.KeyDays;
 import dev.varve.runtime.compile.PriorState;
 import dev.varve.runtime.source.InputLogs;
 import dev.varve.runtime.source.Source;
@@ -24,6 +21,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** Answers the planner's questions about a recipe, and compiles the work that it decides on. It writes nothing. */
 final class RecipeInspector extends InputLogs implements RecipeObserver {
@@ -75,21 +75,37 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
     @Override
     public Set<String> intactSegments() {
         return stored.map(state -> {
-boolean readable = state.segments().isEmpty() || storesRows() || state.segmentFormat().equals(stateFormat(false));
-return Set.copyOf(Sets.difference(store.intact(state), state.segments().stream().filter(segment -> !readable).map(Segment::folder).collect(Collectors.toSet()))); }).orElse(Set.of());
+                    boolean readable = state.segments().isEmpty()
+                            || storesRows()
+                            || state.segmentFormat().equals(stateFormat(false));
+                    return Set.copyOf(Sets.difference(
+                            store.intact(state),
+                            state.segments().stream()
+                                    .filter(segment -> !readable)
+                                    .map(Segment::folder)
+                                    .collect(Collectors.toSet())));
+                })
+                .orElse(Set.of());
     }
 
-    @Override public Optional<Days> daysOfChangedKeys(String table, Pin since, Optional<List<Segment>> keyIndex) {
-KeyDays keys = new KeyDays(recipe.dry(recipe.source.columns(), List.of()));
-try {
-Dataset<Row> changed = recipe.lookups.stream().filter(lookup -> lookup.source.name().equals(table))
-.map(lookup -> lookup.changedKeys(keys, since.version(), recipe::reads)).reduce(Dataset::union).orElseThrow();
-return keyIndex.map(parts -> keys.daysOf(changed, store.files(parts))).or(() -> Optional.of(Days.NONE).filter(none -> changed.isEmpty()));
-} catch (Exception unreadable) {
-// A vacuum may have deleted the old files. Any other fault comes again when the table is computed.
-return Optional.empty(); } }
+    @Override
+    public Optional<Days> daysOfChangedKeys(String table, Pin since, Optional<List<Segment>> keyIndex) {
+        KeyDays keys = new KeyDays(recipe.dry(recipe.source.columns(), List.of()));
+        try {
+            Dataset<Row> changed = recipe.lookups.stream()
+                    .filter(lookup -> lookup.source.name().equals(table))
+                    .map(lookup -> lookup.changedKeys(keys, since.version(), recipe::reads))
+                    .reduce(Dataset::union)
+                    .orElseThrow();
+            return keyIndex.map(parts -> keys.daysOf(changed, store.files(parts)))
+                    .or(() -> Optional.of(Days.NONE).filter(none -> changed.isEmpty()));
+        } catch (Exception unreadable) {
+            // A vacuum may have deleted the old files. Any other fault comes again when the table is computed.
+            return Optional.empty();
+        }
+    }
 
-/** A table goes on storing states in the form that it has, since those of expired days could not be made again. */
+    /** A table goes on storing states in the form that it has, since those of expired days could not be made again. */
     String stateFormat(RecipeWork work) {
         return stateFormat(!work.rebuild() && storesRows());
     }

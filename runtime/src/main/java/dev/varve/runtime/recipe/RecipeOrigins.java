@@ -1,22 +1,24 @@
 package dev.varve.runtime.recipe;
 
-import java.util.Map;
-import java.util.HashMap;
-import java.util.function.Function;
-import java.util.Set;
-import dev.varve.runtime.source.Sources;
+import dev.varve.api.Recipe;
 import dev.varve.api.spi.Place;
 import dev.varve.planner.algebra.Lineage;
-import dev.varve.api.Recipe;
-import java.util.Optional;
+import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.source.Upstream;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
 /** Tells which source columns each column of a recipe's table is computed from. It reads no rows. */
 public final class RecipeOrigins {
-private RecipeOrigins() {}
+    private RecipeOrigins() {}
 
-public static Function<String, Set<String>> of(Sources sources, Recipe<?> recipe) {
-BoundRecipe bound = new BoundRecipe(sources, recipe, Place.NOWHERE, Upstream.NONE, Optional.empty());
-Map<String, Set<String>> lookedUp = new HashMap<>();
-bound.lookups.forEach(table -> lookedUp.putAll(table.origins()));
-return new Lineage(bound.plan, bound.source.name(), bound.analyzer::fieldsOf, lookedUp)::of; }
+    public static Function<String, Set<String>> of(Sources sources, Recipe<?> recipe) {
+        BoundRecipe bound = new BoundRecipe(sources, recipe, Place.NOWHERE, Upstream.NONE, Optional.empty());
+        Map<String, Set<String>> lookedUp = new HashMap<>();
+        bound.lookups.forEach(table -> lookedUp.putAll(table.origins()));
+        return new Lineage(bound.plan, bound.source.name(), bound.analyzer::fieldsOf, lookedUp)::of;
+    }
 }

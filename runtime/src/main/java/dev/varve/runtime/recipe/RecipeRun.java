@@ -1,9 +1,5 @@
 package dev.varve.runtime.recipe;
 
-import dev.varve.runtime.compile.KeyDays;
-import java.util.stream.Stream;
-import dev.varve.planner.refresh.KeyIndex;
-import dev.varve.planner.algebra.Top;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.api.spi.Days;
@@ -11,8 +7,10 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Top;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.PivotColumns;
+import dev.varve.planner.refresh.KeyIndex;
 import dev.varve.planner.refresh.RecipeWork;
 import dev.varve.planner.refresh.Segments;
 import dev.varve.planner.state.Checkpoint;
@@ -20,8 +18,8 @@ import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.state.RecipeState;
 import dev.varve.planner.state.Segment;
 import dev.varve.runtime.compile.Compilation;
+import dev.varve.runtime.compile.KeyDays;
 import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.table.Change;
 import dev.varve.runtime.table.Checks;
 import dev.varve.runtime.table.ResultWriter;
 import dev.varve.runtime.table.Target;
@@ -30,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -47,13 +46,22 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
         }
         for (Segments.Write write : work.segments().writes()) {
             target.reached("storing partial states");
-            inspector.store.write(
-                    write, absorbed -> inspector.compilation(work, work.segments().unwritten()).states(absorbed, write.read())); }
-work.keyIndex().ifPresent(keys -> keys.write().ifPresent(write -> {
-target.reached("indexing keys");
-inspector.store.write(write, absorbed -> new KeyDays(inspector.compilation(work, work.segments().unwritten())).index(absorbed, keys.read())); }));
+            inspector.store.write(write, absorbed -> inspector
+                    .compilation(work, work.segments().unwritten())
+                    .states(absorbed, write.read()));
+        }
+        work.keyIndex().ifPresent(keys -> keys.write().ifPresent(write -> {
+            target.reached("indexing keys");
+            inspector.store.write(write, absorbed -> new KeyDays(
+                            inspector.compilation(work, work.segments().unwritten()))
+                    .index(absorbed, keys.read()));
+        }));
         if (replaced.isEmpty()) {
-            commit(new ResultWriter.Staged(target.committer().nothing(), 0, Days.NONE), checks, work.values().orElse(List.of()), work.next());
+            commit(
+                    new ResultWriter.Staged(target.committer().nothing(), 0, Days.NONE),
+                    checks,
+                    work.values().orElse(List.of()),
+                    work.next());
             return;
         }
         Compilation compilation = inspector.compilation(work, work.segments());
@@ -64,7 +72,12 @@ inspector.store.write(write, absorbed -> new KeyDays(inspector.compilation(work,
                 .stage(rows, whole, kept -> withZeros(kept, rows.schema(), compilation.names()), this::arranged);
         commit(staged, checks, values, work.next().naming(compilation.names()));
         outcome.wrote(staged.rows());
-        outcome.read(recipe.footprint(work.index(), work.segments().read().union(work.keyIndex().map(KeyIndex::read).orElse(Days.NONE))).bytes());
+        outcome.read(recipe.footprint(
+                        work.index(),
+                        work.segments()
+                                .read()
+                                .union(work.keyIndex().map(KeyIndex::read).orElse(Days.NONE)))
+                .bytes());
         if (whole && !work.index().days().isEmpty()) {
             new RecipeWarnings(recipe, outcome::warn)
                     .ofResult(staged.change().write().schema(), target.files());
@@ -78,8 +91,21 @@ inspector.store.write(write, absorbed -> new KeyDays(inspector.compilation(work,
     private void commit(ResultWriter.Staged staged, Checks checks, List<FoundValue> values, Checkpoint next) {
         List<Segment> segments = work.segments().stored();
         Optional<List<Segment>> keys = work.keyIndex().map(KeyIndex::stored);
-RecipeState state = new RecipeState(work.index(), values, segments, inspector.store.sizes(Stream.concat(segments.stream(), keys.orElse(List.of()).stream()).toList()), segments.isEmpty() ? "" : inspector.stateFormat(work), keys);
-target.committer().commit(staged.change(), checks, Optional.of(state), staged.replaced(inspector.recipe.plan.dateColumn()), next);
+        RecipeState state = new RecipeState(
+                work.index(),
+                values,
+                segments,
+                inspector.store.sizes(Stream.concat(segments.stream(), keys.orElse(List.of()).stream())
+                        .toList()),
+                segments.isEmpty() ? "" : inspector.stateFormat(work),
+                keys);
+        target.committer()
+                .commit(
+                        staged.change(),
+                        checks,
+                        Optional.of(state),
+                        staged.replaced(inspector.recipe.plan.dateColumn()),
+                        next);
         target.state()
                 .tidy(
                         inspector.stored.map(was -> was.segmentBytes().keySet()).orElse(Set.of()),

@@ -118,8 +118,7 @@ public final class RecipeTask implements Task {
                     bound,
                     bound.columns(target.facts().names()),
                     bound.plan.discoversColumns()
-                            || (expected.stream().anyMatch(ExpectedSchema::openEnded)
-                                    && !bound.plan.groupsRows()));
+                            || (expected.stream().anyMatch(ExpectedSchema::openEnded) && !bound.plan.groupsRows()));
         } catch (VarveException e) {
             // The column may be one of a pivot's values, which only its data can tell. The run checks again.
             boolean ownValues = e.code() == ErrorCode.UNKNOWN_COLUMN
@@ -242,7 +241,7 @@ public final class RecipeTask implements Task {
         outcome.decide(decision);
         decision.toDo().ifPresent(work -> {
             Compilation compilation = inspector.compilation(work, work.segments());
-compilation.checkLookups();
+            compilation.checkLookups();
             UnaryOperator<Dataset<Row>> compared =
                     rows -> ResultWriter.on(work.refresh().replaced(), bound.plan.dateColumn(), rows);
             boolean moved = !facts.hasItsDefinition()

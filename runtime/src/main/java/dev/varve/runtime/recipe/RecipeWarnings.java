@@ -39,10 +39,18 @@ record RecipeWarnings(BoundRecipe recipe, Consumer<String> warnings) {
                         table -> MissingColumns.warn(storage, source.name(), table, recipe.fields.named(), warnings));
         ofRepeatedValues();
         if (recipe.ordersByDate()) {
-warnings.accept("rows are ordered by " + recipe.plan.scan().time().orElseThrow() + ", which is a DATE, so within a day the least value counts as the earliest; add eventTime where " + source.name() + " is migrated or loaded, or give a timestamp as time"); }
-if (index.undated() > 0 && (recipe.plan.calendar().isPresent() || recipe.plan.sequence().isPresent())) {
-warnings.accept("left out " + Words.count(index.undated(), "row") + " of " + source.name() + " with a NULL time"); }
-if (recipe.plan.calendar().isEmpty()) { return; }
+            warnings.accept("rows are ordered by " + recipe.plan.scan().time().orElseThrow()
+                    + ", which is a DATE, so within a day the least value counts as the earliest; add eventTime where "
+                    + source.name() + " is migrated or loaded, or give a timestamp as time");
+        }
+        if (index.undated() > 0
+                && (recipe.plan.calendar().isPresent() || recipe.plan.sequence().isPresent())) {
+            warnings.accept(
+                    "left out " + Words.count(index.undated(), "row") + " of " + source.name() + " with a NULL time");
+        }
+        if (recipe.plan.calendar().isEmpty()) {
+            return;
+        }
         Days future = index.days().minus(Days.ALL.upTo(run.today()));
         if (!future.isEmpty()) {
             long rows = recipe.rows(index, future)

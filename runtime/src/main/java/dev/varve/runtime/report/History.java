@@ -1,12 +1,9 @@
 package dev.varve.runtime.report;
 
-import java.util.Optional;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.function.Predicate;
-import dev.varve.api.report.TableReport;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
 import dev.varve.api.report.RunReport;
+import dev.varve.api.report.TableReport;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.runtime.store.Json;
 import dev.varve.runtime.store.StateFolder;
@@ -15,8 +12,11 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 
 /** The records of a warehouse's runs: a JSON file for each, written when it starts and again when it ends. */
@@ -49,13 +49,15 @@ public record History(Storage storage, Path warehouse) {
      */
     public void withholdMessages(Predicate<String> ofTable) {
         for (FileStatus file : storage.list(folder())) {
-            Optional<RunRecord> run = Json.read(new String(storage.read(file.getPath()), StandardCharsets.UTF_8), JsonNode.class)
+            Optional<RunRecord> run = Json.read(
+                            new String(storage.read(file.getPath()), StandardCharsets.UTF_8), JsonNode.class)
                     .filter(json -> json.has("started"))
                     .map(RunRecord::of);
             if (run.isEmpty()) {
                 storage.delete(file.getPath());
             }
-            run.filter(found -> found.tables().isEmpty() || found.tables().stream().map(TableReport::table).anyMatch(ofTable))
+            run.filter(found -> found.tables().isEmpty()
+                            || found.tables().stream().map(TableReport::table).anyMatch(ofTable))
                     .map(RunRecord::withoutMessages)
                     .filter(quiet -> !quiet.json().equals(run.get().json()))
                     .ifPresent(this::record);

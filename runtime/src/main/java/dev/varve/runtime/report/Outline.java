@@ -1,11 +1,12 @@
 package dev.varve.runtime.report;
 
-import java.util.Map;
-import java.util.HashMap;
-import java.util.function.UnaryOperator;
-import java.util.List;
-import java.util.Comparator;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
 /**
  * How a run's tables hang together.
  *
@@ -13,28 +14,52 @@ import java.util.ArrayList;
  * @param orphans the tables that remember the job's name, and that it no longer has
  */
 public record Outline(Map<String, List<String>> inputs, List<String> orphans) {
-public static final Outline NONE = new Outline(Map.of(), List.of());
+    public static final Outline NONE = new Outline(Map.of(), List.of());
 
-public List<String> of(String table) { return inputs.getOrDefault(table, List.of()); }
+    public List<String> of(String table) {
+        return inputs.getOrDefault(table, List.of());
+    }
 
-/** Each table under the last one that it waits for. It is empty where none reads another. */
-String tree(List<String> tables, UnaryOperator<String> verb) {
-Map<String, Integer> places = new HashMap<>();
-Map<String, List<String>> under = new HashMap<>();
-for (String table : tables) {
-String parent = of(table).stream().filter(places::containsKey).max(Comparator.comparing(input -> places.getOrDefault(input, 0))).orElse("");
-under.computeIfAbsent(parent, unused -> new ArrayList<>()).add(table);
-places.put(table, places.size()); }
-StringBuilder text = new StringBuilder();
-branch("", "", under, verb, text);
-return under.size() > 1 ? "\n" + text : ""; }
+    /** Each table under the last one that it waits for. It is empty where none reads another. */
+    String tree(List<String> tables, UnaryOperator<String> verb) {
+        Map<String, Integer> places = new HashMap<>();
+        Map<String, List<String>> under = new HashMap<>();
+        for (String table : tables) {
+            String parent = of(table).stream()
+                    .filter(places::containsKey)
+                    .max(Comparator.comparing(input -> places.getOrDefault(input, 0)))
+                    .orElse("");
+            under.computeIfAbsent(parent, unused -> new ArrayList<>()).add(table);
+            places.put(table, places.size());
+        }
+        StringBuilder text = new StringBuilder();
+        branch("", "", under, verb, text);
+        return under.size() > 1 ? "\n" + text : "";
+    }
 
-private void branch(String parent, String indent, Map<String, List<String>> under, UnaryOperator<String> verb, StringBuilder text) {
-List<String> readers = under.getOrDefault(parent, List.of());
-for (int i = 0; i < readers.size(); i++) {
-String table = readers.get(i);
-List<String> others = of(table).stream().filter(input -> !input.equals(parent)).toList();
-text.append(indent).append(parent.isEmpty() ? "" : "+- ").append(table).append(" (").append(verb.apply(table)).append(')')
-.append(others.isEmpty() ? "" : (parent.isEmpty() ? " reads " : " also reads ") + String.join(", ", others)).append('\n');
-branch(table, parent.isEmpty() ? "" : indent + (i + 1 < readers.size() ? "|  " : "   "), under, verb, text); } }
+    private void branch(
+            String parent,
+            String indent,
+            Map<String, List<String>> under,
+            UnaryOperator<String> verb,
+            StringBuilder text) {
+        List<String> readers = under.getOrDefault(parent, List.of());
+        for (int i = 0; i < readers.size(); i++) {
+            String table = readers.get(i);
+            List<String> others =
+                    of(table).stream().filter(input -> !input.equals(parent)).toList();
+            text.append(indent)
+                    .append(parent.isEmpty() ? "" : "+- ")
+                    .append(table)
+                    .append(" (")
+                    .append(verb.apply(table))
+                    .append(')')
+                    .append(
+                            others.isEmpty()
+                                    ? ""
+                                    : (parent.isEmpty() ? " reads " : " also reads ") + String.join(", ", others))
+                    .append('\n');
+            branch(table, parent.isEmpty() ? "" : indent + (i + 1 < readers.size() ? "|  " : "   "), under, verb, text);
+        }
+    }
 }

@@ -1,8 +1,9 @@
 package dev.varve.runtime.report;
 
-import org.apache.hadoop.conf.Configuration;
 import dev.varve.connectors.storage.Storage;
 import java.nio.charset.StandardCharsets;
+import org.apache.hadoop.conf.Configuration;
+
 /** The file that {@code --result} names, from which a scheduler learns how a run ended. */
 public final class ResultFile {
     private ResultFile() {}

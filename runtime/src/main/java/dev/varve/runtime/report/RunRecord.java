@@ -1,12 +1,10 @@
 package dev.varve.runtime.report;
 
-import java.util.Map;
-import java.util.stream.Collectors;
-import com.google.common.collect.Streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Streams;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -18,7 +16,9 @@ import dev.varve.api.spi.Words;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
@@ -29,7 +29,9 @@ public record RunRecord(
         Command command,
         Status status,
         List<TableReport> tables,
-        Optional<VarveException> failure, Outline outline) implements RunReport {
+        Optional<VarveException> failure,
+        Outline outline)
+        implements RunReport {
     /** What was asked for. */
     public enum Command {
         RUN,
@@ -50,10 +52,11 @@ public record RunRecord(
                 .put("started", started.toString());
         ArrayNode array = json.putArray("tables");
         for (TableReport table : tables) {
-ObjectNode entry = ((TableRecord) table).json();
-inputsOf(table.table()).forEach(entry.putArray("inputs")::add);
-array.add(entry); }
-orphans().forEach(json.putArray("orphans")::add);
+            ObjectNode entry = ((TableRecord) table).json();
+            inputsOf(table.table()).forEach(entry.putArray("inputs")::add);
+            array.add(entry);
+        }
+        orphans().forEach(json.putArray("orphans")::add);
         failure.ifPresent(error -> json.putObject("error")
                 .put("code", error.code().name())
                 .put("message", error.problem())
@@ -82,7 +85,8 @@ orphans().forEach(json.putArray("orphans")::add);
                                 List.of(),
                                 List.of()))
                         .toList(),
-                failure.map(error -> new VarveException(error.code(), purged, "")), outline);
+                failure.map(error -> new VarveException(error.code(), purged, "")),
+                outline);
     }
 
     static RunRecord of(JsonNode json) {
@@ -100,13 +104,29 @@ orphans().forEach(json.putArray("orphans")::add);
                                 ErrorCode.valueOf(error.path("code").asText()),
                                 error.path("message").asText(),
                                 error.path("fix").asText()))
-                        : Optional.empty(), new Outline(Streams.stream(json.path("tables")).collect(Collectors.toMap(table -> table.path("table").asText(), table -> texts(table.path("inputs")), (one, other) -> one)), texts(json.path("orphans")))); }
+                        : Optional.empty(),
+                new Outline(
+                        Streams.stream(json.path("tables"))
+                                .collect(Collectors.toMap(
+                                        table -> table.path("table").asText(),
+                                        table -> texts(table.path("inputs")),
+                                        (one, other) -> one)),
+                        texts(json.path("orphans"))));
+    }
 
-private static List<String> texts(JsonNode array) { return Streams.stream(array).map(JsonNode::asText).toList(); }
+    private static List<String> texts(JsonNode array) {
+        return Streams.stream(array).map(JsonNode::asText).toList();
+    }
 
-@Override public List<String> inputsOf(String table) { return outline.of(table); }
+    @Override
+    public List<String> inputsOf(String table) {
+        return outline.of(table);
+    }
 
-@Override public List<String> orphans() { return outline.orphans(); }
+    @Override
+    public List<String> orphans() {
+        return outline.orphans();
+    }
 
     /** Warnings are left out: they belong on another stream. */
     @Override
@@ -125,11 +145,15 @@ private static List<String> texts(JsonNode array) { return Streams.stream(array)
                     .flatMap(String::lines)
                     .forEach(line -> text.append(indent).append(line).append('\n'));
         }
-        orphans().forEach(table -> text.append(table).append(" is no longer in the job, and stays until you drop it\n"));
-if (command == Command.PLAN) {
-Map<String, String> verbs = tables.stream().collect(Collectors.toMap(TableReport::table, table -> verb(table.action())));
-text.append(outline.tree(tables.stream().map(TableReport::table).toList(), table -> verbs.getOrDefault(table, ""))); }
-return text.toString();
+        orphans()
+                .forEach(table -> text.append(table).append(" is no longer in the job, and stays until you drop it\n"));
+        if (command == Command.PLAN) {
+            Map<String, String> verbs =
+                    tables.stream().collect(Collectors.toMap(TableReport::table, table -> verb(table.action())));
+            text.append(outline.tree(
+                    tables.stream().map(TableReport::table).toList(), table -> verbs.getOrDefault(table, "")));
+        }
+        return text.toString();
     }
 
     private String verb(Action action) {

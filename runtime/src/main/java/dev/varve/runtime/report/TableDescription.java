@@ -1,10 +1,7 @@
 package dev.varve.runtime.report;
 
-import org.apache.spark.sql.types.StructField;
-import dev.varve.api.Varve;
-import dev.varve.runtime.store.StoredView;
-import org.apache.hadoop.fs.Path;
 import dev.varve.api.Layout;
+import dev.varve.api.Varve;
 import dev.varve.api.report.PartitionInfo;
 import dev.varve.api.report.TableInfo;
 import dev.varve.api.spi.Days;
@@ -13,12 +10,15 @@ import dev.varve.connectors.delta.TableVersion;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.store.Checkpoints;
 import dev.varve.runtime.store.Layouts;
+import dev.varve.runtime.store.StoredView;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.types.StructField;
 import scala.jdk.javaapi.OptionConverters;
 
 /** A table as its log describes it. */
@@ -75,7 +75,8 @@ public record TableDescription(
     }
 
     private static ColumnInfo column(StructField field) {
-        return new Described(field.name(), field.dataType().catalogString(), OptionConverters.toJava(field.getComment()));
+        return new Described(
+                field.name(), field.dataType().catalogString(), OptionConverters.toJava(field.getComment()));
     }
 
     public static TableInfo of(String name, TableVersion table) {
@@ -95,7 +96,6 @@ public record TableDescription(
                 Layouts.partitions(table).entrySet().stream()
                         .map(entry -> partition(entry.getKey(), entry.getValue()))
                         .toList(),
-                Stream.of(table.schema().fields())
-                        .map(TableDescription::column).toList());
+                Stream.of(table.schema().fields()).map(TableDescription::column).toList());
     }
 }

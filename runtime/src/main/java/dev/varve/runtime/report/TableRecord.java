@@ -1,10 +1,10 @@
 package dev.varve.runtime.report;
 
-import com.google.common.collect.Streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Streams;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;

@@ -1,33 +1,48 @@
 package dev.varve.runtime.run;
 
-import dev.varve.runtime.step.WrappingTask;
-import java.util.function.UnaryOperator;
-import dev.varve.runtime.source.Sources;
 import dev.varve.api.Step;
-import dev.varve.runtime.table.Checks;
-import dev.varve.runtime.table.Target;
 import dev.varve.api.spi.Place;
-import java.util.stream.Stream;
-import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.source.ExpectedSchema;
-import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.source.Upstream;
 import dev.varve.runtime.step.Task;
+import dev.varve.runtime.step.WrappingTask;
+import dev.varve.runtime.table.Checks;
 import java.util.List;
 import java.util.Optional;
-import dev.varve.runtime.source.Upstream;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
 /** A task whose checks refer to other tables, which it therefore waits for. */
 record ReferringTask(Sources sources, Task inner, Checks checks) implements WrappingTask {
-static Task around(Sources sources, Task task, Step<?> step, Place place) {
-Checks checks = Checks.of(task.target(), step, place);
-return checks.referred().isEmpty() ? task : new ReferringTask(sources, task, checks); }
+    static Task around(Sources sources, Task task, Step<?> step, Place place) {
+        Checks checks = Checks.of(task.target(), step, place);
+        return checks.referred().isEmpty() ? task : new ReferringTask(sources, task, checks);
+    }
 
-@Override public List<String> inputs() { return Stream.concat(inner.inputs().stream(), checks.referred().stream()).distinct().toList(); }
+    @Override
+    public List<String> inputs() {
+        return Stream.concat(inner.inputs().stream(), checks.referred().stream())
+                .distinct()
+                .toList();
+    }
 
-@Override public ExpectedSchema check(Upstream upstream) {
-ExpectedSchema expected = inner.check(upstream);
-if (!expected.openEnded()) {
-checks.validate(sources.promised(target().name(), expected).columns(), name -> checks.place().within(() -> {
-if (!sources.isTable(name)) { throw sources.catalog().noSuchTable(name); }
-return Optional.of(sources.expect(name, upstream, UnaryOperator.identity()).columns()).filter(columns -> upstream.schema(name).filter(ExpectedSchema::openEnded).isEmpty()); })); }
-return expected; }
+    @Override
+    public ExpectedSchema check(Upstream upstream) {
+        ExpectedSchema expected = inner.check(upstream);
+        if (!expected.openEnded()) {
+            checks.validate(sources.promised(target().name(), expected).columns(), name -> checks.place()
+                    .within(() -> {
+                        if (!sources.isTable(name)) {
+                            throw sources.catalog().noSuchTable(name);
+                        }
+                        return Optional.of(sources.expect(name, upstream, UnaryOperator.identity())
+                                        .columns())
+                                .filter(columns -> upstream.schema(name)
+                                        .filter(ExpectedSchema::openEnded)
+                                        .isEmpty());
+                    }));
+        }
+        return expected;
+    }
 }

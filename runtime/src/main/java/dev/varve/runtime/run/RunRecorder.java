@@ -1,9 +1,5 @@
 package dev.varve.runtime.run;
 
-import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.report.Outline;
-import dev.varve.runtime.report.ResultFile;
-import dev.varve.connectors.delta.LogStores;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
@@ -12,13 +8,17 @@ import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.LogStores;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.page.Page;
 import dev.varve.runtime.report.History;
 import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.report.Outline;
+import dev.varve.runtime.report.ResultFile;
 import dev.varve.runtime.report.RunRecord;
 import dev.varve.runtime.report.TableRecord;
+import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.sql.SparkErrors;
 import dev.varve.runtime.step.Operation;
 import dev.varve.runtime.step.Task;
@@ -45,7 +45,7 @@ final class RunRecorder {
     private static final Logger LOG = LogManager.getLogger("dev.varve");
 
     private final Targets targets;
-private final Sources sources;
+    private final Sources sources;
     private final RunContext run;
     private final Storage storage;
     private final RunRecord.Command command;
@@ -55,8 +55,8 @@ private final Sources sources;
 
     private Outline outline = Outline.NONE;
 
-RunRecorder(Targets targets, Sources sources, RunRecord.Command command) {
-this.sources = sources;
+    RunRecorder(Targets targets, Sources sources, RunRecord.Command command) {
+        this.sources = sources;
         this.targets = targets;
         this.run = targets.run();
         this.storage = targets.catalog().storage();
@@ -158,7 +158,7 @@ this.sources = sources;
             }
         } finally {
             operation.target().warnings().forEach(outcome(operation)::warn);
-outcome(operation).took(System.nanoTime() - start);
+            outcome(operation).took(System.nanoTime() - start);
         }
     }
 
@@ -187,26 +187,28 @@ outcome(operation).took(System.nanoTime() - start);
                         : outcomes.values().stream()
                                 .<TableReport>map(Outcome::record)
                                 .toList(),
-                failures.stream().findFirst(), outline); }
+                failures.stream().findFirst(),
+                outline);
+    }
 
-void outline(Outline ofJob) { outline = ofJob; }
+    void outline(Outline ofJob) {
+        outline = ofJob;
+    }
 
     private void record(Status status) {
         RunRecord report = report(status);
         if (command == RunRecord.Command.RUN || command == RunRecord.Command.OPERATE) {
             new History(storage, targets.catalog().warehouse().root()).record(report);
         }
-        run.options()
-                .find(Keys.RESULT)
-                .ifPresent(uri ->
-                        ResultFile.write(storage.configuration(), uri, report.json()));
+        run.options().find(Keys.RESULT).ifPresent(uri -> ResultFile.write(storage.configuration(), uri, report.json()));
     }
 
     private void show(RunReport report) {
         if (command == RunRecord.Command.RUN) {
             run.options().find(Keys.REPORT).ifPresent(uri -> {
                 targets.progress().reached(uri, "drawing");
-                storage.write(storage.resolve(uri), Page.of(targets, sources, report).getBytes(StandardCharsets.UTF_8));
+                storage.write(
+                        storage.resolve(uri), Page.of(targets, sources, report).getBytes(StandardCharsets.UTF_8));
             });
         }
     }

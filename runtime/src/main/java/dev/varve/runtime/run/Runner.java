@@ -1,22 +1,20 @@
 package dev.varve.runtime.run;
 
-import dev.varve.api.spi.Named;
-import java.util.function.Function;
-import dev.varve.runtime.report.Outline;
 import dev.varve.api.Step;
-import java.util.LinkedHashSet;
-import dev.varve.runtime.sharing.Datasets;
-import dev.varve.runtime.sharing.Registrar;
-import dev.varve.runtime.purge.Purge;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
 import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.planner.job.RunContext;
+import dev.varve.runtime.purge.Purge;
 import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.report.Outline;
 import dev.varve.runtime.report.RunRecord;
+import dev.varve.runtime.sharing.Datasets;
+import dev.varve.runtime.sharing.Registrar;
 import dev.varve.runtime.source.ExpectedSchema;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Sources;
@@ -27,12 +25,14 @@ import dev.varve.runtime.table.ProgressRelay;
 import dev.varve.runtime.table.Targets;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -46,7 +46,7 @@ public final class Runner {
     private final RunRecorder recorder;
     private final ProgressRelay relay;
     private final Set<Task> tasks = new LinkedHashSet<>();
-private Function<String, List<Task>> writers = name -> List.of();
+    private Function<String, List<Task>> writers = name -> List.of();
     private final Map<Task, ExpectedSchema> expected = new HashMap<>();
     private final Map<Task, ExpectedChange> changes = new HashMap<>();
 
@@ -63,8 +63,11 @@ private Function<String, List<Task>> writers = name -> List.of();
         Runner runner = new Runner(targets, sources, command);
         return runner.recorder.conduct(() -> runner.select(targets, sources), tasks -> {
             RunContext run = targets.run();
-            Map<String, Step<?>> steps = run.job().get(Keys.TABLES).stream().collect(Collectors.toMap(table -> run.fill(table.name()), Named::value));
-tasks.forEach(task -> Objects.requireNonNull(steps.get(task.target().name())).warnings().forEach(runner.recorder.outcome(task)::warn));
+            Map<String, Step<?>> steps = run.job().get(Keys.TABLES).stream()
+                    .collect(Collectors.toMap(table -> run.fill(table.name()), Named::value));
+            tasks.forEach(task -> Objects.requireNonNull(steps.get(task.target().name()))
+                    .warnings()
+                    .forEach(runner.recorder.outcome(task)::warn));
             switch (command) {
                 case VERIFY -> tasks.forEach(task -> runner.recorder.attempt(task, task::verify));
                 case PLAN -> runner.preview();
@@ -93,9 +96,9 @@ tasks.forEach(task -> Objects.requireNonNull(steps.get(task.target().name())).wa
                     begun.add(purge);
                     tasks.forEach(task -> runner.recorder.attempt(task, outcome -> purge.finish(task, outcome)));
                     if (!dryRun) {
- Datasets datasets = new Datasets(targets.catalog(), targets.run());
- tasks.forEach(task -> datasets.admitReaders(task.target()));
-}
+                        Datasets datasets = new Datasets(targets.catalog(), targets.run());
+                        tasks.forEach(task -> datasets.admitReaders(task.target()));
+                    }
                 }
             });
         } finally {
@@ -110,17 +113,21 @@ tasks.forEach(task -> Objects.requireNonNull(steps.get(task.target().name())).wa
     }
 
     /** The selected tasks, in order. */
-private List<Task> select(Targets targets, Sources sources) {
-JobGraph graph = Tasks.of(targets, sources);
-List<Task> selected = graph.selected(options);
-tasks.addAll(selected);
-writers = graph::writersOf;
-recorder.outline(new Outline(selected.stream().collect(Collectors.toMap(task -> task.target().name(), graph::namesReadBy)), targets.run().name().map(graph::orphans).orElse(List.of())));
-return selected; }
+    private List<Task> select(Targets targets, Sources sources) {
+        JobGraph graph = Tasks.of(targets, sources);
+        List<Task> selected = graph.selected(options);
+        tasks.addAll(selected);
+        writers = graph::writersOf;
+        recorder.outline(new Outline(
+                selected.stream().collect(Collectors.toMap(task -> task.target().name(), graph::namesReadBy)),
+                targets.run().name().map(graph::orphans).orElse(List.of())));
+        return selected;
+    }
 
-/** Does single operations, each whether or not the others fail. Throws the first failure, with the report. */
+    /** Does single operations, each whether or not the others fail. Throws the first failure, with the report. */
     public static RunReport operate(Targets targets, Sources sources, Supplier<List<Operation>> operations) {
-        RunRecorder recorder = new RunRecorder(targets, sources, targets.run().isDryRun() ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
+        RunRecorder recorder = new RunRecorder(
+                targets, sources, targets.run().isDryRun() ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
         return recorder.conduct(
                 operations,
                 all -> all.forEach(operation -> {
@@ -228,14 +235,16 @@ return selected; }
     }
 
     private Stream<Task> inputsOf(Task task) {
-        return task.inputs().stream().flatMap(name -> writers.apply(name).stream().filter(tasks::contains));
+        return task.inputs().stream()
+                .flatMap(name -> writers.apply(name).stream().filter(tasks::contains));
     }
 
     private Upstream upstream() {
         return new Upstream() {
             @Override
             public Optional<ExpectedSchema> schema(String name) {
-                return writers.apply(name).stream().filter(tasks::contains)
+                return writers.apply(name).stream()
+                        .filter(tasks::contains)
                         .map(expected::get)
                         .filter(Objects::nonNull)
                         .findFirst();
@@ -243,7 +252,8 @@ return selected; }
 
             @Override
             public Optional<ExpectedChange> change(String name) {
-                return writers.apply(name).stream().filter(tasks::contains)
+                return writers.apply(name).stream()
+                        .filter(tasks::contains)
                         .map(changes::get)
                         .filter(Objects::nonNull)
                         .findFirst();

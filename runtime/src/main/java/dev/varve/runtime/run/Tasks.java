@@ -1,39 +1,27 @@
 package dev.varve.runtime.run;
 
-import dev.varve.runtime.export.DeliveringTask;
-import dev.varve.api.ViewStep;
-import dev.varve.runtime.query.ViewTask;
-import dev.varve.runtime.ingest.ErasingTask;
 import dev.varve.api.Ingest;
 import dev.varve.api.Load;
 import dev.varve.api.Recipe;
 import dev.varve.api.SqlStep;
 import dev.varve.api.Step;
+import dev.varve.api.ViewStep;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Place;
-import dev.varve.api.spi.SafeNames;
-import dev.varve.api.spi.TableName;
-import dev.varve.api.spi.Words;
-import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
-import dev.varve.planner.job.RunOrder;
-import dev.varve.runtime.ingest.IngestTask;
+import dev.varve.runtime.export.DeliveringTask;
+import dev.varve.runtime.ingest.ErasingTask;
 import dev.varve.runtime.query.SqlTask;
+import dev.varve.runtime.query.ViewTask;
 import dev.varve.runtime.recipe.DatedTask;
 import dev.varve.runtime.recipe.RecipeTask;
 import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.step.Task;
 import dev.varve.runtime.table.Target;
 import dev.varve.runtime.table.Targets;
-import java.util.Collection;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
-import org.apache.hadoop.fs.Path;
 
 /** Turns a job into tasks. It reads no table. */
 public final class Tasks {
@@ -47,12 +35,20 @@ public final class Tasks {
             try {
                 String name = run.fill(table.name());
                 Target target = targets.named(name);
-                
+
                 Task task = table.value() instanceof ViewStep
                         ? new ViewTask(sources, target, table.value(), place)
                         : DeliveringTask.around(
                                 sources,
-                                ReferringTask.around(sources, LabellingTask.around(sources, task(targets, sources, target, table.value(), place), table.value(), place), table.value(), place),
+                                ReferringTask.around(
+                                        sources,
+                                        LabellingTask.around(
+                                                sources,
+                                                task(targets, sources, target, table.value(), place),
+                                                table.value(),
+                                                place),
+                                        table.value(),
+                                        place),
                                 table.value(),
                                 place);
                 graph.add(ThroughViews.around(sources, task));
@@ -75,13 +71,10 @@ public final class Tasks {
         }
         return step instanceof SqlStep query
                 ? new SqlTask(sources, target.whole(), query, place)
-                : ErasingTask.of(sources,
+                : ErasingTask.of(
+                        sources,
                         step instanceof Load && !target.isSharded() ? target : target.whole(),
                         (Ingest<?>) step,
                         place);
     }
-
-
-
-
 }

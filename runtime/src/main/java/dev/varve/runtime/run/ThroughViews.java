@@ -1,15 +1,10 @@
 package dev.varve.runtime.run;
 
-import dev.varve.runtime.step.WrappingTask;
-import dev.varve.planner.decision.ExpectedChange;
-import dev.varve.runtime.source.ExpectedSchema;
-import dev.varve.runtime.step.Task;
 import dev.varve.runtime.source.Sources;
-import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.step.WrappingTask;
 import java.util.List;
-import dev.varve.runtime.table.Target;
-import dev.varve.runtime.source.Upstream;
-import java.util.Optional;
+
 /** A task that also waits for the tables beneath the views that it reads, whether or not the run has those views. */
 record ThroughViews(Task inner, List<String> inputs) implements WrappingTask {
     static Task around(Sources sources, Task task) {
@@ -17,5 +12,8 @@ record ThroughViews(Task inner, List<String> inputs) implements WrappingTask {
         return all.size() == task.inputs().size() ? task : new ThroughViews(task, all);
     }
 
-@Override public boolean readsOnlyItsInputs() { return false; }
+    @Override
+    public boolean readsOnlyItsInputs() {
+        return false;
+    }
 }

@@ -1,16 +1,17 @@
 package dev.varve.runtime.shards;
 
+import com.google.common.collect.Maps;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
-import java.util.Map;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Words;
-import java.util.List;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.connectors.formats.ShardReader;
 import dev.varve.connectors.formats.Manifest;
 import dev.varve.connectors.formats.Part;
+import dev.varve.connectors.formats.ShardReader;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import com.google.common.collect.Maps;
+
 /** Whether the exports that a step has opened hold the collection that it reads. */
 record CollectionChoice(Optional<String> wanted, List<ShardReader.Opened> exports) {
     /**
@@ -19,10 +20,12 @@ record CollectionChoice(Optional<String> wanted, List<ShardReader.Opened> export
      * @param foundBefore whether a shard that was read in an earlier run had it
      */
     void check(boolean foundBefore) {
-        Map<String, Long> sizes = Part.collections(exports.stream().flatMap(export -> export.parts().stream()).toList());
+        Map<String, Long> sizes = Part.collections(
+                exports.stream().flatMap(export -> export.parts().stream()).toList());
         String name = exports.size() == 1 ? exports.get(0).shard().name() : "the input";
         if (wanted.isEmpty() && sizes.size() > 1) {
-            throw Manifest.choose(name, Keys.COLLECTION, Maps.transformValues(sizes, size -> Words.count(size, "document")));
+            throw Manifest.choose(
+                    name, Keys.COLLECTION, Maps.transformValues(sizes, size -> Words.count(size, "document")));
         }
         if (wanted.isPresent() && !exports.isEmpty() && !foundBefore && !sizes.containsKey(wanted.get())) {
             throw new VarveException(

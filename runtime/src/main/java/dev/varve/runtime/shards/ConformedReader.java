@@ -1,12 +1,5 @@
 package dev.varve.runtime.shards;
 
-import org.apache.spark.sql.functions;
-import java.util.function.UnaryOperator;
-import dev.varve.api.spi.Redaction;
-import dev.varve.connectors.copy.Digest;
-import java.util.HashSet;
-import dev.varve.runtime.protect.StepProtection;
-import dev.varve.runtime.protect.Protector;
 import static org.apache.spark.sql.functions.col;
 
 import dev.varve.api.error.ErrorCode;
@@ -15,10 +8,12 @@ import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Redaction;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Type;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.formats.Declared;
 import dev.varve.connectors.formats.ShardReader;
 import dev.varve.connectors.spark.ListedFiles;
@@ -33,6 +28,8 @@ import dev.varve.planner.migration.ListedShard;
 import dev.varve.planner.migration.Reconciler;
 import dev.varve.planner.migration.Respellings;
 import dev.varve.planner.migration.Schemas;
+import dev.varve.runtime.protect.Protector;
+import dev.varve.runtime.protect.StepProtection;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.store.Catalog;
 import dev.varve.runtime.table.PartitionColumn;
@@ -41,6 +38,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -51,11 +49,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
@@ -155,8 +155,10 @@ public final class ConformedReader {
         schemas(shards, ledger)
                 .forEach(shard -> witnesses.putIfAbsent(
                         shard.getValue(), new Reconciler.Witness(shard.getKey().name(), shard.getValue())));
-        collection().check(witnesses.keySet().stream().anyMatch(schema -> !schema.members().isEmpty()));
-        Set<String> added = Stream.concat(slots.names().stream(),
+        collection().check(witnesses.keySet().stream().anyMatch(schema -> !schema.members()
+                .isEmpty()));
+        Set<String> added = Stream.concat(
+                        slots.names().stream(),
                         settings.get(Keys.DERIVE).stream().map(Named::name))
                 .map(SafeNames::fold)
                 .collect(Collectors.toSet());
@@ -314,12 +316,18 @@ public final class ConformedReader {
 
     /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
     public List<Dataset<Row>> read(List<ListedShard> shards, Predicate<ListedShard> which) {
-        return clear(shards, which).stream().map(this::unrequested).map(protector::seal).toList();
+        return clear(shards, which).stream()
+                .map(this::unrequested)
+                .map(protector::seal)
+                .toList();
     }
 
     /** The same rows, in the form that their digest is taken of. */
     public List<Dataset<Row>> proofs(List<ListedShard> shards, Predicate<ListedShard> which) {
-        return clear(shards, which).stream().map(this::unrequested).map(protector::proofOfClear).toList();
+        return clear(shards, which).stream()
+                .map(this::unrequested)
+                .map(protector::proofOfClear)
+                .toList();
     }
 
     /** How many rows of each shard are left out, as they are to be erased. */
@@ -329,13 +337,16 @@ public final class ConformedReader {
                         .toList()))
                 .orElse(Map.of());
         Map<ListedShard, Long> requested = new LinkedHashMap<>();
-        shards.forEach(shard -> requested.put(shard, counts.getOrDefault(requested.size(), Digest.EMPTY).rows()));
+        shards.forEach(shard -> requested.put(
+                shard, counts.getOrDefault(requested.size(), Digest.EMPTY).rows()));
         shards.stream().filter(shard -> requested.getOrDefault(shard, 0L) == 0).forEach(withoutRequested::add);
         return requested;
     }
 
     private Dataset<Row> unrequested(Dataset<Row> rows) {
-        return marker.map(mark -> mark.apply(rows).where(functions.not(col(REQUESTED))).drop(REQUESTED)).orElse(rows);
+        return marker.map(mark ->
+                        mark.apply(rows).where(functions.not(col(REQUESTED))).drop(REQUESTED))
+                .orElse(rows);
     }
 
     private List<Dataset<Row>> clear(List<ListedShard> shards, Predicate<ListedShard> which) {
@@ -366,14 +377,17 @@ public final class ConformedReader {
                         .apply(
                                 List.of(tagged.columns()),
                                 Optional.ofNullable(receipts.get(tags.get(tag))).map(held::schemaOf))));
-        return protector.seal(derived(byNames.entrySet().stream()
+        return protector.seal(derived(
+                byNames.entrySet().stream()
                         .map(alike -> files.conform(
                                 byNames.size() == 1
                                         ? tagged
                                         : tagged.where(col(ListedFiles.TAG).isInCollection(alike.getValue())),
                                 alike.getKey(),
                                 columns))
-                        .reduce(Dataset::union).orElseThrow(), tags));
+                        .reduce(Dataset::union)
+                        .orElseThrow(),
+                tags));
     }
 
     /** Tagged rows of the table itself, with any new columns and fields of a schema as NULL. */

@@ -1,6 +1,5 @@
 package dev.varve.runtime.shards;
 
-import dev.varve.connectors.formats.DatabaseExport;
 import dev.varve.api.Grain;
 import dev.varve.api.Ingest;
 import dev.varve.api.Load;
@@ -12,6 +11,7 @@ import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.formats.DatabaseExport;
 import dev.varve.connectors.shards.FileLister;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.Listing;
@@ -70,7 +70,8 @@ public record ShardListing(Map<ListedShard, Shard> shards, Optional<Grain> grain
         Map<ListedShard, Shard> shards = new LinkedHashMap<>();
         Set<String> seen = new HashSet<>();
         for (String text : load.get(Keys.FILES)) {
-            List<Shard> files = new FileLister(catalog.storage(), catalog.base(), run.fill(text)).files(name -> DatabaseExport.claimsFolder(load, name));
+            List<Shard> files = new FileLister(catalog.storage(), catalog.base(), run.fill(text))
+                    .files(name -> DatabaseExport.claimsFolder(load, name));
             files.stream()
                     .filter(file -> seen.add(file.period()))
                     .forEach(file -> shards.put(listed(file, partition, 0), file));
@@ -143,7 +144,8 @@ public record ShardListing(Map<ListedShard, Shard> shards, Optional<Grain> grain
 
     /** A name of two parts means folders in the warehouse, and one of three a catalog's tables. */
     private static Optional<FileLister> lister(Catalog catalog, Settings migration, String text) {
-        if (!migration.states(Keys.JDBC) && DatabaseExport.among(migration, List.of(text)).isPresent()) {
+        if (!migration.states(Keys.JDBC)
+                && DatabaseExport.among(migration, List.of(text)).isPresent()) {
             return Optional.of(new FileLister(catalog.storage(), catalog.base(), text));
         }
         long dots = ShardPattern.of(text).prefix().chars().filter(c -> c == '.').count();

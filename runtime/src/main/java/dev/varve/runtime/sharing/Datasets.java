@@ -1,27 +1,29 @@
 package dev.varve.runtime.sharing;
 
-import dev.varve.connectors.storage.Storage;
-import dev.varve.connectors.shards.FileNames;
-import dev.varve.runtime.store.Catalog;
-import dev.varve.api.spi.Words;
-import java.util.stream.Collectors;
-import dev.varve.api.spi.Named;
-import dev.varve.api.spi.Keys;
-import java.util.LinkedHashMap;
-import dev.varve.planner.job.RunContext;
-import java.util.Map;
-import dev.varve.runtime.report.Outcome;
-import java.util.Optional;
-import java.util.List;
-import dev.varve.runtime.table.Target;
-import dev.varve.api.spi.Place;
-import dev.varve.runtime.report.History;
-import dev.varve.connectors.storage.AccessLists;
 import static dev.varve.api.spi.Refusals.invalid;
+
+import dev.varve.api.Access;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.shards.FileNames;
+import dev.varve.connectors.storage.AccessLists;
+import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.job.RunContext;
+import dev.varve.runtime.report.History;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.runtime.table.Target;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.fs.permission.FsPermission;
-import dev.varve.api.Access;
+
 /** Has the storage keep a job's datasets from all but their readers. */
 public final class Datasets {
     private final Catalog catalog;
@@ -39,11 +41,14 @@ public final class Datasets {
             Place place = Place.NOWHERE.at(Keys.DATASETS).at(dataset.name());
             String name = place.within(() -> run.fill(dataset.name()));
             if (!known.contains(name)) {
-                throw invalid("the job has no table in the dataset " + Words.quote(name), Words.suggest(name, known)).at(place);
+                throw invalid("the job has no table in the dataset " + Words.quote(name), Words.suggest(name, known))
+                        .at(place);
             }
-            AccessLists readers = new AccessLists(catalog.storage(), dataset.value().settings().get(Keys.READERS));
+            AccessLists readers = new AccessLists(
+                    catalog.storage(), dataset.value().settings().get(Keys.READERS));
             if (lists.put(name, readers) != null) {
-                throw invalid("the dataset " + name + " is given twice", "list all its readers in one place").at(place);
+                throw invalid("the dataset " + name + " is given twice", "list all its readers in one place")
+                        .at(place);
             }
             place.within(() -> {
                 readers.check(folder(name));
@@ -61,7 +66,9 @@ public final class Datasets {
         datasetOf(table)
                 .filter(dataset -> !dataset.getValue().areOn(folder(dataset.getKey())))
                 .ifPresent(dataset -> outcome.detail("its dataset is restricted to its owner"
-                        + dataset.getValue().readers().stream().map(reader -> ", " + reader).collect(Collectors.joining())));
+                        + dataset.getValue().readers().stream()
+                                .map(reader -> ", " + reader)
+                                .collect(Collectors.joining())));
     }
 
     /** Comes before anything is written. The records of runs show values in their messages, so they are the owner's alone. */
@@ -85,12 +92,14 @@ public final class Datasets {
     public void admitReaders(Target written) {
         FsPermission umask = FsPermission.getUMask(catalog.storage().configuration());
         if (umask.getGroupAction().and(FsAction.READ_EXECUTE) != FsAction.NONE) {
-            datasetOf(written).ifPresent(dataset ->
-                    dataset.getValue().putOnAllOf(written.isSharded() ? folder(dataset.getKey()) : written.location()));
+            datasetOf(written).ifPresent(dataset -> dataset.getValue()
+                    .putOnAllOf(written.isSharded() ? folder(dataset.getKey()) : written.location()));
         }
     }
 
     private Optional<Map.Entry<String, AccessLists>> datasetOf(Target table) {
-        return lists.entrySet().stream().filter(dataset -> Storage.within(table.location(), folder(dataset.getKey()))).findFirst();
+        return lists.entrySet().stream()
+                .filter(dataset -> Storage.within(table.location(), folder(dataset.getKey())))
+                .findFirst();
     }
 }

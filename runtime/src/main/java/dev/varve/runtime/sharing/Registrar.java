@@ -1,24 +1,26 @@
 package dev.varve.runtime.sharing;
 
-import dev.varve.runtime.store.Warehouse;
-import java.util.Optional;
-import dev.varve.runtime.table.Target;
-import dev.varve.runtime.sql.SparkErrors;
-import dev.varve.runtime.store.StoredView;
-import dev.varve.connectors.spark.Metastore;
-import dev.varve.api.error.VarveException;
-import dev.varve.runtime.store.Catalog;
-import dev.varve.api.spi.Keys;
-import org.apache.spark.sql.AnalysisException;
-import dev.varve.runtime.step.Task;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.runtime.source.Sources;
-import dev.varve.api.spi.Place;
-import java.util.List;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.connectors.spark.SparkTypes;
-import dev.varve.api.spi.TableName;
 import static dev.varve.api.spi.Refusals.invalid;
+
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.api.spi.TableName;
+import dev.varve.connectors.spark.Metastore;
+import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.source.Sources;
+import dev.varve.runtime.sql.SparkErrors;
+import dev.varve.runtime.step.Task;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.runtime.store.StoredView;
+import dev.varve.runtime.store.Warehouse;
+import dev.varve.runtime.table.Target;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.AnalysisException;
+
 /** Keeps a catalog's entries in step with a job's tables and views. Without a catalog it does nothing, and needs no Spark. */
 public record Registrar(Sources sources) {
     /** Says that a session was started for one command, so that a catalog in its memory would serve nobody. */
@@ -44,7 +46,8 @@ public record Registrar(Sources sources) {
             return;
         }
         Metastore metastore = metastore();
-        if (!metastore.lasts() && metastore.spark().conf().get(OWN_SESSION, "false").equals("true")) {
+        if (!metastore.lasts()
+                && metastore.spark().conf().get(OWN_SESSION, "false").equals("true")) {
             throw new VarveException(
                             ErrorCode.BAD_SETUP,
                             "Spark has no metastore, so the catalog would end with this command",
@@ -54,16 +57,19 @@ public record Registrar(Sources sources) {
         for (Task task : tasks) {
             nameOf(task.target()).ifPresent(name -> {
                 if (!name.matches("\\w+\\.\\w+")) {
-                    throw invalid("a metastore cannot hold the name " + name, "use ASCII letters, digits and _").at(Place.table(name));
+                    throw invalid("a metastore cannot hold the name " + name, "use ASCII letters, digits and _")
+                            .at(Place.table(name));
                 }
-                if (metastore.has(name) && !metastore.leadsTo(name, task.target().location())) {
+                if (metastore.has(name)
+                        && !metastore.leadsTo(name, task.target().location())) {
                     throw new VarveException(
                                     ErrorCode.WOULD_LOSE_DATA,
                                     "the catalog has another " + name + ", which is not this warehouse's",
                                     "choose another name, or drop that one from the catalog")
                             .at(Place.table(name));
                 }
-                sources.views().wanted(name).ifPresent(view -> view.sources().forEach(read -> checkRead(name, read, tasks)));
+                sources.views().wanted(name).ifPresent(view -> view.sources()
+                        .forEach(read -> checkRead(name, read, tasks)));
             });
         }
     }
@@ -72,7 +78,8 @@ public record Registrar(Sources sources) {
     private void checkRead(String view, String read, List<Task> tasks) {
         boolean same = Catalog.isSparkName(read)
                 || (Warehouse.isName(read)
-                        && (tasks.stream().anyMatch(task -> nameOf(task.target()).equals(Optional.of(read)))
+                        && (tasks.stream()
+                                        .anyMatch(task -> nameOf(task.target()).equals(Optional.of(read)))
                                 || metastore().leadsTo(read, sources.catalog().locate(read))));
         if (!same) {
             throw invalid(
@@ -103,19 +110,30 @@ public record Registrar(Sources sources) {
         Optional<StoredView> view = sources.views().stored(name);
         if (view.isEmpty()) {
             return target.table()
-                    .map(table -> metastore().putTable(name, target.location(), SparkTypes.withCommentsOnly(table.schema()), table.description().orElse("")))
+                    .map(table -> metastore()
+                            .putTable(
+                                    name,
+                                    target.location(),
+                                    SparkTypes.withCommentsOnly(table.schema()),
+                                    table.description().orElse("")))
                     .orElse(false);
         }
         try {
-            return metastore().putView(
-                    name, target.location(), view.get().query(), view.get().schema(), view.get().labels().description().orElse(""));
+            return metastore()
+                    .putView(
+                            name,
+                            target.location(),
+                            view.get().query(),
+                            view.get().schema(),
+                            view.get().labels().description().orElse(""));
         } catch (Exception e) {
             if (!(e instanceof AnalysisException)) {
                 throw e;
             }
             throw new VarveException(
                             ErrorCode.INVALID_SQL,
-                            "the catalog does not take the view " + name + ": " + SparkErrors.inQuery(e).problem(),
+                            "the catalog does not take the view " + name + ": "
+                                    + SparkErrors.inQuery(e).problem(),
                             "write it in plain Spark SQL, without Varve's subscripts and hidden columns; or make a table with sql")
                     .causedBy(e);
         }
@@ -133,7 +151,8 @@ public record Registrar(Sources sources) {
                 .map(name -> name.substring(0, name.indexOf('.')))
                 .distinct()
                 .flatMap(dataset -> metastore.names(dataset).stream())
-                .filter(name -> Warehouse.isName(name) && catalog.storage().status(catalog.locate(name)).isEmpty())
+                .filter(name -> Warehouse.isName(name)
+                        && catalog.storage().status(catalog.locate(name)).isEmpty())
                 .filter(name -> metastore.leadsTo(name, catalog.locate(name)))
                 .forEach(metastore::remove);
     }

@@ -1,13 +1,14 @@
 package dev.varve.runtime.source;
 
-import dev.varve.planner.decision.ExpectedChange;
-import dev.varve.planner.state.Pin;
-import java.util.Map;
-import dev.varve.planner.decision.InputFacts;
-import java.util.Optional;
-import java.util.List;
-import dev.varve.runtime.store.StoredView;
 import dev.varve.api.spi.Fingerprint;
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.state.Pin;
+import dev.varve.runtime.store.StoredView;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /**
  * What a view is made of.
  *
@@ -22,7 +23,8 @@ public record Beneath(Map<String, StoredView> views, List<Source> sources) {
         String stamp = Fingerprint.of(views.values().stream().map(StoredView::stamp));
         return new InputFacts(
                 name,
-                table.pin().map(pin -> new Pin(pin.id() + "/" + stamp, pin.version(), pin.expiredBefore(), pin.commit())),
+                table.pin()
+                        .map(pin -> new Pin(pin.id() + "/" + stamp, pin.version(), pin.expiredBefore(), pin.commit())),
                 table.checkpoint(),
                 table.layout(),
                 coming);

@@ -1,20 +1,20 @@
 package dev.varve.runtime.source;
 
-import dev.varve.api.spi.Keys;
-import dev.varve.connectors.formats.Declared;
-import dev.varve.api.Migration;
-import dev.varve.connectors.formats.SchemaFile;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.api.Grain;
 import dev.varve.api.Ingest;
+import dev.varve.api.Migration;
 import dev.varve.api.Varve;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Type;
+import dev.varve.connectors.formats.Declared;
 import dev.varve.connectors.formats.Part;
+import dev.varve.connectors.formats.SchemaFile;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.spark.ListedFiles;
@@ -55,11 +55,19 @@ public record DirectRead(Dataset<Row> rows, TableLayout layout, Footprint unscan
 
     /** The shards of a migration's first pattern, read by its keys. */
     public static DirectRead of(Catalog catalog, RunContext run, Migration migration) {
-        String pattern = migration.settings().get(Keys.ORIGINS).stream().map(origin -> origin.value().get(0)).findFirst().orElse("");
+        String pattern = migration.settings().get(Keys.ORIGINS).stream()
+                .map(origin -> origin.value().get(0))
+                .findFirst()
+                .orElse("");
         return of(catalog, run, pattern, Optional.of(migration), UnaryOperator.identity());
     }
 
-    private static DirectRead of(Catalog catalog, RunContext run, String name, Optional<Ingest<?>> stated, UnaryOperator<Dataset<Row>> choose) {
+    private static DirectRead of(
+            Catalog catalog,
+            RunContext run,
+            String name,
+            Optional<Ingest<?>> stated,
+            UnaryOperator<Dataset<Row>> choose) {
         boolean dated = ShardPattern.isDated(name);
         String text =
                 dated || FileNames.isPath(name) ? name : catalog.warehouse().pathOf(name);
@@ -92,8 +100,11 @@ public record DirectRead(Dataset<Row> rows, TableLayout layout, Footprint unscan
                         .toList();
         // With none chosen, the last one still says what the columns are.
         List<ListedShard> opened = chosen.isEmpty() ? all.subList(all.size() - 1, all.size()) : chosen;
-        Optional<Declared> declared = step.settings().find(Keys.SCHEMA).map(schema -> SchemaFile.read(catalog.storage(), catalog.base(), run.fill(schema)));
-        ConformedReader reader = new ConformedReader(catalog, run, step.settings(), Place.NOWHERE, survey, Slots.NONE, declared);
+        Optional<Declared> declared = step.settings()
+                .find(Keys.SCHEMA)
+                .map(schema -> SchemaFile.read(catalog.storage(), catalog.base(), run.fill(schema)));
+        ConformedReader reader =
+                new ConformedReader(catalog, run, step.settings(), Place.NOWHERE, survey, Slots.NONE, declared);
         reader.open(opened);
         reader.reconcile(opened, Ledger.EMPTY, Map.of(), Type.Struct.EMPTY, false);
         Dataset<Row> rows = reader.read(chosen, shard -> true).stream()

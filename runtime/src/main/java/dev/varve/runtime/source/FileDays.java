@@ -17,7 +17,6 @@ import dev.varve.connectors.delta.TableVersion;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.time.Calendar;
-import dev.varve.runtime.source.Source;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
 import java.net.URI;
@@ -27,7 +26,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
@@ -83,7 +81,8 @@ public record FileDays(Source source, Scan scan, Optional<ExpressionAnalyzer.Typ
             return Optional.of(on(Days.NONE, 0)).filter(empty -> file.rows().isPresent());
         }
         return Stream.of(table.schema().fields())
-                .filter(field -> hours().isEmpty() && !source.isView()
+                .filter(field -> hours().isEmpty()
+                        && !source.isView()
                         && scan.time().orElseThrow().toString().strip().equalsIgnoreCase(field.name()))
                 .findFirst()
                 .flatMap(field -> Statistics.days(table, file, field, zone))

@@ -1,8 +1,5 @@
 package dev.varve.runtime.source;
 
-import java.util.Set;
-import org.apache.spark.sql.Column;
-import dev.varve.runtime.store.TableLabels;
 import com.google.common.base.Suppliers;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.connectors.delta.DataFile;
@@ -17,12 +14,15 @@ import dev.varve.runtime.sql.Periods;
 import dev.varve.runtime.sql.RunSession;
 import dev.varve.runtime.store.Checkpoints;
 import dev.varve.runtime.store.Layouts;
+import dev.varve.runtime.store.TableLabels;
 import dev.varve.runtime.table.PartitionColumn;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
@@ -31,8 +31,6 @@ import org.apache.spark.sql.types.StructType;
 /** What a name reads. */
 public final class Source {
     public static final String SUFFIX = "_TABLE_SUFFIX";
-
-
 
     /** Holds each row's file on its way through a view. */
     static final String PATHS = "_varve_paths";
@@ -185,29 +183,44 @@ public final class Source {
     }
 
     private Dataset<Row> throughLens(List<DataFile> files, boolean withPaths) {
-        return new PartitionColumn(layout).withPseudoColumns(
-                lens.orElseThrow().over(beneath.sources().get(0).read(files, UnaryOperator.identity()), withPaths));
+        return new PartitionColumn(layout)
+                .withPseudoColumns(lens.orElseThrow()
+                        .over(beneath.sources().get(0).read(files, UnaryOperator.identity()), withPaths));
     }
 
     /** Some files of any version of a Delta table, as {@link #rows} has them. */
-public Dataset<Row> readFrom(TableVersion version, List<DataFile> files) {
-return new PartitionColumn(Layouts.of(version)).withPseudoColumns(DeltaTables.read(columns().sparkSession(), version, files)); }
+    public Dataset<Row> readFrom(TableVersion version, List<DataFile> files) {
+        return new PartitionColumn(Layouts.of(version))
+                .withPseudoColumns(DeltaTables.read(columns().sparkSession(), version, files));
+    }
 
-/** The rows of which a condition is true, from just the files with some ids if those are given. */
-public Source narrowed(Optional<Set<String>> ids, Column condition) {
-Dataset<Row> some = table.filter(version -> ids.isPresent()).map(version -> readFrom(version, version.files().stream().filter(file -> ids.get().contains(file.id())).toList())).orElseGet(this::rows);
-return new Source(name, table, layout, () -> some.where(condition), Optional.empty(), unscanned, warnings); }
+    /** The rows of which a condition is true, from just the files with some ids if those are given. */
+    public Source narrowed(Optional<Set<String>> ids, Column condition) {
+        Dataset<Row> some = table.filter(version -> ids.isPresent())
+                .map(version -> readFrom(
+                        version,
+                        version.files().stream()
+                                .filter(file -> ids.get().contains(file.id()))
+                                .toList()))
+                .orElseGet(this::rows);
+        return new Source(name, table, layout, () -> some.where(condition), Optional.empty(), unscanned, warnings);
+    }
 
-/** The column that would date a table with these columns and no partitions. */
-public static Optional<String> usualTime(StructType columns) {
-return USUAL_TIMES.stream().filter(name -> columns.getFieldIndex(name).isDefined() && Periods.isTime(columns.apply(name).dataType())).findFirst(); }
+    /** The column that would date a table with these columns and no partitions. */
+    public static Optional<String> usualTime(StructType columns) {
+        return USUAL_TIMES.stream()
+                .filter(name -> columns.getFieldIndex(name).isDefined()
+                        && Periods.isTime(columns.apply(name).dataType()))
+                .findFirst();
+    }
 
-/** The columns that can be named, and that {@code *} leaves out. Ingestion time is kept nowhere else, so it shows. */
+    /** The columns that can be named, and that {@code *} leaves out. Ingestion time is kept nowhere else, so it shows. */
     public List<String> hidden() {
         Optional<String> added =
                 layout.addedColumn().filter(column -> layout.partitioning().kind() != Partitioning.Kind.INGESTION);
         return Stream.of(columns().columns())
-                .filter(column -> column.equals(SUFFIX) || column.equals(PATHS)
+                .filter(column -> column.equals(SUFFIX)
+                        || column.equals(PATHS)
                         || PartitionColumn.PSEUDO_COLUMNS.contains(column)
                         || added.equals(Optional.of(column)))
                 .toList();
@@ -231,9 +244,11 @@ return USUAL_TIMES.stream().filter(name -> columns.getFieldIndex(name).isDefined
     }
 
     /** The timestamp at which a row happened, if the table says so. */
-public Optional<String> eventTime() { return TableLabels.eventTime(columns().schema()); }
+    public Optional<String> eventTime() {
+        return TableLabels.eventTime(columns().schema());
+    }
 
-/** What the scans of a plan cannot show: text files, which Varve reads itself, and shards that were never opened. */
+    /** What the scans of a plan cannot show: text files, which Varve reads itself, and shards that were never opened. */
     public Footprint unscanned() {
         return unscanned;
     }

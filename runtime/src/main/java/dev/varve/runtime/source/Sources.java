@@ -1,6 +1,5 @@
 package dev.varve.runtime.source;
 
-import dev.varve.runtime.store.StoredView;
 import com.google.common.base.Splitter;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -19,6 +18,7 @@ import dev.varve.planner.layout.TableLayout;
 import dev.varve.runtime.store.Catalog;
 import dev.varve.runtime.store.Checkpoints;
 import dev.varve.runtime.store.Layouts;
+import dev.varve.runtime.store.StoredView;
 import dev.varve.runtime.table.PartitionColumn;
 import dev.varve.runtime.table.Target;
 import java.util.List;
@@ -38,7 +38,6 @@ public record Sources(Catalog catalog, RunContext run, Views.Parser parser) {
     public Source follow(String name, Upstream upstream) {
         return views().followed(name, upstream).orElseGet(() -> expect(name, upstream, UnaryOperator.identity()));
     }
-
 
     /** Refuses files that lie in a target's folder, or around it. A table that reads itself is a cycle instead. */
     public void refuseOverlap(String name, Target target) {
@@ -62,7 +61,8 @@ public record Sources(Catalog catalog, RunContext run, Views.Parser parser) {
         Optional<TableVersion> table = catalog.source(name).flatMap(catalog::pin);
         Optional<StoredView> view = views().stored(parts.table());
         if (view.isPresent() && parts.isDecorated()) {
-            throw new VarveException(ErrorCode.INVALID_JOB, parts.table() + " is a view, so it takes no decorator", "leave it out");
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB, parts.table() + " is a view, so it takes no decorator", "leave it out");
         }
         if (view.isPresent()) {
             return views().whole(name, view.get(), Upstream.NONE);
@@ -149,11 +149,12 @@ public record Sources(Catalog catalog, RunContext run, Views.Parser parser) {
     /** What is known of a name without Spark, and so without opening it. */
     public InputFacts facts(String name) {
         Optional<TableVersion> table = catalog.pinned(name);
-        return views().facts(name).orElseGet(() -> new InputFacts(
-                name,
-                table.map(Checkpoints::pin),
-                table.flatMap(Checkpoints::of),
-                table.map(Layouts::of).orElse(TableLayout.NONE),
-                Optional.empty()));
+        return views().facts(name)
+                .orElseGet(() -> new InputFacts(
+                        name,
+                        table.map(Checkpoints::pin),
+                        table.flatMap(Checkpoints::of),
+                        table.map(Layouts::of).orElse(TableLayout.NONE),
+                        Optional.empty()));
     }
 }

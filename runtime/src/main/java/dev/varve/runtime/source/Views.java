@@ -1,39 +1,41 @@
 package dev.varve.runtime.source;
 
-import java.util.TreeMap;
-import dev.varve.api.spi.Fingerprint;
-import java.util.stream.Stream;
-import dev.varve.api.spi.Named;
-import java.util.Map;
-import dev.varve.runtime.sql.Dialect;
-import java.util.Optional;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.SparkSession;
-import java.util.ArrayList;
-import dev.varve.runtime.store.Catalog;
-import dev.varve.api.spi.Keys;
-import dev.varve.planner.job.RunContext;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.planner.decision.InputFacts;
-import java.util.Set;
-import dev.varve.api.spi.Place;
-import java.util.List;
-import dev.varve.planner.layout.TableLayout;
-import dev.varve.api.Step;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.Dataset;
-import dev.varve.runtime.store.Warehouse;
-import org.apache.spark.sql.Row;
-import dev.varve.runtime.store.StoredView;
-import dev.varve.connectors.spark.Scala;
-import dev.varve.api.error.VarveException;
-import java.util.function.UnaryOperator;
-import java.util.function.BiFunction;
-import java.util.LinkedHashMap;
-import java.time.ZoneId;
 import static org.apache.spark.sql.functions.col;
-import org.apache.spark.sql.functions;
+
+import dev.varve.api.Step;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Named;
+import dev.varve.api.spi.Place;
+import dev.varve.connectors.spark.Scala;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.job.RunContext;
+import dev.varve.planner.layout.TableLayout;
+import dev.varve.runtime.sql.Dialect;
+import dev.varve.runtime.store.Catalog;
+import dev.varve.runtime.store.StoredView;
+import dev.varve.runtime.store.Warehouse;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.functions;
+
 /** Finds a warehouse's views, and reads them. */
 public final class Views {
     /** What it takes Spark's parser to know of a view. */
@@ -42,7 +44,8 @@ public final class Views {
         StoredView define(Catalog catalog, RunContext run, Step<?> step);
 
         /** Analyses a query in the active session, with each name replaced by the source that {@code open} gives. */
-        Dataset<Row> analyze(SparkSession spark, String sql, BiFunction<String, UnaryOperator<Dataset<Row>>, Source> open);
+        Dataset<Row> analyze(
+                SparkSession spark, String sql, BiFunction<String, UnaryOperator<Dataset<Row>>, Source> open);
     }
 
     private static final String METADATA = "_metadata";
@@ -73,8 +76,8 @@ public final class Views {
                 .map(Named::value);
         return step.isEmpty()
                 ? stored(name)
-                : step.filter(own -> own.kind().equals(StoredView.KIND))
-                        .map(own -> Place.table(name).within(() -> sources.parser().define(catalog, run, own)));
+                : step.filter(own -> own.kind().equals(StoredView.KIND)).map(own -> Place.table(name)
+                        .within(() -> sources.parser().define(catalog, run, own)));
     }
 
     /** Some names, and after them all that the views among them read, at any depth. */
@@ -116,7 +119,8 @@ public final class Views {
                 .flatMap(leaf -> Stream.concat(
                         leaf.warnings().stream(),
                         leaf.layout().expire().stream()
-                                .map(age -> name + " reads " + leaf.name() + ", whose rows expire, so this is made of the rows that are left")))
+                                .map(age -> name + " reads " + leaf.name()
+                                        + ", whose rows expire, so this is made of the rows that are left")))
                 .toList();
         return Source.ofView(
                 Source.of(
@@ -143,31 +147,40 @@ public final class Views {
             return Optional.empty();
         }
         Source leaf = expansion.leaves.get(0);
-        Set<String> unchanged = RowWise.unchanged(plan, leaf.rows().queryExecution().analyzed());
+        Set<String> unchanged =
+                RowWise.unchanged(plan, leaf.rows().queryExecution().analyzed());
         // What the log says of these columns would be taken for the view's columns of the same names.
         if (Scala.list(plan.output()).stream()
                 .map(Attribute::name)
-                .filter(column -> Stream.concat(Stream.of(Plan.PERIOD, leaf.layout().partitioning().column()), leaf.layout().partitionColumns().stream())
+                .filter(column -> Stream.concat(
+                                Stream.of(
+                                        Plan.PERIOD,
+                                        leaf.layout().partitioning().column()),
+                                leaf.layout().partitionColumns().stream())
                         .anyMatch(column::equalsIgnoreCase))
                 .anyMatch(column -> !unchanged.contains(column))) {
             return Optional.empty();
         }
         TableLayout layout = leaf.layout();
         boolean laidOut = unchanged.containsAll(layout.inherited().ownColumns());
-        List<String> added = layout.addedColumn().filter(column -> laidOut).stream().toList();
+        List<String> added =
+                layout.addedColumn().filter(column -> laidOut).stream().toList();
         return Optional.of(Source.following(
-                name,
-                leaf,
-                laidOut ? layout : TableLayout.NONE,
-                expansion.beneath(),
-                (rows, withPaths) -> {
+                name, leaf, laidOut ? layout : TableLayout.NONE, expansion.beneath(), (rows, withPaths) -> {
                     Dataset<Row> below = withPaths
-                            ? rows.select(col("*"), functions.struct(col(METADATA + ".file_path")).as(Source.PATHS))
+                            ? rows.select(
+                                    col("*"),
+                                    functions
+                                            .struct(col(METADATA + ".file_path"))
+                                            .as(Source.PATHS))
                             : rows;
                     Dataset<Row> above = RowWise.carrying(
                             new Expansion(upstream, table -> table.having(below)).rows(name, found.get()),
                             below,
-                            Stream.concat(added.stream(), Stream.of(Source.PATHS).filter(paths -> withPaths)).toList());
+                            Stream.concat(
+                                            added.stream(),
+                                            Stream.of(Source.PATHS).filter(paths -> withPaths))
+                                    .toList());
                     return above.withColumnRenamed(Source.PATHS, METADATA);
                 }));
     }
@@ -213,8 +226,8 @@ public final class Views {
             }
             path.add(name);
             views.put(name, view);
-            Dataset<Row> rows = catalog.session().inZone(ZoneId.of(view.zone()), spark -> sources.parser().analyze(
-                    spark, view.query(), (read, choose) -> {
+            Dataset<Row> rows = catalog.session().inZone(ZoneId.of(view.zone()), spark -> sources.parser()
+                    .analyze(spark, view.query(), (read, choose) -> {
                         Source source = open(view.meaning(read), choose);
                         SparkSession.setActiveSession(spark);
                         return source;

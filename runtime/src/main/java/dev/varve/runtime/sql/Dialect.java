@@ -1,7 +1,5 @@
 package dev.varve.runtime.sql;
 
-import java.util.regex.Pattern;
-import java.util.function.Function;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Type;
@@ -10,6 +8,8 @@ import dev.varve.connectors.spark.SparkTypes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NamedParameter;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;

@@ -1,11 +1,11 @@
 package dev.varve.runtime.sql;
 
-import dev.varve.planner.job.Variables;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.job.Variables;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -160,9 +160,12 @@ public final class ExpressionAnalyzer {
 
     private <T> T parse(Sql sql, String[] columns, Parser<T> parser) {
         sql.place().within(() -> {
-Variables.refuseInSql(sql.text());
-return sql; });
-try { return parser.parse(); } catch (ParseException e) {
+            Variables.refuseInSql(sql.text());
+            return sql;
+        });
+        try {
+            return parser.parse();
+        } catch (ParseException e) {
             throw invalid(
                     sql,
                     "does not parse: " + SparkErrors.summary(e),

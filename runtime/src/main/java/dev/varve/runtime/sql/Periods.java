@@ -30,13 +30,20 @@ public final class Periods {
         return type instanceof DateType || type instanceof TimestampType || type instanceof TimestampNTZType;
     }
 
-    public static boolean isInstant(DataType type) { return isTime(type) && !(type instanceof DateType); }
+    public static boolean isInstant(DataType type) {
+        return isTime(type) && !(type instanceof DateType);
+    }
 
-/** A time as a number that orders like it: days for a DATE, and else microseconds since 1970. */
-public static Column ordinal(Column time, DataType type) {
-return type instanceof DateType ? unix_date(time).cast(DataTypes.LongType) : type instanceof TimestampType ? functions.unix_micros(time) : functions.timestamp_diff("MICROSECOND", lit(LocalDate.EPOCH.atStartOfDay()), time); }
+    /** A time as a number that orders like it: days for a DATE, and else microseconds since 1970. */
+    public static Column ordinal(Column time, DataType type) {
+        return type instanceof DateType
+                ? unix_date(time).cast(DataTypes.LongType)
+                : type instanceof TimestampType
+                        ? functions.unix_micros(time)
+                        : functions.timestamp_diff("MICROSECOND", lit(LocalDate.EPOCH.atStartOfDay()), time);
+    }
 
-public static Column day(Column time) {
+    public static Column day(Column time) {
         return unix_date(time.cast(DataTypes.DateType));
     }
 

@@ -1,16 +1,16 @@
 package dev.varve.runtime.sql;
 
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import java.util.function.Function;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.planner.job.RunContext;
 import java.time.ZoneId;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.jspecify.annotations.Nullable;
 import scala.jdk.javaapi.OptionConverters;
 
@@ -77,7 +77,8 @@ public final class RunSession implements AutoCloseable {
         try {
             SparkSession.setActiveSession(other);
             LogicalPlan plan = analysis.apply(other).queryExecution().analyzed();
-            return org.apache.spark.sql.classic.Dataset.ofRows((org.apache.spark.sql.classic.SparkSession) spark(), plan);
+            return org.apache.spark.sql.classic.Dataset.ofRows(
+                    (org.apache.spark.sql.classic.SparkSession) spark(), plan);
         } finally {
             SparkSession.setActiveSession(spark());
         }

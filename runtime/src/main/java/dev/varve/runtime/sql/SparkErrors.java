@@ -1,12 +1,12 @@
 package dev.varve.runtime.sql;
 
-import dev.varve.connectors.delta.Versions;
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Words;
+import dev.varve.connectors.delta.Versions;
 import dev.varve.connectors.spark.Scala;
 import dev.varve.planner.algebra.Sql;
 import java.io.UncheckedIOException;
@@ -57,7 +57,7 @@ public final class SparkErrors {
         return unsupportedPair(chain)
                 .or(() -> StorageErrors.among(chain))
                 .or(() -> unlinked(chain))
-.or(() -> lasting(chain, telling))
+                .or(() -> lasting(chain, telling))
                 .orElseGet(() -> new VarveException(
                         ErrorCode.RUN_FAILED, summary(telling), "a retry is safe; --verbose shows more"))
                 .causedBy(failure);

@@ -1,6 +1,5 @@
 package dev.varve.runtime.sql;
 
-import org.apache.hadoop.util.VersionInfo;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import java.io.IOException;
@@ -10,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.UnsupportedFileSystemException;
+import org.apache.hadoop.util.VersionInfo;
 
 /** Knows the failures of the machine and its files that a retry alone will not mend. */
 final class StorageErrors {
@@ -66,7 +66,8 @@ final class StorageErrors {
                 return failure(
                         ErrorCode.INVALID_JOB,
                         "s3a:// needs Hadoop's S3 connector, which is not on the class path",
-                        "add hadoop-aws " + VersionInfo.getVersion() + " and its AWS bundle with VARVE_CLASSPATH, or with spark-submit's --packages");
+                        "add hadoop-aws " + VersionInfo.getVersion()
+                                + " and its AWS bundle with VARVE_CLASSPATH, or with spark-submit's --packages");
             }
             if (cause.getClass().getSimpleName().matches("Unsupported(TableFeature|ProtocolVersion)Exception")) {
                 return failure(ErrorCode.UNSUPPORTED_VERSION, SparkErrors.summary(cause), SparkErrors.WITHOUT_FEATURE);

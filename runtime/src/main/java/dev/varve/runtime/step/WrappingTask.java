@@ -1,29 +1,54 @@
 package dev.varve.runtime.step;
 
+import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.source.ExpectedSchema;
 import dev.varve.runtime.source.Upstream;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.planner.decision.ExpectedChange;
-import java.util.Optional;
 import dev.varve.runtime.table.Target;
 import java.util.List;
+import java.util.Optional;
+
 /** A task that adds to another's work, and leaves the rest to it. */
 public interface WrappingTask extends Task {
-Task inner();
+    Task inner();
 
-@Override default Target target() { return inner().target(); }
+    @Override
+    default Target target() {
+        return inner().target();
+    }
 
-@Override default List<String> inputs() { return inner().inputs(); }
+    @Override
+    default List<String> inputs() {
+        return inner().inputs();
+    }
 
-@Override default boolean readsOnlyItsInputs() { return inner().readsOnlyItsInputs(); }
+    @Override
+    default boolean readsOnlyItsInputs() {
+        return inner().readsOnlyItsInputs();
+    }
 
-@Override default boolean isCurrent(Outcome outcome) { return inner().isCurrent(outcome); }
+    @Override
+    default boolean isCurrent(Outcome outcome) {
+        return inner().isCurrent(outcome);
+    }
 
-@Override default ExpectedSchema check(Upstream upstream) { return inner().check(upstream); }
+    @Override
+    default ExpectedSchema check(Upstream upstream) {
+        return inner().check(upstream);
+    }
 
-@Override default Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) { return inner().plan(upstream, outcome); }
+    @Override
+    default Optional<ExpectedChange> plan(Upstream upstream, Outcome outcome) {
+        return inner().plan(upstream, outcome);
+    }
 
-@Override default void run(Outcome outcome) { inner().run(outcome); }
+    @Override
+    default void run(Outcome outcome) {
+        inner().run(outcome);
+    }
 
-@Override default void verify(Outcome outcome) { inner().verify(outcome); }
+    @Override
+    default void verify(Outcome outcome) {
+        inner().verify(outcome);
+    }
 }

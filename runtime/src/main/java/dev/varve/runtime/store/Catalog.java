@@ -1,8 +1,5 @@
 package dev.varve.runtime.store;
 
-import java.util.Set;
-import java.util.function.BiFunction;
-import dev.varve.planner.state.Pin;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
@@ -14,11 +11,14 @@ import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
+import dev.varve.planner.state.Pin;
 import dev.varve.runtime.sql.RunSession;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 
@@ -31,7 +31,7 @@ public final class Catalog {
 
     private BiFunction<String, Path, Path> deferred = (name, own) -> own;
 
-public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
+    public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
         this.warehouse = warehouse;
         this.run = run;
         this.session = session;
@@ -74,18 +74,35 @@ public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
     }
 
     /** From now on, reads from another warehouse the tables that this one lacks, but for those in the {@code written} folders. */
-public void defer(String location, Set<Path> written) {
-Warehouse other = new Warehouse(storage(), storage().resolve(location));
-if (storage().status(other.root()).isEmpty()) {
-throw new VarveException(ErrorCode.UNKNOWN_SOURCE, "there is no warehouse " + Storage.display(other.root()) + " to defer to", "give the folder that production's --warehouse names"); }
-if (Stream.concat(Stream.of(warehouse.root()), written.stream()).anyMatch(folder -> Storage.within(folder, other.root()))) {
-throw new VarveException(ErrorCode.INVALID_JOB, "the run would write in " + Storage.display(other.root()) + ", which it defers to", "give a --warehouse of your own, outside that one"); }
-deferred = (name, own) -> Warehouse.isName(name) && !written.contains(own) && pin(own).isEmpty() && StoredView.in(storage(), own).isEmpty() ? other.locate(name, base()) : own; }
+    public void defer(String location, Set<Path> written) {
+        Warehouse other = new Warehouse(storage(), storage().resolve(location));
+        if (storage().status(other.root()).isEmpty()) {
+            throw new VarveException(
+                    ErrorCode.UNKNOWN_SOURCE,
+                    "there is no warehouse " + Storage.display(other.root()) + " to defer to",
+                    "give the folder that production's --warehouse names");
+        }
+        if (Stream.concat(Stream.of(warehouse.root()), written.stream())
+                .anyMatch(folder -> Storage.within(folder, other.root()))) {
+            throw new VarveException(
+                    ErrorCode.INVALID_JOB,
+                    "the run would write in " + Storage.display(other.root()) + ", which it defers to",
+                    "give a --warehouse of your own, outside that one");
+        }
+        deferred = (name, own) -> Warehouse.isName(name)
+                        && !written.contains(own)
+                        && pin(own).isEmpty()
+                        && StoredView.in(storage(), own).isEmpty()
+                ? other.locate(name, base())
+                : own;
+    }
 
-/** The folder from which a name is read, if it could mean one Delta table. */
-public Optional<Path> source(String name) { return folder(name).map(own -> deferred.apply(TableName.of(name).table(), own)); }
+    /** The folder from which a name is read, if it could mean one Delta table. */
+    public Optional<Path> source(String name) {
+        return folder(name).map(own -> deferred.apply(TableName.of(name).table(), own));
+    }
 
-/** The table that an undecorated name in the warehouse, or a path, means. */
+    /** The table that an undecorated name in the warehouse, or a path, means. */
     public Optional<TableVersion> pinned(String name) {
         return source(name).filter(unused -> !TableName.of(name).isDecorated()).flatMap(this::pin);
     }
@@ -113,7 +130,8 @@ public Optional<Path> source(String name) { return folder(name).map(own -> defer
         Optional<Path> closed = Optional.of(name)
                 .filter(Warehouse::isName)
                 .map(table -> locate(table).getParent())
-                .filter(dataset -> storage().status(dataset).isPresent() && !storage().mayRead(dataset));
+                .filter(dataset ->
+                        storage().status(dataset).isPresent() && !storage().mayRead(dataset));
         if (closed.isPresent()) {
             return new VarveException(
                     ErrorCode.BAD_SETUP,

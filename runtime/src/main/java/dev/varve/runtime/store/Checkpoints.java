@@ -1,15 +1,14 @@
 package dev.varve.runtime.store;
 
-import dev.varve.planner.decision.Replaced;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Commit;
-import dev.varve.api.spi.Days;
 import dev.varve.connectors.delta.Changes;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.decision.ChangeLog;
+import dev.varve.planner.decision.Replaced;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.Pin;
 import java.util.List;
@@ -60,11 +59,7 @@ public final class Checkpoints {
                             CommitNote.of(commit).filter(CommitNote::expiry).isPresent())
                     .flatMap(commit -> commit.removed().keySet().stream())
                     .collect(Collectors.toSet());
-            return new ChangeLog(
-                    commits,
-                    Replaced.ofAll(replaced),
-                    expired,
-                    table.isRemappedSince(since.version()));
+            return new ChangeLog(commits, Replaced.ofAll(replaced), expired, table.isRemappedSince(since.version()));
         });
     }
 }

@@ -1,9 +1,9 @@
 package dev.varve.runtime.store;
 
-import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.decision.Replaced;
 import dev.varve.api.spi.Commit;
 import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.decision.Replaced;
 import java.util.Optional;
 
 /**
@@ -15,7 +15,9 @@ import java.util.Optional;
  * @param expiry whether the commit only drops rows for their age
  */
 public record CommitNote(String varveRun, Optional<Days> replaced, Optional<String> dateColumn, boolean expiry) {
-Optional<Replaced> replacedDays() { return replaced.map(days -> new Replaced(dateColumn.orElse(Plan.PERIOD), days)); }
+    Optional<Replaced> replacedDays() {
+        return replaced.map(days -> new Replaced(dateColumn.orElse(Plan.PERIOD), days));
+    }
 
     static Optional<CommitNote> of(Commit commit) {
         return Json.read(commit.note(), CommitNote.class);

@@ -1,19 +1,20 @@
 package dev.varve.runtime.store;
 
-import dev.varve.api.error.VarveException;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.connectors.storage.Storage;
-import java.util.stream.Stream;
-import dev.varve.api.spi.Named;
 import dev.varve.api.error.ErrorCode;
-import java.util.Optional;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.Named;
+import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.Labels;
-import java.util.List;
 import dev.varve.planner.state.Checkpoint;
 import java.nio.charset.StandardCharsets;
-import dev.varve.api.spi.Fingerprint;
-import org.apache.spark.sql.types.DataType;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+
 /**
  * A view, as its folder holds it. It has no Delta log, so that no other reader takes it for an empty table.
  *
@@ -22,7 +23,8 @@ import org.apache.hadoop.fs.Path;
  * @param zone that the query is read in
  * @param columns as they were when it was stored, in the JSON of Spark's schemas
  */
-public record StoredView(int format, String query, List<Named<String>> reads, String zone, Labels labels, String columns) {
+public record StoredView(
+        int format, String query, List<Named<String>> reads, String zone, Labels labels, String columns) {
     public static final String KIND = "view";
 
     private static final String FILE = "view.json";
@@ -36,10 +38,14 @@ public record StoredView(int format, String query, List<Named<String>> reads, St
         StoredView view = Json.read(new String(storage.read(file), StandardCharsets.UTF_8), StoredView.class)
                 .filter(read -> read.format() > 0)
                 .orElseThrow(() -> new VarveException(
-                        ErrorCode.BAD_DATA, Storage.display(file) + " is damaged", "delete it, and run the view's job"));
+                        ErrorCode.BAD_DATA,
+                        Storage.display(file) + " is damaged",
+                        "delete it, and run the view's job"));
         if (view.format() > Checkpoint.FORMAT) {
             throw new VarveException(
-                    ErrorCode.UNSUPPORTED_VERSION, Storage.display(folder) + " was written by a later Varve", "upgrade Varve");
+                    ErrorCode.UNSUPPORTED_VERSION,
+                    Storage.display(folder) + " was written by a later Varve",
+                    "upgrade Varve");
         }
         return Optional.of(view);
     }
@@ -74,7 +80,11 @@ public record StoredView(int format, String query, List<Named<String>> reads, St
     }
 
     public String meaning(String name) {
-        return reads.stream().filter(read -> read.name().equals(name)).findFirst().map(Named::value).orElse(name);
+        return reads.stream()
+                .filter(read -> read.name().equals(name))
+                .findFirst()
+                .map(Named::value)
+                .orElse(name);
     }
 
     /** A fingerprint of all that decides its rows, its sources aside. */

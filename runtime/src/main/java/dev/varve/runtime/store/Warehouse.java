@@ -1,6 +1,5 @@
 package dev.varve.runtime.store;
 
-import java.util.function.Predicate;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
@@ -13,6 +12,7 @@ import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.layout.Partitions;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
@@ -74,7 +74,8 @@ public record Warehouse(Storage storage, Path root) {
     private List<String> names(Predicate<Path> wanted) {
         return folders(root)
                 .filter(storage::mayRead)
-                .flatMap(dataset -> folders(dataset).filter(wanted).map(table -> dataset.getName() + "." + table.getName()))
+                .flatMap(dataset ->
+                        folders(dataset).filter(wanted).map(table -> dataset.getName() + "." + table.getName()))
                 .toList();
     }
 

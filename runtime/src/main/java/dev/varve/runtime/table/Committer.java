@@ -1,12 +1,7 @@
 package dev.varve.runtime.table;
 
-import dev.varve.planner.decision.Replaced;
-import dev.varve.planner.job.Labels;
-import dev.varve.runtime.store.TableLabels;
-import java.util.HashMap;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
-import dev.varve.api.spi.Days;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.CatalogTables;
 import dev.varve.connectors.delta.DataFile;
@@ -15,6 +10,8 @@ import dev.varve.connectors.delta.TableWrite;
 import dev.varve.connectors.delta.TimeTravel;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.storage.TableLock;
+import dev.varve.planner.decision.Replaced;
+import dev.varve.planner.job.Labels;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.store.Catalog;
@@ -22,7 +19,9 @@ import dev.varve.runtime.store.Checkpoints;
 import dev.varve.runtime.store.CommitNote;
 import dev.varve.runtime.store.Json;
 import dev.varve.runtime.store.Layouts;
+import dev.varve.runtime.store.TableLabels;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,9 +49,9 @@ public final class Committer {
     private Optional<Checkpoint> committed = Optional.empty();
 
     /** What the table's job says about it. Other work leaves the labels as they are. */
-private Optional<Labels> labels = Optional.empty();
+    private Optional<Labels> labels = Optional.empty();
 
-Committer(Target target, Catalog catalog) {
+    Committer(Target target, Catalog catalog) {
         this.target = target;
         this.catalog = catalog;
     }
@@ -91,17 +90,28 @@ Committer(Target target, Catalog catalog) {
                 .map(table -> Constraints.carriedOver(table.schema(), own))
                 .orElse(own);
         Labels before = TableLabels.of(target.table());
-Map<String, String> properties = new HashMap<>(Layouts.properties(layout, schema, searched, target.table()));
-properties.putAll(TableLabels.properties(before, labels.orElse(before)));
-properties.putAll(more);
+        Map<String, String> properties = new HashMap<>(Layouts.properties(layout, schema, searched, target.table()));
+        properties.putAll(TableLabels.properties(before, labels.orElse(before)));
+        properties.putAll(more);
         boolean labelled = labels.isPresent() || !before.equals(Labels.NONE);
-return new TableWrite(spark(), target.location(), target.table(), labelled ? TableLabels.onto(schema, before, labels.orElse(before)) : schema, layout.partitionColumns(), properties); }
+        return new TableWrite(
+                spark(),
+                target.location(),
+                target.table(),
+                labelled ? TableLabels.onto(schema, before, labels.orElse(before)) : schema,
+                layout.partitionColumns(),
+                properties);
+    }
 
-/** Has every change from now on give the table these labels. */
-public void label(Labels wanted) { labels = Optional.of(wanted); }
+    /** Has every change from now on give the table these labels. */
+    public void label(Labels wanted) {
+        labels = Optional.of(wanted);
+    }
 
-/** Commits the labels alone. */
-public void relabel() { amend(nothing()); }
+    /** Commits the labels alone. */
+    public void relabel() {
+        amend(nothing());
+    }
 
     /** A change of no row and no column, with which a checkpoint can move on. */
     public Change nothing() {
@@ -118,7 +128,8 @@ public void relabel() { amend(nothing()); }
      * @param state what the checkpoint's state file is to hold
      * @param replaced for a result with dates, the days whose rows change
      */
-    public void commit(Change change, Checks checks, Optional<Object> state, Optional<Replaced> replaced, Checkpoint next) {
+    public void commit(
+            Change change, Checks checks, Optional<Object> state, Optional<Replaced> replaced, Checkpoint next) {
         boolean passedBefore = change.added().isEmpty()
                 && change.removed().isEmpty()
                 && target.facts().untouched()
@@ -146,16 +157,26 @@ public void relabel() { amend(nothing()); }
     /** Commits fewer rows, with the state that accounts for them. No check holds an erasure up. */
     public void erase(Change change, Optional<Object> state) {
         Checkpoint made = target.made();
-        String file = state.map(value -> target.state().write(change.write().nextVersion(), value)).orElse(made.state());
+        String file = state.map(value -> target.state().write(change.write().nextVersion(), value))
+                .orElse(made.state());
         // It must not vouch for what someone else wrote.
-        land(change, Optional.empty(), false, Optional.of(
-                target.facts().untouched() ? seal(made, change, file) : made.sealed(made.version(), made.files(), file)));
+        land(
+                change,
+                Optional.empty(),
+                false,
+                Optional.of(
+                        target.facts().untouched()
+                                ? seal(made, change, file)
+                                : made.sealed(made.version(), made.files(), file)));
     }
 
     /** Commits the same rows, and a checkpoint that may have forgotten something. Every writer that began before it fails. */
     public void purge(Change change, Checkpoint next) {
-        land(change, Optional.empty(), false, Optional.of(
-                target.foreignWrites().isEmpty() ? seal(next, change, next.state()) : next));
+        land(
+                change,
+                Optional.empty(),
+                false,
+                Optional.of(target.foreignWrites().isEmpty() ? seal(next, change, next.state()) : next));
     }
 
     /** Drops files for their age. {@code layout} says how far the table has then expired. */
@@ -244,7 +265,11 @@ public void relabel() { amend(nothing()); }
                         checkpoint
                                 .map(made -> Map.of(Checkpoints.PROPERTY, Json.write(made)))
                                 .orElse(Map.of()),
-                        Json.write(new CommitNote(target.run().id(), replaced.map(Replaced::days), replaced.map(Replaced::column), expiry)));
+                        Json.write(new CommitNote(
+                                target.run().id(),
+                                replaced.map(Replaced::days),
+                                replaced.map(Replaced::column),
+                                expiry)));
         catalog.unpin(target.location());
         committed = checkpoint;
         String table = TableName.of(target.name()).table();

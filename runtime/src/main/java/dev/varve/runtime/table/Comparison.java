@@ -81,11 +81,15 @@ public final class Comparison {
     }
 
     /** The first rows in which two Datasets differ, if they do, each with the name of the one that has it. */
-public static Optional<String> sample(Dataset<Row> one, String name, Dataset<Row> other, String otherName) {
-return Optional.of(differences(one, other)).filter(rows -> !rows.isEmpty())
-.map(rows -> Checks.sample(rows.withColumn(SIDE, functions.when(Rows.column(SIDE).equalTo("table"), name).otherwise(otherName)))); }
+    public static Optional<String> sample(Dataset<Row> one, String name, Dataset<Row> other, String otherName) {
+        return Optional.of(differences(one, other))
+                .filter(rows -> !rows.isEmpty())
+                .map(rows -> Checks.sample(rows.withColumn(
+                        SIDE,
+                        functions.when(Rows.column(SIDE).equalTo("table"), name).otherwise(otherName))));
+    }
 
-/** Rows without an identity are told apart by their exact columns, and among equals by their order. */
+    /** Rows without an identity are told apart by their exact columns, and among equals by their order. */
     private static Dataset<Row> differences(Dataset<Row> stored, Dataset<Row> rebuilt) {
         Map<Boolean, List<String>> byExactness = Stream.of(stored.schema().fields())
                 .collect(Collectors.partitioningBy(

@@ -1,10 +1,5 @@
 package dev.varve.runtime.table;
 
-import java.util.Map;
-import java.util.Set;
-import dev.varve.planner.decision.Replaced;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.Statistics;
@@ -12,18 +7,22 @@ import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.delta.TableWrite;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.planner.decision.Replaced;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.runtime.sql.Periods;
 import dev.varve.runtime.store.Layouts;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -39,9 +38,12 @@ public record ResultWriter(
     private static final long SMALL = 4 << 20;
 
     /** A change, how many rows were computed for it, and the days whose rows it changes. */
-public record Staged(Change change, long rows, Days changed) {
-/** What a table built on this one can go by. */
-public Optional<Replaced> replaced(Optional<String> dateColumn) { return dateColumn.map(column -> new Replaced(column, changed)); } }
+    public record Staged(Change change, long rows, Days changed) {
+        /** What a table built on this one can go by. */
+        public Optional<Replaced> replaced(Optional<String> dateColumn) {
+            return dateColumn.map(column -> new Replaced(column, changed));
+        }
+    }
 
     /** Leaves out the rows of other days. */
     public static Dataset<Row> on(Days days, Optional<String> dateColumn, Dataset<Row> rows) {
@@ -61,37 +63,75 @@ public Optional<Replaced> replaced(Optional<String> dateColumn) { return dateCol
             BiFunction<Dataset<Row>, TableLayout, Dataset<Row>> arrange) {
         Dataset<Row> rows = on(replaced, dateColumn, computed);
         // Only beside rows that outlive their source can the columns change without a rebuild.
-        Optional<StructType> same = target.table().map(Layouts::ownColumns).filter(own -> own.catalogString().equals(computed.schema().catalogString()));
-List<DataFile> removed = same.isPresent() && !whole ? touched(target.table().orElseThrow()) : target.files();
-Optional<Dataset<Row>> kept = Optional.of(removed).filter(files -> !whole && !files.isEmpty()).map(files -> on(Days.ALL.minus(replaced), dateColumn, target.readOwn(files)));
-if (kept.isPresent()) { rows = rows.unionByName(same.isPresent() ? kept.get() : widen.apply(kept.get()), same.isEmpty()); }
-StructType columns = same.filter(own -> !whole).orElse(SparkTypes.withCommentsOnly(rows.schema()));
-TableLayout layout = layoutOf.apply(columns);
-TableWrite write = target.committer().begin(columns, layout, dateColumn.stream().toList());
-List<DataFile> added = new LayoutWriter(target, write, layout).stage(arrange.apply(new PartitionColumn(layout).retained(rows), layout), target.filesBut(removed));
-Change change = new Change(write, added, removed);
-return same.isPresent() && layout.equals(target.layout()) && isWorthComparing(change) ? compared(change)
-: new Staged(change, DataFile.rows(added) - kept.map(Dataset::count).orElse(0L), whole ? Days.ALL : replaced); }
+        Optional<StructType> same = target.table().map(Layouts::ownColumns).filter(own -> own.catalogString()
+                .equals(computed.schema().catalogString()));
+        List<DataFile> removed =
+                same.isPresent() && !whole ? touched(target.table().orElseThrow()) : target.files();
+        Optional<Dataset<Row>> kept = Optional.of(removed)
+                .filter(files -> !whole && !files.isEmpty())
+                .map(files -> on(Days.ALL.minus(replaced), dateColumn, target.readOwn(files)));
+        if (kept.isPresent()) {
+            rows = rows.unionByName(same.isPresent() ? kept.get() : widen.apply(kept.get()), same.isEmpty());
+        }
+        StructType columns = same.filter(own -> !whole).orElse(SparkTypes.withCommentsOnly(rows.schema()));
+        TableLayout layout = layoutOf.apply(columns);
+        TableWrite write =
+                target.committer().begin(columns, layout, dateColumn.stream().toList());
+        List<DataFile> added = new LayoutWriter(target, write, layout)
+                .stage(arrange.apply(new PartitionColumn(layout).retained(rows), layout), target.filesBut(removed));
+        Change change = new Change(write, added, removed);
+        return same.isPresent() && layout.equals(target.layout()) && isWorthComparing(change)
+                ? compared(change)
+                : new Staged(
+                        change,
+                        DataFile.rows(added) - kept.map(Dataset::count).orElse(0L),
+                        whole ? Days.ALL : replaced);
+    }
 
-private boolean isWorthComparing(Change change) {
-return !target.run().request().rebuild() && target.foreignWrites().isEmpty()
-&& (dateColumn.isPresent() ? !change.removed().isEmpty() || replaced.contains(Days.UNDATED) : DataFile.rows(change.added()) == DataFile.rows(change.removed())); }
+    private boolean isWorthComparing(Change change) {
+        return !target.run().request().rebuild()
+                && target.foreignWrites().isEmpty()
+                && (dateColumn.isPresent()
+                        ? !change.removed().isEmpty() || replaced.contains(Days.UNDATED)
+                        : DataFile.rows(change.added()) == DataFile.rows(change.removed()));
+    }
 
-/** Leaves out of a change the partitions in which it changes no row. */
-private Staged compared(Change change) {
-Differences found = Differences.of(target.read(change.removed()), change.write().read(change.added()), dateColumn);
-TableVersion table = target.table().orElseThrow();
-Set<Map<String, String>> changed = Stream.concat(change.added().stream(), change.removed().stream())
-.filter(file -> daysOf(table, file).overlaps(found.changed())).map(table::partitionOf).collect(Collectors.toSet());
-Predicate<DataFile> changes = file -> changed.contains(table.partitionOf(file));
-target.committer().discard(change.added().stream().filter(changes.negate()).toList());
-return new Staged(new Change(change.write(), change.added().stream().filter(changes).toList(), change.removed().stream().filter(changes).toList()), found.rowsOn(replaced), found.changed()); }
+    /** Leaves out of a change the partitions in which it changes no row. */
+    private Staged compared(Change change) {
+        Differences found =
+                Differences.of(target.read(change.removed()), change.write().read(change.added()), dateColumn);
+        TableVersion table = target.table().orElseThrow();
+        Set<Map<String, String>> changed = Stream.concat(change.added().stream(), change.removed().stream())
+                .filter(file -> daysOf(table, file).overlaps(found.changed()))
+                .map(table::partitionOf)
+                .collect(Collectors.toSet());
+        Predicate<DataFile> changes = file -> changed.contains(table.partitionOf(file));
+        target.committer()
+                .discard(change.added().stream().filter(changes.negate()).toList());
+        return new Staged(
+                new Change(
+                        change.write(),
+                        change.added().stream().filter(changes).toList(),
+                        change.removed().stream().filter(changes).toList()),
+                found.rowsOn(replaced),
+                found.changed());
+    }
 
-private List<DataFile> touched(TableVersion table) {
-return table.files().stream().filter(file -> (table.partitionColumns().isEmpty() && file.size() < SMALL) || daysOf(table, file).overlaps(replaced)).toList(); }
+    private List<DataFile> touched(TableVersion table) {
+        return table.files().stream()
+                .filter(file -> (table.partitionColumns().isEmpty() && file.size() < SMALL)
+                        || daysOf(table, file).overlaps(replaced))
+                .toList();
+    }
 
-/** The days on which a file may have rows. */
-private Days daysOf(TableVersion table, DataFile file) {
-return Stream.of(table.schema().fields()).filter(field -> dateColumn.filter(field.name()::equalsIgnoreCase).isPresent()).findFirst()
-.flatMap(column -> Statistics.days(table, file, column, target.run().zone())).orElse(Days.ALL); }
+    /** The days on which a file may have rows. */
+    private Days daysOf(TableVersion table, DataFile file) {
+        return Stream.of(table.schema().fields())
+                .filter(field ->
+                        dateColumn.filter(field.name()::equalsIgnoreCase).isPresent())
+                .findFirst()
+                .flatMap(column ->
+                        Statistics.days(table, file, column, target.run().zone()))
+                .orElse(Days.ALL);
+    }
 }

@@ -1,13 +1,14 @@
 package dev.varve.runtime.table;
 
+import dev.varve.api.spi.Partitioning;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableWrite;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Partitioning;
-import java.util.Optional;
-import java.util.List;
 import dev.varve.planner.layout.TableLayout;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
 /** Writes some of a table's files again. */
 public final class Rewrite {
     private Rewrite() {}

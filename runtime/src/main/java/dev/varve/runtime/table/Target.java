@@ -1,14 +1,11 @@
 package dev.varve.runtime.table;
 
-import dev.varve.api.spi.Assertion;
-import java.util.ArrayList;
-import dev.varve.api.spi.Place;
-import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import dev.varve.api.Progress;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.Assertion;
 import dev.varve.api.spi.Commit;
+import dev.varve.api.spi.Place;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.Changes;
 import dev.varve.connectors.delta.DataFile;
@@ -27,12 +24,15 @@ import dev.varve.runtime.store.Catalog;
 import dev.varve.runtime.store.Checkpoints;
 import dev.varve.runtime.store.Layouts;
 import dev.varve.runtime.store.StateFolder;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -47,7 +47,7 @@ public final class Target {
     private final String name;
     private final TableName parts;
     private final Path location;
-private final List<String> warnings = new ArrayList<>();
+    private final List<String> warnings = new ArrayList<>();
 
     Target(Targets of, String name, Path location) {
         this.catalog = of.catalog();
@@ -150,12 +150,16 @@ private final List<String> warnings = new ArrayList<>();
         return Rows.without(read(files), layout().addedColumn().stream().toList());
     }
 
-    public Checks checks(List<Assertion> assertions, Place place) { return new Checks(run, catalog, assertions, place, Optional.of(name), warnings::add); }
+    public Checks checks(List<Assertion> assertions, Place place) {
+        return new Checks(run, catalog, assertions, place, Optional.of(name), warnings::add);
+    }
 
-/** What its checks have warned of. */
-public List<String> warnings() { return List.copyOf(warnings); }
+    /** What its checks have warned of. */
+    public List<String> warnings() {
+        return List.copyOf(warnings);
+    }
 
-public StateFolder state() {
+    public StateFolder state() {
         return new StateFolder(catalog.storage(), location);
     }
 
@@ -193,7 +197,8 @@ public StateFolder state() {
     }
 
     void refuseStrayFiles() {
-        BooleanSupplier unclaimed = () -> catalog.storage().status(state().path(".")).isEmpty();
+        BooleanSupplier unclaimed =
+                () -> catalog.storage().status(state().path(".")).isEmpty();
         // The files may be those of another run that has claimed the folder meanwhile.
         if (unclaimed.getAsBoolean()
                 && table().isEmpty()
@@ -212,7 +217,9 @@ public StateFolder state() {
                 .flatMap(result -> Stream.concat(result.source().stream(), result.others().values().stream()))
                 .anyMatch(catalog::isBehind)) {
             throw new VarveException(
-                    ErrorCode.TABLE_BUSY, "another run has computed " + name + " from newer data meanwhile", "run again");
+                    ErrorCode.TABLE_BUSY,
+                    "another run has computed " + name + " from newer data meanwhile",
+                    "run again");
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.varve.runtime.upkeep;
 
-import dev.varve.runtime.ingest.StandingErasure;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -15,12 +14,12 @@ import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.state.Checkpoint;
+import dev.varve.runtime.ingest.StandingErasure;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.step.Operation;
 import dev.varve.runtime.table.Change;
-import dev.varve.runtime.table.Checks;
 import dev.varve.runtime.table.LayoutWriter;
 import dev.varve.runtime.table.Target;
 import java.util.List;
@@ -110,7 +109,8 @@ public record Copy(Sources sources, String from, Target target) implements Opera
                 "as it was at version " + version.version() + "; version " + latest.version()
                         + " stays in its history");
         if (!target.run().isDryRun() && version.version() < latest.version()) {
-            StandingErasure.around(sources, target, version, () -> target.committer().restore(version), outcome);
+            StandingErasure.around(
+                    sources, target, version, () -> target.committer().restore(version), outcome);
         }
     }
 }

@@ -1,14 +1,14 @@
 package dev.varve.runtime.upkeep;
 
-import dev.varve.connectors.storage.Storage;
-import dev.varve.runtime.store.StoredView;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.storage.Storage;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.step.Operation;
+import dev.varve.runtime.store.StoredView;
 import dev.varve.runtime.table.Target;
 import dev.varve.runtime.table.Targets;
 import java.util.List;
@@ -20,7 +20,8 @@ public record Drop(Target target) implements Operation {
     public static List<Operation> of(Targets targets, String name) {
         Drop drop = new Drop(targets.named(name));
         Storage storage = targets.catalog().storage();
-        if (drop.target.table().isEmpty() && StoredView.in(storage, drop.target.location()).isPresent()) {
+        if (drop.target.table().isEmpty()
+                && StoredView.in(storage, drop.target.location()).isPresent()) {
             return List.of(new OfView(storage, drop.target.whole()));
         }
         if (!drop.wasBegun()) {

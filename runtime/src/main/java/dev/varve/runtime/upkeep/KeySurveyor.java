@@ -1,24 +1,25 @@
 package dev.varve.runtime.upkeep;
 
-import org.apache.spark.sql.functions;
-import dev.varve.api.error.VarveException;
-import dev.varve.connectors.publish.RowKey;
-import java.util.ArrayList;
-import dev.varve.api.report.KeyAdvice;
-import java.util.List;
-import dev.varve.planner.layout.KeySpread;
-import org.apache.spark.sql.types.DataTypes;
-import dev.varve.api.spi.Words;
-import org.apache.spark.sql.Dataset;
-import dev.varve.connectors.spark.Rows;
-import org.apache.spark.sql.Column;
-import dev.varve.api.error.ErrorCode;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.lit;
 
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.KeyAdvice;
+import dev.varve.api.spi.Words;
+import dev.varve.connectors.publish.RowKey;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.planner.layout.KeySpread;
 import dev.varve.runtime.source.Source;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+
 /** Samples a table's keys for {@link KeySpread}. */
 public final class KeySurveyor {
     private static final double SAMPLE_ROWS = 100_000;
@@ -33,11 +34,16 @@ public final class KeySurveyor {
         Dataset<Row> rows = table.rows();
         Dataset<Row> keys = rows.select(
                 new RowKey(pattern, 0).of(table.visible(rows).schema()).as("key"),
-                functions.coalesce(
-                                table.time().map(time -> functions.unix_date(Rows.column(time).cast(DataTypes.DateType))).orElse(lit(0)),
+                functions
+                        .coalesce(
+                                table.time()
+                                        .map(time -> functions.unix_date(
+                                                Rows.column(time).cast(DataTypes.DateType)))
+                                        .orElse(lit(0)),
                                 lit(Integer.MIN_VALUE))
                         .as("day"));
-        Row all = keys.agg(count(lit(1)), count("key"), functions.count_distinct(col("key")), functions.max("day")).first();
+        Row all = keys.agg(count(lit(1)), count("key"), functions.count_distinct(col("key")), functions.max("day"))
+                .first();
         List<String> warnings = new ArrayList<>();
         if (all.getLong(1) < all.getLong(0)) {
             warnings.add("a column of the key is NULL in " + Words.count(all.getLong(0) - all.getLong(1), "row"));

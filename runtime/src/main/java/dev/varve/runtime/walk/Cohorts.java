@@ -1,11 +1,11 @@
 package dev.varve.runtime.walk;
 
-import dev.varve.planner.time.AgeRanges;
-import java.io.Serializable;
 import dev.varve.api.Counting;
 import dev.varve.api.Entry;
+import dev.varve.planner.time.AgeRanges;
 import dev.varve.runtime.kernel.Shape;
 import dev.varve.runtime.kernel.StateWords;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -56,16 +56,18 @@ public record Cohorts(
     }
 
     /**
- * Which state is which.
- *
- * @param anyTrack the bit set of all rows, where only an entity's first period ever can start it
- * @param startTime with keys, the earliest start's
- * @param instants the first of two, where instants tell that too: the earliest of any row, and of a start
- */
-public record Places(int startTrack, int returnTrack, int anyTrack, int startTime, int instants) implements Serializable {
-public static final int NONE = -1; }
+     * Which state is which.
+     *
+     * @param anyTrack the bit set of all rows, where only an entity's first period ever can start it
+     * @param startTime with keys, the earliest start's
+     * @param instants the first of two, where instants tell that too: the earliest of any row, and of a start
+     */
+    public record Places(int startTrack, int returnTrack, int anyTrack, int startTime, int instants)
+            implements Serializable {
+        public static final int NONE = -1;
+    }
 
-/** What an entity did in the periods of one position. */
+    /** What an entity did in the periods of one position. */
     private static final class Word {
         int base;
         long starts;
@@ -93,10 +95,10 @@ public static final int NONE = -1; }
         private final List<InternalRow> returnCells = new ArrayList<>();
         private int used;
 
-/** The periods of its first word in which the entity has any row; and in that word, the earliest instants of any row and of a start. */
-private long seenFirst;
+        /** The periods of its first word in which the entity has any row; and in that word, the earliest instants of any row and of a start. */
+        private long seenFirst;
 
-private final long[] instants = {Long.MAX_VALUE, Long.MAX_VALUE};
+        private final long[] instants = {Long.MAX_VALUE, Long.MAX_VALUE};
         /** The riders, if the tally can merge them; else none, and each return is passed on as a row. */
         private final StateWords tallied;
         /** Those returns of this entity, each as its period and its riders. */
@@ -146,8 +148,10 @@ private final long[] instants = {Long.MAX_VALUE, Long.MAX_VALUE};
                     word.startTime = time;
                 }
             }
-            if (used == 1 && plan.places.anyTrack != Places.NONE) { noteFirstRows(row); }
-word.starts |= starts;
+            if (used == 1 && plan.places.anyTrack != Places.NONE) {
+                noteFirstRows(row);
+            }
+            word.starts |= starts;
             word.returns |= returns;
             if (returns != 0 && carried > 0 && word.base >= plan.wantedFrom) {
                 keepReturn(word.base, row);
@@ -155,14 +159,18 @@ word.starts |= starts;
         }
 
         private void noteFirstRows(InternalRow row) {
-seenFirst |= bits(row, plan.places.anyTrack);
-for (int i = 0; plan.places.instants != Places.NONE && i < instants.length; i++) {
-int column = shape.state(plan.places.instants + i);
-instants[i] = row.isNullAt(column) ? instants[i] : Math.min(instants[i], row.getLong(column)); } }
+            seenFirst |= bits(row, plan.places.anyTrack);
+            for (int i = 0; plan.places.instants != Places.NONE && i < instants.length; i++) {
+                int column = shape.state(plan.places.instants + i);
+                instants[i] = row.isNullAt(column) ? instants[i] : Math.min(instants[i], row.getLong(column));
+            }
+        }
 
-private boolean startsWithItsFirstRow() { return (words.get(0).starts & Long.lowestOneBit(seenFirst)) != 0 && instants[1] <= instants[0]; }
+        private boolean startsWithItsFirstRow() {
+            return (words.get(0).starts & Long.lowestOneBit(seenFirst)) != 0 && instants[1] <= instants[0];
+        }
 
-private void keepReturn(int period, InternalRow row) {
+        private void keepReturn(int period, InternalRow row) {
             if (tallied.count() == 0 || !(row instanceof UnsafeRow bytes)) {
                 returnCells.add(cell(period, row));
                 return;
@@ -206,8 +214,8 @@ private void keepReturn(int period, InternalRow row) {
         @Override
         void endGroup(UnsafeRow key) {
             boolean open = plan.entry != Entry.FIRST_EVER || startsWithItsFirstRow();
-seenFirst = 0;
-Arrays.fill(instants, Long.MAX_VALUE);
+            seenFirst = 0;
+            Arrays.fill(instants, Long.MAX_VALUE);
             for (int i = 0; i < used && open; i++) {
                 for (long starts = words.get(i).starts; starts != 0 && open; starts &= starts - 1) {
                     follow(i, words.get(i).base + Long.numberOfTrailingZeros(starts));
@@ -243,16 +251,18 @@ Arrays.fill(instants, Long.MAX_VALUE);
             for (InternalRow cell : returnCells) {
                 if (cell.getInt(0) >= cohort && cell.getInt(0) <= oldest) {
                     InternalRow placed = cell.copy();
-placed.update(0, cellOf(cohort, cell.getInt(0)));
-emit(new JoinedRow(key.copy(), placed));
+                    placed.update(0, cellOf(cohort, cell.getInt(0)));
+                    emit(new JoinedRow(key.copy(), placed));
                 }
             }
         }
 
-        private int cellOf(int cohort, int period) { return cohort + plan.ages.cellOf(period - cohort); }
+        private int cellOf(int cohort, int period) {
+            return cohort + plan.ages.cellOf(period - cohort);
+        }
 
-private void countReturns(Tally.Line line, int startWord, int cohort, int from, int to) {
-int counted = Integer.MIN_VALUE;
+        private void countReturns(Tally.Line line, int startWord, int cohort, int from, int to) {
+            int counted = Integer.MIN_VALUE;
             for (int i = startWord; i < used && words.get(i).base <= to; i++) {
                 Word word = words.get(i);
                 int skipped = Math.max(0, from - word.base);
@@ -261,8 +271,10 @@ int counted = Integer.MIN_VALUE;
                         rest &= rest - 1) {
                     int period = word.base + Long.numberOfTrailingZeros(rest);
                     int cell = cellOf(cohort, period);
-if (period <= to && cell != counted) { line.add(cell, RETAINED, 1); }
-counted = cell;
+                    if (period <= to && cell != counted) {
+                        line.add(cell, RETAINED, 1);
+                    }
+                    counted = cell;
                 }
             }
         }

@@ -1,6 +1,5 @@
 package dev.varve.runtime.walk;
 
-import org.apache.spark.sql.types.DataType;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.WindowNode;
 import dev.varve.planner.time.Frame;
@@ -17,6 +16,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -66,12 +66,15 @@ public record Series(
             super(rows, series.schema, series.keys);
             this.series = series;
             merges = series.windows.stream()
-                    .map(window -> unchanging(window.merge, series.schema.fields()[window.column].dataType())).toList(); }
+                    .map(window -> unchanging(window.merge, series.schema.fields()[window.column].dataType()))
+                    .toList();
+        }
 
-/** A window merges the same state many times. */
-private static BinaryOperator<Object> unchanging(Merge merge, DataType type) {
-BinaryOperator<Object> merger = merge.on(type);
-return (one, other) -> merge.stored(merger.apply(one, other)); }
+        /** A window merges the same state many times. */
+        private static BinaryOperator<Object> unchanging(Merge merge, DataType type) {
+            BinaryOperator<Object> merger = merge.on(type);
+            return (one, other) -> merge.stored(merger.apply(one, other));
+        }
 
         @Override
         void accept(UnsafeRow key, InternalRow row) {

@@ -1,10 +1,9 @@
 package dev.varve.runtime.migration;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import io.delta.tables.DeltaTable;
 import static dev.varve.api.Varve.migrate;
 import static dev.varve.api.Varve.options;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.varve.api.Job;
 import dev.varve.api.Layout;
@@ -15,6 +14,7 @@ import dev.varve.api.report.Action;
 import dev.varve.api.report.TableInfo;
 import dev.varve.runtime.store.Json;
 import dev.varve.runtime.testing.TestSpark;
+import io.delta.tables.DeltaTable;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -1,12 +1,12 @@
 package dev.varve.runtime.migration;
 
-import dev.varve.api.Migration;
-import com.google.common.io.Resources;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BINARY;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.DOUBLE;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.io.Resources;
+import dev.varve.api.Migration;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;

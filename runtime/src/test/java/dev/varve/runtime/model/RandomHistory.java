@@ -52,7 +52,18 @@ public final class RandomHistory {
     private static final int CLEAR_DAYS = 5;
 
     private static final List<String> KINDS = List.of(
-            "trailing", "retention", "pivot", "select", "trailing", "cohort", "retention", "aggregate", "trailing", "sessions", "funnel", "lifecycle");
+            "trailing",
+            "retention",
+            "pivot",
+            "select",
+            "trailing",
+            "cohort",
+            "retention",
+            "aggregate",
+            "trailing",
+            "sessions",
+            "funnel",
+            "lifecycle");
 
     /** Zones, each with the day of a change of its clocks if it has one: by an hour, by half an hour, and at midnight. */
     private static final List<String> PLACES = List.of(
@@ -271,7 +282,10 @@ public final class RandomHistory {
             }
             story.add("  -> " + e.getMessage());
             tally.accept("run", "refused");
-            assertThat(disturbed || scenario.discoversColumns() || scenario.isSequence() || source.changedFrom.isBefore(source.liveFrom.plusDays(CLEAR_DAYS)))
+            assertThat(disturbed
+                            || scenario.discoversColumns()
+                            || scenario.isSequence()
+                            || source.changedFrom.isBefore(source.liveFrom.plusDays(CLEAR_DAYS)))
                     .as("a cause to refuse")
                     .isTrue();
             assertThat(version(RESULT)).as("the version after a refusal").isEqualTo(version);

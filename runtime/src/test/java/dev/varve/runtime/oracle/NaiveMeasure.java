@@ -27,15 +27,21 @@ record NaiveMeasure(String function, Term argument, Optional<Term> condition, Na
                 "distinct",
                 "distinct",
                 "distinct",
-                "approx", "first", "last", "median", "percentile", "near", "stddev");
+                "approx",
+                "first",
+                "last",
+                "median",
+                "percentile",
+                "near",
+                "stddev");
         Term number = Event.pick(random, Term.AMOUNT, Term.AMOUNT, Term.PRICE, Term.FEE);
         Term argument =
                 switch (function) {
                     case "distinct", "approx", "count" -> Event.pick(random, Term.WHO, Term.WHO, Term.ACCOUNT);
                     case "min", "max", "first", "last" -> numeric || random.nextBoolean() ? number : Term.WHO;
                     // Small whole numbers are not rounded.
-case "near" -> Term.AMOUNT;
-default -> number;
+                    case "near" -> Term.AMOUNT;
+                    default -> number;
                 };
         return new NaiveMeasure(function, argument, Term.condition(random), scenario.time);
     }
@@ -58,10 +64,10 @@ default -> number;
                     case "first" -> Varve.first(argument.sql());
                     case "last" -> Varve.last(argument.sql());
                     case "median" -> Varve.median(argument.sql());
-case "percentile" -> Varve.percentile(argument.sql()).at(0.9);
-case "near" -> Varve.approxPercentile(argument.sql()).at(0.75);
-case "stddev" -> Varve.stddev(argument.sql());
-case "distinct" -> Varve.countDistinct(argument.sql());
+                    case "percentile" -> Varve.percentile(argument.sql()).at(0.9);
+                    case "near" -> Varve.approxPercentile(argument.sql()).at(0.75);
+                    case "stddev" -> Varve.stddev(argument.sql());
+                    case "distinct" -> Varve.countDistinct(argument.sql());
                     default -> Varve.approxDistinct(argument.sql());
                 };
         return condition.map(term -> measure.where(term.sql())).orElse(measure);
@@ -85,10 +91,17 @@ case "distinct" -> Varve.countDistinct(argument.sql());
             case "first" -> leading(rows, Comparator.naturalOrder());
             case "last" -> leading(rows, Comparator.reverseOrder());
             case "median" -> ranked(values, 0.5 * (values.size() - 1));
-case "percentile" -> ranked(values, 0.9 * (values.size() - 1));
-case "near" -> ranked(values, Math.floor(0.75 * (values.size() - 1)));
-case "stddev" -> values.size() < 2 ? null : (Object) Math.sqrt(values.stream().mapToDouble(value -> Math.pow(((Number) value).doubleValue() - total(values) / values.size(), 2)).sum() / (values.size() - 1));
-case "sum" -> values.isEmpty() && !rows.isEmpty() ? null : (Object) total(values);
+            case "percentile" -> ranked(values, 0.9 * (values.size() - 1));
+            case "near" -> ranked(values, Math.floor(0.75 * (values.size() - 1)));
+            case "stddev" ->
+                values.size() < 2
+                        ? null
+                        : (Object) Math.sqrt(values.stream()
+                                        .mapToDouble(value -> Math.pow(
+                                                ((Number) value).doubleValue() - total(values) / values.size(), 2))
+                                        .sum()
+                                / (values.size() - 1));
+            case "sum" -> values.isEmpty() && !rows.isEmpty() ? null : (Object) total(values);
             default -> values.isEmpty() ? null : (Object) (total(values) / values.size());
         };
     }
@@ -109,7 +122,13 @@ case "sum" -> values.isEmpty() && !rows.isEmpty() ? null : (Object) total(values
                 .sum();
     }
 
-private static Object ranked(List<Object> values, double rank) {
-double[] sorted = values.stream().mapToDouble(value -> ((Number) value).doubleValue()).sorted().toArray();
-return values.isEmpty() ? null : (Object) (sorted[(int) rank] + (rank % 1) * (sorted[(int) Math.ceil(rank)] - sorted[(int) rank])); }
+    private static Object ranked(List<Object> values, double rank) {
+        double[] sorted = values.stream()
+                .mapToDouble(value -> ((Number) value).doubleValue())
+                .sorted()
+                .toArray();
+        return values.isEmpty()
+                ? null
+                : (Object) (sorted[(int) rank] + (rank % 1) * (sorted[(int) Math.ceil(rank)] - sorted[(int) rank]));
+    }
 }

@@ -3,12 +3,9 @@ package dev.varve.runtime.oracle;
 import static dev.varve.runtime.oracle.Scenario.measure;
 import static dev.varve.runtime.oracle.Scenario.row;
 
-import dev.varve.api.Counting;
-import dev.varve.api.Entry;
 import dev.varve.api.Grain;
 import dev.varve.api.Measure;
 import dev.varve.api.Missing;
-import dev.varve.api.RetentionRecipe;
 import dev.varve.api.TrailingRecipe;
 import dev.varve.api.Varve;
 import dev.varve.api.Window;
@@ -16,11 +13,8 @@ import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Random;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -29,8 +23,6 @@ import java.util.stream.Stream;
 /** Random trailing windows, each with its oracle. */
 final class NaiveSeries {
     private NaiveSeries() {}
-
-
 
     /** A measure over a window. A length of 0 is to date, or all time if there is no unit. */
     private record Slide(

@@ -44,7 +44,10 @@ public final class Scenario {
 
     /** The dated rows up to the as-of day, before and after {@code where}. */
     record Input(List<Event> source, List<Event> rows, LocalDate asOf, LocalDate today) {
-boolean isClosed(ZonedDateTime instant) { return !instant.toLocalDate().isAfter(asOf) && instant.toLocalDate().isBefore(today); } }
+        boolean isClosed(ZonedDateTime instant) {
+            return !instant.toLocalDate().isAfter(asOf) && instant.toLocalDate().isBefore(today);
+        }
+    }
 
     /** A recipe, and what it should give. */
     record Twin(Recipe<?> recipe, boolean periodic, Function<Input, List<List<Object>>> oracle) {}
@@ -64,8 +67,11 @@ boolean isClosed(ZonedDateTime instant) { return !instant.toLocalDate().isAfter(
         this.regions = regions;
         this.random = random;
         time = new NaiveTime(
-                grain == Grain.HOUR || kind.matches("sessions|funnel") ? Event.pick(random, "ts", "ts", "wall")
-                        : Event.pick(random, "day", "day", "ts", "ts", "wall"), kind.equals("sessions") ? Grain.DAY : grain, zone,
+                grain == Grain.HOUR || kind.matches("sessions|funnel")
+                        ? Event.pick(random, "ts", "ts", "wall")
+                        : Event.pick(random, "day", "day", "ts", "ts", "wall"),
+                kind.equals("sessions") ? Grain.DAY : grain,
+                zone,
                 Event.pick(random, DayOfWeek.values()));
         where = Term.condition(random);
         flattens = random.nextInt(4) == 0;
@@ -79,9 +85,9 @@ boolean isClosed(ZonedDateTime instant) { return !instant.toLocalDate().isAfter(
             case "select" -> NaiveGroups.select(this, source);
             case "cohort" -> NaiveGroups.cohort(this, source);
             case "retention" -> NaiveRetention.random(this, source);
-case "sessions" -> NaiveSequences.sessions(this, source);
-case "funnel" -> NaiveSequences.funnel(this, source);
-case "lifecycle" -> NaiveSequences.lifecycle(this, source);
+            case "sessions" -> NaiveSequences.sessions(this, source);
+            case "funnel" -> NaiveSequences.funnel(this, source);
+            case "lifecycle" -> NaiveSequences.lifecycle(this, source);
             default -> NaiveSeries.trailing(this, source);
         };
     }
@@ -100,9 +106,11 @@ case "lifecycle" -> NaiveSequences.lifecycle(this, source);
     }
 
     /** Whether it goes through rows in order of time, and so has no states that could outlive them. */
-public boolean isSequence() { return recipe().kind().matches("sessions|funnel") || recipe().toString().contains("ROLLING"); }
+    public boolean isSequence() {
+        return recipe().kind().matches("sessions|funnel") || recipe().toString().contains("ROLLING");
+    }
 
-/** Whether the result's columns depend on the rows. */
+    /** Whether the result's columns depend on the rows. */
     public boolean discoversColumns() {
         return discovers;
     }
@@ -200,7 +208,8 @@ public boolean isSequence() { return recipe().kind().matches("sessions|funnel") 
     private static boolean agree(Object expected, Object actual) {
         // A mean of decimals has six places.
         return (expected instanceof Number one && actual instanceof Number other)
-                ? Math.abs(one.doubleValue() - other.doubleValue()) < 1e-6 : Objects.equals(expected, actual);
+                ? Math.abs(one.doubleValue() - other.doubleValue()) < 1e-6
+                : Objects.equals(expected, actual);
     }
 
     /** Rows begin with what tells them apart, so rounding the numbers after that cannot change their order. */

@@ -3,7 +3,6 @@ package dev.varve.runtime.recipes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Grain;
-import dev.varve.api.Recipe;
 import dev.varve.api.Varve;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.Engine;
@@ -35,25 +34,41 @@ class RecipePropertyTest {
     }
 
     @ParameterizedTest
-@MethodSource("seeds")
-void equalsTheOracle(int seed, @TempDir Path folder) {
-String kind = List.of("aggregate", "pivot", "cohort", "retention", "trailing", "retention", "trailing", "select").get((seed + seed / 24) % 8);
-Grain grain = List.of(Grain.HOUR, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR).get(seed % 6);
-compare(seed, kind, grain, List.of(9, 150, 600, 2300, 2300, 2300).get(seed % 6), folder); }
+    @MethodSource("seeds")
+    void equalsTheOracle(int seed, @TempDir Path folder) {
+        String kind = List.of(
+                        "aggregate", "pivot", "cohort", "retention", "trailing", "retention", "trailing", "select")
+                .get((seed + seed / 24) % 8);
+        Grain grain = List.of(Grain.HOUR, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR)
+                .get(seed % 6);
+        compare(seed, kind, grain, List.of(9, 150, 600, 2300, 2300, 2300).get(seed % 6), folder);
+    }
 
-static IntStream fewerSeeds() { return seeds().limit(seeds().count() / 2); }
+    static IntStream fewerSeeds() {
+        return seeds().limit(seeds().count() / 2);
+    }
 
-/** Over a few days, rows follow each other closely, and many share an instant. */
-@ParameterizedTest
-@MethodSource("fewerSeeds")
-void sequencesEqualTheOracle(int seed, @TempDir Path folder) {
-Grain grain = List.of(Grain.DAY, Grain.HOUR, Grain.DAY, Grain.DAY, Grain.WEEK).get(seed % 5);
-compare(seed, List.of("sessions", "funnel", "funnel", "sessions", "retention", "lifecycle").get(seed % 6), grain, grain == Grain.WEEK ? 20 : 6, folder); }
+    /** Over a few days, rows follow each other closely, and many share an instant. */
+    @ParameterizedTest
+    @MethodSource("fewerSeeds")
+    void sequencesEqualTheOracle(int seed, @TempDir Path folder) {
+        Grain grain =
+                List.of(Grain.DAY, Grain.HOUR, Grain.DAY, Grain.DAY, Grain.WEEK).get(seed % 5);
+        compare(
+                seed,
+                List.of("sessions", "funnel", "funnel", "sessions", "retention", "lifecycle")
+                        .get(seed % 6),
+                grain,
+                grain == Grain.WEEK ? 20 : 6,
+                folder);
+    }
 
-private static void compare(int seed, String kind, Grain grain, int days, Path folder) {
-Random random = new Random(seed * 7919L);
+    private static void compare(int seed, String kind, Grain grain, int days, Path folder) {
+        Random random = new Random(seed * 7919L);
         // Hours cross the spring change of New York or the autumn one of Rome; other grains may cross 1970.
-        LocalDate first = LocalDate.parse(days < 30 ? Event.pick(random, "2025-03-05", "2025-10-22")
+        LocalDate first = LocalDate.parse(
+                days < 30
+                        ? Event.pick(random, "2025-03-05", "2025-10-22")
                         : Event.pick(random, "1969-10-01", "2019-11-20"));
         List<Event> events = IntStream.range(0, 150)
                 .mapToObj(id -> Event.random(random, id, first, days))
@@ -95,16 +110,19 @@ Random random = new Random(seed * 7919L);
             assertThat(Stream.of(Folding.OF_BATCHES, Folding.OF_ROWS)
                             .filter(Rows.of(result).toDebugString()::contains)
                             .toList())
-                    .as("the path of " + scenario).isIn(paths(scenario, kernel, stored));
+                    .as("the path of " + scenario)
+                    .isIn(paths(scenario, kernel, stored));
         }
     }
 
     /** The first steps that a recipe's folds may take. Only a key of doubles leaves the kernel, and no measure does. */
-    private static List<List<String>> paths(Scenario scenario, boolean kernel, boolean stored) { String said = scenario.recipe().toString();
-if (kernel && scenario.isSequence() && said.contains("price / 15")) {
-// A sequence only carries most keys along, and a funnel then folds its attempts by them.
-return List.of(List.of(), List.of(Folding.OF_BATCHES), List.of(Folding.OF_ROWS)); }
-if (!kernel || said.startsWith("select") || said.contains("price / 15")) {
+    private static List<List<String>> paths(Scenario scenario, boolean kernel, boolean stored) {
+        String said = scenario.recipe().toString();
+        if (kernel && scenario.isSequence() && said.contains("price / 15")) {
+            // A sequence only carries most keys along, and a funnel then folds its attempts by them.
+            return List.of(List.of(), List.of(Folding.OF_BATCHES), List.of(Folding.OF_ROWS));
+        }
+        if (!kernel || said.startsWith("select") || said.contains("price / 15")) {
             return List.of(List.of());
         }
         // Spark's own operators unroll arrays and join, and give each counted entity of a window its row.
@@ -113,7 +131,8 @@ if (!kernel || said.startsWith("select") || said.contains("price / 15")) {
         }
         return said.startsWith("trailing") && said.contains("_DISTINCT")
                 ? List.of(List.of(Folding.OF_BATCHES), List.of(Folding.OF_ROWS))
-                : said.matches("(cohort|funnel).*") ? List.of(List.of(Folding.OF_BATCHES, Folding.OF_ROWS))
+                : said.matches("(cohort|funnel).*")
+                        ? List.of(List.of(Folding.OF_BATCHES, Folding.OF_ROWS))
                         : List.of(List.of(Folding.OF_BATCHES));
     }
 

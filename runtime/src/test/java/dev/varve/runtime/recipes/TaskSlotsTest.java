@@ -1,15 +1,18 @@
 package dev.varve.runtime.recipes;
 
-import dev.varve.runtime.kernel.TaskSlots;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.runtime.kernel.TaskSlots;
 import org.apache.spark.SparkConf;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TaskSlotsTest {
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
             local                 |   | 1
             local[96]             | 2 | 96
             local[*]              |   | 64

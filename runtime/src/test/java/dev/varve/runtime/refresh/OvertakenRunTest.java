@@ -1,13 +1,14 @@
 package dev.varve.runtime.refresh;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.Test;
-import dev.varve.runtime.testing.EngineSandbox;
-import dev.varve.runtime.Engine;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.Job;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.EngineSandbox;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
 
 /** A run that is slower than one which began after it. */
 class OvertakenRunTest extends EngineSandbox {
