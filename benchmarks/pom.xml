@@ -24,6 +24,14 @@
       <groupId>org.duckdb</groupId>
       <artifactId>duckdb_jdbc</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.google.appengine</groupId>
+      <artifactId>appengine-api-1.0-sdk</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
@@ -36,8 +44,8 @@
             <phase>generate-resources</phase>
             <goals><goal>build-classpath</goal></goals>
             <configuration>
-              <includeGroupIds>org.duckdb</includeGroupIds>
-              <outputFile>${project.build.directory}/duckdb.classpath</outputFile>
+              <includeGroupIds>org.duckdb,org.postgresql</includeGroupIds>
+              <outputFile>${project.build.directory}/drivers.classpath</outputFile>
             </configuration>
           </execution>
         </executions>

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.logging.log4j.Level;
 
 /** Runs one suite and prints its figures as a Markdown table. Varve and its baselines share a session and its settings. */
@@ -32,6 +33,14 @@ public final class Benchmark {
                     new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_COUNTS, Workload.Users.STRING);
                 case "migration" -> new MigrationSuite(new Workload(launcher.get(), data)).parquet();
                 case "protect" -> new MigrationSuite(new Workload(launcher.get(), data)).protection();
+                case "publish" ->
+                    new PublishSuite(
+                                    new Workload(launcher.get(), data),
+                                    Objects.requireNonNull(
+                                            System.getenv("BENCHMARK_POSTGRES"),
+                                            "BENCHMARK_POSTGRES must be a JDBC URL"))
+                            .run();
+                case "exports" -> new ExportSuite(new Workload(launcher.get(), data)).run();
                 case "cache" -> new ProcessSuite(data).cachedQuery();
                 case "small-shards" -> new MigrationSuite(new Workload(launcher.get(), data)).smallShards();
                 case "refresh" -> new RefreshSuite(new Workload(launcher.get(), data)).run();

@@ -83,7 +83,7 @@ public final class Words {
     public static String span(Duration span) {
         return Stream.of(ChronoUnit.DAYS, ChronoUnit.HOURS, ChronoUnit.MINUTES, ChronoUnit.SECONDS)
                 .filter(unit -> span.getNano() == 0
-                        && span.getSeconds() % unit.getDuration().getSeconds() == 0)
+                        && span.toSeconds() % unit.getDuration().toSeconds() == 0)
                 .findFirst()
                 .map(unit -> count(
                         span.dividedBy(unit.getDuration()),

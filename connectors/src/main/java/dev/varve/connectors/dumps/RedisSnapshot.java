@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RedisSnapshot implements Closeable {
     /** A key with its value as JSON text, and the microsecond at which it expires. */
+    @SuppressWarnings("ArrayRecordComponent") // entries are never compared
     public record Entry(int db, byte[] key, String type, String value, @Nullable Long expires) {}
 
     private static final int HEADER_BYTES = 9;

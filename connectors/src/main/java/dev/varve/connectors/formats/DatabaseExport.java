@@ -12,17 +12,20 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 
 /** The format of one database's exports: which of a shard's files hold rows, and how each is read. */
 public sealed interface DatabaseExport {
-    List<DatabaseExport> ALL = List.of(
-            new FirestoreExport(Format.FIRESTORE),
-            new FirestoreExport(Format.DATASTORE),
-            new RealtimeExport(),
-            new SpannerExport(),
-            new BigtableExport(),
-            new RedisExport());
+    private static Stream<DatabaseExport> all() {
+        return Stream.of(
+                new FirestoreExport(Format.FIRESTORE),
+                new FirestoreExport(Format.DATASTORE),
+                new RealtimeExport(),
+                new SpannerExport(),
+                new BigtableExport(),
+                new RedisExport());
+    }
 
     /** Its records have no schema, and {@code collection} chooses among them. */
     non-sealed interface OfDocuments extends DatabaseExport {
@@ -65,15 +68,14 @@ public sealed interface DatabaseExport {
     }
 
     static Optional<DatabaseExport> of(Format format) {
-        return ALL.stream().filter(export -> export.format() == format).findFirst();
+        return all().filter(export -> export.format() == format).findFirst();
     }
 
     /** The one that is stated; or, if no format is, the one that a file's name gives away. */
     static Optional<DatabaseExport> among(Settings ingest, List<String> names) {
         return ingest.states(Keys.FORMAT)
                 ? of(ingest.get(Keys.FORMAT))
-                : ALL.stream()
-                        .filter(export -> names.stream().anyMatch(export::isKnownBy))
+                : all().filter(export -> names.stream().anyMatch(export::isKnownBy))
                         .findFirst();
     }
 

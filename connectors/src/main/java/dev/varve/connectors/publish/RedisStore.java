@@ -6,6 +6,7 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Database;
 import dev.varve.connectors.database.Login;
+import dev.varve.runtime.table.Change;
 import java.net.URL;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
@@ -167,7 +168,7 @@ public record RedisStore(
                     if (change.cells().isEmpty()) {
                         batch.hdel(index, change.key());
                     } else {
-                        Map<byte[], byte[]> fields = new IdentityHashMap<>();
+                        IdentityHashMap<byte[], byte[]> fields = new IdentityHashMap<>();
                         change.cells().forEach((column, cell) -> fields.put(Cells.bytes(column), cell));
                         batch.hset(change.key(), fields);
                         batch.hset(index, change.key(), Cells.bytes(change.hash()));

@@ -3,6 +3,7 @@ package dev.varve.connectors.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Lists;
 import dev.varve.api.CsvDialect;
 import dev.varve.api.Varve;
 import dev.varve.api.spi.Naming;
@@ -61,7 +62,7 @@ class MySqlFileTest {
             return cell == null ? escape + "N" : cell;
         }
         StringBuilder text = new StringBuilder("\"");
-        for (char character : cell.toCharArray()) {
+        for (char character : Lists.charactersOf(cell)) {
             text.append(
                             character == '"' || character == escape || character == '\n' || character == 0
                                     ? String.valueOf(escape)

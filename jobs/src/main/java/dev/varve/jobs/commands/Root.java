@@ -28,7 +28,7 @@ import picocli.CommandLine.ScopeType;
         abbreviateSynopsis = true,
         usageHelpWidth = 100,
         description =
-                "Migrates date-sharded tables to Delta Lake, and keeps pivots, cohorts, retention and trailing windows over them up to date.",
+                "Migrates date-sharded tables to Delta Lake, and keeps the tables that are computed from them up to date.",
         footerHeading = "%nExamples:%n",
         footer = {
             "  varve migrate 'exports/events_{yyyyMMdd}' app.events",
@@ -64,6 +64,7 @@ import picocli.CommandLine.ScopeType;
             TableCommands.Show.class,
             TableCommands.ListPartitions.class,
             HistoryCommand.class,
+            ErrorsCommand.class,
             EditorCommands.Completion.class,
             EditorCommands.Schema.class
         })
@@ -101,9 +102,8 @@ public final class Root {
         this.invocation = invocation;
     }
 
-    /** Returns the exit code. */
-    public static int execute(Invocation invocation, String... arguments) {
-        CommandLine line = new CommandLine(new Root(invocation))
+    public static CommandLine commandLine(Invocation invocation) {
+        return new CommandLine(new Root(invocation))
                 .setOut(invocation.out())
                 .setErr(invocation.err())
                 .setExpandAtFiles(false)
@@ -111,8 +111,12 @@ public final class Root {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(LocalDate.class, Root::day)
                 .setParameterExceptionHandler(Root::refuse);
+    }
+
+    /** Returns the exit code. */
+    public static int execute(Invocation invocation, String... arguments) {
         try {
-            return line.execute(arguments);
+            return commandLine(invocation).execute(arguments);
         } finally {
             invocation.out().flush();
             invocation.err().flush();
@@ -133,7 +137,7 @@ public final class Root {
             Optional<String> word = unmatched.getUnmatched().stream().findFirst();
             word.flatMap(text -> Words.didYouMean(text, known)).ifPresent(hint -> err.println("  " + hint));
         }
-        err.println("  see " + command.getCommandSpec().qualifiedName() + " --help");
+        err.println("  see: " + command.getCommandSpec().qualifiedName() + " --help");
         return ErrorCode.INVALID_JOB.exitCode();
     }
 

@@ -4,7 +4,7 @@ import dev.varve.api.error.VarveException;
 import dev.varve.jobs.yaml.JobFile;
 import java.util.Optional;
 
-/** A failure as people read it: what, where, and the fix. */
+/** A failure as people read it: what, where, the fix, and the entry that says more. */
 public final class ErrorText {
     private ErrorText() {}
 
@@ -26,6 +26,7 @@ public final class ErrorText {
             text.append("\n  at ").append(Terminal.line(failure.place().toString()));
         }
         return text.append(("\n" + lead + Terminal.line(failure.fix())).stripTrailing())
+                .append("\n  see: varve errors " + failure.code())
                 .toString();
     }
 }

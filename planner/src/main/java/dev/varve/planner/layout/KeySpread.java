@@ -17,6 +17,8 @@ public record KeySpread(List<Double> shares, int salt, List<String> reasons, Lis
     private static final double TOLERANCE = 1.5;
 
     /**
+     * How the newest day's keys fall on tablets that the older keys have shaped.
+     *
      * @param older a sample of the keys before the newest day; none if the table has one day, or no dates
      * @param newest a sample of the others
      */

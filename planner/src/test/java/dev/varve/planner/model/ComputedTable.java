@@ -291,9 +291,9 @@ final class ComputedTable implements RecipeObserver {
                         .filter(day -> !Objects.equals(before.get(day), after.get(day)))
                         .map(Days::of));
         Predicate<MemoryTable.File> differs = file -> !compared
-                || (filePerDay
+                || ((filePerDay
                                 && removed.stream()
-                                        .allMatch(old -> byDay(old.rows()).size() == 1)
+                                        .allMatch(old -> byDay(old.rows()).size() == 1))
                         ? !Row.on(changed, file.rows()).isEmpty()
                         : !changed.isEmpty());
         table.dateColumn = dateColumn();

@@ -50,7 +50,7 @@ public final class KeyFunctions {
         spark.udf()
                 .register(
                         "varve_has_word",
-                        (UDF3<String, String, String, Boolean>) (value, text, column) -> value == null || text == null
+                        (UDF3<String, String, String, Boolean>) (value, text, column) -> (value == null || text == null)
                                 ? null
                                 : (Boolean) cipher.hasWords(value, text, SafeNames.fold(String.valueOf(column))),
                         DataTypes.BooleanType);

@@ -74,7 +74,7 @@ CREATE TABLE <app.events> USING delta PARTITIONED BY (day) AS SELECT * FROM VALU
     }
 
     @Test
-    void aChangedLookupMovesEveryDay() {
+    void aChangedLookupMovesTheDaysOfItsKeys() {
         createOrders();
         write("users.csv", "id,channel\nu,ads\n");
         Job job = job("dim.users", load("users.csv"))
@@ -87,7 +87,8 @@ CREATE TABLE <app.events> USING delta PARTITIONED BY (day) AS SELECT * FROM VALU
                                 .measure("n", count("*")));
         engine().run(job);
         write("users.csv", "id,channel\nu,web\nv,ads\n");
-        assertThat(engine().run(job).table("mart.daily").reason()).isEqualTo("dim.users changed");
+        assertThat(engine().run(job).table("mart.daily").reason())
+                .isEqualTo("dim.users changed for keys of 2026-03-01 to 2026-03-02");
         assertThat(query("SELECT * FROM mart.daily ORDER BY period"))
                 .containsExactly("2026-03-01 web 1", "2026-03-02 web 1");
         write("users.csv", "id,channel\nu,web\nu,ads\n");
