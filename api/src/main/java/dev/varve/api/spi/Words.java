@@ -82,8 +82,7 @@ public final class Words {
     /** A span of time in its largest whole unit, as in "30 minutes". */
     public static String span(Duration span) {
         return Stream.of(ChronoUnit.DAYS, ChronoUnit.HOURS, ChronoUnit.MINUTES, ChronoUnit.SECONDS)
-                .filter(unit -> span.getNano() == 0
-                        && span.toSeconds() % unit.getDuration().toSeconds() == 0)
+                .filter(unit -> span.truncatedTo(unit).equals(span))
                 .findFirst()
                 .map(unit -> count(
                         span.dividedBy(unit.getDuration()),
