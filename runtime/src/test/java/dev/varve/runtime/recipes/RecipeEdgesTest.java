@@ -1,5 +1,6 @@
 package dev.varve.runtime.recipes;
 
+import dev.varve.runtime.Engine;
 import static dev.varve.api.Varve.*;
 import static dev.varve.runtime.testing.TestSpark.SPARK;
 import static dev.varve.runtime.testing.TestSpark.lines;
@@ -58,13 +59,15 @@ class RecipeEdgesTest extends EngineSandbox {
         assertThat(ZoneId.systemDefault().getId()).isEqualTo("America/Chicago");
         String source = view(
                 "SELECT * FROM VALUES (TIMESTAMP'2026-03-02 03:00:00Z'), (TIMESTAMP'2026-03-02 12:00:00Z') AS t(ts)");
-        var before = SPARK.conf().getAll();
+        // Other tests' own commits leave their mark on the shared session.
+SparkSession caller = ((org.apache.spark.sql.classic.SparkSession) SPARK).cloneSession();
+SparkSession.setActiveSession(caller);
+Engine engine = Engine.on(caller).warehouse(warehouse().toString()).clock(CLOCK);
+var before = caller.conf().getAll();
         for (int run = 0; run < 2; run++) {
-            engine().run(job("mart.daily", aggregate(source).time("ts").per(DAY).measure("n", count("*"))));
-            assertThat(query("SELECT * FROM mart.daily")).containsExactly("2026-03-02 2");
+            engine.run(job("mart.daily", aggregate(source).time("ts").per(DAY).measure("n", count("*")))); assertThat(lines(engine.query("SELECT * FROM mart.daily"))).containsExactly("2026-03-02 2");
         }
-        assertThat((Object) SPARK.conf().getAll()).isEqualTo(before);
-        assertThat(SparkSession.active()).isSameAs(SPARK);
+        assertThat((Object) caller.conf().getAll()).isEqualTo(before); assertThat(SparkSession.active()).isSameAs(caller); SparkSession.setActiveSession(SPARK);
     }
 
     @Test
