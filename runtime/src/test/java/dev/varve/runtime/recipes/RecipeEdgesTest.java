@@ -1,6 +1,5 @@
 package dev.varve.runtime.recipes;
 
-import dev.varve.runtime.Engine;
 import static dev.varve.api.Varve.*;
 import static dev.varve.runtime.testing.TestSpark.SPARK;
 import static dev.varve.runtime.testing.TestSpark.lines;
@@ -14,6 +13,7 @@ import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.report.RunReport;
+import dev.varve.runtime.Engine;
 import dev.varve.runtime.testing.EngineSandbox;
 import java.time.Clock;
 import java.time.Instant;
@@ -60,14 +60,17 @@ class RecipeEdgesTest extends EngineSandbox {
         String source = view(
                 "SELECT * FROM VALUES (TIMESTAMP'2026-03-02 03:00:00Z'), (TIMESTAMP'2026-03-02 12:00:00Z') AS t(ts)");
         // Other tests' own commits leave their mark on the shared session.
-SparkSession caller = ((org.apache.spark.sql.classic.SparkSession) SPARK).cloneSession();
-SparkSession.setActiveSession(caller);
-Engine engine = Engine.on(caller).warehouse(warehouse().toString()).clock(CLOCK);
-var before = caller.conf().getAll();
+        SparkSession caller = ((org.apache.spark.sql.classic.SparkSession) SPARK).cloneSession();
+        SparkSession.setActiveSession(caller);
+        Engine engine = Engine.on(caller).warehouse(warehouse().toString()).clock(CLOCK);
+        var before = caller.conf().getAll();
         for (int run = 0; run < 2; run++) {
-            engine.run(job("mart.daily", aggregate(source).time("ts").per(DAY).measure("n", count("*")))); assertThat(lines(engine.query("SELECT * FROM mart.daily"))).containsExactly("2026-03-02 2");
+            engine.run(job("mart.daily", aggregate(source).time("ts").per(DAY).measure("n", count("*"))));
+            assertThat(lines(engine.query("SELECT * FROM mart.daily"))).containsExactly("2026-03-02 2");
         }
-        assertThat((Object) caller.conf().getAll()).isEqualTo(before); assertThat(SparkSession.active()).isSameAs(caller); SparkSession.setActiveSession(SPARK);
+        assertThat((Object) caller.conf().getAll()).isEqualTo(before);
+        assertThat(SparkSession.active()).isSameAs(caller);
+        SparkSession.setActiveSession(SPARK);
     }
 
     @Test
