@@ -6,7 +6,6 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Database;
 import dev.varve.connectors.database.Login;
-import dev.varve.runtime.table.Change;
 import java.net.URL;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
