@@ -40,8 +40,8 @@ record ReachChanges(QueryState state, Days stale, String reason, Optional<String
             }
             Optional<ChangeLog> log = LogObserver.log(facts, input, answers);
             Optional<DayIndex> before = stored.map(state -> state.indexes().get(input.name()));
-            boolean followed =
-                    !anew && log.filter(commits -> !commits.remapped()).isPresent();
+            boolean told = log.filter(commits -> !commits.remapped()).isPresent();
+            boolean followed = !anew && told;
             DayIndex live = answers.to(
                     List.of("file days", input.name()),
                     observer -> observer.fileDays(
@@ -64,7 +64,8 @@ record ReachChanges(QueryState state, Days stale, String reason, Optional<String
                     .union(input.coming()
                             .map(coming -> coming.days().isEmpty() ? Days.ALL : coming.days())
                             .orElse(Days.NONE));
-            stale = stale.union(dated.reach().affects(changed));
+            // Untold, the same files may read otherwise, and that counts where days are kept for their expired rows.
+            stale = stale.union(dated.reach().affects(told ? changed : changed.union(live.days())));
             if (before.isEmpty() || !followed || changed.contains(Days.UNDATED)) {
                 unknown.add(
                         before.isEmpty()
