@@ -4,6 +4,7 @@ import dev.varve.api.Grain;
 import dev.varve.api.Job;
 import dev.varve.api.Lookup;
 import dev.varve.api.Varve;
+import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableReport;
 import dev.varve.runtime.Engine;
@@ -56,7 +57,7 @@ record WarehouseSuite(Workload workload) {
                                         + ", 'moved', string(user_id % 5)) AS channel FROM " + Contest.EVENTS)));
         int last = Workload.USUAL_DAYS - 1;
         IntStream.range(0, last).forEach(day -> RefreshSuite.link(all, arrived, day));
-        run.apply(-1);
+        Workload.requireEqual("the first run", Action.BUILT, run.apply(-1).table(USERS).action());
         RefreshSuite.link(all, arrived, last);
         RunReport night = run.apply(-1);
         long user = engine.query("SELECT user_id FROM " + Contest.EVENTS

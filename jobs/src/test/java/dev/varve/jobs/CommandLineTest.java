@@ -48,7 +48,8 @@ class CommandLineTest extends Sandbox {
                 .containsExactly(
                         "error[UNKNOWN_COLUMN]: app.events has no column \"amuont\"",
                         where + "amuont, over: 7 days}",
-                        " ".repeat(where.length()) + "^^^^^^ did you mean \"amount\"?");
+                        " ".repeat(where.length()) + "^^^^^^ did you mean \"amount\"?",
+                        "  see: varve errors UNKNOWN_COLUMN");
         assertThat(location("app.events")).doesNotExist();
         assertThat(withJob(JOB.replace("sum: amount", "sum: city"), "run").err())
                 .startsWith("error[WRONG_TYPE]");

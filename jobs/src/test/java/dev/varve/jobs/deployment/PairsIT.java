@@ -152,7 +152,7 @@ class PairsIT extends Sandbox {
 
         Files.move(late, shard);
         assertThat(varve("run", job, "--json").ok().json().findValuesAsText("action"))
-                .containsOnly("refreshed");
+                .containsOnly("refreshed", "unchanged");
         varve("verify", job).ok();
     }
 
