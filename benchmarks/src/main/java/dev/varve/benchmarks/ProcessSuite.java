@@ -23,7 +23,7 @@ record ProcessSuite(Path data) {
     private static final String FIVE_RECIPES =
             """
             tables:
-              app.events: {migrate: "arrived/events_{yyyyMMdd}.parquet"}
+              app.events: {migrate: {from: "arrived/events_{yyyyMMdd}.parquet"}}
               mart.retention: {retention: {from: app.events, entity: user_id, per: week}}
               mart.spend: {retention: {from: app.events, entity: user_id, per: week, measures: {amount: {sum: amount}}}}
               mart.active:

@@ -57,7 +57,8 @@ record WarehouseSuite(Workload workload) {
                                         + ", 'moved', string(user_id % 5)) AS channel FROM " + Contest.EVENTS)));
         int last = Workload.USUAL_DAYS - 1;
         IntStream.range(0, last).forEach(day -> RefreshSuite.link(all, arrived, day));
-        Workload.requireEqual("the first run", Action.BUILT, run.apply(-1).table(USERS).action());
+        Workload.requireEqual(
+                "the first run", Action.BUILT, run.apply(-1).table(USERS).action());
         RefreshSuite.link(all, arrived, last);
         RunReport night = run.apply(-1);
         long user = engine.query("SELECT user_id FROM " + Contest.EVENTS

@@ -85,6 +85,13 @@ public final class DeltaTables {
     /** Deletes the files that no version within the table's retention needs. */
     public static void vacuum(SparkSession spark, Path location) {
         latest(spark, location);
+        // By default Delta lists even the smallest table in ten thousand tasks.
+        spark.conf()
+                .set(
+                        "spark.sql.sources.parallelPartitionDiscovery.parallelism",
+                        Math.min(
+                                spark.sessionState().conf().parallelPartitionDiscoveryParallelism(),
+                                16L * spark.sparkContext().defaultParallelism()));
         io.delta.tables.DeltaTable.forPath(spark, location.toString()).vacuum();
     }
 

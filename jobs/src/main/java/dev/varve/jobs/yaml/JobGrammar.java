@@ -5,6 +5,7 @@ import static dev.varve.jobs.yaml.DeclaredKey.call;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableMap;
 import dev.varve.api.Job;
 import dev.varve.api.Publish;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -26,18 +28,19 @@ import java.util.stream.Stream;
  */
 public final class JobGrammar {
     private static final String DEFINITIONS = "$defs";
+    private static final Supplier<Form> JOB = Suppliers.memoize(() -> form(Job.class));
 
     private JobGrammar() {}
 
     static Job job(Yaml yaml) {
-        return (Job) form(Job.class).reader().apply(yaml);
+        return (Job) JOB.get().reader().apply(yaml);
     }
 
     /** The JSON Schema of job files. */
     public static JsonNode schema() {
         ObjectMapper json = new ObjectMapper();
         ObjectNode definitions = json.createObjectNode();
-        gather(json.valueToTree(form(Job.class).schema()), definitions);
+        gather(json.valueToTree(JOB.get().schema()), definitions);
         return json.createObjectNode()
                 .put("$schema", "https://json-schema.org/draft/2020-12/schema")
                 .put("title", "A Varve job")

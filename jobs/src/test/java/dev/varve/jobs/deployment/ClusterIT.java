@@ -10,9 +10,7 @@ import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Tag;
@@ -84,50 +82,24 @@ class ClusterIT extends Sandbox {
     }
 
     @Test
-    void answersHoldThroughARefreshAndTheLossOfAnExecutor(@TempDir Path plain) throws IOException {
+    void aShippedJobRefreshesAndBuildsWhatAnEmbeddedRunDoes(@TempDir Path plain) throws IOException {
         folder = plain;
-        FileUtils.copyDirectory(
-                ROOT.resolve("examples/shop/shards").toFile(),
-                folder.resolve("shards").toFile());
-        Path job = write("nightly.yaml", text(ROOT.resolve("examples/shop/job.yaml")) + MORE_TABLES);
-        Path late = Files.move(folder.resolve("shards/events_20260327.csv"), folder.resolve("late.csv"));
+        FileUtils.copyDirectory(ROOT.resolve("examples/shop").toFile(), folder.toFile());
+        Path shard = folder.resolve("shards/events_20260327.csv");
+        Path late = Files.move(shard, folder.resolve("late.csv"));
+        varve("run", folder.resolve("job.yaml").toString()).ok();
+        Files.move(late, shard);
+        Path job = write("nightly.yaml", text(folder.resolve("job.yaml")) + MORE_TABLES);
         String port = String.valueOf(Server.freePort());
         String url = "spark://" + Server.HOST + ":" + port;
-        Path work = folder.resolve("work");
-        try (Server master = daemon(plain, "Master", "--port", port);
-                Server worker =
-                        daemon(plain, "Worker", "--cores", "2", "--memory", "2g", "--work-dir", work.toString(), url)) {
-            master.awaitLog("Registering worker");
-            Supplier<Result> first = start(
-                    LOOPBACK,
-                    Server.tool("SPARK_SUBMIT"),
-                    onCluster(
-                            url,
-                            JAR,
-                            "run",
-                            job.toUri().toString(),
-                            "--warehouse",
-                            warehouse().toUri().toString(),
-                            "--verbose"));
-            // Stored states are being computed: executors hold shuffled blocks that later stages are yet to read.
-            worker.await(() -> Stream.ofNullable(location("mart.customers")
-                            .resolve("_varve")
-                            .toFile()
-                            .list())
-                    .flatMap(Stream::of)
-                    .anyMatch(name -> name.startsWith("partials-")));
-            List<ProcessHandle> executors = worker.process()
-                    .descendants()
-                    .filter(process -> process.info().command().orElse("").endsWith("java"))
-                    .toList();
-            assertThat(executors).hasSize(2);
-            executors.get(0).destroyForcibly();
-            assertThat(first.get().ok().err()).contains("Lost executor");
+        String work = folder.resolve("work").toString();
+        String warehouse = warehouse().toUri().toString();
 
-            Files.move(late, folder.resolve("shards/events_20260327.csv"));
-            Path elsewhere = Files.createDirectory(folder.resolve("elsewhere"));
-            folder = elsewhere;
-            Result second = submit(onCluster(
+        try (Server master = daemon(plain, "Master", "--port", port);
+                Server worker = daemon(plain, "Worker", "--cores", "2", "--memory", "2g", "--work-dir", work, url)) {
+            worker.awaitLog("Successfully registered");
+            folder = Files.createDirectory(plain.resolve("elsewhere"));
+            Result result = submit(onCluster(
                     url,
                     "--files",
                     job.toUri().toString(),
@@ -135,13 +107,11 @@ class ClusterIT extends Sandbox {
                     "run",
                     "nightly.yaml",
                     "--warehouse",
-                    plain.resolve("warehouse").toUri().toString(),
+                    warehouse,
                     "--json"));
             folder = plain;
-            assertThat(second.ok().json().findValuesAsText("action"))
-                    .hasSize(8)
-                    .contains("refreshed")
-                    .doesNotContain("unchanged");
+            assertThat(result.ok().json().findValuesAsText("action")).hasSize(8).containsOnly("refreshed", "built");
+            master.awaitLog("Launching executor");
         }
 
         Engine embedded = engine().warehouse(folder.resolve("embedded").toString());

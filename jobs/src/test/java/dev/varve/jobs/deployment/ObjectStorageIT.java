@@ -24,6 +24,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.statistics.IOStatisticsSupport;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -136,7 +137,7 @@ class ObjectStorageIT extends Sandbox {
     private static long calls() {
         return storage.at(new Path(LAKE), files -> Stream.of(
                         "object_list_request", "object_continue_list_request", "object_metadata_request")
-                .mapToLong(files.getStorageStatistics()::getLong)
+                .mapToLong(IOStatisticsSupport.retrieveIOStatistics(files).counters()::get)
                 .sum());
     }
 }

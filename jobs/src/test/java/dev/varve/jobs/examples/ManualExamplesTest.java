@@ -29,8 +29,8 @@ class ManualExamplesTest {
             "from-bigquery.md", "erasure.md", "protection.md", "sharing.md", "publish.md", "database-exports.md");
 
     /** A long rule under a heading is as wide as a message with a path in it. */
-    private static final Pattern TIME_OR_SIZE =
-            Pattern.compile(" *\\b[\\d.,]+ (s|[kMG]?B)\\b|\\d{8}T\\d{9}-\\w{6}|\"(started|millis|bytesRead)\":[^,]+|(?m)-{40,}$");
+    private static final Pattern TIME_OR_SIZE = Pattern.compile(
+            " *\\b[\\d.,]+ (s|[kMG]?B)\\b|\\d{8}T\\d{9}-\\w{6}|\"(started|millis|bytesRead)\":[^,]+|(?m)-{40,}$");
 
     @TempDir
     static Path temporary;

@@ -67,7 +67,7 @@ class LauncherIT extends Sandbox {
         String submit = System.getenv("SPARK_SUBMIT");
         assumeTrue(submit != null, "SPARK_SUBMIT does not name a spark-submit");
         Result result = launch(
-                        Map.of("SPARK_LOCAL_IP", "127.0.0.1"),
+                        Map.of("SPARK_LOCAL_IP", "127.0.0.1", "SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1"),
                         submit,
                         ROOT.resolve("jobs/target/varve.jar").toString(),
                         "run",

@@ -243,7 +243,8 @@ final class World {
                     .isPresent();
             // A query or a sequence has no states, and a day that expires in two halves has only one.
             // Where clocks move by half an hour, an hour lies in two days, so a late row can need an expired one.
-            boolean hoursSpanDays = results.get(0).definition.grain() == Grain.HOUR && zone.getId().equals("Australia/Lord_Howe");
+            boolean hoursSpanDays = results.get(0).definition.grain() == Grain.HOUR
+                    && zone.getId().equals("Australia/Lord_Howe");
             assertThat(calm
                             && !(late && (leapt || hoursSpanDays))
                             && !results.get(0).definition.kind().isQuery()
