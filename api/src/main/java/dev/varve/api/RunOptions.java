@@ -12,7 +12,7 @@ public final class RunOptions extends Value {
         super(settings);
     }
 
-    /** Reads from another warehouse, which is never written, the tables that are not selected and that this one lacks. */
+    /** Reads from another warehouse, which is never written, the tables that are not selected and that this one lacks. Nothing is then extracted, published or put in the catalog. */
     public RunOptions defer(String warehouse) {
         return new RunOptions(settings.with(Keys.DEFER, warehouse));
     }

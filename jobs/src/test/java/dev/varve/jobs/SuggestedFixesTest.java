@@ -57,4 +57,36 @@ class SuggestedFixesTest extends Sandbox {
         }
         assertThat(query("SELECT n FROM mart.r")).containsExactly("11");
     }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "select: {from: app.events, columns: {page: \"%s\"}}",
+                "sql: \"select %s as page from app.events\""
+            })
+    void bigQuerysUnnestIsPointedToASubscript(String step) {
+        sql(
+                "CREATE TABLE <app.events> USING delta AS SELECT array(named_struct('key', 'page_location', 'value', named_struct('string_value', 'home'))) AS event_params");
+        String job = "tables: {mart.pages: {" + step + "}}";
+        String subscript = "event_params['page_location']";
+        Result refused = varve(
+                "run",
+                write(
+                                "job.yaml",
+                                job.formatted(
+                                        "(select value.string_value from UNNEST(event_params) where key = 'page_location')"))
+                        .toString());
+        assertThat(refused.exit()).isEqualTo(2);
+        assertThat(refused.err()).contains(subscript);
+        varve("run", write("job.yaml", job.formatted(subscript)).toString()).ok();
+        assertThat(query("SELECT page FROM mart.pages")).containsExactly("home");
+    }
+
+    @Test
+    void aTablesKeyThatIsIndentedTooFarIsPointedToItsPlace() {
+        String job = "tables:\n  mart.one:\n    sql:\n      query: select 1 as n\n      checks: [{unique: n}]\n";
+        assertThat(varve("run", write("job.yaml", job).toString()).err()).contains("indent it as far as sql");
+        varve("run", write("job.yaml", job.replace("  checks", "checks")).toString())
+                .ok();
+    }
 }

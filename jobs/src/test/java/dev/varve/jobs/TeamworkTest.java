@@ -150,4 +150,26 @@ class TeamworkTest extends Sandbox {
         engine().run(job.table("mart.q", Varve.sql("select count(*) as n, '$1 `' as odd from `${env}.events`")));
         assertThat(query("SELECT n FROM mart.q")).containsExactly("4");
     }
+
+    @Test
+    void aTrialLeavesProductionsExtractAndCatalogAlone() {
+        String job = "tables: {mart.one: {sql: select 1 as n, extract: {to: one.csv, overwrite: true}}}";
+        varve("run", file(job)).ok();
+        Job changed = JobFile.read(
+                        new org.apache.hadoop.conf.Configuration(),
+                        file("catalog: spark_catalog\n"
+                                + job.replace("select 1", "select 2").replace("mart.", "trial_only.")))
+                .job();
+        Engine mine = engine().warehouse(folder.resolve("mine").toString());
+        for (int run = 0; run < 2; run++) {
+            assertThat(mine.run(changed, Varve.options().defer(warehouse().toString()))
+                            .table("trial_only.one")
+                            .warnings())
+                    .singleElement()
+                    .asString()
+                    .contains("only a run without --defer", "one.csv");
+        }
+        assertThat(text(folder.resolve("one.csv")).lines()).containsExactly("n", "1");
+        assertThat(TestSpark.SPARK.catalog().databaseExists("trial_only")).isFalse();
+    }
 }

@@ -96,7 +96,7 @@ public final class Keys {
             "defer",
             flag(
                     "WAREHOUSE",
-                    "Read from there the tables that are not selected and that this warehouse lacks.",
+                    "Read from there the tables that are not selected and that this warehouse lacks. Nothing is then extracted, published or put in the catalog.",
                     RunOptions.class));
     public static final Key<List<Named<String>>> VARIABLES = list(
             "var", flag("NAME=VALUE", "Fill ${NAME} in names and paths, and bind :NAME in SQL.", RunOptions.class));

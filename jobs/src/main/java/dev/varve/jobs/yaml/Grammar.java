@@ -3,6 +3,7 @@ package dev.varve.jobs.yaml;
 import static dev.varve.api.spi.Refusals.invalid;
 
 import com.google.common.collect.ImmutableMap;
+import dev.varve.api.Step;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Words;
@@ -63,11 +64,7 @@ final class Grammar {
         map.entries().forEach((key, yaml) -> {
             if (!keys.containsKey(key)) {
                 throw new VarveException(
-                                ErrorCode.UNKNOWN_KEY,
-                                subject + " has no key \"" + key + "\"",
-                                yaml.isNull() && !key.matches("\\w+")
-                                        ? "inside braces, SQL with a comma needs quotes"
-                                        : Words.suggest(key, keys.keySet()))
+                                ErrorCode.UNKNOWN_KEY, subject + " has no key \"" + key + "\"", fixFor(key, yaml))
                         .at(yaml.place())
                         .blaming(key);
             }
@@ -75,6 +72,20 @@ final class Grammar {
         return map.foldEntries(start.get(), (value, yaml) -> Objects.requireNonNull(keys.get(yaml.key()))
                 .call
                 .apply(value, yaml));
+    }
+
+    private String fixFor(String unknown, Yaml value) {
+        if (value.isNull() && !unknown.matches("\\w+")) {
+            return "inside braces, SQL with a comma needs quotes";
+        }
+        // A step's own keys lie under tables, the table's name and the step's kind.
+        boolean tooDeep = value.place().path().size() == 4
+                && value.place().path().get(2).equals(subject)
+                && DeclaredKey.of(Step.class).stream()
+                        .anyMatch(declared -> declared.key().word().equals(unknown));
+        return tooDeep
+                ? unknown + " belongs to the table: indent it as far as " + subject
+                : Words.suggest(unknown, keys.keySet());
     }
 
     Yaml required(Yaml map, String key) {

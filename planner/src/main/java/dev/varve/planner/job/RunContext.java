@@ -41,6 +41,11 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
         return options.get(Keys.DRY_RUN);
     }
 
+    /** Whether it is tried beside production, and so leaves out extracts, publishing and the catalog. */
+    public boolean isTrial() {
+        return options.states(Keys.DEFER);
+    }
+
     public boolean allowsLoss(String table) {
         return options.get(Keys.ALLOW_LOSS).contains(table);
     }

@@ -37,7 +37,12 @@ public final class DeliveringTask implements Task {
     /** The task itself, if the step has no sinks. */
     public static Task around(Sources sources, Task task, Step<?> step, Place table) {
         Map<Sink, Place> sinks = Sinks.of(sources, task.target(), step, table);
-        return sinks.isEmpty() ? task : new DeliveringTask(sources, task, sinks);
+        if (sinks.isEmpty()) {
+            return task;
+        }
+        return sources.run().isTrial()
+                ? new WithholdingTask(task, sinks.keySet())
+                : new DeliveringTask(sources, task, sinks);
     }
 
     @Override

@@ -29,7 +29,7 @@ public record Registrar(Sources sources) {
     private static final Place PLACE = Place.NOWHERE.at(Keys.CATALOG);
 
     private boolean isWanted() {
-        return sources.run().job().states(Keys.CATALOG);
+        return sources.run().job().states(Keys.CATALOG) && !sources.run().isTrial();
     }
 
     private Metastore metastore() {

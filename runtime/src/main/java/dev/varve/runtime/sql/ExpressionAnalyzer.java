@@ -195,7 +195,12 @@ public final class ExpressionAnalyzer {
 
     private Typed check(Dataset<Row> input, Sql sql, Expression parsed) {
         if (parsed.exists(part -> part instanceof SubqueryExpression)) {
-            throw invalid(sql, "has a subquery", "SQL here works on one row; build another table first");
+            throw invalid(
+                    sql,
+                    "has a subquery",
+                    sql.text().matches("(?is).*\\bunnest\\b.*")
+                            ? SparkErrors.WITHOUT_UNNEST
+                            : "SQL here works on one row; build another table first");
         }
         Column column = ExpressionUtils.column(sql.place().within(() -> Dialect.translate(parsed, variables)));
         LogicalPlan analyzed;

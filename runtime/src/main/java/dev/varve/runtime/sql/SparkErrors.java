@@ -40,6 +40,10 @@ public final class SparkErrors {
             new Lasting("(46|F0)...", ErrorCode.BAD_SETUP, "correct Spark's settings"),
             new Lasting("0A...|42(?!K0[34])...", ErrorCode.INVALID_JOB, "change the job; --verbose shows more"));
 
+    /** The way on for those who write BigQuery's UNNEST. */
+    static final String WITHOUT_UNNEST =
+            "Spark has no UNNEST: read a parameter as event_params['page_location'], or unroll an array with flatten or explode";
+
     private SparkErrors() {}
 
     /** Any failure of a run. Varve's own come through as they are, also from inside a task. */
@@ -118,6 +122,10 @@ public final class SparkErrors {
             return translate(failure);
         }
         String condition = String.valueOf(analysis.getCondition());
+        if (condition.equals("UNRESOLVABLE_TABLE_VALUED_FUNCTION")
+                && unquoted(analysis, "name").equalsIgnoreCase("unnest")) {
+            return new VarveException(ErrorCode.INVALID_SQL, summary(failure), WITHOUT_UNNEST);
+        }
         ErrorCode code = condition.startsWith("UNRESOLVED_COLUMN")
                 ? ErrorCode.UNKNOWN_COLUMN
                 : condition.equals("TABLE_OR_VIEW_NOT_FOUND") ? ErrorCode.UNKNOWN_SOURCE : ErrorCode.INVALID_SQL;
