@@ -29,7 +29,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The default pair. The profiles spark-* and delta-* choose another. -->
     <spark.line>4.1</spark.line>
-    <spark.version>4.1.4</spark.version>
+    <spark.version>4.1.${spark-4.1.patch}</spark.version>
+    <spark-4.1.patch>4</spark-4.1.patch>
     <delta.artifact>delta-spark_${spark.line}_2.13</delta.artifact>
     <delta.version>${delta.latest}</delta.version>
     <delta.latest>4.4.1</delta.latest>
@@ -334,10 +335,12 @@
         <other-jars.phase>none</other-jars.phase>
       </properties>
     </profile>
+    <!-- The ALTER TABLE of these Deltas needs a class that later patches of Spark 4.1 have dropped. -->
     <profile>
       <id>delta-4.1</id>
       <properties>
         <delta.version>4.1.0</delta.version>
+        <spark-4.1.patch>1</spark-4.1.patch>
         <other-jars.phase>none</other-jars.phase>
       </properties>
     </profile>
@@ -345,6 +348,7 @@
       <id>delta-4.2</id>
       <properties>
         <delta.version>4.2.0</delta.version>
+        <spark-4.1.patch>1</spark-4.1.patch>
         <other-jars.phase>none</other-jars.phase>
       </properties>
     </profile>

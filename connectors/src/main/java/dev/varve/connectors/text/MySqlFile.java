@@ -106,7 +106,8 @@ final class MySqlFile extends TextFile {
                     new Misfit(
                             readings.records.isEmpty()
                                     ? "the record is not " + Words.count(grammar.width(), "field")
-                                            + " as MySQL writes them"
+                                            + " as MySQL writes them, with quotes around text;"
+                                            + " a file that another program has saved needs no dialect"
                                     : "the record can be read in two ways, as \"N is NULL and also begins a text;"
                                             + " export it with --escape=5C, and give escape: \\"),
                     record);

@@ -58,18 +58,23 @@ public final class Distribution implements Summary {
     private void settle() {
         double[] sorted = Arrays.copyOf(values, length);
         Arrays.sort(sorted);
+        long[] totals = new long[length];
         int distinct = 0;
         for (double value : sorted) {
             if (distinct == 0 || Double.compare(sorted[distinct - 1], value) != 0) {
                 sorted[distinct++] = value;
             }
+            totals[distinct - 1]++;
         }
-        long[] totals = new long[Math.max(values.length, 2 * distinct)];
+        // A search misses the cache, and only a number that stands for several needs one.
         for (int i = 0; i < length; i++) {
-            totals[Arrays.binarySearch(sorted, 0, distinct, values[i])] += counts[i];
+            if (counts[i] != 1) {
+                totals[Arrays.binarySearch(sorted, 0, distinct, values[i])] += counts[i] - 1;
+            }
         }
-        values = Arrays.copyOf(sorted, totals.length);
-        counts = totals;
+        int room = Math.max(values.length, 2 * distinct);
+        values = Arrays.copyOf(sorted, room);
+        counts = Arrays.copyOf(totals, room);
         length = distinct;
     }
 
