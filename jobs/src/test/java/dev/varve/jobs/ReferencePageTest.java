@@ -7,6 +7,7 @@ import com.google.common.collect.Streams;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.jobs.commands.Invocation;
 import dev.varve.jobs.commands.Root;
+import dev.varve.jobs.output.ErrorEntry;
 import dev.varve.jobs.testing.Sandbox;
 import dev.varve.jobs.yaml.JobGrammar;
 import java.io.IOException;
@@ -54,7 +55,11 @@ class ReferencePageTest {
                 "# Errors\n\nA failure begins with `error[CODE]`. These are the codes, as `varve errors` prints them.\n"
                         + Stream.of(ErrorCode.values())
                                 .map(code -> "\n## %s\n\nExit %d. %s\n\n%s\n"
-                                        .formatted(code, code.exitCode(), code.cause(), code.remedy()))
+                                        .formatted(
+                                                code,
+                                                code.exitCode(),
+                                                ErrorEntry.of(code).cause(),
+                                                ErrorEntry.of(code).fix()))
                                 .collect(Collectors.joining()));
     }
 

@@ -167,7 +167,7 @@ class TeamworkTest extends Sandbox {
                             .warnings())
                     .singleElement()
                     .asString()
-                    .contains("only a run without --defer", "one.csv");
+                    .isEqualTo("a run with --defer leaves out its extract");
         }
         assertThat(text(folder.resolve("one.csv")).lines()).containsExactly("n", "1");
         assertThat(TestSpark.SPARK.catalog().databaseExists("trial_only")).isFalse();

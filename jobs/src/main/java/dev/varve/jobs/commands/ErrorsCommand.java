@@ -2,6 +2,7 @@ package dev.varve.jobs.commands;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.jobs.output.ErrorEntry;
 import dev.varve.runtime.Engine;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,18 +21,19 @@ final class ErrorsCommand extends BaseCommand {
     @Override
     void execute(Engine engine) {
         List<ErrorCode> codes = asked.isEmpty() ? List.of(ErrorCode.values()) : asked;
-        if (root.json) {
-            codes.forEach(code -> out().println(JsonNodeFactory.instance
-                    .objectNode()
-                    .put("code", code.name())
-                    .put("exit", code.exitCode())
-                    .put("cause", code.cause())
-                    .put("fix", code.remedy())));
-        } else {
-            out().println(codes.stream()
-                    .map(code ->
-                            "%s (exit %d)%n  %s%n  %s".formatted(code, code.exitCode(), code.cause(), code.remedy()))
-                    .collect(Collectors.joining("\n\n")));
-        }
+        out().println(codes.stream().map(this::explain).collect(Collectors.joining(root.json ? "\n" : "\n\n")));
+    }
+
+    private String explain(ErrorCode code) {
+        ErrorEntry entry = ErrorEntry.of(code);
+        return root.json
+                ? JsonNodeFactory.instance
+                        .objectNode()
+                        .put("code", code.name())
+                        .put("exit", code.exitCode())
+                        .put("cause", entry.cause())
+                        .put("fix", entry.fix())
+                        .toString()
+                : "%s (exit %d)%n  %s%n  %s".formatted(code, code.exitCode(), entry.cause(), entry.fix());
     }
 }

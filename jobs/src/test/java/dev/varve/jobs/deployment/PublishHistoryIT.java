@@ -228,16 +228,7 @@ class PublishHistoryIT extends Sandbox {
         try (Server run = Server.start(
                 folder.resolve("run.log"),
                 Map.of("SPARK_LOCAL_IP", Server.HOST),
-                List.of(
-                        Path.of(System.getProperty("java.home"), "bin/java").toString(),
-                        "@" + ROOT.resolve("bin/spark.options"),
-                        "-XX:TieredStopAtLevel=1",
-                        "-Djava.io.tmpdir=" + folder.getParent(),
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Cli.class.getName(),
-                        "run",
-                        job.toString()))) {
+                java(Cli.class, "run", job.toString()))) {
             gate.shutAfter(bytes, () -> run.process().destroyForcibly().onExit().join());
             assertThat(run.process().onExit().join().exitValue())
                     .as(text(run.log()))

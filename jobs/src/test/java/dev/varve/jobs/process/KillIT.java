@@ -9,7 +9,6 @@ import dev.varve.api.report.Status;
 import dev.varve.jobs.testing.Sandbox;
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.testing.TestSpark;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -20,18 +19,11 @@ import org.junit.jupiter.api.Test;
 @Tag(Sandbox.DEPLOYMENT)
 class KillIT extends Sandbox {
     private void killAt(String table, String stage, int time) {
+        List<String> command = java(Victim.class, table, stage, String.valueOf(time));
         Result result = launch(
                 Map.of("SPARK_LOCAL_IP", "127.0.0.1"),
-                Path.of(System.getProperty("java.home"), "bin/java").toString(),
-                "@" + ROOT.resolve("bin/spark.options"),
-                "-XX:TieredStopAtLevel=1",
-                "-Djava.io.tmpdir=" + folder.getParent(),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Victim.class.getName(),
-                table,
-                stage,
-                String.valueOf(time));
+                command.get(0),
+                command.stream().skip(1).toArray(String[]::new));
         assertThat(result.exit()).as(result.err()).isEqualTo(Victim.KILLED);
     }
 

@@ -14,6 +14,7 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -88,5 +89,21 @@ public abstract class Sandbox extends EngineSandbox {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** The command that runs a class of the tests' class path in a process of its own. */
+    protected List<String> java(Class<?> main, String... arguments) {
+        return Stream.concat(
+                        Stream.of(
+                                Path.of(System.getProperty("java.home"), "bin/java")
+                                        .toString(),
+                                "@" + ROOT.resolve("bin/spark.options"),
+                                "-XX:TieredStopAtLevel=1",
+                                "-Djava.io.tmpdir=" + folder.getParent(),
+                                "-cp",
+                                System.getProperty("java.class.path"),
+                                main.getName()),
+                        Stream.of(arguments))
+                .toList();
     }
 }

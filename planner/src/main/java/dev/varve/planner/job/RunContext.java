@@ -2,6 +2,7 @@ package dev.varve.planner.job;
 
 import dev.varve.api.Step;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.planner.decision.Request;
@@ -44,6 +45,14 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
     /** Whether it is tried beside production, and so leaves out extracts, publishing and the catalog. */
     public boolean isTrial() {
         return options.states(Keys.DEFER);
+    }
+
+    /** What is said of a step whatever happens to its table. */
+    public List<String> warningsOf(Step<?> step) {
+        Stream<String> leftOut = Stream.<Key<?>>of(Keys.EXTRACT, Keys.PUBLISH)
+                .filter(key -> isTrial() && step.settings().states(key))
+                .map(key -> "a run with --defer leaves out its " + key.word());
+        return Stream.concat(step.warnings().stream(), leftOut).toList();
     }
 
     public boolean allowsLoss(String table) {

@@ -34,15 +34,10 @@ public final class DeliveringTask implements Task {
         this.sinks = sinks;
     }
 
-    /** The task itself, if the step has no sinks. */
+    /** The task itself, if the step has no sinks or the run is a trial. */
     public static Task around(Sources sources, Task task, Step<?> step, Place table) {
         Map<Sink, Place> sinks = Sinks.of(sources, task.target(), step, table);
-        if (sinks.isEmpty()) {
-            return task;
-        }
-        return sources.run().isTrial()
-                ? new WithholdingTask(task, sinks.keySet())
-                : new DeliveringTask(sources, task, sinks);
+        return sinks.isEmpty() || sources.run().isTrial() ? task : new DeliveringTask(sources, task, sinks);
     }
 
     @Override

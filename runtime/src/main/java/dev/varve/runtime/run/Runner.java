@@ -65,8 +65,8 @@ public final class Runner {
             RunContext run = targets.run();
             Map<String, Step<?>> steps = run.job().get(Keys.TABLES).stream()
                     .collect(Collectors.toMap(table -> run.fill(table.name()), Named::value));
-            tasks.forEach(task -> Objects.requireNonNull(steps.get(task.target().name()))
-                    .warnings()
+            tasks.forEach(task -> targets.run()
+                    .warningsOf(Objects.requireNonNull(steps.get(task.target().name())))
                     .forEach(runner.recorder.outcome(task)::warn));
             switch (command) {
                 case VERIFY -> tasks.forEach(task -> runner.recorder.attempt(task, task::verify));

@@ -12,7 +12,6 @@ import dev.varve.api.spi.Redaction;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Type;
-import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.formats.Declared;
 import dev.varve.connectors.formats.ShardReader;
@@ -33,10 +32,8 @@ import dev.varve.runtime.protect.StepProtection;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.store.Catalog;
 import dev.varve.runtime.table.PartitionColumn;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -47,7 +44,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -260,58 +256,16 @@ public final class ConformedReader {
 
     /** What reconciling and opening have found that deserves a look. */
     public List<String> warnings() {
+        TypeWarnings types = new TypeWarnings(settings, declared.isPresent(), reconciled.naming());
         List<String> all = new ArrayList<>(reconciled.warnings());
-        all.addAll(remarks());
+        all.addAll(types.remarks(opened.values()));
         collection().warning().ifPresent(all::add);
-
-        List<String> zoneless = Schemas.leaves(columns, Naming.PLAIN).entrySet().stream()
-                .filter(leaf -> leaf.getValue() == Type.Scalar.DATETIME
-                        && declared.isEmpty()
-                        && settings.get(Keys.TYPES).stream().noneMatch(type -> type.name()
-                                .equalsIgnoreCase(leaf.getKey().replace("[]", ""))))
-                .map(Map.Entry::getKey)
-                .toList();
-        if (!zoneless.isEmpty() && !run.zone().equals(ZoneOffset.UTC)) {
-            all.add("timestamps without a zone are never shifted to " + run.zone() + ": " + Words.some(zoneless)
-                    + "; if they are in UTC, as BigQuery's are, say so with types: {"
-                    + zoneless.get(0).replace("[]", "") + ": timestamp}");
-        }
+        types.zoneless(columns, run.zone()).ifPresent(all::add);
         return shown(all);
     }
 
     private CollectionChoice collection() {
         return new CollectionChoice(settings.find(Keys.COLLECTION), List.copyOf(opened.values()));
-    }
-
-    /** What the files' readers remarked on. A column is spoken of once, and not if the user has given it a type. */
-    private List<String> remarks() {
-        Map<String, String> ofColumns = new TreeMap<>();
-        Set<String> ofFiles = new TreeSet<>();
-        opened.values().stream()
-                .flatMap(shard -> shard.parts().stream())
-                .sorted(Comparator.comparing(part -> part.file().uri()))
-                .forEach(part -> part.remarks().forEach(remark -> {
-                    String text = part.file().path().getName() + ": " + remark.text();
-                    if (remark.column().isEmpty()) {
-                        ofFiles.add(text);
-                    } else if (!isTyped(remark.column())) {
-                        ofColumns.putIfAbsent(SafeNames.fold(remark.column().toString()), text);
-                    }
-                }));
-        return Stream.of(ofFiles, ofColumns.values())
-                .filter(texts -> !texts.isEmpty())
-                .map(Words::some)
-                .toList();
-    }
-
-    private boolean isTyped(List<String> original) {
-        String path = Stream.concat(
-                        Stream.of(reconciled.naming().apply(original.get(0))),
-                        original.stream().skip(1).map(SafeNames::of))
-                .collect(Collectors.joining(".", "", "."));
-        return declared.isPresent()
-                || settings.get(Keys.TYPES).stream()
-                        .anyMatch(type -> SafeNames.fold(path).startsWith(SafeNames.fold(type.name()) + "."));
     }
 
     /** The rows of those shards that {@code which} picks, with the columns of the table's files, tagged with their shard's place. */
