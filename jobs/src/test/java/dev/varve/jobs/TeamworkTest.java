@@ -158,16 +158,18 @@ class TeamworkTest extends Sandbox {
         Job changed = JobFile.read(
                         new org.apache.hadoop.conf.Configuration(),
                         file("catalog: spark_catalog\n"
-                                + job.replace("select 1", "select 2").replace("mart.", "trial_only.")))
+                                + job.replace(
+                                                "1 as n",
+                                                "2 as n, publish: [{jdbc: {url: 'jdbc:driverless:', table: one}}]")
+                                        .replace("mart.", "trial_only.")))
                 .job();
         Engine mine = engine().warehouse(folder.resolve("mine").toString());
         for (int run = 0; run < 2; run++) {
             assertThat(mine.run(changed, Varve.options().defer(warehouse().toString()))
                             .table("trial_only.one")
                             .warnings())
-                    .singleElement()
-                    .asString()
-                    .isEqualTo("a run with --defer leaves out its extract");
+                    .containsExactly(
+                            "a run with --defer leaves out its extract", "a run with --defer leaves out its publish");
         }
         assertThat(text(folder.resolve("one.csv")).lines()).containsExactly("n", "1");
         assertThat(TestSpark.SPARK.catalog().databaseExists("trial_only")).isFalse();

@@ -34,10 +34,10 @@ public final class DeliveringTask implements Task {
         this.sinks = sinks;
     }
 
-    /** The task itself, if the step has no sinks or the run is a trial. */
+    /** The task itself, if the step has no sinks or the run is a trial, which thus needs none of their drivers and passwords. */
     public static Task around(Sources sources, Task task, Step<?> step, Place table) {
-        Map<Sink, Place> sinks = Sinks.of(sources, task.target(), step, table);
-        return sinks.isEmpty() || sources.run().isTrial() ? task : new DeliveringTask(sources, task, sinks);
+        Map<Sink, Place> sinks = sources.run().isTrial() ? Map.of() : Sinks.of(sources, task.target(), step, table);
+        return sinks.isEmpty() ? task : new DeliveringTask(sources, task, sinks);
     }
 
     @Override
