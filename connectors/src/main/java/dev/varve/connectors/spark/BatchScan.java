@@ -1,5 +1,12 @@
 package dev.varve.connectors.spark;
 
+import java.util.HashSet;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.Partition;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import java.util.Objects;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.datasources.FilePartition;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -34,14 +41,18 @@ import org.apache.spark.sql.execution.WholeStageCodegenExec;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** A Dataset that only filters and projects a scan of column batches, taken apart. The scan keeps the filters that were pushed into it. */
-public record BatchScan(FileSourceScanExec scan, Steps steps) {
+public record BatchScan(FileSourceScanExec scan, JavaRDD<ColumnarBatch> batches, Steps steps) {
     /** What remains to be done with the batches, in expressions that are bound to their columns.
      *
      * @param conditions each may be tested only on rows that passed those before it
      * @param constants the partition's columns
      */
     public record Steps(List<Expression> conditions, List<Expression> outputs, Set<Integer> constants)
-            implements Serializable {}
+            implements Serializable {
+        public List<DataType> types() {
+            return outputs.stream().map(Expression::dataType).toList();
+        }
+    }
 
     /** Nothing if the Dataset does more, or if Spark reads it row by row. */
     public static Optional<BatchScan> of(Dataset<Row> rows) {
@@ -87,16 +98,53 @@ public record BatchScan(FileSourceScanExec scan, Steps steps) {
                         .isDefined())
                 .boxed()
                 .collect(Collectors.toSet());
-        return Optional.of(new BatchScan(
-                scan,
+        return Optional.of(new BatchScan(scan, NeighbouringFiles.of(scan.executeColumnar(), scan.session(), scan.bucketedScan()),
                 new Steps(
                         conditions.stream().map(bind).toList(),
                         outputs.stream().map(bind).toList(),
                         constants)));
     }
 
-    public JavaRDD<ColumnarBatch> batches() {
-        return NeighbouringFiles.of(scan.executeColumnar(), scan.session(), scan.bucketedScan());
+/** Those values of an INT output whose rows all come to one task, with no others between them. NULL counts as 0. There are none unless a file's partition decides the output. */
+    public Set<Integer> undividedValues(int output) {
+        Expression value = steps.outputs().get(output);
+        Partition[] tasks = batches.rdd().partitions();
+        if (value.exists(part -> part instanceof BoundReference column && !steps.constants().contains(column.ordinal()))
+                || !Stream.of(tasks).allMatch(FilePartition.class::isInstance)) {
+            return Set.of();
+        }
+        Expression ofPartition = inPartition(value);
+        Set<Integer> seen = new HashSet<>();
+        Set<Integer> undivided = new HashSet<>();
+        for (Partition task : tasks) {
+            Integer before = null;
+            for (PartitionedFile file : ((FilePartition) task).files()) {
+                Integer now;
+                try {
+                    now = Objects.requireNonNullElse((Integer) ofPartition.eval(file.partitionValues()), 0);
+                } catch (RuntimeException e) {
+                    // Perhaps none of the file's rows passes the conditions. If one does, its task will fail.
+                    return Set.of();
+                }
+                if (seen.add(now)) {
+                    undivided.add(now);
+                } else if (!now.equals(before)) {
+                    undivided.remove(now);
+                }
+                before = now;
+            }
+        }
+        return undivided;
+    }
+
+    /** Binds an expression of the partition's columns to a row of those alone. */
+    private Expression inPartition(Expression expression) {
+        return expression instanceof BoundReference column
+                ? new BoundReference(
+                        scan.relation().partitionSchema().fieldIndex(scan.output().apply(column.ordinal()).name()),
+                        column.dataType(),
+                        true)
+                : expression.mapChildren(this::inPartition);
     }
 
     private static Expression inlined(Expression expression, Map<ExprId, Expression> aliases) {

@@ -47,14 +47,25 @@ final class AggregateCompiler implements Grouping {
         return folding;
     }
 
+    /** With nothing to group by, Spark's aggregate gives the one row that even no input has. */
+    private boolean isGrouped() {
+        return !node.rollup() && (!node.keys().isEmpty() || node.calendar().isPresent());
+    }
+
+    private boolean countsOneColumn() {
+        return isGrouped() && states.distinct().size() == 1;
+    }
+
+    @Override
+    public Dataset<Row> solePartial(Dataset<Row> rows) {
+        return countsOneColumn() ? folding.countedPartial(rows) : folding.partial(rows);
+    }
+
     @Override
     public Dataset<Row> finish(Dataset<Row> partials) {
         int keys = node.keys().size();
         int distinct = states.distinct().size();
-        // With nothing to group by, Spark's aggregate gives the one row that even no input has.
-        boolean grouped = !node.rollup() && (keys > 0 || node.calendar().isPresent());
-        Optional<Dataset<Row>> counted =
-                grouped && distinct == 1 ? folding.countingLastKey(partials) : Optional.empty();
+        Optional<Dataset<Row>> counted = countsOneColumn() ? folding.countingLastKey(partials) : Optional.empty();
         Dataset<Row> cells = counted.orElseGet(() -> Cells.asDistinct(folding.merged(partials), keys, distinct));
 
         List<String> groups = new ArrayList<>(Cells.keys(keys));
@@ -77,7 +88,7 @@ final class AggregateCompiler implements Grouping {
             groups.add(LEVEL);
             columns.add(col(LEVEL).as(Plan.LEVEL));
         }
-        boolean merged = counted.isPresent() || (grouped && distinct == 0);
+        boolean merged = counted.isPresent() || (isGrouped() && distinct == 0);
         return Cells.select(merged ? cells : Cells.regroup(cells, groups, states.merges(), distinct), columns);
     }
 }

@@ -83,7 +83,7 @@ public final class Compilation {
         this.prior = prior;
         this.columns = Suppliers.memoize(() -> inputs.source().apply(Days.NONE));
         this.ofSource = Suppliers.memoize(() -> grouping(nearestSource()));
-        this.partials = Suppliers.memoize(() -> partials(prior.partials(), scope.read()));
+        this.partials = Suppliers.memoize(() -> prior.partials().isEmpty() ? ofSource.get().solePartial(sourceRows(scope.read())) : partials(prior.partials(), scope.read()));
     }
 
     /** The wanted days of the result, and perhaps parts of others. {@code discovered} are the values that become columns. */
@@ -160,8 +160,12 @@ public final class Compilation {
     private Dataset<Row> partials(List<StoredFile> stored, Days read) {
         Folding folding = ofSource.get().folding();
 
-        Dataset<Row> fresh = folding.partial(plan.sourceRows().accept(new Compiler(this, read)));
+        Dataset<Row> fresh = folding.partial(sourceRows(read));
         return stored.isEmpty() ? fresh : folding.stored(stored, prior.asRows()).unionAll(fresh);
+    }
+
+    private Dataset<Row> sourceRows(Days read) {
+        return plan.sourceRows().accept(new Compiler(this, read));
     }
 
     States states(Dataset<Row> input, Column gate) {

@@ -9,6 +9,11 @@ import org.apache.spark.sql.Row;
 interface Grouping {
     Folding folding();
 
+    /** The partial states of some rows, to be finished with no others, and never stored. */
+    default Dataset<Row> solePartial(Dataset<Row> rows) {
+        return folding().partial(rows);
+    }
+
     /** The result, from the partial states of all the needed days. */
     Dataset<Row> finish(Dataset<Row> partials);
 

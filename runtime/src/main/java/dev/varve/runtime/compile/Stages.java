@@ -88,9 +88,7 @@ public final class Stages {
         StructType types = rows.schema();
         return dataset(flow(rows, stage, FoldKernel.BLOCKS, () -> BatchScan.of(rows)
                 .map(scan -> {
-                    BatchScan.Steps steps = scan.steps();
-                    return scan.batches()
-                            .mapPartitions(batches -> kernel.pack(batches, steps))
+                    BatchScan.Steps steps = scan.steps(); Packing fitted = kernel.fittedTo(scan); return scan.batches().mapPartitions(batches -> fitted.pack(batches, steps))
                             .setName(Folding.OF_BATCHES);
                 })
                 .orElseGet(() -> NeighbouringFiles.of(rows)

@@ -103,7 +103,7 @@ final class BatchProjection {
         if (!rest.isEmpty()) {
             rowByRow(rest, batch, rows, size);
         }
-        targets[0].texts.settle();
+        for (Vector target : targets) { target.texts.settle(); }
     }
 
     /** Whether an expression has the very words of a column. */

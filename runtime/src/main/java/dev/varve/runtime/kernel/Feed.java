@@ -46,7 +46,7 @@ interface Feed {
                         columns[i].set(size, row, i);
                     }
                 }
-                columns[0].texts.settle();
+                Stream.of(columns).forEach(column -> column.texts.settle());
                 return size;
             }
         };

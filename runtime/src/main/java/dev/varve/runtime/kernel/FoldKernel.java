@@ -25,11 +25,11 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
     public static final StructType BLOCKS =
             new StructType().add(BUCKET, DataTypes.IntegerType).add("block", DataTypes.BinaryType);
 
-    private static final long TOTALS_BYTES = 16 << 20;
+    
 
     @Override
     public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
-        return new Combiner(
+        return new MergingCombiner(
                         shape,
                         Stream.of(types.fields()).map(StructField::dataType).toList(),
                         budget())
@@ -38,9 +38,9 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
 
     @Override
     public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
-        return new Combiner(
+        return new MergingCombiner(
                         shape,
-                        steps.outputs().stream().map(Expression::dataType).toList(),
+                        steps.types(),
                         budget())
                 .fold(columns -> Feed.ofBatches(batches, steps, columns));
     }
@@ -51,26 +51,9 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
         return merge(blocks, table, new MergedRows(shape, table.states, grouped)::of);
     }
 
-    /** After the shuffle: blocks in order of bucket, to rows of {@link Shape#counting}, whose last key is NULL and whose last state counts that key's different values. Rows with the same keys have yet to be merged. The shape must have no members and no objects. */
-    public Iterator<InternalRow> countLastKey(Iterator<InternalRow> blocks) {
-        StateTable totals = new StateTable(shape.counting(), Math.min(budget(), TOTALS_BYTES));
-        MergedRows output = new MergedRows(shape.counting(), totals.states, false);
-        boolean inTail = shape.mask(shape.keys() - 1) == 0;
-        Iterator<InternalRow> whenFull = merge(blocks, table(), entries -> {
-            if (totals.isFull()) {
-                totals.clear();
-            }
-            for (int entry = entries.first(); entry < entries.end(); entry = entries.next(entry)) {
-                totals.addCounting(entries.words(), entry, shape.keys(), inTail);
-            }
-            WordTable counted = totals.entries();
-            return totals.isFull() ? output.of(counted) : Collections.emptyIterator();
-        });
-        Iterable<InternalRow> last = () -> totals.isFull() ? Collections.emptyIterator() : output.of(totals.entries());
-        return Iterables.concat(() -> whenFull, last).iterator();
-    }
+    
 
-    private Iterator<InternalRow> merge(
+    Iterator<InternalRow> merge(
             Iterator<InternalRow> blocks, StateTable table, Function<WordTable, Iterator<InternalRow>> output) {
         Buckets buckets = new Buckets(blocks, table.states);
         return Rounds.of(buckets::hasNext, () -> {
@@ -138,11 +121,11 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
         });
     }
 
-    private StateTable table() {
+    StateTable table() {
         return new StateTable(shape, budget());
     }
 
-    private long budget() {
+    long budget() {
         return TaskMemory.budget(statedBudget);
     }
 }

@@ -29,14 +29,24 @@ public record SequenceKernel(Shape shape, int ties, boolean backwards, long stat
         return pack(columns -> Feed.ofBatches(batches, steps, columns));
     }
 
-    private Iterator<InternalRow> pack(Function<Vector[], Feed> open) {
+private Iterator<InternalRow> pack(Function<Vector[], Feed> open) {
         long budget = TaskMemory.budget(statedBudget);
-        VectorRows rows = new VectorRows(shape, budget);
-        Blocks.Writer blocks = new Blocks.Writer(shape.stateWords(0), budget / 4);
-        Feed feed = open.apply(rows.columns);
+        StateWords none = shape.stateWords(0);
+        Vector[] columns = Vector.of(shape, shape.types(0, shape.state(0)), none, budget);
+        Blocks.Writer blocks = new Blocks.Writer(none, budget / 4);
+        VectorRows rows = new VectorRows(shape, none, blocks);
+        long[] noStates = new long[none.width()];
+        int[] places = new int[Vector.CAPACITY];
+        Feed feed = open.apply(columns);
         return Rounds.of(feed::hasNext, () -> {
             do {
-                rows.drain(feed.next(Feed.rowsWithin(budget)), blocks);
+                rows.take(columns, feed.next(Feed.rowsWithin(budget)), noStates, places);
+                for (Vector column : columns) {
+                    // Texts are numbered only to pass through vectors, and a small table stays in the cache.
+                    if (column.texts.bytes() > Math.min(budget / columns.length, 1 << 20)) {
+                        column.texts.clear();
+                    }
+                }
             } while (feed.hasNext() && !blocks.hasFullBlocks());
             return blocks.take(!feed.hasNext());
         });

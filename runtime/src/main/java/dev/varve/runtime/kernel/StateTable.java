@@ -48,7 +48,7 @@ final class StateTable {
         }
     }
 
-    /** Takes an entry that lacks this table's last state, a count. Its last key is made NULL, and counted if it was not. */
+    /** Takes an entry whose last state is a count, which is 0 if it is NULL. Its last key is made NULL, and counted if it was not. */
     void addCounting(long[] from, int entry, int keys, boolean lastInTail) {
         int nulls = Entries.keys(entry);
         int value = Entries.value(from, entry);
@@ -69,7 +69,7 @@ final class StateTable {
             words[mask + i] = from[value + i];
         }
         words[mask] |= 1L << (count - 1);
-        words[mask + count] = counted ? 1 : 0;
+        words[mask + count] = from[value + count] + (counted ? 1 : 0);
         batch.close(mask + states.width());
         settleIfDue();
     }

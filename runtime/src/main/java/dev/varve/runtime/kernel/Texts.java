@@ -1,14 +1,19 @@
 package dev.varve.runtime.kernel;
 
-/** Numbers the keys that are longer than a word, so that a table compares numbers in their place. */
+import java.util.Arrays;
+/** Numbers the values of a key that is longer than a word, from 0 up, so that a table has numbers in their place. */
 final class Texts {
     private final WordTable table;
     private final Batch batch = new Batch();
     private final long[][] targets = new long[Batch.CAPACITY][];
     private final int[] places = new int[Batch.CAPACITY];
 
-    Texts(long budgetBytes) {
-        table = new WordTable(0, budgetBytes);
+    /** For each number, the offset in the table after its bytes and their size. One more than the number lies there. */
+    private int[] offsets = new int[Batch.CAPACITY];
+
+    private int count;
+
+    Texts(long budgetBytes) { table = new WordTable(1, budgetBytes);
     }
 
     /** Has the number of some bytes put in a place, at the latest by {@link #settle}. */
@@ -26,17 +31,26 @@ final class Texts {
         }
     }
 
-    void settle() {
+void settle() {
         table.find(batch);
+        if (table.size() > offsets.length) {
+            offsets = Arrays.copyOf(offsets, 2 * table.size());
+        }
+        long[] words = table.words();
         for (int i = 0; i < batch.size; i++) {
-            targets[i][places[i]] = batch.found[i];
+            int value = batch.found[i];
+            if (words[value] == 0) {
+                offsets[count++] = value;
+                words[value] = count;
+            }
+            targets[i][places[i]] = words[value] - 1;
         }
         batch.clear();
     }
 
-    /** The size of a number's bytes. A number is the offset after its key, which ends with that size. */
+    /** The size of a number's bytes. */
     int size(int number) {
-        return (int) table.words()[number - 1];
+        return (int) table.words()[offsets[number] - 1];
     }
 
     /** Copies a number's bytes, and returns where they end. */
@@ -44,16 +58,16 @@ final class Texts {
         int length = (size(number) + Long.BYTES - 1) / Long.BYTES;
         long[] words = table.words();
         for (int i = 0; i < length; i++) {
-            to[at + i] = words[number - 1 - length + i];
+            to[at + i] = words[offsets[number] - 1 - length + i];
         }
         return at + length;
     }
 
     long bytes() {
-        return table.bytes();
+        return table.bytes() + (long) count * Integer.BYTES;
     }
 
     void clear() {
-        table.clear();
+        table.clear(); count = 0;
     }
 }

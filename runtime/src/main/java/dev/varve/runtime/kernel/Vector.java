@@ -1,5 +1,7 @@
 package dev.varve.runtime.kernel;
 
+import java.util.stream.IntStream;
+import java.util.List;
 import java.util.Arrays;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
@@ -27,6 +29,13 @@ final class Vector {
     private final int state;
     private final DataType type;
 
+    /** A vector for each column of a shape, each with texts of its own. {@code types} are as they come, which for a sketch may be a hash. */
+    static Vector[] of(Shape shape, List<DataType> types, StateWords states, long budget) {
+        return IntStream.range(0, types.size())
+                .mapToObj(i -> new Vector(types.get(i), new Texts(budget), states, i - shape.state(0)))
+                .toArray(Vector[]::new);
+    }
+
     /** {@code state} is negative for any other column. */
     Vector(DataType type, Texts texts, StateWords states, int state) {
         this.type = type;
@@ -37,6 +46,11 @@ final class Vector {
         handles = state >= 0 && states.kinds[state] == StateWords.Kind.OBJECT;
         width = state < 0 ? 1 : states.kinds[state].width();
         words = new long[CAPACITY * width];
+    }
+
+    /** The bits of its word that a key uses. */
+    long mask() {
+        return -1L >>> (Long.SIZE - (numbered ? Integer.BYTES : type.defaultSize()) * Byte.SIZE);
     }
 
     Vector forTruths() {

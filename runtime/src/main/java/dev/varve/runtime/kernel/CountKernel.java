@@ -1,0 +1,63 @@
+package dev.varve.runtime.kernel;
+
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import dev.varve.connectors.spark.BatchScan;
+import java.util.Collections;
+import java.util.Set;
+import com.google.common.collect.Iterables;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.Iterator;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * A fold that counts its last key's different values. The shape must have no members and no objects.
+ *
+ * @param wholePeriods those that one task reads from first to last, and so can count by itself
+ */
+public record CountKernel(FoldKernel fold, Set<Integer> wholePeriods) implements Packing {
+    private static final long TOTALS_BYTES = 16 << 20;
+
+    public CountKernel(FoldKernel fold) {
+        this(fold, Set.of());
+    }
+
+    /** Its blocks then count on being all the blocks of their periods. */
+    @Override
+    public Packing fittedTo(BatchScan scan) {
+        return new CountKernel(fold, scan.undividedValues(fold.shape().position()));
+    }
+
+    @Override
+    public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
+        return fold.pack(rows, types);
+    }
+
+    @Override
+    public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
+        return wholePeriods.isEmpty()
+                ? fold.pack(batches, steps)
+                : new CountingCombiner(fold.shape(), steps.types(), fold.budget(), wholePeriods)
+                        .fold(columns -> Feed.ofBatches(batches, steps, columns));
+    }
+
+    /** After the shuffle: its blocks or the fold's in order of bucket, to rows of {@link Shape#counting}, whose last key is NULL and whose last state is the count. Rows with the same keys have yet to be merged. */
+    public Iterator<InternalRow> count(Iterator<InternalRow> blocks) {
+        Shape shape = fold.shape().counting();
+        StateTable totals = new StateTable(shape, Math.min(fold.budget(), TOTALS_BYTES));
+        MergedRows output = new MergedRows(shape, totals.states, false);
+        boolean inTail = shape.mask(shape.keys() - 1) == 0;
+        FoldKernel values = new FoldKernel(shape, fold.statedBudget());
+        Iterator<InternalRow> whenFull = values.merge(blocks, values.table(), entries -> {
+            if (totals.isFull()) {
+                totals.clear();
+            }
+            for (int entry = entries.first(); entry < entries.end(); entry = entries.next(entry)) {
+                totals.addCounting(entries.words(), entry, shape.keys(), inTail);
+            }
+            WordTable counted = totals.entries();
+            return totals.isFull() ? output.of(counted) : Collections.emptyIterator();
+        });
+        Iterable<InternalRow> last = () -> totals.isFull() ? Collections.emptyIterator() : output.of(totals.entries());
+        return Iterables.concat(() -> whenFull, last).iterator();
+    }
+}
