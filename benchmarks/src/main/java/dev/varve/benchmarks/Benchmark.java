@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.logging.log4j.Level;
@@ -17,7 +18,9 @@ public final class Benchmark {
     public static void main(String[] arguments) throws IOException, SQLException {
         Logging.configure(Level.OFF, Level.OFF);
         Path data = Files.createDirectories(Path.of(arguments[1]).toAbsolutePath());
-        try (SparkLauncher launcher = new SparkLauncher(Map.of("spark.sql.session.timeZone", "UTC"))) {
+        Map<String, String> settings = new HashMap<>(arguments[0].equals("comet") ? CometSuite.SETTINGS : Map.of());
+        settings.put("spark.sql.session.timeZone", "UTC");
+        try (SparkLauncher launcher = new SparkLauncher(settings)) {
             switch (arguments[0]) {
                 case "recipes" ->
                     new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_COUNTS, Workload.Users.LONG);
@@ -27,6 +30,7 @@ public final class Benchmark {
                     new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.IN_ORDER, Workload.Users.LONG);
                 case "warehouse" -> new WarehouseSuite(new Workload(launcher.get(), data)).daysRead();
                 case "many-tables" -> new WarehouseSuite(new Workload(launcher.get(), data)).manyTables();
+                case "comet" -> new CometSuite(new Workload(launcher.get(), data)).run();
                 case "own" -> new OwnSuite(new Workload(launcher.get(), data)).run();
                 case "data" -> new Workload(launcher.get(), data).generate();
                 case "string-ids" ->

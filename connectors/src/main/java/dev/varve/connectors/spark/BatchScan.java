@@ -1,24 +1,20 @@
 package dev.varve.connectors.spark;
 
-import java.util.HashSet;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.Partition;
-import org.apache.spark.sql.catalyst.expressions.BoundReference;
-import java.util.Objects;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
-import org.apache.spark.sql.execution.datasources.FilePartition;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.Partition;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -26,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BindReferences;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
@@ -38,6 +35,9 @@ import org.apache.spark.sql.execution.InputAdapter;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.WholeStageCodegenExec;
+import org.apache.spark.sql.execution.datasources.FilePartition;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** A Dataset that only filters and projects a scan of column batches, taken apart. The scan keeps the filters that were pushed into it. */
@@ -98,18 +98,21 @@ public record BatchScan(FileSourceScanExec scan, JavaRDD<ColumnarBatch> batches,
                         .isDefined())
                 .boxed()
                 .collect(Collectors.toSet());
-        return Optional.of(new BatchScan(scan, NeighbouringFiles.of(scan.executeColumnar(), scan.session(), scan.bucketedScan()),
+        return Optional.of(new BatchScan(
+                scan,
+                NeighbouringFiles.of(scan.executeColumnar(), scan.session(), scan.bucketedScan()),
                 new Steps(
                         conditions.stream().map(bind).toList(),
                         outputs.stream().map(bind).toList(),
                         constants)));
     }
 
-/** Those values of an INT output whose rows all come to one task, with no others between them. NULL counts as 0. There are none unless a file's partition decides the output. */
+    /** Those values of an INT output whose rows all come to one task, with no others between them. NULL counts as 0. There are none unless a file's partition decides the output. */
     public Set<Integer> undividedValues(int output) {
         Expression value = steps.outputs().get(output);
         Partition[] tasks = batches.rdd().partitions();
-        if (value.exists(part -> part instanceof BoundReference column && !steps.constants().contains(column.ordinal()))
+        if (value.exists(part -> part instanceof BoundReference column
+                        && !steps.constants().contains(column.ordinal()))
                 || !Stream.of(tasks).allMatch(FilePartition.class::isInstance)) {
             return Set.of();
         }
@@ -141,7 +144,10 @@ public record BatchScan(FileSourceScanExec scan, JavaRDD<ColumnarBatch> batches,
     private Expression inPartition(Expression expression) {
         return expression instanceof BoundReference column
                 ? new BoundReference(
-                        scan.relation().partitionSchema().fieldIndex(scan.output().apply(column.ordinal()).name()),
+                        scan.relation()
+                                .partitionSchema()
+                                .fieldIndex(
+                                        scan.output().apply(column.ordinal()).name()),
                         column.dataType(),
                         true)
                 : expression.mapChildren(this::inPartition);

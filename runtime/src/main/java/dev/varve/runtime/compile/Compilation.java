@@ -83,7 +83,9 @@ public final class Compilation {
         this.prior = prior;
         this.columns = Suppliers.memoize(() -> inputs.source().apply(Days.NONE));
         this.ofSource = Suppliers.memoize(() -> grouping(nearestSource()));
-        this.partials = Suppliers.memoize(() -> prior.partials().isEmpty() ? ofSource.get().solePartial(sourceRows(scope.read())) : partials(prior.partials(), scope.read()));
+        this.partials = Suppliers.memoize(() -> prior.partials().isEmpty()
+                ? ofSource.get().solePartial(sourceRows(scope.read()))
+                : partials(prior.partials(), scope.read()));
     }
 
     /** The wanted days of the result, and perhaps parts of others. {@code discovered} are the values that become columns. */

@@ -1,11 +1,11 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.runtime.kernel.CountKernel;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.hll_sketch_agg;
 
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.storage.StoredFile;
+import dev.varve.runtime.kernel.CountKernel;
 import dev.varve.runtime.kernel.FoldKernel;
 import dev.varve.runtime.kernel.Merge;
 import dev.varve.runtime.kernel.Shape;
@@ -135,20 +135,26 @@ public final class Folding {
     }
 
     private boolean canCount() {
-        return inKernel && shape.counting().suitsKernel() && !shape.stateWords(0).hasObjects();
+        return inKernel
+                && shape.counting().suitsKernel()
+                && !shape.stateWords(0).hasObjects();
     }
 
     /** A partial result that is fit only for {@link #countingLastKey}, and only by itself. */
     Dataset<Row> countedPartial(Dataset<Row> rows) {
-        return canCount() ? stages.packed(Cells.select(unroll.apply(rows), columns), "Combine", new CountKernel(kernel)) : partial(rows);
+        return canCount()
+                ? stages.packed(Cells.select(unroll.apply(rows), columns), "Combine", new CountKernel(kernel))
+                : partial(rows);
     }
 
     /** If the kernel can count the last key's different values: merged rows without that key, and with the count as {@code d0}. */
     Optional<Dataset<Row>> countingLastKey(Dataset<Row> partials) {
-        if (!canCount()) { return Optional.empty(); }
-Shape counting = shape.counting();
-        Dataset<Row> counted =
-                stages.dataset(stages.byBucket(partials).through("Count", counting.schema(), new CountKernel(kernel)::count));
+        if (!canCount()) {
+            return Optional.empty();
+        }
+        Shape counting = shape.counting();
+        Dataset<Row> counted = stages.dataset(
+                stages.byBucket(partials).through("Count", counting.schema(), new CountKernel(kernel)::count));
         return Optional.of(Cells.regroup(
                         counted,
                         Cells.join(Cells.keys(shape.keys() - 1), List.of(Cells.POSITION)),

@@ -1,5 +1,7 @@
 package dev.varve.runtime.compile;
 
+import static org.apache.spark.sql.functions.col;
+
 import com.google.common.base.Suppliers;
 import dev.varve.connectors.spark.BatchScan;
 import dev.varve.connectors.spark.NeighbouringFiles;
@@ -34,6 +36,8 @@ public final class Stages {
             return through(name.isEmpty() ? stage : name + " + " + stage, output, walker::walk);
         }
     }
+
+    private static final int FEW_WAVES = 2;
 
     private final SparkSession spark;
     private final boolean dry;
@@ -88,7 +92,10 @@ public final class Stages {
         StructType types = rows.schema();
         return dataset(flow(rows, stage, FoldKernel.BLOCKS, () -> BatchScan.of(rows)
                 .map(scan -> {
-                    BatchScan.Steps steps = scan.steps(); Packing fitted = kernel.fittedTo(scan); return scan.batches().mapPartitions(batches -> fitted.pack(batches, steps))
+                    BatchScan.Steps steps = scan.steps();
+                    Packing fitted = kernel.fittedTo(scan);
+                    return scan.batches()
+                            .mapPartitions(batches -> fitted.pack(batches, steps))
                             .setName(Folding.OF_BATCHES);
                 })
                 .orElseGet(() -> NeighbouringFiles.of(rows)
@@ -97,7 +104,12 @@ public final class Stages {
     }
 
     Flow byBucket(Dataset<Row> blocks) {
-        return flow(cluster(blocks, List.of(FoldKernel.BUCKET)));
+        int tasks = spark.sessionState().conf().numShufflePartitions();
+        // Buckets are even. Spark would join some of a few partitions and not others, and leave cores idle.
+        return flow(
+                tasks <= FEW_WAVES * spark.sparkContext().defaultParallelism()
+                        ? blocks.repartition(tasks, col(FoldKernel.BUCKET)).sortWithinPartitions(FoldKernel.BUCKET)
+                        : cluster(blocks, List.of(FoldKernel.BUCKET)));
     }
 
     void note(String note) {

@@ -103,7 +103,9 @@ final class BatchProjection {
         if (!rest.isEmpty()) {
             rowByRow(rest, batch, rows, size);
         }
-        for (Vector target : targets) { target.texts.settle(); }
+        for (Vector target : targets) {
+            target.texts.settle();
+        }
     }
 
     /** Whether an expression has the very words of a column. */

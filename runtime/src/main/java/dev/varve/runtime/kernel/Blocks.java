@@ -53,7 +53,20 @@ final class Blocks {
         /** It uses up the entry's objects. */
         void add(long[] words, int entry) {
             int bucket = WordTable.hash(words, Entries.keys(entry), Entries.members(words, entry)) >>> 20;
-            int length = pack(words, entry);
+            int start = bucket * slice;
+            if (!hasObjects && lengths[bucket] + room(words, entry) <= slice) {
+                lengths[bucket] = packWords(words, entry, slices, start + lengths[bucket]) - start;
+            } else {
+                copyIn(
+                        bucket,
+                        hasObjects
+                                ? packObjects(words, entry)
+                                : packWords(words, entry, reserve(room(words, entry)), 0));
+            }
+        }
+
+        /** Moves the entry that was packed last to its bucket's slice, or else to a block of its own. */
+        private void copyIn(int bucket, int length) {
             if (lengths[bucket] + length > slice) {
                 makeRoom(bucket);
             }
@@ -65,19 +78,39 @@ final class Blocks {
             }
         }
 
-        private int pack(long[] words, int entry) {
-            int value = Entries.value(words, entry);
-            int room = (value - entry + states.width() + 2) * LONGEST_NUMBER;
-            byte[] block = reserve(room);
-            int at = write(block, 0, words[entry]);
+        /** Enough bytes for an entry but for its objects. */
+        private int room(long[] words, int entry) {
+            return (Entries.value(words, entry) - entry + states.width() + 2) * LONGEST_NUMBER;
+        }
+
+        /** Packs an entry up to its mask, and returns where that ends. */
+        private static int packIdentity(long[] words, int entry, byte[] block, int from) {
+            int at = write(block, from, words[entry]);
             at = write(block, at, words[entry + 1] >>> 32);
             at = write(block, at, Entries.members(words, entry) - Entries.keys(entry));
-            for (int i = Entries.keys(entry); i <= value; i++) {
+            for (int i = Entries.keys(entry), value = Entries.value(words, entry); i <= value; i++) {
                 at = write(block, at, words[i]);
             }
+            return at;
+        }
+
+        private static int packWords(long[] words, int entry, byte[] block, int from) {
+            int value = Entries.value(words, entry);
+            int at = packIdentity(words, entry, block, from);
+            for (long present = words[value]; present != 0; present &= present - 1) {
+                at = write(block, at, words[value + 1 + Long.numberOfTrailingZeros(present)]);
+            }
+            return at;
+        }
+
+        private int packObjects(long[] words, int entry) {
+            int value = Entries.value(words, entry);
+            int room = room(words, entry);
+            byte[] block = reserve(room);
+            int at = packIdentity(words, entry, block, 0);
             for (long present = words[value]; present != 0; present &= present - 1) {
                 int offset = 1 + Long.numberOfTrailingZeros(present);
-                int object = hasObjects ? states.objectAt(offset) : -1;
+                int object = states.objectAt(offset);
                 if (object < 0) {
                     at = write(block, at, words[value + offset]);
                 } else {

@@ -1,13 +1,13 @@
 package dev.varve.runtime.kernel;
 
-import org.apache.spark.sql.vectorized.ColumnarBatch;
+import com.google.common.collect.Iterables;
 import dev.varve.connectors.spark.BatchScan;
 import java.util.Collections;
-import java.util.Set;
-import com.google.common.collect.Iterables;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.Iterator;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
  * A fold that counts its last key's different values. The shape must have no members and no objects.

@@ -1,14 +1,19 @@
 package dev.varve.runtime.kernel;
 
-import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A slot for every combination of some keys' values. Nothing is hashed or compared, and a slot without states is one bit. */
-final class DenseSlots implements Slots {
+final class DenseSlots implements StateSlots {
+    /** Going through so many words of bits costs about what one fetch from memory does. */
+    private static final int WORDS_WORTH_AN_ENTRY = 8;
+
     final List<Axis> grid;
     private final int stride;
+    /** A bit for each slot, and a last word that belongs to none. */
     private final long[] taken;
+
     private final long[] words;
     /** The slots that are taken, so that emptying a sparse grid costs no more than filling it did. */
     private int[] entries;
@@ -16,12 +21,12 @@ final class DenseSlots implements Slots {
     private int size;
 
     /** It takes over the memory of slots that are empty, if that is enough. */
-    DenseSlots(List<Axis> grid, StateWords states, Slots before) {
+    DenseSlots(List<Axis> grid, StateWords states, StateSlots before) {
         this.grid = grid;
         stride = stride(states);
         int slots = (int) slots(grid);
         DenseSlots spare = before instanceof DenseSlots dense && dense.size == 0 ? dense : null;
-        taken = zeros(slots / Long.SIZE + 1, spare == null ? null : spare.taken);
+        taken = zeros(slots / Long.SIZE + 2, spare == null ? null : spare.taken);
         words = zeros(slots * stride + 1, spare == null ? null : spare.words);
         entries = spare == null ? new int[0] : spare.entries;
     }
@@ -87,10 +92,25 @@ final class DenseSlots implements Slots {
             places[i] = slot * stride;
         }
         size = count;
+        if (stride > 0 && words.length > CACHED_WORDS) {
+            prefetch(places, from, to);
+        }
+    }
+
+    private void prefetch(int[] places, int from, int to) {
+        long seen = 0;
+        for (int i = from; i < to; i++) {
+            seen += words[places[i]] + words[places[i] + stride - 1];
+        }
+        // Without a use, the reads would be compiled away.
+        taken[taken.length - 1] = seen;
     }
 
     @Override
     public void drain(Vector[] keys, Drain to) {
+        if (stride > 0 && size > taken.length / WORDS_WORTH_AN_ENTRY) {
+            sortEntries();
+        }
         int[] slots = new int[Math.min(size, Vector.CAPACITY)];
         int[] places = new int[slots.length];
         long[] states = new long[slots.length * stride + 1];
@@ -105,6 +125,14 @@ final class DenseSlots implements Slots {
             to.take(keys, rows, states, places);
         }
         size = 0;
+    }
+
+    private void sortEntries() {
+        for (int word = 0, entry = 0; entry < size; word++) {
+            for (long bits = taken[word]; bits != 0; bits &= bits - 1) {
+                entries[entry++] = word * Long.SIZE + Long.numberOfTrailingZeros(bits);
+            }
+        }
     }
 
     /** Moves some slots' states out, in a loop so short that memory serves many of its reads at once. */

@@ -1,15 +1,12 @@
 package dev.varve.runtime.kernel;
 
-import com.google.common.collect.Iterables;
 import dev.varve.connectors.spark.BatchScan;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -25,8 +22,6 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
     public static final StructType BLOCKS =
             new StructType().add(BUCKET, DataTypes.IntegerType).add("block", DataTypes.BinaryType);
 
-    
-
     @Override
     public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
         return new MergingCombiner(
@@ -38,10 +33,7 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
 
     @Override
     public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
-        return new MergingCombiner(
-                        shape,
-                        steps.types(),
-                        budget())
+        return new MergingCombiner(shape, steps.types(), budget())
                 .fold(columns -> Feed.ofBatches(batches, steps, columns));
     }
 
@@ -50,8 +42,6 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
         StateTable table = table();
         return merge(blocks, table, new MergedRows(shape, table.states, grouped)::of);
     }
-
-    
 
     Iterator<InternalRow> merge(
             Iterator<InternalRow> blocks, StateTable table, Function<WordTable, Iterator<InternalRow>> output) {

@@ -3,28 +3,26 @@ package dev.varve.runtime.kernel;
 import java.util.Arrays;
 
 /** Slots that are found by a hash of their keys. A slot holds its keys and its states, so a row costs one fetch from memory. Its first word is the position, with a bit that says that the slot is taken and, if they fit, the keys' bits for NULL. */
-final class HashedSlots implements Slots {
+final class HashedSlots implements StateSlots {
     private static final long TAKEN = Long.MIN_VALUE;
     private static final long HALF = 0xFFFFFFFFL;
     private static final int FIRST_SLOTS = 16;
-    /** A table with no more words than this stays in the processor's cache. */
-    private static final int CACHED_WORDS = 1 << 15;
-    
+
     /** For each key, its word in a slot, its shift in that word, and the bits that it uses. */
     private final int[] wordOf;
 
     private final int[] shiftOf;
     private final long[] maskOf;
-    
+
     private final int nullWord;
     private final int nullShift;
     private final int keyWords;
     private final int stride;
     private final long[][] keys;
     private final long[] hashes = new long[Vector.CAPACITY];
-    
+
     private long[] words;
-    
+
     private int slots = FIRST_SLOTS;
     private int size;
 
@@ -36,7 +34,7 @@ final class HashedSlots implements Slots {
         maskOf = masks;
         int next = 1;
         for (int key = 0, halfFull = 0; key < count; key++) {
-            
+
             boolean half = maskOf[key] != -1L;
             shiftOf[key] = half && halfFull > 0 ? Integer.SIZE : 0;
             wordOf[key] = shiftOf[key] > 0 ? halfFull : next++;
@@ -126,7 +124,6 @@ final class HashedSlots implements Slots {
         return (int) ((hash * 0xBF58476D1CE4E5B9L) >>> (Long.SIZE - Integer.numberOfTrailingZeros(slots)));
     }
 
-    /** These reads do not depend on each other, so memory serves them together, where lookups would wait for it one by one. */
     private void prefetch(int[] places, int from, int to) {
         long seen = 0;
         for (int i = from; i < to; i++) {

@@ -1,8 +1,8 @@
 package dev.varve.runtime.kernel;
 
-import java.util.stream.IntStream;
-import java.util.Optional;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** The least and the greatest word that each key of a table has had, and whether it has been NULL. */
 final class KeyRanges {
@@ -80,7 +80,8 @@ final class KeyRanges {
     Optional<List<Axis>> grid() {
         return isTooWide()
                 ? Optional.empty()
-                : Optional.of(IntStream.range(0, masks.length).mapToObj(this::axis).toList());
+                : Optional.of(
+                        IntStream.range(0, masks.length).mapToObj(this::axis).toList());
     }
 
     private Axis axis(int key) {

@@ -15,7 +15,7 @@ public interface Packing extends Serializable {
     /** The same for the batches of a scan. */
     Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps);
 
-/** The same work, making use of what is known of the one scan that it will read. */
+    /** The same work, making use of what is known of the one scan that it will read. */
     default Packing fittedTo(BatchScan scan) {
         return this;
     }

@@ -29,7 +29,7 @@ public record SequenceKernel(Shape shape, int ties, boolean backwards, long stat
         return pack(columns -> Feed.ofBatches(batches, steps, columns));
     }
 
-private Iterator<InternalRow> pack(Function<Vector[], Feed> open) {
+    private Iterator<InternalRow> pack(Function<Vector[], Feed> open) {
         long budget = TaskMemory.budget(statedBudget);
         StateWords none = shape.stateWords(0);
         Vector[] columns = Vector.of(shape, shape.types(0, shape.state(0)), none, budget);

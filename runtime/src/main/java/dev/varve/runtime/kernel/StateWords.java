@@ -58,7 +58,9 @@ public final class StateWords {
     /** Each state's first word, counted from the mask. */
     final int[] offsets;
 
-    private final long[] bits;
+    /** Each state's bits in the mask. */
+    final long[] bits;
+
     private final boolean[] narrow;
     private final int width;
     private final long allBits;
@@ -159,36 +161,7 @@ public final class StateWords {
         }
     }
 
-    /** Merges one state of some of a batch's rows into the rows whose masks lie at {@code places}. */
-    void merge(int state, Vector column, int from, int to, long[] table, int[] places) {
-        long[] values = column.words;
-        int offset = offsets[state];
-        long bit = bits[state];
-        if (!column.hasNulls && kinds[state] == Kind.OR) {
-            for (int i = from; i < to; i++) {
-                table[places[i]] |= bit;
-                table[places[i] + offset] |= values[i];
-            }
-        } else if (!column.hasNulls && kinds[state] == Kind.SUM) {
-            for (int i = from; i < to; i++) {
-                table[places[i]] |= bit;
-                table[places[i] + offset] = Math.addExact(table[places[i] + offset], values[i]);
-            }
-        } else if (!column.hasNulls && kinds[state] == Kind.WIDE_SUM) {
-            for (int i = from; i < to; i++) {
-                table[places[i]] |= bit;
-                addWide(values, 2 * i, table, places[i] + offset);
-            }
-        } else {
-            for (int i = from; i < to; i++) {
-                if (!column.hasNulls || !column.nulls[i]) {
-                    merge(state, values, i * column.width, table, places[i]);
-                }
-            }
-        }
-    }
-
-    private static void addWide(long[] from, int source, long[] to, int at) {
+    static void addWide(long[] from, int source, long[] to, int at) {
         long own = to[at];
         long other = from[source];
         long carry = ((own & other) | ((own | other) & ~(own + other))) >>> (Long.SIZE - 1);
@@ -197,7 +170,7 @@ public final class StateWords {
     }
 
     /** Merges one state that is not NULL into a row. */
-    private void merge(int state, long[] from, int source, long[] to, int mask) {
+    void merge(int state, long[] from, int source, long[] to, int mask) {
         int at = mask + offsets[state];
         long own = to[at];
         long other = from[source];

@@ -1,6 +1,7 @@
 package dev.varve.runtime.kernel;
 
 import java.util.Arrays;
+
 /** Numbers the values of a key that is longer than a word, from 0 up, so that a table has numbers in their place. */
 final class Texts {
     private final WordTable table;
@@ -13,7 +14,8 @@ final class Texts {
 
     private int count;
 
-    Texts(long budgetBytes) { table = new WordTable(1, budgetBytes);
+    Texts(long budgetBytes) {
+        table = new WordTable(1, budgetBytes);
     }
 
     /** Has the number of some bytes put in a place, at the latest by {@link #settle}. */
@@ -31,7 +33,7 @@ final class Texts {
         }
     }
 
-void settle() {
+    void settle() {
         table.find(batch);
         if (table.size() > offsets.length) {
             offsets = Arrays.copyOf(offsets, 2 * table.size());
@@ -68,6 +70,7 @@ void settle() {
     }
 
     void clear() {
-        table.clear(); count = 0;
+        table.clear();
+        count = 0;
     }
 }

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /** Lays out rows of {@link Vector}s as {@link Entries}, and adds them to blocks. */
-final class VectorRows implements Slots.Drain {
+final class VectorRows implements StateSlots.Drain {
     private final int keys;
     private final int position;
     private final int stateWords;

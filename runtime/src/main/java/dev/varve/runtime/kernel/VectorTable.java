@@ -1,8 +1,9 @@
 package dev.varve.runtime.kernel;
 
-import java.util.Optional;
-import java.util.stream.Stream;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Folds batches of {@link Vector}s, a loop for each column: in {@link DenseSlots} while the keys' ranges are narrow, and in {@link HashedSlots} otherwise. */
 final class VectorTable {
@@ -12,18 +13,22 @@ final class VectorTable {
     private static final int GRID_BYTES_PER_ROW = 1024;
 
     private final StateWords states;
+    private final StateColumn[] columns;
     private final long budget;
     private final KeyRanges ranges;
     private final HashedSlots hashed;
     private final Vector[] drained;
     private final int[] places = new int[Vector.CAPACITY];
-    private Slots slots;
+    private StateSlots slots;
     private long rowsSoFar;
 
     /** Its batches will have their texts numbered as {@code keys} have, the last of which is the position. */
     VectorTable(Vector[] keys, StateWords states, long budget) {
         this.states = states;
         this.budget = budget;
+        columns = IntStream.range(0, states.count())
+                .mapToObj(state -> new StateColumn(states, state))
+                .toArray(StateColumn[]::new);
         long[] masks = Stream.of(keys).mapToLong(Vector::mask).toArray();
         ranges = new KeyRanges(masks);
         hashed = new HashedSlots(masks, states);
@@ -52,7 +57,7 @@ final class VectorTable {
             int to = Math.min(rows, from + FETCHED);
             slots.claim(places, from, to);
             for (int i = 0; i < values.length; i++) {
-                states.merge(first + i, values[i], from, to, slots.words(), places);
+                columns[first + i].merge(values[i], from, to, slots.words(), places);
             }
         }
     }
@@ -79,7 +84,7 @@ final class VectorTable {
         }
     }
 
-    private void moveTo(Slots other) {
+    private void moveTo(StateSlots other) {
         slots.drain(drained, (keys, rows, words, from) -> {
             other.locate(keys, rows, places);
             other.claim(places, 0, rows);
@@ -90,7 +95,7 @@ final class VectorTable {
         slots = other;
     }
 
-    void drain(Slots.Drain to) {
+    void drain(StateSlots.Drain to) {
         slots.drain(drained, to);
     }
 }

@@ -7,6 +7,7 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.SessionNode;
 import dev.varve.planner.algebra.Top;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.PivotColumns;
@@ -36,6 +37,7 @@ import org.apache.spark.sql.types.StructType;
 
 /** Carries out the work that was decided for a result: stores states, computes the days, and replaces them in one commit. */
 record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outcome outcome) {
+
     /** {@code layoutOf} gives the layout of a table with some columns. */
     void execute(Checks checks, Function<StructType, TableLayout> layoutOf) {
         BoundRecipe recipe = inspector.recipe;
@@ -112,19 +114,20 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
                         state.segmentBytes().keySet());
     }
 
-    /** Without a layout, rows are stored by period across files, so that a refresh rewrites few. Sorting and laying out both run their input twice. A walk's rows are too wide to shuffle again, and come in tasks of a fair size. */
+    /** Without a layout, rows are stored by period across files, so that a refresh rewrites few. Sorting and laying out both run their input twice. A walk's rows are too wide to shuffle again, and come in tasks of a fair size. Sessions are so many that finding them again costs less than a shuffle. */
     private Dataset<Row> arranged(Dataset<Row> rows, TableLayout layout) {
         Plan plan = inspector.recipe.plan;
         Column[] identity = Rows.columns(plan.identity());
         if (layout.arrangesRows()) {
-            return plan.groupsRows() ? Rows.settled(rows) : rows;
+            return plan.groupsRows() && plan.find(SessionNode.class).isEmpty() ? Rows.settled(rows, identity) : rows;
         }
         if (plan.find(Top.class).isPresent() || identity.length == 0) {
             return rows;
         }
         return plan.calendar().isPresent()
-                ? Rows.settled(rows).orderBy(identity)
-                : (plan.walk().isPresent() ? rows : rows.hint("rebalance")).sortWithinPartitions(identity);
+                ? Rows.settled(rows, identity).orderBy(identity)
+                : (plan.walk().isPresent() ? rows : rows.hint("rebalance", (Object[]) identity))
+                        .sortWithinPartitions(identity);
     }
 
     /** Gives old rows of a pivot the counts and sums of values that they never had. */

@@ -8,6 +8,7 @@ import dev.varve.api.Grain;
 import dev.varve.api.Job;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.connectors.spark.BatchScan;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.Engine;
 import dev.varve.runtime.compile.Folding;
@@ -16,6 +17,7 @@ import dev.varve.runtime.testing.TestSpark;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
@@ -34,6 +36,7 @@ class KernelTest extends EngineSandbox {
             FROM range(60000)""";
 
     private Engine engineWith(String memory) {
+
         Map<String, String> settings = new HashMap<>(TestSpark.GENERATED_CODE);
         settings.putAll(Map.of(Folding.MEMORY_SETTING, memory, "spark.sql.files.maxPartitionBytes", "20k"));
         return engine(settings);
@@ -72,6 +75,56 @@ class KernelTest extends EngineSandbox {
                     "SELECT cohort, day, count(DISTINCT who), count(DISTINCT name) FROM (SELECT *, min(day) OVER (PARTITION BY who) AS cohort FROM "
                             + events + ") GROUP BY 1, 2");
         }
+    }
+
+    /** Files of one day lie apart, straddle two tasks, or have more values than memory takes. */
+    @Test
+    void distinctValuesAreCountedOnceWhereverTheirPeriodIsRead() {
+        String rows = "SELECT *, amount < 0 AS refund FROM (" + EVENTS + ")";
+        Map<String, List<String>> partitions = Map.of(
+                "app.whole",
+                List.of("day"),
+                "app.halved",
+                List.of("day", "refund"),
+                "app.apart",
+                List.of("refund", "day"));
+        partitions.forEach((table, columns) -> sql(rows + " WHERE day > '2026-01-01'")
+                .repartition(1)
+                .write()
+                .format("delta")
+                .partitionBy(columns.toArray(String[]::new))
+                .save(location(table).toString()));
+        assertThat(undividedDays("app.whole")).hasSize(11);
+        assertThat(undividedDays("app.halved")).hasSizeLessThan(11);
+        assertThat(undividedDays("app.apart")).isEmpty();
+        for (String table : partitions.keySet()) {
+            for (String memory : List.of("0", "100k")) {
+                Map<String, String> settings = new HashMap<>(TestSpark.GENERATED_CODE);
+                settings.put(Folding.MEMORY_SETTING, memory);
+                Engine engine = engine(settings);
+                assertSame(
+                        engine.dataset(aggregate(table)
+                                .time("day")
+                                .per(Grain.DAY)
+                                .by("name")
+                                .measure("users", countDistinct("who"))
+                                .measure("total", sum("amount"))),
+                        "SELECT day, name, count(DISTINCT who), sum(amount) FROM <" + table + "> GROUP BY 1, 2");
+                assertSame(
+                        engine.dataset(aggregate(table)
+                                .time("day")
+                                .per(Grain.MONTH)
+                                .measure("some", countDistinct("nullif(amount % 400, 3)"))),
+                        "SELECT trunc(day, 'month'), count(DISTINCT nullif(amount % 400, 3)) FROM <" + table
+                                + "> GROUP BY 1");
+            }
+        }
+    }
+
+    private Set<Integer> undividedDays(String table) {
+        return BatchScan.of(engine(TestSpark.GENERATED_CODE).query("SELECT unix_date(day), who FROM " + table))
+                .orElseThrow()
+                .undividedValues(0);
     }
 
     @Test

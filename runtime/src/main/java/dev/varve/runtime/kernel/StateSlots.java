@@ -1,8 +1,10 @@
 package dev.varve.runtime.kernel;
 
-
 /** Where a {@link VectorTable} keeps its rows of {@link StateWords}. A slot is known by a shape's keys, members and position. */
-interface Slots {
+interface StateSlots {
+    /** So many words stay in the processor's cache. Beyond that, slots are read ahead in a loop of their own, whose reads memory serves together. */
+    int CACHED_WORDS = 1 << 15;
+
     /** Takes entries from slots that are being emptied. */
     interface Drain {
         /** Each row of {@code keys} has its states at one of the {@code places} in {@code words}. */
