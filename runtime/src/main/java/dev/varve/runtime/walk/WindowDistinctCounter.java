@@ -99,17 +99,23 @@ public record WindowDistinctCounter(
 
         private void count(Tally.Line cells, int counter, int base, long bits) {
             int[] reach = reaches[counter];
-            for (long rest = bits; rest != 0; rest &= rest - 1) {
-                int period = base + Long.numberOfTrailingZeros(rest);
-                if (reach == null) {
-                    cells.add(period, counter, 1);
-                } else {
-                    if (period > coveredUntil[counter] + 1) {
-                        close(cells, counter);
-                        cells.add(period, counter, 1);
-                    }
-                    coveredUntil[counter] = reach[period - cover.firstPeriod];
+            if (reach == null) {
+                for (long rest = bits; rest != 0; rest &= rest - 1) {
+                    cells.add(base + Long.numberOfTrailingZeros(rest), counter, 1);
                 }
+                return;
+            }
+            for (long rest = bits; rest != 0; ) {
+                int period = base + Long.numberOfTrailingZeros(rest);
+                if (period > coveredUntil[counter] + 1) {
+                    close(cells, counter);
+                    cells.add(period, counter, 1);
+                }
+                // Of the bits that leave no gap after this one's stretch, the last reaches furthest.
+                int joining = Math.min(Long.SIZE - 1, reach[period - cover.firstPeriod] + 1 - base);
+                long joined = rest & -1L >>> (Long.SIZE - 1 - joining);
+                coveredUntil[counter] = reach[base + Long.SIZE - 1 - Long.numberOfLeadingZeros(joined) - cover.firstPeriod];
+                rest ^= joined;
             }
         }
 
