@@ -46,7 +46,8 @@ record RefreshSuite(Workload workload) {
             List<Long> read = nights.last.tables().stream()
                     .map(table -> Math.round(table.bytesRead() / bytesPerDay))
                     .toList();
-            Workload.requireEqual("the most days read", (long) WINDOW, Collections.max(read));
+            Workload.requireEqual(
+                    "whether no more days are read than a window has", true, Collections.max(read) <= WINDOW);
             Measurement.row(days, nights.timing, rebuild, nights.timing.against(rebuild), Words.some(read));
             System.err.print(nights.last);
         }

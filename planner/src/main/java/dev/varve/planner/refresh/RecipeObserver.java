@@ -50,4 +50,7 @@ public interface RecipeObserver extends LogObserver {
 
     /** Whether the source's rows on the computed days give some group another first period than the table does. */
     boolean groupStartsMoved(RecipeWork work);
+
+    /** Whether the source's files on some days are so large that storing their states costs less than reading them every night. */
+    boolean isLarge(DayIndex index, Days days);
 }

@@ -207,14 +207,16 @@ public final class RecipePlanner {
     private List<Segment> usableSegments(SourceChanges changes, Horizon horizon) {
         if (changes.rebuild()
                 || stored.filter(state -> !state.segments().isEmpty()).isEmpty()
-                || !storesStates(changes.index())) {
+                || !storesStates(changes.index(), horizon)) {
             return List.of();
         }
         Set<String> intact = answers.to("intact segments", RecipeObserver::intactSegments);
         Days dated = stored.get().index().days();
         Days expired = changes.index().expired();
+        // A day that has not expired may have no rows yet, and get late ones.
         Days changeable = changes.index()
                 .days()
+                .union(expired.withoutUndated().stretch(day -> day, day -> day + 1))
                 .minus(expired)
                 .withoutUndated()
                 .union(Days.of(Math.min(
@@ -235,8 +237,8 @@ public final class RecipePlanner {
                 .toList();
     }
 
-    /** States are stored where a run would otherwise need all history, or days that will have expired. */
-    private boolean storesStates(DayIndex index) {
+    /** States are stored where a run would otherwise need all history, days that will have expired, or many large days. */
+    private boolean storesStates(DayIndex index, Horizon horizon) {
         // Two days in a row, and one half a year on: where clocks change by half an hour, only then do hours cross
         // midnight.
         boolean reachesAcrossDays = plan.isDense()
@@ -245,7 +247,14 @@ public final class RecipePlanner {
         return plan.hasStates()
                 && source.pin().isPresent()
                 && plan.scan().time().isPresent()
-                && (plan.needsAllHistory() || (expires(index) && reachesAcrossDays));
+                && (plan.needsAllHistory() || (reachesAcrossDays && (expires(index) || sparesMuch(index, horizon))));
+    }
+
+    private boolean sparesMuch(DayIndex index, Horizon horizon) {
+        Days spared = horizon.isEmpty()
+                ? Days.NONE
+                : Segments.sparedBy(plan, horizon.asOf()).intersect(index.days());
+        return !spared.isEmpty() && answers.to(List.of("size", spared), observer -> observer.isLarge(index, spared));
     }
 
     private boolean expires(DayIndex index) {
@@ -255,8 +264,11 @@ public final class RecipePlanner {
     private Segments segments(List<Segment> usable, Refresh refresh, Days dated, DayIndex index, Horizon horizon) {
         Days needed = plan.needs(refresh.computed(), horizon).intersect(dated);
         String name = facts.request().runId();
-        if (!storesStates(index)) {
+        if (!storesStates(index, horizon)) {
             return Segments.reading(List.of(), needed);
+        }
+        if (!expires(index) && !plan.needsAllHistory()) {
+            return Segments.sliding(usable, needed, plan, horizon.asOf(), name);
         }
         return expires(index)
                 ? Segments.expiring(

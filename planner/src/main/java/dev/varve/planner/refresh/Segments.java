@@ -1,6 +1,7 @@
 package dev.varve.planner.refresh;
 
 import dev.varve.api.spi.Days;
+import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.state.Segment;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +36,29 @@ public record Segments(List<Segment> kept, List<Write> writes, Days needed) {
 
     /** Stores the needed days that have settled by {@code latest}. {@code name} tells new folders from all others. */
     public static Segments settling(List<Segment> stored, Days needed, int latest, String name) {
-        Days settled = needed.minus(daysOf(stored)).upTo(latest - UNSETTLED_DAYS);
+        return settling(stored, needed, Days.ALL, latest, name);
+    }
+
+    /** The same for a plan that looks only some way back: it keeps and stores just what the next night may need. */
+    static Segments sliding(List<Segment> stored, Days needed, Plan plan, int latest, String name) {
+        Days ahead = plan.needs(Days.between(latest - UNSETTLED_DAYS + 1, latest + 1));
+        return settling(
+                stored.stream()
+                        .filter(segment -> segment.days().overlaps(ahead))
+                        .toList(),
+                needed,
+                ahead,
+                latest,
+                name);
+    }
+
+    /** The days that stored states would spare a night. It reads the unsettled ones anyway, and the one that it stores. */
+    static Days sparedBy(Plan plan, int latest) {
+        return plan.needs(Days.of(latest)).upTo(latest - UNSETTLED_DAYS - 1);
+    }
+
+    private static Segments settling(List<Segment> stored, Days needed, Days lasting, int latest, String name) {
+        Days settled = needed.intersect(lasting).minus(daysOf(stored)).upTo(latest - UNSETTLED_DAYS);
         Segments segments = reading(stored, needed);
         return settled.isEmpty() ? segments : segments.carrying(settled, segment -> true, name);
     }

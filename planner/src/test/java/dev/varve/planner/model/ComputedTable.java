@@ -556,6 +556,12 @@ final class ComputedTable implements RecipeObserver {
                 .toList());
     }
 
+    /** A source may be large in one run and small in the next. */
+    @Override
+    public boolean isLarge(DayIndex index, Days days) {
+        return (days.last() & 7) != 0;
+    }
+
     @Override
     public Set<String> intactSegments() {
         return Set.copyOf(table.folder.keySet());

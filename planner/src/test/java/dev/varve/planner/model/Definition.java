@@ -87,8 +87,8 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
                                                 .contains(kind)
                                 ? 5
                                 : 4));
-        int length = random.nextInt(6) - 1;
         boolean slides = kind == Kind.WINDOW;
+        int length = slides && random.nextInt(6) == 0 ? 9 : random.nextInt(6) - 1;
         return new Definition(
                 kind,
                 ((slides || kind == Kind.ROLLING) && grain == Grain.MONTH) || kind == Kind.SESSIONS ? Grain.DAY : grain,

@@ -229,8 +229,10 @@ final class MigratedTable implements IngestObserver {
             boolean known = accounted.contains(shard.listed.slot())
                     && (hadLedger || shard.listed.rank() == 0)
                     && written().get(day).listed.rank() == shard.listed.rank();
-            // A withdrawn request brings rows back only from a shard that still exists.
-            boolean exists = shards.containsValue(shard);
+            // A withdrawn request brings rows back only from a shard that still exists, and that no better one waits to
+            // replace.
+            boolean exists =
+                    shards.containsValue(shard) && (shard.listed.rank() == 0 || !shards.containsKey("0/" + day));
             Predicate<Row> certain = row -> exists || !everRequested.contains(row.user());
             if (known
                     && !Row.sorted(Row.on(Days.of(day), table.rows())).stream()

@@ -29,6 +29,8 @@ public final class Folding {
     /** The memory of a task's table, as in {@code 64m}. */
     public static final String MEMORY_SETTING = "spark.varve.kernel.memory";
 
+    /** From this size of the older source days that a period or a window spans, their states are stored. */
+    public static final String STATES_SETTING = "spark.varve.states.minBytes";
     /** The names of the kernel's first step, as Spark's own pages show it. */
     public static final String OF_BATCHES = "Fold of column batches";
 

@@ -273,9 +273,13 @@ final class PivotCompiler implements Grouping {
 
     @Override
     public List<FoundValue> discover(Dataset<Row> partials) {
-        Dataset<Row> listed = wanted(longForm(partials).witnesses()).where(col(KIND).equalTo(Columns.LISTED));
+        Dataset<Row> listed =
+                wanted(longForm(partials).witnesses()).where(col(KIND).equalTo(Columns.LISTED));
         Dataset<Row> values = calendar.isPresent()
-                ? listed.select(VALUE, "k0").distinct().groupBy(VALUE).agg(collect_list("k0").as("periods"))
+                ? listed.select(VALUE, "k0")
+                        .distinct()
+                        .groupBy(VALUE)
+                        .agg(collect_list("k0").as("periods"))
                 : listed.select(VALUE).distinct().withColumn("periods", array());
         List<Row> rows = values.orderBy(col(VALUE).asc_nulls_last())
                 .limit((int) Math.min(Integer.MAX_VALUE - 1, node.maxValues() + 1L))

@@ -11,6 +11,7 @@ import dev.varve.planner.state.Pin;
 import dev.varve.planner.state.RecipeState;
 import dev.varve.planner.state.Segment;
 import dev.varve.runtime.compile.Compilation;
+import dev.varve.runtime.compile.Folding;
 import dev.varve.runtime.compile.KeyDays;
 import dev.varve.runtime.compile.PriorState;
 import dev.varve.runtime.source.InputLogs;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -86,6 +88,12 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
                                     .collect(Collectors.toSet())));
                 })
                 .orElse(Set.of());
+    }
+
+    @Override
+    public boolean isLarge(DayIndex index, Days days) {
+        return recipe.bytes(index, days)
+                >= JavaUtils.byteStringAsBytes(recipe.analyzer.session().conf().get(Folding.STATES_SETTING, "1g"));
     }
 
     @Override

@@ -114,7 +114,8 @@ public record WindowDistinctCounter(
                 // Of the bits that leave no gap after this one's stretch, the last reaches furthest.
                 int joining = Math.min(Long.SIZE - 1, reach[period - cover.firstPeriod] + 1 - base);
                 long joined = rest & -1L >>> (Long.SIZE - 1 - joining);
-                coveredUntil[counter] = reach[base + Long.SIZE - 1 - Long.numberOfLeadingZeros(joined) - cover.firstPeriod];
+                coveredUntil[counter] =
+                        reach[base + Long.SIZE - 1 - Long.numberOfLeadingZeros(joined) - cover.firstPeriod];
                 rest ^= joined;
             }
         }

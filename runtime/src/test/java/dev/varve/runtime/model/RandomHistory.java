@@ -12,6 +12,7 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.RunReport;
 import dev.varve.runtime.Engine;
+import dev.varve.runtime.compile.Folding;
 import dev.varve.runtime.oracle.Event;
 import dev.varve.runtime.oracle.Scenario;
 import dev.varve.runtime.testing.DeltaRs;
@@ -110,6 +111,9 @@ public final class RandomHistory {
         // Only with generated code does Spark read column batches.
         if (seed % 5 == 1) {
             TestSpark.GENERATED_CODE.forEach(spark.conf()::set);
+        }
+        if (seed % 3 > 0) {
+            spark.conf().set(Folding.STATES_SETTING, "0");
         }
         engine = Engine.on(spark).warehouse(warehouse.toString());
         grain = Event.pick(random, Grain.DAY, Grain.DAY, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.HOUR, Grain.HOUR);

@@ -12,6 +12,7 @@ import dev.varve.api.Recipe;
 import dev.varve.api.RetentionRecipe;
 import dev.varve.api.RunOptions;
 import dev.varve.api.TrailingRecipe;
+import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -21,13 +22,16 @@ import dev.varve.api.report.Status;
 import dev.varve.api.report.TableReport;
 import dev.varve.connectors.storage.TableLock;
 import dev.varve.runtime.Engine;
+import dev.varve.runtime.compile.Folding;
 import dev.varve.runtime.testing.EngineSandbox;
+import dev.varve.runtime.testing.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
@@ -84,6 +88,29 @@ class IncrementalRefreshTest extends EngineSandbox {
         assertThat(planned.bytesRead()).isEqualTo(report.bytesRead());
         assertThat(query("SELECT s FROM mart.r WHERE day(period) BETWEEN 4 AND 12 ORDER BY period"))
                 .containsExactly("4", "15", "16", "17", "17", "17", "17", "17", "7");
+    }
+
+    @Test
+    void aLongWindowOverALargeSourceReadsFiveDaysANight() {
+        createSource(31);
+        sql("INSERT INTO <app.events> SELECT day, concat('u', day(day) % 20), 1 FROM <app.events>");
+        Engine engine = engine(Map.of(Folding.STATES_SETTING, "0"));
+        Job job = job(
+                RESULT,
+                trailing("app.events")
+                        .measure("users", Varve.countDistinct("who").over(days(14))));
+        long bytesPerDay = engine.run(job).table(RESULT).bytesRead() / 31;
+        for (String night : List.of("04-01", "04-02", "04-03")) {
+            add(night, "u11", 1);
+            assertThat(engine.run(job).table(RESULT).bytesRead()).isBetween(3 * bytesPerDay, 5 * bytesPerDay);
+        }
+        sql("UPDATE <app.events> SET who = 'a' WHERE day = '2026-03-24'");
+        engine.run(job);
+        assertThat(query("SELECT period, users FROM mart.r ORDER BY 1"))
+                .hasSize(34)
+                .isEqualTo(TestSpark.lines(
+                        sql("SELECT d.day, count(DISTINCT e.who) FROM <app.events> d JOIN <app.events> e"
+                                + " ON e.day BETWEEN d.day - 13 AND d.day GROUP BY 1 ORDER BY 1")));
     }
 
     @Test
