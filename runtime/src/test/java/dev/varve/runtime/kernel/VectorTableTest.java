@@ -63,7 +63,7 @@ class VectorTableTest {
             columns[0].words[row] =
                     random.nextInt(5000) == 0 ? random.nextLong() : middle + random.nextInt(-6 * batch, 6 * batch + 1);
             columns[1].words[row] = random.nextInt(5000) == 0 ? -1 : random.nextInt(1 + batch / 3);
-            columns[2].words[row] = batch / 2 + (columns[2].constant ? 0 : random.nextInt(2));
+            columns[2].words[row] = batch / 2L + (columns[2].constant ? 0 : random.nextInt(2));
             columns[3].words[row] = random.nextInt();
             columns[4].words[row] = random.nextLong();
             columns[0].setNull(row, random.nextInt(900) == 0);
