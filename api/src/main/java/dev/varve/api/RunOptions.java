@@ -12,14 +12,17 @@ public final class RunOptions extends Value {
         super(settings);
     }
 
-    /** Reads from another warehouse, which is never written, the tables that are not selected and that this one lacks. Nothing is then extracted, published or put in the catalog. */
+    /**
+     * Reads from another warehouse, which is never written, the tables that are not selected and that this one lacks.
+     * Nothing is then extracted, published or put in the catalog.
+     */
     public RunOptions defer(String warehouse) {
         return new RunOptions(settings.with(Keys.DEFER, warehouse));
     }
 
     /**
-     * Works only on the selected tables; those that they read are taken as they stand. A star stands for anything, as in {@code mart.*}. A + before the name
-     * adds all that it reads, and after the name all that reads it.
+     * Works only on the selected tables; those that they read are taken as they stand. A star stands for anything, as
+     * in {@code mart.*}. A + before the name adds all that it reads, and after the name all that reads it.
      */
     public RunOptions select(String table) {
         return new RunOptions(settings.adding(Keys.SELECT, table));

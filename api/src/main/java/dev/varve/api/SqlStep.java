@@ -27,8 +27,9 @@ public final class SqlStep extends Step<SqlStep> {
     }
 
     /**
-     * Promises that the rows of one day, by {@link #time}, depend only on so many days of an input before and after it. A change to that input then redoes just the days
-     * that it affects. The promise is tested whenever the table is built whole.
+     * Promises that the rows of one day, by {@link #time}, depend only on so many days of an input before and after it.
+     * A change to that input then redoes just the days that it affects. The promise is tested whenever the table is
+     * built whole.
      */
     public SqlStep reach(String input, int daysBack, int daysAhead) {
         if (Math.min(daysBack, daysAhead) < 0 || Math.max(daysBack, daysAhead) > Limits.PERIODS) {

@@ -179,7 +179,10 @@ public final class Engine {
         return within(job, forNoQuery(options), Runner::purge);
     }
 
-    /** A recipe as a plain Dataset, in UTC with weeks from Monday. It belongs to the caller's session, so a temporary view of it can be another recipe's source. Its checks, and finding the as-of day or a pivot's values, may run Spark jobs at once; the rest runs when the Dataset does. Warnings go to the log.
+    /**
+     * A recipe as a plain Dataset, in UTC with weeks from Monday. It belongs to the caller's session, so a temporary
+     * view of it can be another recipe's source. Its checks, and finding the as-of day or a pivot's values, may run
+     * Spark jobs at once; the rest runs when the Dataset does. Warnings go to the log.
      */
     public Dataset<Row> dataset(Recipe<?> recipe) {
         return dataset(recipe, Varve.job(), Varve.options());

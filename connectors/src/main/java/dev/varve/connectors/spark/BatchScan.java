@@ -107,7 +107,10 @@ public record BatchScan(FileSourceScanExec scan, JavaRDD<ColumnarBatch> batches,
                         constants)));
     }
 
-    /** Those values of an INT output whose rows all come to one task, with no others between them. NULL counts as 0. There are none unless a file's partition decides the output. */
+    /**
+     * Those values of an INT output whose rows all come to one task, with no others between them. NULL counts as 0.
+     * There are none unless a file's partition decides the output.
+     */
     public Set<Integer> undividedValues(int output) {
         Expression value = steps.outputs().get(output);
         Partition[] tasks = batches.rdd().partitions();

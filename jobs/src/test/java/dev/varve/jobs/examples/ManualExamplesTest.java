@@ -20,8 +20,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Follows each page of the manual in an empty folder, and compares all that its commands print with what the page shows. Only times and sizes may differ.
- * {@code -Drewrite=true} writes the output into the pages, and {@code -Dvarve.page=REGEX} chooses some.
+ * Follows each page of the manual in an empty folder, and compares all that its commands print with what the page
+ * shows. Only times and sizes may differ. {@code -Drewrite=true} writes the output into the pages, and
+ * {@code -Dvarve.page=REGEX} chooses some.
  */
 class ManualExamplesTest {
     /** These need servers or a setting of their own, and have their own tests. */

@@ -32,8 +32,8 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Shards in PostgreSQL, and in MariaDB or MySQL through MariaDB's driver. It runs where TEST_POSTGRES_URL and TEST_MARIADB_URL name databases whose user varve has
- * TEST_POSTGRES_PASSWORD.
+ * Shards in PostgreSQL, and in MariaDB or MySQL through MariaDB's driver. It runs where TEST_POSTGRES_URL and
+ * TEST_MARIADB_URL name databases whose user varve has TEST_POSTGRES_PASSWORD.
  */
 @Tag(Sandbox.DEPLOYMENT)
 class DatabaseIT extends Sandbox {

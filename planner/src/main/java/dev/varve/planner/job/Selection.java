@@ -17,7 +17,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The tables that {@code --select} means: by a name in which a star stands for anything, with a + before it all that they read, and after it all that reads them. */
+/**
+ * The tables that {@code --select} means: by a name in which a star stands for anything, with a + before it all that
+ * they read, and after it all that reads them.
+ */
 public final class Selection {
     private Selection() {}
 

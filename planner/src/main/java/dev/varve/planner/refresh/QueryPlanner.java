@@ -18,7 +18,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Decides what a run does to the table of a query. A change to an input with a reach redoes the days that it affects, and any other all that have not expired. */
+/**
+ * Decides what a run does to the table of a query. A change to an input with a reach redoes the days that it affects,
+ * and any other all that have not expired.
+ */
 public final class QueryPlanner {
     /** Finds out, with Spark, what is asked about a query. */
     public interface Observer extends LogObserver {
@@ -50,7 +53,10 @@ public final class QueryPlanner {
 
     private QueryPlanner() {}
 
-    /** It asks nothing where there is certainly nothing to do. {@code whole} says why only a run over all days will do, if one over some has shown that. */
+    /**
+     * It asks nothing where there is certainly nothing to do. {@code whole} says why only a run over all days will do,
+     * if one over some has shown that.
+     */
     public static Decision<Work> decide(
             StepFacts facts, Optional<QueryState> stored, Optional<String> whole, Answers<? extends Observer> answers) {
         if (facts.isAsCommitted()

@@ -40,8 +40,8 @@ public interface RecipeObserver extends LogObserver {
     Set<String> intactSegments();
 
     /**
-     * The source days that hold a key for which a lookup's table gives something else than it did. Nothing if that cannot be told: the table's old files are gone, or keys have
-     * changed and there is no index.
+     * The source days that hold a key for which a lookup's table gives something else than it did. Nothing if that
+     * cannot be told: the table's old files are gone, or keys have changed and there is no index.
      */
     Optional<Days> daysOfChangedKeys(String table, Pin since, Optional<List<Segment>> keyIndex);
 

@@ -49,7 +49,10 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A recipe's or a query's table. It carries the real decisions out to the letter, reading only what they say, and then compares itself with a naive rebuild. */
+/**
+ * A recipe's or a query's table. It carries the real decisions out to the letter, reading only what they say, and then
+ * compares itself with a naive rebuild.
+ */
 final class ComputedTable implements RecipeObserver {
     /**
      * How a version came about.

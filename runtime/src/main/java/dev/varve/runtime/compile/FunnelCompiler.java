@@ -34,7 +34,10 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** Compiles a funnel: only the steps' rows are shuffled, their attempts are folded into one row for each period and group, and that is unrolled by step. */
+/**
+ * Compiles a funnel: only the steps' rows are shuffled, their attempts are folded into one row for each period and
+ * group, and that is unrolled by step.
+ */
 record FunnelCompiler(Compilation context, FunnelNode node) {
     private static final String REACHED = "reached";
     private static final String TIME = "time";

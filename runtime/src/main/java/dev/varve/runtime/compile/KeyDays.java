@@ -32,8 +32,9 @@ import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Makes and searches the index of the days on which a source has each key of its lookups. A row of it has a key's hash, a word's number, a bit for each of that
- * word's 64 days, and the most days by which a row's event time lies after its own day. Keys with one hash share their days, which only widens a refresh.
+ * Makes and searches the index of the days on which a source has each key of its lookups. A row of it has a key's hash,
+ * a word's number, a bit for each of that word's 64 days, and the most days by which a row's event time lies after its
+ * own day. Keys with one hash share their days, which only widens a refresh.
  */
 public record KeyDays(Compilation context) {
     private static final String HASH = "k0";

@@ -33,7 +33,12 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.unsafe.types.UTF8String;
 
-/** Computes expressions over some rows of a batch, each in the cheapest way that the batch allows. A column is copied. What depends on the partition alone is computed once, and what also depends on one column with a dictionary once for each of its values. The rest share one pass of Spark's generated code. No expression sees a row that was not asked for. */
+/**
+ * Computes expressions over some rows of a batch, each in the cheapest way that the batch allows. A column is copied.
+ * What depends on the partition alone is computed once, and what also depends on one column with a dictionary once for
+ * each of its values. The rest share one pass of Spark's generated code. No expression sees a row that was not asked
+ * for.
+ */
 final class BatchProjection {
     private static final int PARTITION = -1;
     private static final int SEVERAL = -2;

@@ -12,10 +12,10 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 
 /**
- * Packs {@link Entries} into blocks, one for each bucket of groups, and reads them again. Blocks are stored, so this is a
- * format: an entry's words up to its mask, with the header as two numbers, then the states' words that are not NULL, with an object as a length and the bytes of a row of one column. A number
- * below 248 is one byte; any other is a byte of 247 plus its length, then its bytes, the lowest first. Eight spare bytes
- * end a block.
+ * Packs {@link Entries} into blocks, one for each bucket of groups, and reads them again. Blocks are stored, so this is
+ * a format: an entry's words up to its mask, with the header as two numbers, then the states' words that are not NULL,
+ * with an object as a length and the bytes of a row of one column. A number below 248 is one byte; any other is a byte
+ * of 247 plus its length, then its bytes, the lowest first. Eight spare bytes end a block.
  */
 final class Blocks {
     /** So many that one bucket of billions of entities fits in memory, and one of millions in a cache. */

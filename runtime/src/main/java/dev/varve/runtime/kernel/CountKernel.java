@@ -40,7 +40,10 @@ public record CountKernel(FoldKernel fold, Set<Integer> wholePeriods) implements
                         .fold(columns -> Feed.ofBatches(batches, steps, columns));
     }
 
-    /** After the shuffle: its blocks or the fold's in order of bucket, to rows of {@link Shape#counting}, whose last key is NULL and whose last state is the count. Rows with the same keys have yet to be merged. */
+    /**
+     * After the shuffle: its blocks or the fold's in order of bucket, to rows of {@link Shape#counting}, whose last key
+     * is NULL and whose last state is the count. Rows with the same keys have yet to be merged.
+     */
     public Iterator<InternalRow> count(Iterator<InternalRow> blocks) {
         Shape shape = fold.shape().counting();
         StateTable totals = new StateTable(shape, Math.min(fold.budget(), TOTALS_BYTES));

@@ -6,7 +6,11 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the last key's different values before the shuffle, in each period that this task reads whole and has memory for. Its entries have the {@link Shape#counting} shape: totals, whose last key is NULL, and for any other period the values that are yet to be counted, with no states. All rows of a batch must have one period. */
+/**
+ * Counts the last key's different values before the shuffle, in each period that this task reads whole and has memory
+ * for. Its entries have the {@link Shape#counting} shape: totals, whose last key is NULL, and for any other period the
+ * values that are yet to be counted, with no states. All rows of a batch must have one period.
+ */
 final class CountingCombiner extends Combiner {
     private final Set<Integer> wholePeriods;
     private final int counted;

@@ -4,7 +4,8 @@ import org.apache.spark.unsafe.Platform;
 
 /**
  * How the kernel lays out one row of partial states, as words: the length of what identifies it; a header, with the
- * position and the length of the keys' bytes; those bytes; the members' bytes; and the {@link StateWords}. An entry is known by its offset in an array.
+ * position and the length of the keys' bytes; those bytes; the members' bytes; and the {@link StateWords}. An entry is
+ * known by its offset in an array.
  */
 final class Entries {
     private Entries() {}

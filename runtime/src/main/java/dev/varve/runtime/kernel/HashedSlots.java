@@ -2,7 +2,11 @@ package dev.varve.runtime.kernel;
 
 import java.util.Arrays;
 
-/** Slots that are found by a hash of their keys. A slot holds its keys and its states, so a row costs one fetch from memory. Its first word is the position, with a bit that says that the slot is taken and, if they fit, the keys' bits for NULL. */
+/**
+ * Slots that are found by a hash of their keys. A slot holds its keys and its states, so a row costs one fetch from
+ * memory. Its first word is the position, with a bit that says that the slot is taken and, if they fit, the keys' bits
+ * for NULL.
+ */
 final class HashedSlots implements StateSlots {
     private static final long TAKEN = Long.MIN_VALUE;
     private static final long HALF = 0xFFFFFFFFL;

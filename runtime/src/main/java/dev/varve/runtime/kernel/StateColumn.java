@@ -1,6 +1,9 @@
 package dev.varve.runtime.kernel;
 
-/** Merges one of a table's {@link StateWords} from {@link Vector}s. Each loop has a method, so that a new one does not have Java compile the others again. */
+/**
+ * Merges one of a table's {@link StateWords} from {@link Vector}s. Each loop has a method, so that a new one does not
+ * have Java compile the others again.
+ */
 final class StateColumn {
     private final StateWords states;
     private final int state;

@@ -19,7 +19,11 @@ import org.apache.spark.sql.types.LongType;
 import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
-/** A row of partial states as words: a mask of the words that are not NULL, and then the words. A wide sum takes two, the low one first. A state that fits neither lies in {@link ObjectStates}, and its word is its handle. Words of NULL are 0. */
+/**
+ * A row of partial states as words: a mask of the words that are not NULL, and then the words. A wide sum takes two,
+ * the low one first. A state that fits neither lies in {@link ObjectStates}, and its word is its handle. Words of NULL
+ * are 0.
+ */
 public final class StateWords {
     enum Kind {
         OR,

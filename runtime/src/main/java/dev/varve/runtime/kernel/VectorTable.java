@@ -5,7 +5,10 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Folds batches of {@link Vector}s, a loop for each column: in {@link DenseSlots} while the keys' ranges are narrow, and in {@link HashedSlots} otherwise. */
+/**
+ * Folds batches of {@link Vector}s, a loop for each column: in {@link DenseSlots} while the keys' ranges are narrow,
+ * and in {@link HashedSlots} otherwise.
+ */
 final class VectorTable {
     /** So many slots are fetched together, and then used while they are in the first cache. */
     private static final int FETCHED = 256;

@@ -10,7 +10,10 @@ import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
-/** The value at some share of the way from the least to the greatest. An exact one keeps every different value, and an approximate one rounds them first. */
+/**
+ * The value at some share of the way from the least to the greatest. An exact one keeps every different value, and an
+ * approximate one rounds them first.
+ */
 final class Percentile {
     private Percentile() {}
 

@@ -119,7 +119,10 @@ final class ReachedInputs {
                 .map(row -> Days.of(row.getInt(0))));
     }
 
-    /** Tests the first, the middle and the last day on which the result and the inputs have rows: a window that is too long shows on one side or the other. */
+    /**
+     * Tests the first, the middle and the last day on which the result and the inputs have rows: a window that is too
+     * long shows on one side or the other.
+     */
     void testSome(Dataset<Row> whole, Days among, QueryState state) {
         Days own = daysOf(whole).intersect(among);
         Days both = own.intersect(daysOf(state));

@@ -114,7 +114,11 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
                         state.segmentBytes().keySet());
     }
 
-    /** Without a layout, rows are stored by period across files, so that a refresh rewrites few. Sorting and laying out both run their input twice. A walk's rows are too wide to shuffle again, and come in tasks of a fair size. Sessions are so many that finding them again costs less than a shuffle. */
+    /**
+     * Without a layout, rows are stored by period across files, so that a refresh rewrites few. Sorting and laying out
+     * both run their input twice. A walk's rows are too wide to shuffle again, and come in tasks of a fair size.
+     * Sessions are so many that finding them again costs less than a shuffle.
+     */
     private Dataset<Row> arranged(Dataset<Row> rows, TableLayout layout) {
         Plan plan = inspector.recipe.plan;
         Column[] identity = Rows.columns(plan.identity());

@@ -13,7 +13,10 @@ public interface Task extends Operation {
     /** The names that it reads, of those that a job could write. */
     List<String> inputs();
 
-    /** Whether all that it reads are Delta tables that {@link #inputs} names. Any other task may read what an earlier one writes, and waits for them all. */
+    /**
+     * Whether all that it reads are Delta tables that {@link #inputs} names. Any other task may read what an earlier
+     * one writes, and waits for them all.
+     */
     default boolean readsOnlyItsInputs() {
         return false;
     }

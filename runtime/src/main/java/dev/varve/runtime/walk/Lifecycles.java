@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Counts, from each entity's bit sets, in which periods it is new, retained, resurrected or churned.
  *
- * <p>The input's keys are the groups' and the entity, and its one state is the bit set. The output is the groups' keys, a period and those four counts.
+ * <p>The input's keys are the groups' and the entity, and its one state is the bit set. The output is the groups' keys,
+ * a period and those four counts.
  */
 public record Lifecycles(Shape shape, int firstPeriod, int lastPeriod) implements Walker.Recipe {
     public static final int COUNTERS = 4;

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Cuts each group's rows, which come in order of time, into sessions.
  *
- * <p>The input is the keys, the time, each row's states, and the values that are counted distinctly. The output is the keys, the day, the first and the last
- * time, the number of rows, the merged states, and the distinct counts.
+ * <p>The input is the keys, the time, each row's states, and the values that are counted distinctly. The output is the
+ * keys, the day, the first and the last time, the number of rows, the merged states, and the distinct counts.
  */
 public record Sessions(
         StructType input, StructType output, int keys, List<Merge> merges, int distinct, long gapMicros, Calendar days)
