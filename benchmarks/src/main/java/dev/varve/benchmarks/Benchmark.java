@@ -27,7 +27,7 @@ public final class Benchmark {
                 case "money" ->
                     new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.WITH_MONEY, Workload.Users.LONG);
                 case "sequences" ->
-                    new RecipeSuite(new Workload(launcher.get(), data)).run(Contest.IN_ORDER, Workload.Users.LONG);
+                    new RecipeSuite(new Workload(launcher.get(), data)).run(SequenceContests.ALL, Workload.Users.LONG);
                 case "warehouse" -> new WarehouseSuite(new Workload(launcher.get(), data)).daysRead();
                 case "many-tables" -> new WarehouseSuite(new Workload(launcher.get(), data)).manyTables();
                 case "comet" -> new CometSuite(new Workload(launcher.get(), data)).run();

@@ -11,12 +11,9 @@ import static dev.varve.api.Varve.some;
 import static dev.varve.api.Varve.sum;
 import static dev.varve.api.Varve.trailing;
 
-import dev.varve.api.FunnelRecipe;
 import dev.varve.api.Grain;
 import dev.varve.api.PivotRecipe;
 import dev.varve.api.Recipe;
-import dev.varve.api.SessionsRecipe;
-import dev.varve.api.Varve;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Column;
@@ -93,39 +90,11 @@ record Contest(
                     Baselines.REVENUE,
                     rows -> rows.selectExpr("period", "country", "amount::DECIMAL(38, 2)", "users")));
 
-    static final SessionsRecipe SESSIONS = Varve.sessions(EVENTS).time("ts").entity("user_id");
-
-    static final FunnelRecipe FUNNEL = Varve.funnel(EVENTS)
-            .time("ts")
-            .entity("user_id")
-            .step("a", "event_name = '1'")
-            .step("b", "event_name = '2'")
-            .step("c", "event_name = '3'");
-
-    static final List<Contest> IN_ORDER = List.of(
-            new Contest(
-                    "Sessions",
-                    SESSIONS,
-                    events -> Baselines.inSpark(events, Baselines.SESSION_WINDOW),
-                    Baselines.SESSIONS_BY_LAG,
-                    rows -> rows.select("user_id", "started", "ended", "events")),
-            new Contest(
-                    "Three-step funnel, against its counts alone",
-                    FUNNEL,
-                    events -> Baselines.inSpark(events, Baselines.FUNNEL.formatted("unix_micros")),
-                    Baselines.FUNNEL.formatted("epoch_us"),
-                    rows -> rows.select("name", "reached")),
-            inSql(
-                    "Weekly lifecycle, against one of its counts",
-                    Varve.lifecycle(EVENTS).entity("user_id").per(Grain.WEEK),
-                    Baselines.LIFECYCLE,
-                    rows -> rows.select("period", "resurrected")));
-
     static PivotRecipe pivotBy(String key) {
         return pivot(EVENTS).by(key).across("event_name").measure("cents", sum("cents"));
     }
 
-    private static Contest inSql(String name, Recipe<?> recipe, String query, UnaryOperator<Dataset<Row>> answer) {
+    static Contest inSql(String name, Recipe<?> recipe, String query, UnaryOperator<Dataset<Row>> answer) {
         return new Contest(name, recipe, events -> Baselines.inSpark(events, query), query, answer);
     }
 

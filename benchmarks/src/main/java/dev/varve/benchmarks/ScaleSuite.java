@@ -13,7 +13,7 @@ record ScaleSuite(Workload workload) {
         Engine skewed = workload.migrated(Workload.USUAL_DAYS, Workload.Users.SKEWED);
         Engine large = workload.migrated(Workload.LARGE_DAYS, Workload.Users.LONG);
         Measurement.header("Work", "Usual", "One hot user", "Large");
-        for (Contest contest : Stream.of(Contest.WITH_COUNTS, Contest.WITH_MONEY, Contest.IN_ORDER)
+        for (Contest contest : Stream.of(Contest.WITH_COUNTS, Contest.WITH_MONEY, SequenceContests.ALL)
                 .flatMap(List::stream)
                 .filter(one -> Measurement.wanted(one.name()))
                 .toList()) {

@@ -40,8 +40,8 @@ record WarehouseSuite(Workload workload) {
                                             + Contest.EVENTS + " GROUP BY 1")
                             .time("shard_date")
                             .reach(Contest.EVENTS, 6, 0))
-            .table("mart.sessions", Contest.SESSIONS)
-            .table("mart.funnel", Contest.FUNNEL.per(Grain.DAY));
+            .table("mart.sessions", SequenceContests.SESSIONS)
+            .table("mart.funnel", SequenceContests.FUNNEL.per(Grain.DAY));
 
     /** The dimension has every user so far, and is written whole each time. */
     void daysRead() throws IOException {
