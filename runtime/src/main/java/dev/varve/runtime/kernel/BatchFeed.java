@@ -1,10 +1,7 @@
 package dev.varve.runtime.kernel;
 
 import dev.varve.connectors.spark.BatchScan;
-import java.util.Iterator;
 import java.util.List;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
@@ -16,39 +13,36 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 final class BatchFeed implements Feed {
     private record Condition(Expression test, Vector truth, BatchProjection projection) {}
 
-    private final Iterator<ColumnarBatch> batches;
     private final List<Condition> conditions;
     private final BatchProjection outputs;
     private final int[] rows = new int[Vector.CAPACITY];
     private ColumnarBatch batch = new ColumnarBatch(new ColumnVector[0], 0);
     private int done;
 
-    BatchFeed(Iterator<ColumnarBatch> batches, BatchScan.Steps steps, Vector[] columns, Supplier<Vector> truths) {
-        this.batches = batches;
+    BatchFeed(BatchScan.Steps steps, Vector[] columns) {
         conditions = steps.conditions().stream()
                 .map(test -> {
-                    Vector truth = truths.get();
+                    Vector truth = columns[0].forTruths();
                     return new Condition(test, truth, new BatchProjection(List.of(test), steps.constants(), truth));
                 })
                 .toList();
         outputs = new BatchProjection(steps.outputs(), steps.constants(), columns);
     }
 
+    /** From now on it gives this batch's rows. */
+    Feed of(ColumnarBatch next) {
+        batch = next;
+        done = 0;
+        return this;
+    }
+
     @Override
     public boolean hasNext() {
-        return done < batch.numRows() || batches.hasNext();
+        return done < batch.numRows();
     }
 
     @Override
     public int next(int most) {
-        if (done == batch.numRows()) {
-            ColumnarBatch next = batches.next();
-            // Spark's reader changes the size of its batch when it is asked whether it has another.
-            batch = new ColumnarBatch(
-                    IntStream.range(0, next.numCols()).mapToObj(next::column).toArray(ColumnVector[]::new),
-                    next.numRows());
-            done = 0;
-        }
         int size = Math.min(most, batch.numRows() - done);
         for (int i = 0; i < size; i++) {
             rows[i] = done + i;

@@ -4,19 +4,20 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
 import java.util.Iterator;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /** Reads blocks that come in order of bucket. */
-final class Buckets {
+final class Buckets<R extends Numbers.Reader> {
     private final PeekingIterator<InternalRow> blocks;
-    private final StateWords states;
-    private Blocks.Reader block;
+    private final Function<byte[], R> open;
+    private R block;
     private int bucket = -1;
 
-    Buckets(Iterator<InternalRow> blocks, StateWords states) {
+    Buckets(Iterator<InternalRow> blocks, Function<byte[], R> open) {
         this.blocks = Iterators.peekingIterator(blocks);
-        this.states = states;
-        this.block = new Blocks.Reader(new byte[0], states);
+        this.open = open;
+        this.block = open.apply(new byte[0]);
     }
 
     boolean hasNext() {
@@ -24,7 +25,7 @@ final class Buckets {
     }
 
     /** Adds the rest of a bucket, or else the next, to an empty table. Returns false if the table was full first. */
-    boolean fill(Consumer<Blocks.Reader> table) {
+    boolean fill(Consumer<R> table) {
         if (!block.hasNext()) {
             bucket = blocks.peek().getInt(0);
         }
@@ -32,7 +33,7 @@ final class Buckets {
             if (!blocks.hasNext() || blocks.peek().getInt(0) != bucket) {
                 return true;
             }
-            block = new Blocks.Reader(blocks.next().getBinary(1), states);
+            block = open.apply(blocks.next().getBinary(1));
         }
         return false;
     }

@@ -1,15 +1,12 @@
 package dev.varve.runtime.kernel;
 
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.DataType;
 
-/** The kernel's work before the shuffle: it folds batches into tables, and passes on blocks whenever memory calls for it. */
-abstract class Combiner {
+/** Folds batches into tables, which it empties into blocks when they are full. */
+abstract class Combiner extends Packer {
     final StateWords states;
     final Blocks.Writer blocks;
     /** The keys, members and position of the current batch. */
@@ -17,21 +14,18 @@ abstract class Combiner {
     /** Its states. */
     final Vector[] values;
 
-    private final Vector[] columns;
-    private final long budget;
-
     /** {@code types} are those of the columns that come. */
     Combiner(Shape shape, List<DataType> types, long budget) {
-        this.budget = budget;
-        states = shape.stateWords(0);
-        blocks = new Blocks.Writer(states, budget / 4);
-        columns = Vector.of(shape, types, states, budget);
+        this(shape, types, shape.stateWords(0), budget);
+    }
+
+    private Combiner(Shape shape, List<DataType> types, StateWords states, long budget) {
+        super(Vector.of(shape, types, states, budget), budget);
+        this.states = states;
+        blocks = new Blocks.Writer(states, slices);
         keys = Arrays.copyOfRange(columns, 0, shape.state(0));
         values = Arrays.copyOfRange(columns, shape.state(0), columns.length);
     }
-
-    /** Takes the current batch, which has at least one row. */
-    abstract void add(int rows);
 
     /** What the tables would take, with room for so many more rows. */
     abstract long bytesWith(int more);
@@ -39,22 +33,17 @@ abstract class Combiner {
     /** Empties the tables into blocks. */
     abstract void drain(boolean moreRowsCome);
 
-    final Iterator<InternalRow> fold(Function<Vector[], Feed> open) {
-        Feed feed = open.apply(columns);
-        int most = Feed.rowsWithin(budget);
-        return Rounds.of(feed::hasNext, () -> {
-            do {
-                int rows = feed.next(most);
-                if (rows > 0) {
-                    add(rows);
-                }
-                if (!feed.hasNext() || bytesWith(most) + textBytes() + states.objects.bytes() > budget) {
-                    drain(feed.hasNext());
-                    Stream.of(keys).forEach(key -> key.texts.clear());
-                }
-            } while (feed.hasNext() && !blocks.hasFullBlocks());
-            return blocks.take(!feed.hasNext());
-        });
+    @Override
+    final void makeRoom(int rows) {
+        if (bytesWith(rows) + textBytes() + states.objects.bytes() > budget) {
+            drain(true);
+            Stream.of(keys).forEach(key -> key.texts.clear());
+        }
+    }
+
+    @Override
+    final void finish() {
+        drain(false);
     }
 
     private long textBytes() {

@@ -1,13 +1,13 @@
 package dev.varve.runtime.kernel;
 
 import com.google.common.collect.Iterables;
-import dev.varve.connectors.spark.BatchScan;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Set;
+import java.util.function.IntFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.sql.types.DataType;
 
 /**
  * A fold that counts its last key's different values. The shape must have no members and no objects.
@@ -23,21 +23,15 @@ public record CountKernel(FoldKernel fold, Set<Integer> wholePeriods) implements
 
     /** Its blocks then count on being all the blocks of their periods. */
     @Override
-    public Packing fittedTo(BatchScan scan) {
-        return new CountKernel(fold, scan.undividedValues(fold.shape().position()));
+    public Packing fittedTo(IntFunction<Set<Integer>> undividedValues) {
+        return new CountKernel(fold, undividedValues.apply(fold.shape().position()));
     }
 
     @Override
-    public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
-        return fold.pack(rows, types);
-    }
-
-    @Override
-    public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
+    public Packer open(List<DataType> types, int sharers) {
         return wholePeriods.isEmpty()
-                ? fold.pack(batches, steps)
-                : new CountingCombiner(fold.shape(), steps.types(), fold.budget(), wholePeriods)
-                        .fold(columns -> Feed.ofBatches(batches, steps, columns));
+                ? fold.open(types, sharers)
+                : new CountingCombiner(fold.shape(), types, fold.budget() / sharers, wholePeriods);
     }
 
     /**

@@ -36,6 +36,11 @@ final class Entries {
         return ((long) words * Long.BYTES) << 32 | size;
     }
 
+    /** The words that so many bytes take. */
+    static int words(int bytes) {
+        return (bytes + Long.BYTES - 1) / Long.BYTES;
+    }
+
     /** Copies bytes to whole words, filled up with zeros, and returns where those end. */
     static int copy(Object base, long offset, int size, long[] words, int from) {
         int at = from;

@@ -1,13 +1,11 @@
 package dev.varve.runtime.kernel;
 
-import dev.varve.connectors.spark.BatchScan;
 import java.util.Iterator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Fills vectors. */
 interface Feed {
@@ -21,10 +19,6 @@ interface Feed {
     /** How many rows to ask for at a time, within a budget of bytes. */
     static int rowsWithin(long budget) {
         return (int) Math.max(1, Math.min(Vector.CAPACITY, budget / ROW_BYTES));
-    }
-
-    static Feed ofBatches(Iterator<ColumnarBatch> batches, BatchScan.Steps steps, Vector[] columns) {
-        return new BatchFeed(batches, steps, columns, columns[0]::forTruths);
     }
 
     static Feed ofRows(Iterator<InternalRow> rows, StructType types, Vector[] columns) {

@@ -1,16 +1,13 @@
 package dev.varve.runtime.kernel;
 
-import dev.varve.connectors.spark.BatchScan;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
  * Groups and merges partial states with primitive hash tables, shuffling packed blocks in place of rows.
@@ -23,18 +20,8 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
             new StructType().add(BUCKET, DataTypes.IntegerType).add("block", DataTypes.BinaryType);
 
     @Override
-    public Iterator<InternalRow> pack(Iterator<InternalRow> rows, StructType types) {
-        return new MergingCombiner(
-                        shape,
-                        Stream.of(types.fields()).map(StructField::dataType).toList(),
-                        budget())
-                .fold(columns -> Feed.ofRows(rows, types, columns));
-    }
-
-    @Override
-    public Iterator<InternalRow> pack(Iterator<ColumnarBatch> batches, BatchScan.Steps steps) {
-        return new MergingCombiner(shape, steps.types(), budget())
-                .fold(columns -> Feed.ofBatches(batches, steps, columns));
+    public Packer open(List<DataType> types, int sharers) {
+        return new MergingCombiner(shape, types, budget() / sharers);
     }
 
     /** After the shuffle: blocks in order of bucket, to merged rows of the shape, group by group if asked. */
@@ -45,7 +32,7 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
 
     Iterator<InternalRow> merge(
             Iterator<InternalRow> blocks, StateTable table, Function<WordTable, Iterator<InternalRow>> output) {
-        Buckets buckets = new Buckets(blocks, table.states);
+        Buckets<Blocks.Reader> buckets = new Buckets<>(blocks, block -> new Blocks.Reader(block, table.states));
         return Rounds.of(buckets::hasNext, () -> {
             table.clear();
             if (buckets.fill(table::add)) {
@@ -63,8 +50,9 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
     /** After the shuffle: blocks in order of bucket, to blocks of merged entries. */
     public Iterator<InternalRow> compact(Iterator<InternalRow> blocks) {
         StateTable table = table();
-        Buckets buckets = new Buckets(blocks, table.states);
-        Blocks.Writer merged = new Blocks.Writer(table.states, budget() / 4);
+        Buckets<Blocks.Reader> buckets = new Buckets<>(blocks, block -> new Blocks.Reader(block, table.states));
+        Slices slices = new Slices(budget() / 4);
+        Blocks.Writer merged = new Blocks.Writer(table.states, slices);
         return Rounds.of(buckets::hasNext, () -> {
             table.clear();
             buckets.fill(table::add);
@@ -72,7 +60,7 @@ public record FoldKernel(Shape shape, long statedBudget) implements Packing {
             for (int entry = entries.first(); entry < entries.end(); entry = entries.next(entry)) {
                 merged.add(entries.words(), entry);
             }
-            return merged.take(true);
+            return slices.take(true);
         });
     }
 

@@ -55,9 +55,14 @@ final class Texts {
         return (int) table.words()[offsets[number] - 1];
     }
 
+    /** The same for the same bytes, in any task. */
+    int hash(int number) {
+        return WordTable.hash(table.words(), offsets[number] - 1 - Entries.words(size(number)), offsets[number]);
+    }
+
     /** Copies a number's bytes, and returns where they end. */
     int copy(int number, long[] to, int at) {
-        int length = (size(number) + Long.BYTES - 1) / Long.BYTES;
+        int length = Entries.words(size(number));
         long[] words = table.words();
         for (int i = 0; i < length; i++) {
             to[at + i] = words[offsets[number] - 1 - length + i];

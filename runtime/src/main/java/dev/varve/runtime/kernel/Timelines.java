@@ -9,62 +9,60 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BaseOrdering;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.UnsafeExternalRowSorter;
 
-/** One bucket's {@link Entries} in memory, which it puts in order by group and time. */
+/** One bucket's rows in memory, which it puts in order by group and time. */
 final class Timelines {
-    /** Besides its words, an entry takes a place in three arrays, and perhaps in the table of groups. */
-    private static final int BYTES_TO_SORT = 64;
+    /** A place in three arrays of its own, and perhaps in that of the groups' ends. */
+    private static final int BYTES_TO_SORT = Long.BYTES + 3 * Integer.BYTES;
 
     private final boolean backwards;
     private final boolean hasTies;
     private final long budget;
-    private final EntryRow row;
+    private final EventRows rows;
     private final BaseOrdering exactOrder;
-    private final WordTable groups = new WordTable(1, Long.MAX_VALUE);
-    private final Batch batch = new Batch();
-    private int[] entries = new int[Batch.CAPACITY];
-    private int size;
+    private int[] order = new int[0];
+    private int[] unsorted = new int[0];
+    private long[] keys = new long[0];
 
     Timelines(Shape shape, int ties, boolean backwards, long budget) {
         this.backwards = backwards;
         this.hasTies = ties > 0;
         this.budget = budget;
-        row = new EntryRow(shape, shape.stateWords(0));
+        rows = new EventRows(shape);
         exactOrder = Sorters.order(shape, IntStream.rangeClosed(shape.keys(), shape.keys() + ties), false);
     }
 
-    /** Takes a block's entries until it is full, and at least one. */
-    void add(Blocks.Reader block) {
-        while (block.hasNext() && (size == 0 || (long) batch.end * Long.BYTES + (long) size * BYTES_TO_SORT < budget)) {
-            entries = size == entries.length ? Arrays.copyOf(entries, 2 * size) : entries;
-            entries[size++] = batch.end;
-            block.addNext(batch);
-            batch.size = 0;
+    /** Takes a block's rows until it is full, and at least one. */
+    void add(EventReader block) {
+        while (block.hasNext() && (rows.size() == 0 || rows.bytes() + (long) rows.size() * BYTES_TO_SORT < budget)) {
+            rows.addNext(block);
         }
     }
 
     void clear() {
-        batch.clear();
-        size = 0;
+        rows.clear();
     }
 
     void spill(UnsafeExternalRowSorter sorter) throws IOException {
-        for (int i = 0; i < size; i++) {
-            sorter.insertRow((UnsafeRow) row.of(batch.words, entries[i]));
+        for (int i = 0; i < rows.size(); i++) {
+            sorter.insertRow(rows.row(i));
         }
         clear();
     }
 
     /** The row is reused. */
     Iterator<InternalRow> sorted() {
-        int[] order = new int[size];
-        int[] ends = byGroup(order);
-        long[] keys = new long[size];
-        for (int group = 0, from = 0; group < groups.size(); from = ends[group++]) {
+        int size = rows.size();
+        if (order.length < size) {
+            order = new int[size];
+            unsorted = new int[size];
+            keys = new long[size];
+        }
+        int[] ends = byGroup();
+        for (int group = 0, from = 0; group < rows.groups(); from = ends[group++]) {
             if (ends[group] - from > 1) {
-                byTime(order, from, ends[group], keys);
+                byTime(from, ends[group]);
             }
         }
         return new Iterator<>() {
@@ -72,48 +70,38 @@ final class Timelines {
 
             @Override
             public boolean hasNext() {
-                return done < order.length;
+                return done < size;
             }
 
             @Override
             public InternalRow next() {
                 done++;
-                return row.of(batch.words, order[backwards ? order.length - done : done - 1]);
+                return rows.row(order[backwards ? size - done : done - 1]);
             }
         };
     }
 
     /** A counting sort. Returns where each group ends. */
-    private int[] byGroup(int[] order) {
-        long[] words = batch.words;
-        int[] groupOf = new int[size];
-        groups.clear();
-        for (int i = 0; i < size; i++) {
-            int value = groups.valueOf(words, Entries.keys(entries[i]), Entries.members(words, entries[i]));
-            if (groups.words()[value] == 0) {
-                groups.words()[value] = groups.size();
-            }
-            groupOf[i] = (int) groups.words()[value] - 1;
+    private int[] byGroup() {
+        int[] ends = new int[rows.groups() + 1];
+        for (int i = 0; i < rows.size(); i++) {
+            ends[rows.groupOf(i) + 1]++;
         }
-        int[] ends = new int[groups.size() + 1];
-        for (int group : groupOf) {
-            ends[group + 1]++;
-        }
-        for (int group = 0; group < groups.size(); group++) {
+        for (int group = 0; group < rows.groups(); group++) {
             ends[group + 1] += ends[group];
         }
-        for (int i = 0; i < size; i++) {
-            order[ends[groupOf[i]]++] = entries[i];
+        for (int i = 0; i < rows.size(); i++) {
+            order[ends[rows.groupOf(i)]++] = i;
         }
         return ends;
     }
 
-    /** Sorts words that each hold as much of a time as fits above the entry's place. Only rows that those cannot tell apart are compared whole. */
-    private void byTime(int[] order, int from, int to, long[] keys) {
+    /** Sorts words that each hold as much of a time as fits above the row's place. Only rows that those cannot tell apart are compared whole. */
+    private void byTime(int from, int to) {
         long least = Long.MAX_VALUE;
         long greatest = Long.MIN_VALUE;
         for (int i = from; i < to; i++) {
-            keys[i] = batch.words[Entries.members(batch.words, order[i]) + 1];
+            keys[i] = rows.timeOf(order[i]);
             least = Math.min(least, keys[i]);
             greatest = Math.max(greatest, keys[i]);
         }
@@ -121,30 +109,30 @@ final class Timelines {
         int dropped = Math.max(0, placeBits + 1 - Long.numberOfLeadingZeros(greatest - least));
         for (int i = from; i < to; i++) {
             keys[i] = ((keys[i] - least) >>> dropped << placeBits) | (i - from);
-            entries[i] = order[i];
+            unsorted[i] = order[i];
         }
         Arrays.sort(keys, from, to);
         for (int i = from; i < to; i++) {
-            order[i] = entries[from + (int) (keys[i] & ((1L << placeBits) - 1))];
+            order[i] = unsorted[from + (int) (keys[i] & ((1L << placeBits) - 1))];
         }
         for (int first = from, i = from + 1; (hasTies || dropped > 0) && i <= to; i++) {
             if (i == to || keys[i] >>> placeBits != keys[first] >>> placeBits) {
                 if (i - first > 1) {
-                    exactly(order, first, i);
+                    exactly(first, i);
                 }
                 first = i;
             }
         }
     }
 
-    private void exactly(int[] order, int from, int to) {
-        List<Map.Entry<InternalRow, Integer>> rows = new ArrayList<>();
+    private void exactly(int from, int to) {
+        List<Map.Entry<InternalRow, Integer>> tied = new ArrayList<>();
         for (int i = from; i < to; i++) {
-            rows.add(Map.entry(row.of(batch.words, order[i]).copy(), order[i]));
+            tied.add(Map.entry(rows.row(order[i]).copy(), order[i]));
         }
-        rows.sort(Map.Entry.comparingByKey(exactOrder));
+        tied.sort(Map.Entry.comparingByKey(exactOrder));
         for (int i = from; i < to; i++) {
-            order[i] = rows.get(i - from).getValue();
+            order[i] = tied.get(i - from).getValue();
         }
     }
 }

@@ -1,0 +1,63 @@
+package dev.varve.runtime.kernel;
+
+import com.google.common.collect.Iterables;
+import dev.varve.connectors.spark.BatchScan;
+import java.util.Iterator;
+import java.util.function.Function;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+
+/** One task's {@link Packing}: it takes rows a batch at a time, and passes on blocks whenever memory calls for it. */
+public abstract class Packer {
+    /** The current batch. */
+    final Vector[] columns;
+
+    final Slices slices;
+    final long budget;
+
+    Packer(Vector[] columns, long budget) {
+        this.columns = columns;
+        this.budget = budget;
+        slices = new Slices(budget / 4);
+    }
+
+    /** Gets ready for up to so many rows. The current batch is then void. */
+    abstract void makeRoom(int rows);
+
+    /** Takes the current batch, which has at least one row. */
+    abstract void add(int rows);
+
+    /** Moves all that it still holds to the slices. */
+    abstract void finish();
+
+    /** The blocks that fill up while it takes all that a feed has. */
+    final Iterator<InternalRow> take(Feed feed) {
+        int most = Feed.rowsWithin(budget);
+        return Rounds.of(feed::hasNext, () -> {
+            do {
+                makeRoom(most);
+                int rows = feed.next(most);
+                if (rows > 0) {
+                    add(rows);
+                }
+            } while (feed.hasNext() && !slices.hasFullBlocks());
+            return slices.take(false);
+        });
+    }
+
+    /** The same for each batch of a scan. One batch's blocks must all be taken before the next is read. */
+    final Function<ColumnarBatch, Iterator<InternalRow>> ofBatches(BatchScan.Steps steps) {
+        BatchFeed feed = new BatchFeed(steps, columns);
+        return batch -> take(feed.of(batch));
+    }
+
+    /** These blocks, and after them all the rest. */
+    final Iterator<InternalRow> endingAfter(Iterator<InternalRow> blocks) {
+        return Iterables.<InternalRow>concat(() -> blocks, this::rest).iterator();
+    }
+
+    final Iterator<InternalRow> rest() {
+        finish();
+        return slices.take(true);
+    }
+}

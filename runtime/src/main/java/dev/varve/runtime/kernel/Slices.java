@@ -1,0 +1,107 @@
+package dev.varve.runtime.kernel;
+
+import com.google.common.collect.Iterables;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+import java.util.Queue;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+
+/** The blocks that a task is filling: a slice of one array for each bucket of groups. */
+final class Slices {
+    /** So many that one bucket of billions of entities fits in memory, and one of millions in a cache. */
+    static final int BUCKETS = 1 << 12;
+
+    /** No power of two, under which all slices would meet in the same lines of a cache. */
+    private static final int FIRST_SLICE = 65;
+
+    private static final int GROWTH = 4;
+    private static final int GREATEST_SLICE = 4160;
+
+    private final long budgetBytes;
+    private final int[] lengths = new int[BUCKETS];
+    private final Queue<InternalRow> full = new ArrayDeque<>();
+    private int slice = FIRST_SLICE;
+    private byte[] bytes = new byte[BUCKETS * FIRST_SLICE];
+
+    Slices(long budgetBytes) {
+        this.budgetBytes = budgetBytes;
+    }
+
+    static int bucketOf(int hash) {
+        return hash >>> (Integer.SIZE - Integer.numberOfTrailingZeros(BUCKETS));
+    }
+
+    /** Valid until room is next made. */
+    byte[] bytes() {
+        return bytes;
+    }
+
+    /** Where a bucket's next byte goes. */
+    int end(int bucket) {
+        return bucket * slice + lengths[bucket];
+    }
+
+    void extend(int bucket, int end) {
+        lengths[bucket] = end - bucket * slice;
+    }
+
+    boolean isEmpty(int bucket) {
+        return lengths[bucket] == 0;
+    }
+
+    boolean hasRoom(int bucket, int room) {
+        return lengths[bucket] + room <= slice;
+    }
+
+    /** Widens all slices, or else closes the bucket's block. Returns false if even an empty slice is too short. */
+    boolean makeRoom(int bucket, int room) {
+        while (!hasRoom(bucket, room) && slice < GREATEST_SLICE && (long) bytes.length * GROWTH <= budgetBytes) {
+            byte[] wider = new byte[bytes.length * GROWTH];
+            for (int i = 0; i < BUCKETS; i++) {
+                System.arraycopy(bytes, i * slice, wider, i * slice * GROWTH, lengths[i]);
+            }
+            bytes = wider;
+            slice *= GROWTH;
+        }
+        if (!hasRoom(bucket, room)) {
+            close(bucket);
+        }
+        return hasRoom(bucket, room);
+    }
+
+    /** Adds the first bytes of an array to a bucket's block, or else makes them a block of their own. */
+    void add(int bucket, byte[] from, int length) {
+        if (makeRoom(bucket, length)) {
+            System.arraycopy(from, 0, bytes, end(bucket), length);
+            lengths[bucket] += length;
+        } else {
+            emit(bucket, from, 0, length);
+        }
+    }
+
+    private void close(int bucket) {
+        if (!isEmpty(bucket)) {
+            emit(bucket, bytes, bucket * slice, lengths[bucket]);
+            lengths[bucket] = 0;
+        }
+    }
+
+    private void emit(int bucket, byte[] from, int start, int length) {
+        byte[] block = new byte[length + Long.BYTES];
+        System.arraycopy(from, start, block, 0, length);
+        full.add(new GenericInternalRow(new Object[] {bucket, block}));
+    }
+
+    boolean hasFullBlocks() {
+        return !full.isEmpty();
+    }
+
+    /** Gives up the full blocks, or all, as rows of a bucket and a block. */
+    Iterator<InternalRow> take(boolean all) {
+        for (int bucket = 0; all && bucket < BUCKETS; bucket++) {
+            close(bucket);
+        }
+        return Iterables.consumingIterable(full).iterator();
+    }
+}
