@@ -35,6 +35,7 @@ import dev.varve.runtime.report.TableDescription;
 import dev.varve.runtime.run.Runner;
 import dev.varve.runtime.source.DirectRead;
 import dev.varve.runtime.source.Footprint;
+import dev.varve.runtime.source.SharedScans;
 import dev.varve.runtime.source.Sources;
 import dev.varve.runtime.sql.RunSession;
 import dev.varve.runtime.sql.SparkErrors;
@@ -345,7 +346,7 @@ public final class Engine {
                 Catalog catalog = new Catalog(open(), run, session);
                 return work.apply(
                         new Targets(catalog, run, new ProgressRelay(progress)),
-                        new Sources(catalog, run, new ViewParser()));
+                        new Sources(catalog, run, new ViewParser(), new SharedScans()));
             }
         });
     }

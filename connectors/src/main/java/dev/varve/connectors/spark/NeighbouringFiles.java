@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.Partition;
 import org.apache.spark.TaskContext;
@@ -51,8 +52,13 @@ public final class NeighbouringFiles<T> extends RDD<T> {
         if (!comesStraightFromFiles(scan) || scan.getNumPartitions() <= 1 || readsBuckets) {
             return scan.toJavaRDD();
         }
-        List<PartitionedFile> files = Stream.of(scan.partitions())
-                .flatMap(task -> Stream.of(((FilePartition) task).files()))
+        return of(scan, spark, file -> true);
+    }
+
+    /** The batches or rows of some of a file scan's files. */
+    static <T> JavaRDD<T> of(RDD<T> scan, SparkSession spark, Predicate<PartitionedFile> wanted) {
+        List<PartitionedFile> files = filesOf(scan)
+                .filter(wanted)
                 .sorted(Comparator.comparing(PartitionedFile::urlEncodedPath).thenComparingLong(PartitionedFile::start))
                 .toList();
         long bytes = files.stream().mapToLong(PartitionedFile::length).sum();
@@ -71,6 +77,11 @@ public final class NeighbouringFiles<T> extends RDD<T> {
         List<Partition> runs = new ArrayList<>();
         byTask.values().forEach(run -> runs.add(new FilePartition(runs.size(), run.toArray(PartitionedFile[]::new))));
         return new NeighbouringFiles<>(scan, runs.toArray(Partition[]::new)).toJavaRDD();
+    }
+
+    /** The parts of files that a file scan reads. */
+    static Stream<PartitionedFile> filesOf(RDD<?> scan) {
+        return Stream.of(scan.partitions()).flatMap(task -> Stream.of(((FilePartition) task).files()));
     }
 
     /** A cache would answer by a task's number, whatever its files. */

@@ -20,6 +20,7 @@ import dev.varve.planner.lowering.PivotColumns;
 import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.kernel.Scanner;
 import dev.varve.runtime.measure.States;
 import dev.varve.runtime.sql.ExpressionAnalyzer;
 import dev.varve.runtime.sql.Periods;
@@ -47,7 +48,10 @@ public final class Compilation {
      * @param withoutEntity counts the rows that are left out for want of one
      */
     public record Inputs(
-            Function<Days, Dataset<Row>> source, Map<Join, Dataset<Row>> lookups, LongAccumulator withoutEntity) {}
+            Function<Days, Dataset<Row>> source,
+            Map<Join, Dataset<Row>> lookups,
+            LongAccumulator withoutEntity,
+            Scanner scanner) {}
 
     /**
      * The part of a result that is compiled.
@@ -76,7 +80,7 @@ public final class Compilation {
     public Compilation(Plan plan, ExpressionAnalyzer analyzer, Inputs inputs, Scope scope, PriorState prior) {
         this.plan = plan;
         this.analyzer = analyzer;
-        this.stages = new Stages(analyzer.session(), scope.equals(Scope.DRY));
+        this.stages = new Stages(analyzer.session(), scope.equals(Scope.DRY), inputs.scanner());
         this.inputs = inputs;
         this.scope = scope;
         this.horizon = scope.horizon();

@@ -117,7 +117,11 @@ public final class Folding {
     /** The partial result of some rows of the input. */
     Dataset<Row> partial(Dataset<Row> part) {
         Dataset<Row> rows = Cells.select(unroll.apply(part), columns);
-        return inKernel ? combined(rows) : gathered(rows, shape.merges());
+        if (inKernel) {
+            return combined(rows);
+        }
+        stages.scanner.forgo();
+        return gathered(rows, shape.merges());
     }
 
     private Dataset<Row> combined(Dataset<Row> rows) {

@@ -8,6 +8,7 @@ import dev.varve.connectors.spark.NeighbouringFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.kernel.FoldKernel;
 import dev.varve.runtime.kernel.Packing;
+import dev.varve.runtime.kernel.Scanner;
 import dev.varve.runtime.walk.Walker;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -39,13 +40,15 @@ public final class Stages {
 
     private static final int FEW_WAVES = 2;
 
+    final Scanner scanner;
     private final SparkSession spark;
     private final boolean dry;
     private final List<Dataset<Row>> inner = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
 
     /** In a dry chain, task code yields no rows, so that its plans can be printed without running anything. */
-    Stages(SparkSession spark, boolean dry) {
+    Stages(SparkSession spark, boolean dry, Scanner scanner) {
+        this.scanner = scanner;
         this.spark = spark;
         this.dry = dry;
     }
@@ -91,16 +94,13 @@ public final class Stages {
     Dataset<Row> packed(Dataset<Row> rows, String stage, Packing kernel) {
         StructType types = rows.schema();
         return dataset(flow(rows, stage, FoldKernel.BLOCKS, () -> BatchScan.of(rows)
-                .map(scan -> {
-                    BatchScan.Steps steps = scan.steps();
-                    Packing fitted = kernel.fittedTo(scan);
-                    return scan.batches()
-                            .mapPartitions(batches -> fitted.pack(batches, steps))
-                            .setName(Folding.OF_BATCHES);
-                })
-                .orElseGet(() -> NeighbouringFiles.of(rows)
-                        .mapPartitions(all -> kernel.pack(all, types))
-                        .setName(Folding.OF_ROWS))));
+                .map(scan -> scanner.blocks(scan, kernel).setName(Folding.OF_BATCHES))
+                .orElseGet(() -> {
+                    scanner.forgo();
+                    return NeighbouringFiles.of(rows)
+                            .mapPartitions(all -> kernel.pack(all, types))
+                            .setName(Folding.OF_ROWS);
+                })));
     }
 
     Flow byBucket(Dataset<Row> blocks) {

@@ -35,6 +35,7 @@ import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.compile.PriorState;
+import dev.varve.runtime.kernel.Scanner;
 import dev.varve.runtime.source.FileDays;
 import dev.varve.runtime.source.Footprint;
 import dev.varve.runtime.source.Source;
@@ -220,22 +221,25 @@ final class BoundRecipe {
 
     /** A compilation that reads no data, over rows with the source's columns. */
     Compilation dry(Dataset<Row> rows, List<PivotColumns.Given> names) {
-        return compilation(days -> rows, Compilation.Scope.DRY, PriorState.named(names));
+        return compilation(days -> rows, Compilation.Scope.DRY, PriorState.named(names), Scanner.ALONE);
     }
 
     /** A compilation of some days from the source alone. */
     Compilation compilation(DayIndex index, Horizon horizon, Days wanted) {
-        return compilation(index, horizon, wanted, plan.needs(wanted, horizon), PriorState.named(List.of()));
+        return compilation(
+                index, horizon, wanted, plan.needs(wanted, horizon), PriorState.named(List.of()), Scanner.ALONE);
     }
 
-    Compilation compilation(DayIndex index, Horizon horizon, Days wanted, Days read, PriorState prior) {
+    Compilation compilation(
+            DayIndex index, Horizon horizon, Days wanted, Days read, PriorState prior, Scanner scanner) {
         if (plan.isDense()) {
             horizon.checkLength(plan.calendar().orElseThrow(), source.name());
         }
         return compilation(
                 days -> rows(index, days),
                 new Compilation.Scope(index.days(), index.refine(horizon, plan.calendar()), wanted, read),
-                prior);
+                prior,
+                scanner);
     }
 
     /** A compilation of a result without periods, over all the source's rows. */
@@ -244,17 +248,20 @@ final class BoundRecipe {
         return compilation(
                 days -> rows,
                 new Compilation.Scope(Days.ALL, Horizons.unbounded(Days.NONE, run.today()), Days.ALL, Days.ALL),
-                PriorState.named(List.of()));
+                PriorState.named(List.of()),
+                Scanner.ALONE);
     }
 
-    private Compilation compilation(Function<Days, Dataset<Row>> rows, Compilation.Scope scope, PriorState prior) {
+    private Compilation compilation(
+            Function<Days, Dataset<Row>> rows, Compilation.Scope scope, PriorState prior, Scanner scanner) {
         return new Compilation(
                 plan,
                 analyzer,
                 new Compilation.Inputs(
                         rows,
                         lookups.stream().collect(Collectors.toMap(table -> table.node, table -> table.prepared)),
-                        withoutEntity),
+                        withoutEntity,
+                        scanner),
                 scope,
                 prior);
     }

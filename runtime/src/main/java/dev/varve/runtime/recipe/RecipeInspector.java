@@ -14,6 +14,7 @@ import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.compile.Folding;
 import dev.varve.runtime.compile.KeyDays;
 import dev.varve.runtime.compile.PriorState;
+import dev.varve.runtime.kernel.Scanner;
 import dev.varve.runtime.source.InputLogs;
 import dev.varve.runtime.source.Source;
 import dev.varve.runtime.table.Target;
@@ -32,6 +33,7 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
     final BoundRecipe recipe;
     final PartialStateStore store;
     final Optional<RecipeState> stored;
+    private final Scanner scanner;
     private final boolean foreseen;
     private final Map<Boolean, String> formats = new HashMap<>();
 
@@ -44,8 +46,10 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
             BoundRecipe recipe,
             PartialStateStore store,
             Optional<RecipeState> stored,
+            Scanner scanner,
             boolean foreseen) {
         super(target);
+        this.scanner = scanner;
         this.recipe = recipe;
         this.store = store;
         this.stored = stored;
@@ -151,6 +155,7 @@ final class RecipeInspector extends InputLogs implements RecipeObserver {
                                 store.files(segments.used()),
                                 !work.rebuild() && storesRows(),
                                 work.rebuild() ? Optional.empty() : Optional.of(() -> target.read(target.files())),
-                                target.facts().names())));
+                                target.facts().names()),
+                        scanner));
     }
 }

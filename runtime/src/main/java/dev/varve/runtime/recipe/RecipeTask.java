@@ -52,6 +52,9 @@ public final class RecipeTask implements Task {
     private final StepLayout layout;
     private final List<String> inputs;
 
+    /** Known once the task is checked. */
+    private boolean folds;
+
     public RecipeTask(Sources sources, Target target, Recipe<?> recipe, Place table) {
         this.sources = sources;
         this.target = target;
@@ -91,6 +94,11 @@ public final class RecipeTask implements Task {
     }
 
     @Override
+    public Optional<String> foldedSource() {
+        return Optional.of(inputs.get(0)).filter(source -> folds && inputs.size() == 1);
+    }
+
+    @Override
     public boolean isCurrent(Outcome outcome) {
         StepFacts facts = facts(inputs.stream().map(sources::facts).toList());
         Optional<Decision<RecipeWork>> idle = Answers.<RecipeObserver, RecipeWork>unaided(
@@ -110,6 +118,7 @@ public final class RecipeTask implements Task {
                 inputs.stream().flatMap(name -> upstream.schema(name).stream()).toList();
         try {
             BoundRecipe bound = bind(upstream);
+            folds = bound.plan.hasStates();
             guardExpiry(bound);
             if (bound.time.isEmpty()) {
                 checks.refuseFresh();
@@ -287,7 +296,12 @@ public final class RecipeTask implements Task {
 
     private RecipeInspector inspect(BoundRecipe bound, Optional<RecipeState> stored, boolean foreseen) {
         return new RecipeInspector(
-                target, bound, new PartialStateStore(sources.catalog().storage(), target.state()), stored, foreseen);
+                target,
+                bound,
+                new PartialStateStore(sources.catalog().storage(), target.state()),
+                stored,
+                sources.scans().scannerOf(target.name()),
+                foreseen);
     }
 
     private void layOut(BoundRecipe bound, boolean dryRun, Outcome outcome) {

@@ -188,14 +188,28 @@ public final class Runner {
         recorder.inOrder(() -> new Schedule(
                         options.get(Keys.THREADS), relay, (task, earlier) -> awaited.getOrDefault(task, Set.of())
                                 .contains(earlier))
-                .run(due, task -> {
-                    attemptUnlessBlocked(task, outcome -> {
-                        recorder.perform(task, outcome);
-                        datasets.admitReaders(task.target());
-                    });
+                .run(due, this::introduce, task -> {
+                    try {
+                        attemptUnlessBlocked(task, outcome -> {
+                            recorder.perform(task, outcome);
+                            datasets.admitReaders(task.target());
+                        });
+                    } finally {
+                        sources.scans().leave(task.target().name());
+                    }
                     recorder.log(task);
                 }));
         register();
+    }
+
+    private void introduce(List<Task> together) {
+        together.stream()
+                .filter(task -> task.foldedSource().isPresent())
+                .collect(Collectors.groupingBy(
+                        Task::foldedSource,
+                        Collectors.mapping(task -> task.target().name(), Collectors.toList())))
+                .values()
+                .forEach(sources.scans()::expect);
     }
 
     /** {@code reportIn} gives the report that each table's plan goes into. */

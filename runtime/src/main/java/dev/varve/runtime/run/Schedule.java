@@ -16,8 +16,12 @@ import java.util.stream.IntStream;
  * @param waitsFor whether a task must not start before an earlier one has ended
  */
 record Schedule(int threads, ProgressRelay relay, BiPredicate<Task, Task> waitsFor) {
-    /** Returns when all have ended. An interruption is passed on to those that are running. */
-    void run(List<Task> tasks, Consumer<Task> work) {
+    /**
+     * Returns when all have ended. An interruption is passed on to those that are running.
+     *
+     * @param beginning hears of the tasks that begin together, before any does
+     */
+    void run(List<Task> tasks, Consumer<List<Task>> beginning, Consumer<Task> work) {
         List<Task> open = new ArrayList<>(tasks);
         Map<Task, Thread> running = new HashMap<>();
         List<Throwable> escaped = new ArrayList<>();
@@ -34,6 +38,7 @@ record Schedule(int threads, ProgressRelay relay, BiPredicate<Task, Task> waitsF
                 open.remove(ready.get(0));
                 continue;
             }
+            beginning.accept(ready);
             for (Task task : ready) {
                 Thread thread = new Thread(
                         () -> {

@@ -21,6 +21,11 @@ public interface Task extends Operation {
         return false;
     }
 
+    /** After {@link #check}: the source that it folds as it reads it, so that others may share the read. */
+    default Optional<String> foldedSource() {
+        return Optional.empty();
+    }
+
     /** Whether there is certainly nothing to do. It starts no Spark unless a source needs it. */
     boolean isCurrent(Outcome outcome);
 

@@ -28,6 +28,11 @@ public interface WrappingTask extends Task {
     }
 
     @Override
+    default Optional<String> foldedSource() {
+        return inner().foldedSource();
+    }
+
+    @Override
     default boolean isCurrent(Outcome outcome) {
         return inner().isCurrent(outcome);
     }

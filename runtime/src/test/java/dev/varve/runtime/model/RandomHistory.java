@@ -15,6 +15,7 @@ import dev.varve.runtime.Engine;
 import dev.varve.runtime.compile.Folding;
 import dev.varve.runtime.oracle.Event;
 import dev.varve.runtime.oracle.Scenario;
+import dev.varve.runtime.source.SharedScans;
 import dev.varve.runtime.testing.DeltaRs;
 import dev.varve.runtime.testing.EngineSandbox;
 import dev.varve.runtime.testing.TestSpark;
@@ -47,6 +48,7 @@ public final class RandomHistory {
     private static final String RESULT = "mart.result";
     private static final String BETWEEN = "app.between";
     private static final String COPY = "mart.copy";
+    private static final String TOTAL = "mart.total";
     private static final String REGIONS = "dim.regions";
 
     /** A row's time is up to two days from its partition's day, so rows of partitions this far apart share no day. */
@@ -90,6 +92,9 @@ public final class RandomHistory {
     private final Optional<Step<?>> between;
     private final boolean copied;
 
+    /** Whether another recipe reads the same input, and so may share its scan. */
+    private final boolean accompanied;
+
     private Scenario scenario;
     private String regionOfNorway = "north";
 
@@ -111,6 +116,7 @@ public final class RandomHistory {
         // Only with generated code does Spark read column batches.
         if (seed % 5 == 1) {
             TestSpark.GENERATED_CODE.forEach(spark.conf()::set);
+            spark.conf().set(SharedScans.SETTING, "0");
         }
         if (seed % 3 > 0) {
             spark.conf().set(Folding.STATES_SETTING, "0");
@@ -134,6 +140,7 @@ public final class RandomHistory {
             default -> Optional.empty();
         };
         copied = random.nextInt(6) == 0;
+        accompanied = seed % 5 == 1 && daysToLive.isEmpty();
         define();
     }
 
@@ -325,6 +332,9 @@ public final class RandomHistory {
                     .as(COPY)
                     .containsExactlyInAnyOrderElementsOf(TestSpark.lines(result));
         }
+        if (accompanied) {
+            assertThat(TestSpark.lines(read(TOTAL))).as(TOTAL).containsExactly(String.valueOf(events.size()));
+        }
         seen = between.isPresent() ? source.rows() : scenario.covered(source.rows(), asOf);
         source.taken();
     }
@@ -399,6 +409,7 @@ public final class RandomHistory {
     private Job job(Recipe<?> recipe) {
         Job job = source.addTo(scenario.job()).table(RESULT, recipe);
         job = between.isPresent() ? job.table(BETWEEN, between.get()) : job;
+        job = accompanied ? job.table(TOTAL, Varve.aggregate(input()).measure("n", Varve.count("1"))) : job;
         return copied ? job.table(COPY, Varve.select(RESULT)) : job;
     }
 
