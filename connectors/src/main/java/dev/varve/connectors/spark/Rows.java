@@ -21,6 +21,7 @@ import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.RowOrdering;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.TableScan;
@@ -68,6 +69,15 @@ public final class Rows {
     public static Dataset<Row> settled(Dataset<Row> rows, Column... identity) {
         Dataset<Row> shuffled = rows.hint("rebalance", (Object[]) identity);
         return dataset(rows.sparkSession(), "computed rows", rows.schema(), () -> of(shuffled));
+    }
+
+    /** The rows in order, computed once, before this returns. Where they fit one task, no ranges are sampled, which spares two jobs. */
+    public static Dataset<Row> sorted(Dataset<Row> rows, Column... identity) {
+        JavaRDD<InternalRow> computed = SQLExecution.withSQLConfPropagated(
+                (org.apache.spark.sql.classic.SparkSession) rows.sparkSession(),
+                () -> of(rows.hint("rebalance", (Object[]) identity)));
+        Dataset<Row> settled = dataset(rows.sparkSession(), "computed rows", rows.schema(), () -> computed);
+        return computed.getNumPartitions() <= 1 ? settled.sortWithinPartitions(identity) : settled.orderBy(identity);
     }
 
     /** A value in a form that can be grouped and ordered, and that is equal where the value is. */

@@ -14,9 +14,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
 
 /**
  * Groups rows and merges their states: in the kernel where keys and states suit it, and by Spark's own aggregate
@@ -81,10 +84,19 @@ public final class Folding {
         this.columns = IntStream.range(0, names.size())
                 .mapToObj(i -> values.get(i).as(names.get(i)))
                 .toList();
-        this.shape = new Shape(
-                gathered(Cells.select(unroll.apply(input), columns), merges)
+        List<DataType> types = Stream.of(Cells.select(unroll.apply(input), columns)
                         .schema()
-                        .asNullable(),
+                        .asNullable()
+                        .fields())
+                .map(StructField::dataType)
+                .toList();
+        int first = types.size() - merges.size();
+        this.shape = new Shape(
+                Cells.schema(
+                        names,
+                        Cells.join(
+                                types.subList(0, first),
+                                Cells.storedTypes(merges, types.subList(first, types.size())))),
                 keys.size(),
                 members.size(),
                 merges);

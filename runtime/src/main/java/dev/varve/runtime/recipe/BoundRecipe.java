@@ -56,7 +56,6 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DateType;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampType;
 import org.apache.spark.util.LongAccumulator;
 
@@ -75,7 +74,7 @@ final class BoundRecipe {
     private final RunContext run;
     private final Recipe<?> recipe;
 
-    private final StructType checked;
+    private final Dataset<Row> checked;
 
     /** With {@code timeAs}, a derived table gets each row's time in a column of that name, and keeps no other unasked. */
     BoundRecipe(Sources sources, Recipe<?> recipe, Place place, Upstream upstream, Optional<String> timeAs) {
@@ -138,8 +137,7 @@ final class BoundRecipe {
                 .toList();
         // SQL above a pivot may name columns that are yet to be discovered.
         this.checked = dry(source.columns(), List.of())
-                .compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root())
-                .schema();
+                .compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root());
         this.fields = NestedFields.of(plan, analyzer);
     }
 
@@ -183,7 +181,7 @@ final class BoundRecipe {
                                         + field.dataType().catalogString() + " " + DeltaTables.physicalName(field))
                                 .sorted(),
                         lookups.stream().map(table -> table.used(lookedUp).catalogString()),
-                        Stream.of(checked.catalogString()).filter(all -> !plan.groupsRows()))
+                        Stream.of(checked.schema().catalogString()).filter(all -> !plan.groupsRows()))
                 .flatMap(part -> part));
     }
 
@@ -216,7 +214,9 @@ final class BoundRecipe {
 
     /** No rows, with the result's columns if a pivot's are these. */
     Dataset<Row> columns(List<PivotColumns.Given> names) {
-        return dry(source.columns(), names).compile(FoundValue.named(names));
+        return names.isEmpty() && !plan.discoversColumns()
+                ? checked
+                : dry(source.columns(), names).compile(FoundValue.named(names));
     }
 
     /** A compilation that reads no data, over rows with the source's columns. */

@@ -129,7 +129,7 @@ record RecipeRun(Target target, RecipeInspector inspector, RecipeWork work, Outc
             return rows;
         }
         return plan.calendar().isPresent()
-                ? Rows.settled(rows, identity).orderBy(identity)
+                ? Rows.sorted(rows, identity)
                 : (plan.walk().isPresent() ? rows : rows.hint("rebalance", (Object[]) identity))
                         .sortWithinPartitions(identity);
     }
