@@ -66,7 +66,9 @@ final class AggregateCompiler implements Grouping {
         int keys = node.keys().size();
         int distinct = states.distinct().size();
         Optional<Dataset<Row>> counted = countsOneColumn() ? folding.countingLastKey(partials) : Optional.empty();
-        Dataset<Row> cells = counted.orElseGet(() -> Cells.asDistinct(folding.merged(partials), keys, distinct));
+        boolean merged = counted.isPresent() || (isGrouped() && distinct == 0);
+        Dataset<Row> cells = counted.orElseGet(() -> Cells.asDistinct(
+                merged || node.rollup() ? folding.merged(partials) : folding.rows(partials), keys, distinct));
 
         List<String> groups = new ArrayList<>(Cells.keys(keys));
         List<Column> columns = new ArrayList<>();
@@ -88,7 +90,6 @@ final class AggregateCompiler implements Grouping {
             groups.add(LEVEL);
             columns.add(col(LEVEL).as(Plan.LEVEL));
         }
-        boolean merged = counted.isPresent() || (isGrouped() && distinct == 0);
         return Cells.select(merged ? cells : Cells.regroup(cells, groups, states.merges(), distinct), columns);
     }
 }

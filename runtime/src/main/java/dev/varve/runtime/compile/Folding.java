@@ -152,6 +152,11 @@ public final class Folding {
         return inKernel ? stages.dataset(merge(stages.byBucket(partials), false)) : regrouped(partials);
     }
 
+    /** Rows for Spark to aggregate further. On the plain path, merging them first would only add a shuffle. */
+    Dataset<Row> rows(Dataset<Row> partials) {
+        return inKernel ? merged(partials) : partials;
+    }
+
     private boolean canCount() {
         return inKernel
                 && shape.counting().suitsKernel()
