@@ -21,14 +21,13 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Sandbox.DEPLOYMENT)
 class ClusterIT extends Sandbox {
     private static final String JAR = ROOT.resolve("jobs/target/varve.jar").toString();
-    private static final String QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
     private static final Map<String, String> LOOPBACK = Map.of(
             "SPARK_LOCAL_IP",
             Server.HOST,
             "SPARK_DAEMON_JAVA_OPTS",
-            QUICK + " -Dspark.master.rest.enabled=false",
+            HadoopCluster.QUICK + " -Dspark.master.rest.enabled=false",
             "SPARK_SUBMIT_OPTS",
-            QUICK);
+            HadoopCluster.QUICK);
     private static final String MORE_TABLES =
             """
               mart.totals:
@@ -60,7 +59,7 @@ class ClusterIT extends Sandbox {
                                 "--conf",
                                 "spark.sql.shuffle.partitions=4",
                                 "--conf",
-                                "spark.executor.extraJavaOptions=" + QUICK),
+                                "spark.executor.extraJavaOptions=" + HadoopCluster.QUICK),
                         Stream.of(rest))
                 .toArray(String[]::new);
     }

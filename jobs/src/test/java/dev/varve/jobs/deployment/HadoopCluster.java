@@ -19,7 +19,7 @@ import org.apache.hadoop.conf.Configuration;
 
 /** HDFS and YARN on loopback: Hadoop's own four daemons, each a process. */
 final class HadoopCluster implements AutoCloseable {
-    static final String QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+    static final String QUICK = Sandbox.QUICK + " -XX:+UseSerialGC";
     private static final String ANY_PORT = Server.HOST + ":0";
     /** The daemons are in Hadoop's jar for mini-clusters, which takes the rest from Hadoop's client and from these. */
     private static final String OF_SPARK =

@@ -29,6 +29,9 @@ class PairsIT extends Sandbox {
     private static final Path TARGET = ROOT.resolve("jobs/target");
     private static final String BUNDLED = "bundled";
 
+    /** Here a class might not pass the verifier, which other tests turn off. */
+    private static final String VERIFYING = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
     private static List<Path> jars(Path folder) {
         List<Path> jars = files(folder, ".*\\.jar");
         assertThat(jars).as(folder.toString()).isNotEmpty();
@@ -97,7 +100,7 @@ class PairsIT extends Sandbox {
         arguments.addAll(List.of("--warehouse", warehouse().toString()));
         String home = Server.tool(sparkHome);
         return launch(
-                Map.of("SPARK_HOME", home, "SPARK_LOCAL_IP", Server.HOST, "SPARK_SUBMIT_OPTS", HadoopCluster.QUICK),
+                Map.of("SPARK_HOME", home, "SPARK_LOCAL_IP", Server.HOST, "SPARK_SUBMIT_OPTS", VERIFYING),
                 home + "/bin/spark-submit",
                 arguments.toArray(String[]::new));
     }

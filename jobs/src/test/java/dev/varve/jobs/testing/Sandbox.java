@@ -22,6 +22,10 @@ import java.util.stream.Stream;
 
 /** A sandbox that is also worked on through the command line, in this process or in one of its own. */
 public abstract class Sandbox extends EngineSandbox {
+    /** Java's options for a short process, which is mostly the loading of classes. */
+    public static final String QUICK =
+            "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
+
     /** What a command printed, and its exit code. */
     public record Result(int exit, String out, String err) {
         public JsonNode json() {
@@ -75,7 +79,7 @@ public abstract class Sandbox extends EngineSandbox {
                     .directory(folder.toFile())
                     .redirectOutput(out.toFile())
                     .redirectError(err.toFile());
-            builder.environment().put("VARVE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+            builder.environment().put("VARVE_JAVA_OPTS", QUICK);
             builder.environment().putIfAbsent("VARVE_CACHE", "none");
             builder.environment().putAll(environment);
             Process process = builder.start();
@@ -93,17 +97,19 @@ public abstract class Sandbox extends EngineSandbox {
 
     /** The command that runs a class of the tests' class path in a process of its own. */
     protected List<String> java(Class<?> main, String... arguments) {
-        return Stream.concat(
+        return Stream.of(
                         Stream.of(
                                 Path.of(System.getProperty("java.home"), "bin/java")
                                         .toString(),
-                                "@" + ROOT.resolve("bin/spark.options"),
-                                "-XX:TieredStopAtLevel=1",
+                                "@" + ROOT.resolve("bin/spark.options")),
+                        Stream.of(QUICK.split(" ", -1)),
+                        Stream.of(
                                 "-Djava.io.tmpdir=" + folder.getParent(),
                                 "-cp",
                                 System.getProperty("java.class.path"),
                                 main.getName()),
                         Stream.of(arguments))
+                .flatMap(part -> part)
                 .toList();
     }
 }

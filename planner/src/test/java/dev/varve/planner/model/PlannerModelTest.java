@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -19,18 +20,27 @@ class PlannerModelTest {
     @Test
     void everyRunLeavesTablesThatEqualTheirRebuild() {
         long wanted = Long.getLong("varve.plannerSteps", 300_000);
-        long steps = 0;
-        for (long seed = Long.getLong("varve.seed", 0); steps < wanted; seed++) {
-            long start = new SplittableRandom(seed).nextLong();
-            List<World.Step> history = World.history(start);
-            if (failure(start, history).isPresent()) {
-                throw new AssertionError("seed " + seed + ", after " + steps + " steps:\n"
-                        + failure(start, shrunk(history, part -> failure(start, part)
-                                        .isPresent()))
-                                .orElseThrow());
-            }
-            steps += history.size();
+        long first = Long.getLong("varve.seed", 0);
+        long end = first;
+        for (long steps = 0; steps < wanted; end++) {
+            steps += World.history(startOf(end)).size();
         }
+        LongStream.range(first, end)
+                .parallel()
+                .filter(seed ->
+                        failure(startOf(seed), World.history(startOf(seed))).isPresent())
+                .findFirst()
+                .ifPresent(seed -> {
+                    long start = startOf(seed);
+                    throw new AssertionError("seed " + seed + ":\n"
+                            + failure(start, shrunk(World.history(start), part -> failure(start, part)
+                                            .isPresent()))
+                                    .orElseThrow());
+                });
+    }
+
+    private static long startOf(long seed) {
+        return new SplittableRandom(seed).nextLong();
     }
 
     @Test
