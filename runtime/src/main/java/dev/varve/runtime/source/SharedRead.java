@@ -7,7 +7,6 @@ import dev.varve.runtime.kernel.Packing;
 import dev.varve.runtime.kernel.Scanner;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.spark.api.java.JavaRDD;
@@ -22,7 +21,7 @@ final class SharedRead {
     private final Set<String> files;
     private final CommonScan common;
     private final List<JointPacking.Part> parts;
-    private final Map<Fold, Integer> numbers = new IdentityHashMap<>();
+    private final IdentityHashMap<Fold, Integer> numbers = new IdentityHashMap<>();
     private final JavaRDD<byte[]> blocks;
 
     SharedRead(List<Fold> folds, Set<String> files) {
