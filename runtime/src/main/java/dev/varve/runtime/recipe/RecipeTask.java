@@ -300,7 +300,7 @@ public final class RecipeTask implements Task {
                 bound,
                 new PartialStateStore(sources.catalog().storage(), target.state()),
                 stored,
-                sources.scans().scannerOf(target.name()),
+                sources.scans().scannerOf(target.name(), bound.withoutEntity::reset),
                 foreseen);
     }
 

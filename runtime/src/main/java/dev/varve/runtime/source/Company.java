@@ -34,7 +34,7 @@ final class Company {
     /** A table that comes later reads alone. */
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
-    private record Offer(SharedRead.Fold fold, SharedReads.Scan facts) {}
+    private record Offer(SharedRead.Fold fold, SharedReads.Scan facts, Runnable forget) {}
 
     private final Set<String> working = ConcurrentHashMap.newKeySet();
     private final Set<String> awaited = ConcurrentHashMap.newKeySet();
@@ -49,12 +49,12 @@ final class Company {
         arrivals = new CountDownLatch(awaited.size());
     }
 
-    Scanner scannerOf(String table) {
+    Scanner scannerOf(String table, Runnable forget) {
         return new Scanner() {
             @Override
             public JavaRDD<InternalRow> blocks(BatchScan scan, Packing kernel) {
                 SharedRead.Fold fold = new SharedRead.Fold(scan, kernel);
-                return share(table, fold)
+                return share(table, fold, forget)
                         .map(read -> read.blocksOf(fold))
                         .orElseGet(() -> Scanner.ALONE.blocks(scan, kernel));
             }
@@ -80,8 +80,8 @@ final class Company {
         }
     }
 
-    private Optional<SharedRead> share(String table, SharedRead.Fold fold) {
-        Optional<Offer> offer = awaited.contains(table) ? offer(table, fold) : Optional.empty();
+    private Optional<SharedRead> share(String table, SharedRead.Fold fold, Runnable forget) {
+        Optional<Offer> offer = awaited.contains(table) ? offer(table, fold, forget) : Optional.empty();
         offer.ifPresent(own -> offers.put(table, own));
         arrive(table);
         if (offer.isEmpty()) {
@@ -99,7 +99,7 @@ final class Company {
     }
 
     /** A sequence's blocks are as many as its rows, and would cost more to keep than to read. */
-    private static Optional<Offer> offer(String table, SharedRead.Fold fold) {
+    private static Optional<Offer> offer(String table, SharedRead.Fold fold, Runnable forget) {
         BatchScan scan = fold.scan();
         Map<String, Long> files = scan.files();
         return CommonScan.versionOf(scan)
@@ -113,7 +113,8 @@ final class Company {
                                 Stream.of(scan.scan().requiredSchema().fields())
                                         .collect(Collectors.toMap(StructField::name, field -> field.dataType()
                                                 .json())),
-                                files)));
+                                files),
+                        forget));
     }
 
     private static long leastBytes(BatchScan scan) {
@@ -121,26 +122,24 @@ final class Company {
     }
 
     private Map<String, Supplier<Optional<SharedRead>>> arrange() {
-
         List<Offer> all = List.copyOf(offers.values());
         Map<String, Supplier<Optional<SharedRead>>> reads = new HashMap<>();
         for (SharedReads.Group group : SharedReads.of(
                 all.stream().map(Offer::facts).toList(),
                 leastBytes(all.get(0).fold.scan()))) {
-            List<SharedRead.Fold> folds = all.stream()
+            List<Offer> members = all.stream()
                     .filter(offer -> group.readers().contains(offer.facts.reader()))
-                    .map(Offer::fold)
                     .toList();
-            Supplier<Optional<SharedRead>> read = Suppliers.memoize(() -> read(folds, group.files()));
+            Supplier<Optional<SharedRead>> read = Suppliers.memoize(() -> read(members, group.files()));
             group.readers().forEach(table -> reads.put(table, read));
         }
         return reads;
     }
 
     /** After a failure each table reads alone, so that only the one at fault fails. */
-    private Optional<SharedRead> read(List<SharedRead.Fold> folds, Set<String> files) {
+    private Optional<SharedRead> read(List<Offer> members, Set<String> files) {
         try {
-            SharedRead read = new SharedRead(folds, files);
+            SharedRead read = new SharedRead(members.stream().map(Offer::fold).toList(), files);
             begun.add(read);
             read.run();
             return Optional.of(read);
@@ -150,6 +149,7 @@ final class Company {
             }
             LogManager.getLogger("dev.varve")
                     .debug("a shared read failed with {}", e.getClass().getName());
+            members.forEach(member -> member.forget.run());
             return Optional.empty();
         }
     }

@@ -24,9 +24,10 @@ public final class SharedScans {
         }
     }
 
-    public Scanner scannerOf(String table) {
+    /** {@code forget} voids what the table has counted in a shared read that failed, before it reads those rows again. */
+    public Scanner scannerOf(String table, Runnable forget) {
         return Optional.ofNullable(companies.get(table))
-                .map(company -> company.scannerOf(table))
+                .map(company -> company.scannerOf(table, forget))
                 .orElse(Scanner.ALONE);
     }
 

@@ -170,16 +170,22 @@ class SharedScanTest extends EngineSandbox {
         assertDaily();
     }
 
+    /** The bad day is the last of the shared ones, so tasks have counted rows without an entity before one fails. */
     @Test
     void badDataFailsOnlyTheTableThatMeetsIt() {
         source("");
-        Job job = daily().table("mart.ratio", aggregate(events()).per(DAY).measure("n", sum("1 / cents")));
-        assertThat(failure(ErrorCode.BAD_DATA, () -> sharing("0").run(job, options()))
-                        .report()
-                        .orElseThrow()
-                        .tables())
+        Job job = daily().table(
+                        "mart.ratio",
+                        aggregate(events()).per(DAY).measure("n", sum("cents / datediff(day, DATE'2026-01-14')")))
+                .table("mart.back", retention(events()).entity("who").per(WEEK));
+        Engine inSmallTasks = engine(Map.of(SharedScans.SETTING, "0", "spark.sql.files.maxPartitionBytes", "2k"));
+        RunReport report = failure(ErrorCode.BAD_DATA, () -> inSmallTasks.run(job, options()))
+                .report()
+                .orElseThrow();
+        assertThat(report.tables())
                 .extracting(TableReport::action)
-                .isEqualTo(List.of(Action.BUILT, Action.BUILT, Action.FAILED));
+                .isEqualTo(List.of(Action.BUILT, Action.BUILT, Action.FAILED, Action.BUILT));
+        assertThat(report.table("mart.back").warnings()).anyMatch(warning -> warning.startsWith("left out 7 rows"));
         assertDaily();
     }
 }
