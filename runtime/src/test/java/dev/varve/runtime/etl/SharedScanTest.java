@@ -76,10 +76,10 @@ class SharedScanTest extends EngineSandbox {
         return "watched:" + location("app.events");
     }
 
-    private Engine sharing(String memory) {
+    private Engine sharing(Map<String, String> others) {
         Map<String, String> settings = new HashMap<>(TestSpark.GENERATED_CODE);
         settings.put(SharedScans.SETTING, "0");
-        settings.put(Folding.MEMORY_SETTING, memory);
+        settings.putAll(others);
         return engine(settings);
     }
 
@@ -115,7 +115,7 @@ class SharedScanTest extends EngineSandbox {
         source("");
         int kept = SPARK.getPersistentRDDs().size();
         RunReport report = run(
-                sharing("0"),
+                sharing(Map.of()),
                 daily().table(
                                 "mart.twin",
                                 aggregate(events()).per(DAY).by("country").measure("total", sum("cents")))
@@ -141,7 +141,7 @@ class SharedScanTest extends EngineSandbox {
     void aPushedFilterAndOtherFieldsOfAStructAreReadAlone() throws TimeoutException {
         source("TBLPROPERTIES ('delta.columnMapping.mode' = 'name')");
         run(
-                sharing("0"),
+                sharing(Map.of()),
                 job("mart.a", aggregate(events()).per(DAY).measure("n", sum("geo.city")))
                         .table("mart.b", aggregate(events()).per(DAY).measure("n", sum("geo.zip")))
                         .table(
@@ -157,7 +157,7 @@ class SharedScanTest extends EngineSandbox {
     @Test
     void foldsThatShareLittleMemoryPassOnTheirBlocksAsTheyGo() throws TimeoutException {
         source("");
-        run(sharing("20k"), daily());
+        run(sharing(Map.of(Folding.MEMORY_SETTING, "20k")), daily());
         assertThat(shared).containsExactly("2");
         assertDaily();
     }
@@ -166,7 +166,7 @@ class SharedScanTest extends EngineSandbox {
     void deletedRowsStayDeleted() throws TimeoutException {
         source("TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')");
         sql("DELETE FROM <app.events> WHERE cents < 30");
-        run(sharing("0"), daily());
+        run(sharing(Map.of()), daily());
         assertDaily();
     }
 
@@ -178,7 +178,7 @@ class SharedScanTest extends EngineSandbox {
                         "mart.ratio",
                         aggregate(events()).per(DAY).measure("n", sum("cents / datediff(day, DATE'2026-01-14')")))
                 .table("mart.back", retention(events()).entity("who").per(WEEK));
-        Engine inSmallTasks = engine(Map.of(SharedScans.SETTING, "0", "spark.sql.files.maxPartitionBytes", "2k"));
+        Engine inSmallTasks = sharing(Map.of("spark.sql.files.maxPartitionBytes", "2k"));
         RunReport report = failure(ErrorCode.BAD_DATA, () -> inSmallTasks.run(job, options()))
                 .report()
                 .orElseThrow();
