@@ -14,6 +14,7 @@ import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.spark.Stragglers;
 import dev.varve.connectors.storage.Storage;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
@@ -109,7 +110,8 @@ public record Exporter(Storage storage, Destination destination, Settings extrac
                 .select(Stream.concat(fields.stream().map(this::spell), dated ? Stream.of(col(PERIOD)) : Stream.empty())
                         .toArray(Column[]::new));
         try {
-            (dated ? writer(spelled).partitionBy(PERIOD) : writer(spelled)).save(staging.toString());
+            DataFrameWriter<Row> writer = dated ? writer(spelled).partitionBy(PERIOD) : writer(spelled);
+            Stragglers.outlast(rows.sparkSession().sparkContext(), () -> writer.save(staging.toString()));
             int files = publish(staging, dated, kept);
             Map<String, Object> counted = counts.getAsJava();
             return new Result(

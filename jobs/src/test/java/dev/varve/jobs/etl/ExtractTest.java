@@ -6,17 +6,26 @@ import static dev.varve.api.Varve.migrate;
 import static dev.varve.api.Varve.sum;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.varve.api.Job;
 import dev.varve.api.Varve;
 import dev.varve.jobs.testing.Sandbox;
 import dev.varve.runtime.testing.TestSpark;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.function.FilterFunction;
+import org.apache.spark.util.TaskCompletionListener;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The names, spellings and guards of an export. */
 class ExtractTest extends Sandbox {
+    private static final CountDownLatch LINGERER_BEGAN = new CountDownLatch(1);
+    private static final CountDownLatch LINGERER_ENDED = new CountDownLatch(1);
 
     @BeforeEach
     void createEvents() {
@@ -70,6 +79,30 @@ class ExtractTest extends Sandbox {
         assertThat(exported()).containsExactlyInAnyOrder("p-000000000007.csv", "p-mine.csv");
         extract("app.events", "p-*.csv", "--overwrite").ok();
         assertThat(exported()).containsExactlyInAnyOrder("p-000000000000.csv", "p-000000000001.csv", "p-mine.csv");
+    }
+
+    @Test
+    void aTaskThatOutlivesAFailedExportLeavesNothing() throws InterruptedException {
+        write("out/mine.csv", "mine");
+        String rows = TestSpark.view(TestSpark.SPARK
+                .range(0, 2, 1, 2)
+                .filter((FilterFunction<Long>) ExtractTest::failOrLinger)
+                .toDF());
+        assertThat(extract(rows, "p-*.csv").exit()).isNotZero();
+        assertThat(LINGERER_ENDED.await(1, TimeUnit.MINUTES)).isTrue();
+        assertThat(exported()).containsExactly("mine.csv");
+    }
+
+    /** The first task fails once the second has begun, which misses that it was killed and opens its file late. */
+    private static boolean failOrLinger(long task) throws InterruptedException {
+        if (task == 0) {
+            throw new IllegalStateException("the other task has begun: " + LINGERER_BEGAN.await(1, TimeUnit.MINUTES));
+        }
+        TaskContext.get().addTaskCompletionListener((TaskCompletionListener) unused -> LINGERER_ENDED.countDown());
+        LINGERER_BEGAN.countDown();
+        Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(1));
+        Thread.interrupted();
+        return true;
     }
 
     @Test
