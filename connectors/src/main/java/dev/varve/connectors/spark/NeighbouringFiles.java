@@ -32,7 +32,7 @@ import scala.collection.immutable.Seq;
 public final class NeighbouringFiles<T> extends RDD<T> {
     private static final long serialVersionUID = 1;
     /** How much more than one of Spark's own tasks a task may read. */
-    private static final int TASK_GROWTH = 4;
+    public static final int TASK_GROWTH = 4;
 
     private final RDD<T> scan;
     private final transient Partition[] runs;

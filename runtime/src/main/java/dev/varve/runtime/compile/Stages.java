@@ -104,12 +104,33 @@ public final class Stages {
     }
 
     Flow byBucket(Dataset<Row> blocks) {
+        return flow(inBuckets(blocks, 0));
+    }
+
+    /**
+     * The same for blocks that hold every row. Where their scan takes several waves of tasks, a few tasks could not sort
+     * them without spilling.
+     */
+    Flow everyRowByBucket(Dataset<Row> blocks) {
+        Dataset<Row> usual = inBuckets(blocks, 0);
+        return flow(usual, "", FoldKernel.BLOCKS, () -> {
+            int readers = Rows.of(blocks).getNumPartitions();
+            return Rows.of(readers > cores() ? inBuckets(blocks, readers * NeighbouringFiles.TASK_GROWTH) : usual);
+        });
+    }
+
+    /** Where Spark has many shuffle partitions it chooses the tasks, whatever {@code fewestTasks} is. */
+    private Dataset<Row> inBuckets(Dataset<Row> blocks, int fewestTasks) {
         int tasks = spark.sessionState().conf().numShufflePartitions();
         // Buckets are even. Spark would join some of a few partitions and not others, and leave cores idle.
-        return flow(
-                tasks <= FEW_WAVES * spark.sparkContext().defaultParallelism()
-                        ? blocks.repartition(tasks, col(FoldKernel.BUCKET)).sortWithinPartitions(FoldKernel.BUCKET)
-                        : cluster(blocks, List.of(FoldKernel.BUCKET)));
+        return tasks <= FEW_WAVES * cores()
+                ? blocks.repartition(Math.max(tasks, fewestTasks), col(FoldKernel.BUCKET))
+                        .sortWithinPartitions(FoldKernel.BUCKET)
+                : cluster(blocks, List.of(FoldKernel.BUCKET));
+    }
+
+    private int cores() {
+        return spark.sparkContext().defaultParallelism();
     }
 
     void note(String note) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.varve.api.AggregateRecipe;
 import dev.varve.api.Grain;
 import dev.varve.api.Job;
+import dev.varve.api.SessionsRecipe;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.connectors.spark.BatchScan;
@@ -75,6 +76,21 @@ class KernelTest extends EngineSandbox {
                     "SELECT cohort, day, count(DISTINCT who), count(DISTINCT name) FROM (SELECT *, min(day) OVER (PARTITION BY who) AS cohort FROM "
                             + events + ") GROUP BY 1, 2");
         }
+    }
+
+    @Test
+    void aScanOfSeveralWavesHasItsSessionsFoundInMoreTasks() {
+        String rows = "SELECT *, timestamp(day) + make_dt_interval(0, 12, amount) AS ts FROM (" + EVENTS + ")";
+        sql(rows).write().format("delta").save(location("app.events").toString());
+        Map<String, String> settings = new HashMap<>(TestSpark.GENERATED_CODE);
+        settings.put("spark.sql.files.maxPartitionBytes", "4k");
+        SessionsRecipe visits = sessions("app.events").time("ts").entity("who");
+        Dataset<Row> found = engine(settings).dataset(visits);
+        assertThat(found.rdd().getNumPartitions())
+                .isGreaterThan(engine().dataset(visits).rdd().getNumPartitions());
+        assertSame(
+                found.select("who", "started", "events"),
+                "SELECT who, min(ts), count(*) FROM <app.events> GROUP BY who, session_window(ts, '30 minutes')");
     }
 
     /** Files of one day lie apart, straddle two tasks, or have more values than memory takes. */
