@@ -28,13 +28,16 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import org.apache.spark.SparkContext;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerStageCompleted;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Recipes that begin together read their source's common files once. Their answers are compared with plain SQL. */
+@Isolated("it watches all stages and cached blocks of the one Spark context")
 class SharedScanTest extends EngineSandbox {
     private static final int ROWS = 7_000;
     private static final SparkContext SPARK = TestSpark.SPARK.sparkContext();
@@ -113,7 +116,6 @@ class SharedScanTest extends EngineSandbox {
     @Test
     void commonDaysAreReadOnceAndEqualFoldsAreOne() throws TimeoutException {
         source("");
-        int kept = SPARK.getPersistentRDDs().size();
         RunReport report = run(
                 sharing(Map.of()),
                 daily().table(
@@ -124,7 +126,8 @@ class SharedScanTest extends EngineSandbox {
         assertThat(4 * WatchedFiles.openings(location("app.events").resolve("day=2026-01-05")))
                 .isPositive()
                 .isEqualTo(WatchedFiles.openings(location("app.events").resolve("day=2026-01-18")));
-        assertThat(SPARK.getPersistentRDDs().size()).isLessThanOrEqualTo(kept);
+        assertThat(JavaSparkContext.fromSparkContext(SPARK).getPersistentRDDs().values())
+                .noneMatch(kept -> String.valueOf(kept.name()).startsWith(SharedScans.STAGE));
         assertThat(report.table("mart.back").warnings()).anyMatch(warning -> warning.startsWith("left out 7 rows"));
         assertDaily();
         assertEqual("mart.twin", "period, country, total", "SELECT period, country, n FROM <mart.cents>");
