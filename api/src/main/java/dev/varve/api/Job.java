@@ -63,4 +63,17 @@ public final class Job extends Value {
     public Job relativeTo(String folder) {
         return new Job(settings.with(Keys.FOLDER, folder));
     }
+
+    /**
+     * Vouches that a temporary view of the caller's session, such as one of a Dataset, has the same rows for as long as it is
+     * given the same revision. Without one, what reads the view is recomputed on every run.
+     */
+    public Job revision(String view, String revision) {
+        if (!view.matches("\\w+")) {
+            throw invalid(
+                    Words.quote(view) + " is no name of a temporary view",
+                    "give the name that createOrReplaceTempView was given; tables and files need no revision");
+        }
+        return new Job(settings.adding(Keys.REVISIONS, new Named<>(view, revision)));
+    }
 }

@@ -74,6 +74,11 @@ public abstract sealed class Step<S extends Step<S>> extends Value
         return with(Keys.DISCLOSURE, disclosure);
     }
 
+    /** Internal. The folder, from the job's, of the included file that has this step. Paths in its SQL and its sinks start there. */
+    public final S includedFrom(String folder) {
+        return with(Keys.FOLDER, folder);
+    }
+
     /** Internal. What a run says of how this step was written: each key, here or in a part, that replaced another value. */
     public final List<String> warnings() {
         List<String> warnings = new ArrayList<>(settings.replacements());

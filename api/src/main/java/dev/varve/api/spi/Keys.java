@@ -90,8 +90,9 @@ public final class Keys {
     public static final Key<List<String>> READERS =
             list("readers", in("user:NAME or group:NAME. The owner can always read.", Access.class));
     public static final Key<List<Named<Step<?>>>> TABLES =
-            list("tables", REQUIRED.in("The tables to make, by name.", Job.class));
+            list("tables", in("The tables to make, by name.", Job.class));
     public static final Key<String> FOLDER = keyOr("relativeTo", ".");
+    public static final Key<List<Named<String>>> REVISIONS = list("revisions");
 
     public static final Key<List<String>> SELECT = list(
             "select",

@@ -1,19 +1,19 @@
 package dev.varve.connectors.shards;
 
 import dev.varve.api.Format;
+import dev.varve.api.spi.PathNames;
 import java.util.Locale;
 import java.util.Optional;
 
 /** What the names of data files say. */
 public final class FileNames {
-    static final String EXTENSION =
-            "(?i:\\.(?:(?:csv|tsv|txt|json|jsonl|ndjson)(?:\\.gz)?|gz|avro|(?:snappy\\.|gz\\.|zstd\\.)?(?:parquet|orc)))";
+    static final String EXTENSION = PathNames.EXTENSION;
 
     private FileNames() {}
 
     /** Whether a name is a path, as opposed to a table's. */
     public static boolean isPath(String name) {
-        return name.contains("/") || name.matches("(?s).*" + EXTENSION);
+        return PathNames.isPath(name);
     }
 
     public static Optional<Format> format(String name) {

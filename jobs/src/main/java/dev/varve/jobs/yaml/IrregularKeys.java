@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import dev.varve.api.Extract;
 import dev.varve.api.Format;
 import dev.varve.api.Ingest;
+import dev.varve.api.Job;
 import dev.varve.api.Migration;
 import dev.varve.api.NamedSink;
 import dev.varve.api.SelectRecipe;
@@ -11,6 +12,7 @@ import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.PathNames;
 import dev.varve.jobs.yaml.Grammar.Rule;
 import java.time.LocalDate;
 import java.util.LinkedHashMap;
@@ -30,6 +32,12 @@ final class IrregularKeys {
     });
 
     private static final Map<String, Object> TEXTS = Form.oneOrMore(Form.TEXT);
+
+    static final Rule INCLUDE = new Rule(
+            TEXTS,
+            (start, patterns) -> Yaml.fold(start, patterns.items(), (job, pattern) -> pattern.file()
+                    .orElseThrow()
+                    .include((Job) job, pattern.text())));
 
     private static final Grammar ENDED_ORIGIN = new Grammar("an origin")
             .argument("from", TEXTS)
@@ -76,7 +84,8 @@ final class IrregularKeys {
                 Yaml columns = REFERENCE.required(map, "columns");
                 return Varve.references(
                         List.of(columns.texts()),
-                        REFERENCE.required(map, "table").text(),
+                        PathNames.nameUnder(
+                                map.folder(), REFERENCE.required(map, "table").text()),
                         List.of(map.entries().getOrDefault("key", columns).texts()));
             }));
 

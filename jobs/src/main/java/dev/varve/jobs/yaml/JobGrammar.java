@@ -1,5 +1,6 @@
 package dev.varve.jobs.yaml;
 
+import static dev.varve.api.spi.Refusals.invalid;
 import static dev.varve.jobs.yaml.DeclaredKey.call;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,6 +13,7 @@ import dev.varve.api.NamedSink;
 import dev.varve.api.Publish;
 import dev.varve.api.Step;
 import dev.varve.api.Varve;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.OfferedKey.Role;
 import dev.varve.jobs.yaml.Grammar.Rule;
 import java.lang.reflect.Method;
@@ -29,6 +31,7 @@ import java.util.stream.Stream;
  */
 public final class JobGrammar {
     private static final String DEFINITIONS = "$defs";
+    private static final String FILE = "file";
     private static final Supplier<Form> JOB = Suppliers.memoize(() -> form(Job.class));
 
     private JobGrammar() {}
@@ -123,7 +126,9 @@ public final class JobGrammar {
                         ? name
                         : (name.matches("[aeiou].*") ? "an " : "a ") + name);
         if (type == Job.class) {
-            grammar.key("version", IrregularKeys.VERSION);
+            grammar.key("version", IrregularKeys.VERSION)
+                    .key("include", IrregularKeys.INCLUDE)
+                    .describe("include", "More files of tables and tests, by paths that may have a *.");
         }
         // What every step has stands beside its kind, in the table's map.
         List<DeclaredKey> keys = DeclaredKey.of(type).stream()
@@ -147,10 +152,41 @@ public final class JobGrammar {
         }
         String key = opening.key().word();
         Rule open = IrregularKeys.rule(opening).orElseGet(() -> rule(word));
+        Rule opens = withPaths(opening, open);
+        Map<String, Object> schema = declare(grammar.argument(key, open.schema()), opening, keys);
         Rule whole = new Rule(
-                declare(grammar.argument(key, open.schema()).require(key), keys),
-                (varve, map) -> grammar.read(map, () -> open.call().apply(varve, grammar.required(map, key))));
-        return starting(opening.use().role() == Role.SHORTHAND ? orMap(open, whole) : whole);
+                schema,
+                (varve, map) -> grammar.read(map, () -> {
+                    // What a database has is named like files, and lies in no folder.
+                    Rule first = map.entries().containsKey(Keys.JDBC.word()) ? open : opens;
+                    return first.call().apply(varve, argument(grammar, key, map));
+                }));
+        return starting(opening.use().role() == Role.SHORTHAND ? orMap(opens, whole) : whole);
+    }
+
+    /** A query may stand in a file of its own. */
+    private static Map<String, Object> declare(Grammar grammar, DeclaredKey opening, List<DeclaredKey> keys) {
+        if (!opening.key().equals(Keys.QUERY)) {
+            return declare(grammar.require(opening.key().word()), keys);
+        }
+        return declare(
+                grammar.argument(FILE, Form.TEXT).describe(FILE, "A file that holds the query, in place of query."),
+                keys);
+    }
+
+    private static Yaml argument(Grammar grammar, String key, Yaml map) {
+        Yaml path = map.entries().get(FILE);
+        if (path == null || !key.equals(Keys.QUERY.word())) {
+            return grammar.required(map, key);
+        }
+        if (map.entries().containsKey(key)) {
+            throw invalid("there is both a query and a file", "keep one").at(path.place());
+        }
+        return Yaml.of(path.place().within(() -> map.file().orElseThrow().query(map.place(), path.text())));
+    }
+
+    private static Rule withPaths(DeclaredKey key, Rule rule) {
+        return new Rule(rule.schema(), (on, yaml) -> rule.call().apply(on, PathKeys.fromJob(key, yaml)));
     }
 
     private static Form ofKinds(Grammar grammar, List<Method> words, List<DeclaredKey> keys) {
@@ -172,7 +208,7 @@ public final class JobGrammar {
             String key = declared.key().word();
             grammar.describe(key, declared.description());
             if (!declared.use().opens()) {
-                grammar.key(key, rule(declared));
+                grammar.key(key, withPaths(declared, rule(declared)));
             }
             if (declared.use().role() == Role.REQUIRED) {
                 grammar.require(key);

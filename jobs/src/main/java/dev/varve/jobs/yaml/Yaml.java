@@ -12,8 +12,10 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.DumpSettings;
@@ -26,11 +28,42 @@ import org.snakeyaml.engine.v2.nodes.Tag;
 import org.snakeyaml.engine.v2.representer.StandardRepresenter;
 
 /** A value in a job file, with the keys that lead to it. Scalars are taken as the text that was written. */
-record Yaml(Node node, Place place) {
+record Yaml(Node node, Place place, Optional<JobFile> file) {
     /** A text, a list of texts or a map of them that no file holds, such as a flag's. */
     static Yaml of(Object value) {
         Object texts = value instanceof Map || value instanceof List ? value : value.toString();
-        return new Yaml(new StandardRepresenter(DumpSettings.builder().build()).represent(texts), Place.NOWHERE);
+        return new Yaml(
+                new StandardRepresenter(DumpSettings.builder().build()).represent(texts),
+                Place.NOWHERE,
+                Optional.empty());
+    }
+
+    /** The folder of its file, from the job's. */
+    String folder() {
+        return file.map(JobFile::folder).orElse(".");
+    }
+
+    /** This value with each of its texts changed, at any depth. Keys stay. */
+    Yaml withTexts(UnaryOperator<String> change) {
+        return new Yaml(changed(node, change), place, file);
+    }
+
+    private static Node changed(Node node, UnaryOperator<String> change) {
+        if (node instanceof SequenceNode list) {
+            return new SequenceNode(
+                    list.getTag(),
+                    list.getValue().stream().map(item -> changed(item, change)).toList(),
+                    list.getFlowStyle());
+        }
+        if (node instanceof MappingNode map) {
+            List<NodeTuple> entries = map.getValue().stream()
+                    .map(entry -> new NodeTuple(entry.getKeyNode(), changed(entry.getValueNode(), change)))
+                    .toList();
+            return new MappingNode(map.getTag(), entries, map.getFlowStyle());
+        }
+        return node instanceof ScalarNode text
+                ? new ScalarNode(text.getTag(), change.apply(text.getValue()), text.getScalarStyle())
+                : node;
     }
 
     boolean isMap() {
@@ -104,7 +137,7 @@ record Yaml(Node node, Place place) {
             throw wrong("one item or more", "give one, or leave the key out");
         }
         return IntStream.range(0, list.getValue().size())
-                .mapToObj(i -> new Yaml(list.getValue().get(i), place.at(String.valueOf(i))))
+                .mapToObj(i -> new Yaml(list.getValue().get(i), place.at(String.valueOf(i)), file))
                 .toList();
     }
 
@@ -118,8 +151,8 @@ record Yaml(Node node, Place place) {
         }
         Map<String, Yaml> entries = new LinkedHashMap<>();
         for (NodeTuple entry : map.getValue()) {
-            String key = new Yaml(entry.getKeyNode(), place).literal();
-            if (entries.put(key, new Yaml(entry.getValueNode(), place.at(key))) != null) {
+            String key = new Yaml(entry.getKeyNode(), place, file).literal();
+            if (entries.put(key, new Yaml(entry.getValueNode(), place.at(key), file)) != null) {
                 throw invalid("the key \"" + key + "\" is given twice", "keep one")
                         .at(place.at(key))
                         .blaming(key);

@@ -15,7 +15,8 @@ import java.util.TreeMap;
  * @param pin none unless it is a whole Delta table
  * @param coming in a plan, what the job is yet to do to it
  * @param unfinished the days on which it expects more rows
- * @param beneath if it is a view that is read whole, the pins of its tables by their names
+ * @param beneath if it is a view that is read whole, the pins of its tables by their names; if it is a temporary view with a revision,
+ *     that under its own name
  */
 public record InputFacts(
         String name,
@@ -53,6 +54,16 @@ public record InputFacts(
     public InputFacts over(List<InputFacts> tables) {
         Days awaited = Days.unionOf(tables.stream().map(InputFacts::unfinished));
         return new InputFacts(name, pin, checkpoint, layout, coming, unfinished.union(awaited), pins(tables));
+    }
+
+    /** This input as a temporary view, with what stands for its version if anything does. */
+    public InputFacts revised(Map<String, Pin> revision) {
+        return revision.isEmpty() ? this : new InputFacts(name, pin, checkpoint, layout, coming, unfinished, revision);
+    }
+
+    /** Whether it is a view of tables that is read whole. */
+    public boolean isView() {
+        return !beneath.isEmpty() && !beneath.containsKey(name);
     }
 
     /** The as-of day that it hands on, if it is a result. */

@@ -48,8 +48,17 @@ public record StepFacts(
 
     public boolean hasSameInputs() {
         return inputs.stream()
-                .allMatch(input -> continues(input)
-                        && pinned(input).orElseThrow().isStill(input.pin().orElseThrow()));
+                .allMatch(input -> hasSameRevision(input)
+                        || (continues(input)
+                                && pinned(input)
+                                        .orElseThrow()
+                                        .isStill(input.pin().orElseThrow())));
+    }
+
+    /** Whether an input is a temporary view with the revision that the table was last computed from. */
+    public boolean hasSameRevision(InputFacts input) {
+        Pin revision = input.beneath().get(input.name());
+        return revision != null && pinned(input).equals(Optional.of(revision));
     }
 
     /** Whether this is a plan in which an input has yet to change, so that its rows cannot be looked at. */

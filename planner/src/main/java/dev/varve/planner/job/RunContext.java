@@ -3,14 +3,17 @@ package dev.varve.planner.job;
 import dev.varve.api.SelectRecipe;
 import dev.varve.api.Step;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.planner.decision.Request;
+import dev.varve.planner.state.Pin;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -54,6 +57,30 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
                 .filter(key -> isDeferredRun() && step.settings().states(key))
                 .map(key -> "a run with --defer leaves out its " + key.word());
         return Stream.concat(step.warnings().stream(), leftOut).toList();
+    }
+
+    /** What stands for the version of a temporary view, by the name that reads it, if the job gives the view a revision. */
+    public Map<String, Pin> revisionOf(String name) {
+        return job.get(Keys.REVISIONS).stream()
+                .filter(view -> view.name().equalsIgnoreCase(name))
+                .reduce((first, last) -> last)
+                .map(view -> Map.of(
+                        name,
+                        new Pin(
+                                "revision " + Fingerprint.of(Stream.of(view.value())),
+                                0,
+                                Optional.empty(),
+                                Optional.empty())))
+                .orElse(Map.of());
+    }
+
+    /** The folder, from the job's, of the file that has a table. */
+    public String folderOf(String table) {
+        return job.get(Keys.TABLES).stream()
+                .filter(named -> fill(named.name()).equals(table))
+                .map(named -> named.value().settings().get(Keys.FOLDER))
+                .findFirst()
+                .orElse(".");
     }
 
     public boolean allowsLoss(String table) {

@@ -42,8 +42,8 @@ public final class Horizons {
         Optional<Integer> later =
                 own.map(Horizon::asOf).filter(day -> day > asked.orElse(Days.MAX) && !request.rebuild());
         if (later.isPresent()) {
-            warnings.accept("it stays as of " + Days.date(later.get()) + ", which is later than "
-                    + Days.date(asked.orElseThrow()) + "; to go back, add --rebuild");
+            warnings.accept(stays(later.get(), asked.orElseThrow()));
+
             return Horizon.of(dated, inherited.or(() -> later), request.today(), unfinished);
         }
         if (inherited.isEmpty()
@@ -58,13 +58,18 @@ public final class Horizons {
                 unfinished);
     }
 
+    static String stays(int own, int asked) {
+        return "it stays as of " + Days.date(own) + ", which is later than " + Days.date(asked)
+                + "; to go back, add --rebuild";
+    }
+
     /** Whether no shards say how far the source has come, so that only its last row does. */
     private static boolean endsWithItsRows(InputFacts source) {
         boolean tracksDays = source.checkpoint()
                 .filter(made ->
                         made.kind().equals(Checkpoint.MIGRATE) || made.result().isPresent())
                 .isPresent();
-        return !tracksDays && source.unfinished().isEmpty() && source.beneath().isEmpty();
+        return !tracksDays && source.unfinished().isEmpty() && !source.isView();
     }
 
     /** By another time than its period, a result may have rows after its own as-of day. They count, unless a backfill has left them out of date. */

@@ -72,7 +72,7 @@ record InputChanges(StepFacts facts, InputFacts input, Answers<? extends LogObse
             return Optional.of(input.name() + " will have changed");
         }
         if (input.pin().isEmpty()) {
-            return whyUnknown();
+            return facts.hasSameRevision(input) ? Optional.empty() : whyUnknown();
         }
         boolean changed = whyUnknown().isPresent() || matters.test(log().orElseThrow());
         return changed ? Optional.of(input.name() + " changed") : Optional.empty();

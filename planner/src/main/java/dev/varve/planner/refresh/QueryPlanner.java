@@ -28,6 +28,11 @@ public final class QueryPlanner {
 
         /** The days of the files that an input has now. Those of {@code known} files need not be read again. */
         DayIndex fileDays(String input, DayIndex known);
+
+        /** Nothing, unless the query uses it. */
+        default Optional<AsOfDay> asOf() {
+            return Optional.empty();
+        }
     }
 
     /** An input with a reach, the column that dates it, and whether that is an instant. */
@@ -65,12 +70,22 @@ public final class QueryPlanner {
             StepFacts facts, Optional<QueryState> stored, Optional<String> whole, Answers<? extends Observer> answers) {
         if (facts.isAsCommitted()
                 && (stored.isEmpty() || facts.request().backfill().isEmpty())) {
-            return new Decision.Keep<>(Decision.Verdict.unchanged(Days.NONE, List.of()));
+            if (facts.table().checkpoint().flatMap(Checkpoint::asOf).isEmpty()) {
+                return new Decision.Keep<>(Decision.Verdict.unchanged(Days.NONE, List.of()));
+            }
+            Optional<AsOfDay> known = stored.flatMap(QueryState::dated)
+                    .map(dated -> AsOfDay.of(facts.request(), facts.table(), facts.inputs(), dated));
+            if (known.isPresent() && known.get().movedFrom(facts.table()).isEmpty()) {
+                return new Decision.Keep<>(
+                        Decision.Verdict.unchanged(Days.NONE, known.get().warnings()));
+            }
         }
         TableFacts table = facts.table();
         table.guard(facts.kind());
         facts.inputs().forEach(input -> Expiry.guardView(facts, input));
         Binding query = answers.to("binding", Observer::binding);
+        Optional<AsOfDay> asOf = answers.to("as-of day", Observer::asOf);
+        List<String> warnings = asOf.map(AsOfDay::warnings).orElse(List.of());
         Optional<String> foreign = LogObserver.foreignWrites(facts, answers);
         boolean retyped = !table.result().map(Checkpoint.Result::inputs).equals(Optional.of(query.types()));
         boolean anew = retyped || facts.causeToRebuild().isPresent();
@@ -83,6 +98,7 @@ public final class QueryPlanner {
                         .flatMap(input -> input.ofWhole(ChangeLog::changesMoreThanExpiry).stream())
                         .findFirst())
                 .or(() -> retyped ? Optional.of("the columns of its inputs changed") : Optional.empty())
+                .or(() -> asOf.flatMap(day -> day.movedFrom(table)))
                 .or(() -> foreign)
                 .or(changes::unknown)
                 .or(() -> whole);
@@ -108,17 +124,18 @@ public final class QueryPlanner {
                         query.varies().isEmpty(),
                         query.types(),
                         Optional.empty(),
-                        Optional.empty(),
+                        asOf.map(AsOfDay::day),
                         backfill.map(days -> stale.minus(replaced)).orElse(Days.NONE),
                         expired,
                         List.of())));
-        Work work = new Work(replaced, cause.isEmpty(), changes.state(), next);
+        QueryState state = new QueryState(changes.state().indexes(), asOf.map(AsOfDay::dated));
+        Work work = new Work(replaced, cause.isEmpty(), state, next);
         if (replaced.isEmpty()) {
-            return new Decision.Redo<>(Decision.Verdict.unchanged(Days.NONE, List.of()), work);
+            return new Decision.Redo<>(Decision.Verdict.unchanged(Days.NONE, warnings), work);
         }
         Action action = work.keepsRows() ? Action.REFRESHED : Action.BUILT;
         return new Decision.Redo<>(
-                new Decision.Verdict(action, reason, replaced.intersect(changes.span()), Days.NONE, List.of()), work);
+                new Decision.Verdict(action, reason, replaced.intersect(changes.span()), Days.NONE, warnings), work);
     }
 
     /** Stops a run that needs rows which have expired, unless their loss is allowed. */

@@ -47,17 +47,27 @@ public final class Dialect {
 
     /** A parsed expression with its variables bound and its subscripts marked. It does not enter subqueries. */
     public static Expression translate(Expression parsed, Map<String, String> variables) {
-        if (parsed instanceof NamedParameter parameter) {
-            String value = variables.get(parameter.name());
-            if (value == null) {
-                throw ErrorCode.INVALID_SQL
-                        .failure(
-                                "the SQL uses :" + parameter.name() + ", which has no value",
-                                "give --var " + parameter.name() + "=VALUE")
-                        .blaming(":" + parameter.name());
-            }
-            return Literal.create(value, DataTypes.StringType);
+        return translate(parsed, name -> variable(name, variables));
+    }
+
+    static Expression variable(String name, Map<String, String> variables) {
+        String value = variables.get(name);
+        if (value == null) {
+            String fix = "give --var " + name + "=VALUE";
+            throw ErrorCode.INVALID_SQL
+                    .failure(
+                            "the SQL uses :" + name + ", which has no value",
+                            name.equals(Statement.AS_OF) ? "only a sql table knows the as-of day; here, " + fix : fix)
+                    .blaming(":" + name);
         }
+        return Literal.create(value, DataTypes.StringType);
+    }
+
+    static Expression translate(Expression parsed, Function<String, Expression> variables) {
+        if (parsed instanceof NamedParameter parameter) {
+            return variables.apply(parameter.name());
+        }
+
         Expression inner = parsed.mapChildren(child -> translate(child, variables));
         if (!(inner instanceof UnresolvedExtractValue extract
                 && extract.extraction() instanceof Literal name

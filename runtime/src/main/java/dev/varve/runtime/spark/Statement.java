@@ -2,6 +2,7 @@ package dev.varve.runtime.spark;
 
 import com.google.common.base.Splitter;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.spark.BatchScan;
@@ -29,6 +30,7 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedTableValuedFunction;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
@@ -47,11 +49,15 @@ import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.execution.SparkSqlParser;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataTypes;
 
 /** A parsed query, in whose plan each name of a table is replaced by that source's own plan. Parsing needs no session. */
 public final class Statement {
     /** The column that tells the tables of a wildcard apart. */
     public static final String SUFFIX = "_TABLE_SUFFIX";
+
+    /** The variable that holds the as-of day, unless the job has one of that name. */
+    static final String AS_OF = "as_of";
 
     /** On the node that stands for a source in a query, its name. */
     public static final TreeNodeTag<String> SOURCE = new TreeNodeTag<>("varve.source");
@@ -71,10 +77,18 @@ public final class Statement {
 
     private final String sql;
     private final Map<String, String> variables;
+    private final Optional<Integer> asOf;
     private boolean hidesNames;
+    private boolean usesAsOf;
 
     /** Refuses any statement that could write. */
     public Statement(String sql, Map<String, String> variables) {
+        this(sql, variables, Optional.empty());
+    }
+
+    /** One in which {@code :as_of} is a day. */
+    public Statement(String sql, Map<String, String> variables, Optional<Integer> asOf) {
+        this.asOf = asOf;
         Variables.refuseInSql(sql);
         this.sql = sql;
         this.variables = variables;
@@ -96,7 +110,7 @@ public final class Statement {
             plain.setConfString("spark.sql.variable.substitute", "false");
             return SQLConf.withExistingConf(plain, () -> new SparkSqlParser().parsePlan(sql));
         } catch (Exception e) {
-            throw SparkErrors.inParsing(e, sql);
+            throw SqlPosition.onto(SparkErrors.inParsing(e, sql), e, sql);
         }
     }
 
@@ -118,12 +132,32 @@ public final class Statement {
         return hidesNames;
     }
 
+    /** Whether {@link #names}, once called, has met the as-of day. */
+    public boolean usesAsOf() {
+        return usesAsOf;
+    }
+
+    /** The same query as of another day. */
+    public Statement asOf(int day) {
+        Statement other = new Statement(sql, variables, Optional.of(day));
+        other.hidesNames = hidesNames;
+        return other;
+    }
+
+    private Expression variable(String name) {
+        if (!name.equals(AS_OF) || asOf.isEmpty() || variables.containsKey(name)) {
+            return Dialect.variable(name, variables);
+        }
+        usesAsOf = true;
+        return Literal.create(Days.date(asOf.get()), DataTypes.DateType);
+    }
+
     /** The session must be the active one. */
     public Dataset<Row> analyze(SparkSession spark, Opener opener) {
         try {
             return Rows.ofPlan(spark, new Substitution(opener, Set.of()).plan(parse(), List.of()));
         } catch (Exception e) {
-            throw SparkErrors.inQuery(e);
+            throw SqlPosition.onto(SparkErrors.inQuery(e), e, sql);
         }
     }
 
@@ -157,8 +191,8 @@ public final class Statement {
             if (plan instanceof UnresolvedWith with) {
                 return with(with);
             }
-            LogicalPlan translated =
-                    plan.mapExpressions(expression -> subqueries(Dialect.translate(expression, variables)));
+            LogicalPlan translated = plan.mapExpressions(
+                    expression -> subqueries(Dialect.translate(expression, Statement.this::variable)));
             List<Expression> known = translated instanceof Filter filter
                     ? BatchScan.conjuncts(filter.condition()).toList()
                     : conditions;

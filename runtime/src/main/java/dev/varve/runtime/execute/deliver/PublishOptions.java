@@ -6,6 +6,7 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Database;
 import dev.varve.api.spi.Fingerprint;
+import dev.varve.api.spi.PathNames;
 import dev.varve.api.spi.Words;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.sink.MarkedReplica;
@@ -194,7 +195,9 @@ final class PublishOptions implements SinkOptions {
 
     @Override
     public URI path(String key) {
-        Path path = target.catalog().storage().resolve(target.catalog().base(), required(key));
+        Path path = target.catalog()
+                .storage()
+                .resolve(target.catalog().base(), PathNames.under(target.run().folderOf(target.name()), required(key)));
         values.put(key, path.toString());
         return path.toUri();
     }

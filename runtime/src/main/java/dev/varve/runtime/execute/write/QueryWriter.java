@@ -26,9 +26,10 @@ public record QueryWriter(Committer committer, QueryBinding binding, QueryPlanne
             Committer.discard(binding.target(), staged.change().added());
             throw new QueryBinding.UndatedRows();
         }
-        Optional<Object> state = binding.isByDay() ? Optional.of(work.state()) : Optional.empty();
+        boolean hasState = binding.isByDay() || work.state().dated().isPresent();
+        Optional<Object> state = hasState ? Optional.of(work.state()) : Optional.empty();
         committer.commit(staged.change(), binding.checks(), state, staged.replaced(bound.dateColumn()), work.next());
-        if (binding.isByDay()) {
+        if (hasState) {
             binding.target().state().tidy(List.of(), List.of());
         }
         outcome.wrote(staged.rows());

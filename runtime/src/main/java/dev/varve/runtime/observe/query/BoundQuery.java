@@ -2,15 +2,20 @@ package dev.varve.runtime.observe.query;
 
 import com.google.common.base.Suppliers;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.refresh.AsOfDay;
 import dev.varve.planner.refresh.QueryPlanner;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.runtime.observe.source.ExpectedSchema;
+import dev.varve.runtime.observe.source.FileDays;
 import dev.varve.runtime.observe.source.InputLogs;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
@@ -18,11 +23,14 @@ import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.store.StoredView;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.spark.Dialect;
+import dev.varve.runtime.spark.ExpressionAnalyzer;
 import dev.varve.runtime.spark.Periods;
+import dev.varve.runtime.spark.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -34,11 +42,20 @@ public final class BoundQuery extends InputLogs implements QueryPlanner.Observer
     private final Sources sources;
     private final QueryText text;
     private final Upstream upstream;
+    private final Supplier<Optional<AsOfDay>> asOf;
     private final Supplier<Query> query;
     private final Supplier<ReachedInputs> reached;
 
-    BoundQuery(Sources sources, Target target, QueryText text, Upstream upstream) {
+    /** {@code dayOf} gives the as-of day of some inputs, which have rows on some days. */
+    BoundQuery(
+            Sources sources,
+            Target target,
+            QueryText text,
+            Upstream upstream,
+            BiFunction<List<InputFacts>, Days, AsOfDay> dayOf) {
         super(target);
+        this.asOf =
+                Suppliers.memoize(() -> text.statement.usesAsOf() ? Optional.of(observeAsOf(dayOf)) : Optional.empty());
         this.sources = sources;
         this.text = text;
         this.upstream = upstream;
@@ -58,7 +75,45 @@ public final class BoundQuery extends InputLogs implements QueryPlanner.Observer
     }
 
     private Query open(UnaryOperator<Source> narrow) {
-        return new Query(sources, text.statement, text::meaning, upstream, narrow);
+        Statement statement = asOf().map(day -> text.statement.asOf(day.day())).orElse(text.statement);
+        return new Query(sources, statement, text::meaning, upstream, narrow);
+    }
+
+    @Override
+    public Optional<AsOfDay> asOf() {
+        return asOf.get();
+    }
+
+    /** A view stands for the tables beneath it, as it does when the table is found to be up to date. */
+    private AsOfDay observeAsOf(BiFunction<List<InputFacts>, Days, AsOfDay> dayOf) {
+        List<Source> read = sources.views().through(text.inputs).stream()
+                .filter(name -> sources.views().wanted(name).isEmpty())
+                .map(name -> text.place
+                        .at(Keys.QUERY)
+                        .within(() -> sources.expect(name, upstream, UnaryOperator.identity())))
+                .toList();
+        List<InputFacts> facts =
+                read.stream().map(source -> source.facts(upstream)).toList();
+        return dayOf.apply(facts, Days.unionOf(read.stream().map(this::daysOf)));
+    }
+
+    /** In a plan, an input that has yet to change has the days that it has now, and those that are to come. */
+    private Days daysOf(Source expected) {
+        String name = expected.name();
+        Days coming = upstream.change(name).map(ExpectedChange::days).orElse(Days.NONE);
+        boolean promised = upstream.schema(name).isPresent();
+        if (promised && expected.table().isEmpty()) {
+            return coming;
+        }
+        Source source = promised ? sources.open(name) : expected;
+        Optional<Sql> time = source.time().or(source::eventTime).map(column -> Sql.column(column, text.place));
+        ExpressionAnalyzer analyzer = sources.catalog().session().analyzer(name);
+        FileDays files = new FileDays(
+                source,
+                new Scan(name, time, Optional.empty(), Optional.empty()),
+                time.map(column -> analyzer.value(source.columns(), column)),
+                sources.run().zone());
+        return files.index(DayIndex.EMPTY).days().withoutUndated().union(coming);
     }
 
     Query query() {
@@ -158,7 +213,7 @@ public final class BoundQuery extends InputLogs implements QueryPlanner.Observer
 
     private Optional<String> whyItVaries() {
         for (Source source : inputs()) {
-            if (source.table().isEmpty()) {
+            if (!source.hasVersion()) {
                 return Optional.of(source.name() + " has no log of its changes");
             }
         }

@@ -60,7 +60,7 @@ public record QueryBinding(
         return due.map(work -> new ExpectedChange(
                 work.partial() ? work.replaced() : Days.NONE,
                 DataFile.bytes(target.files()),
-                Optional.empty(),
+                work.next().asOf(),
                 work.next().unfinishedFrom()));
     }
 

@@ -11,6 +11,7 @@ import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.decision.StepFacts;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.plan.TablePlanner;
+import dev.varve.planner.refresh.AsOfDay;
 import dev.varve.planner.refresh.QueryPlanner;
 import dev.varve.planner.state.QueryState;
 import dev.varve.runtime.observe.BoundPlan;
@@ -140,7 +141,15 @@ public final class QueryStep implements TableStep {
     public void audit(Outcome outcome) {
 
         target.made();
-        BoundQuery bound = bind(Upstream.NONE);
+        Optional<Integer> own = target.made().asOf();
+        BoundQuery bound = own.isEmpty()
+                ? bind(Upstream.NONE)
+                : new BoundQuery(
+                        sources,
+                        target,
+                        text,
+                        Upstream.NONE,
+                        (inputs, dated) -> new AsOfDay(own.get(), dated, List.of()));
         Query query = bound.query();
         Decision<Days> decision = Answers.settle(
                 answers -> QueryPlanner.audit(
@@ -163,7 +172,12 @@ public final class QueryStep implements TableStep {
     }
 
     private BoundQuery bind(Upstream upstream) {
-        return new BoundQuery(sources, target, text, upstream);
+        return new BoundQuery(
+                sources,
+                target,
+                text,
+                upstream,
+                (inputs, dated) -> AsOfDay.of(sources.run().request(), target.facts(), inputs, dated));
     }
 
     private Optional<QueryState> stored() {

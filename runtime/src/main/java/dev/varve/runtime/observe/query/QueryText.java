@@ -4,6 +4,7 @@ import dev.varve.api.SqlStep;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
+import dev.varve.api.spi.PathNames;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Reach;
 import dev.varve.api.spi.SafeNames;
@@ -21,6 +22,7 @@ import java.util.Set;
 final class QueryText {
     final SqlStep step;
     final Place place;
+    /** As of today, which does for all but its rows. */
     final Statement statement;
 
     /** The sources that it reads. */
@@ -38,7 +40,7 @@ final class QueryText {
         this.place = place;
         this.statement = place.at(Keys.QUERY)
                 .within(() -> new Statement(
-                        step.settings().get(Keys.QUERY), run.variables().values()));
+                        step.settings().get(Keys.QUERY), run.variables().values(), Optional.of(run.today())));
         for (Named<String> input : step.settings().get(Keys.INPUTS)) {
             Place at = place.at(Keys.INPUTS).at(input.name());
             aliases.put(SafeNames.fold(input.name()), at.within(() -> run.fill(input.value())));
@@ -72,6 +74,7 @@ final class QueryText {
 
     /** The source that a name in the query stands for. */
     String meaning(String name) {
-        return Optional.ofNullable(aliases.get(SafeNames.fold(name))).orElseGet(() -> run.fill(name));
+        return Optional.ofNullable(aliases.get(SafeNames.fold(name)))
+                .orElseGet(() -> run.fill(PathNames.nameUnder(step.settings().get(Keys.FOLDER), name)));
     }
 }

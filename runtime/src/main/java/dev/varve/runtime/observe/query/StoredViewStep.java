@@ -39,7 +39,7 @@ import org.apache.spark.sql.types.StructType;
 /** Checks a view's query against its sources, and compares it with the stored one. */
 public final class StoredViewStep implements TableStep {
     private static final Set<String> KEYS =
-            Set.of(Keys.QUERY.word(), Keys.DESCRIPTION.word(), Keys.DESCRIPTIONS.word());
+            Set.of(Keys.QUERY.word(), Keys.DESCRIPTION.word(), Keys.DESCRIPTIONS.word(), Keys.FOLDER.word());
 
     private final Sources sources;
 

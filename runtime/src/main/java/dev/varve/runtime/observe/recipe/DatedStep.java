@@ -30,6 +30,7 @@ import dev.varve.planner.refresh.DatedPlanner;
 import dev.varve.planner.refresh.Expiry;
 import dev.varve.planner.refresh.Horizons;
 import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.Pin;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
@@ -38,6 +39,7 @@ import dev.varve.runtime.observe.BoundPlan;
 import dev.varve.runtime.observe.TableStep;
 import dev.varve.runtime.observe.source.ExpectedSchema;
 import dev.varve.runtime.observe.source.Footprint;
+import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.store.Catalog;
@@ -142,8 +144,8 @@ public final class DatedStep implements TableStep {
         RecipeWarnings warnings = new RecipeWarnings(bound, outcome::warn);
         warnings.ofSources(sources.catalog().storage(), run, index, horizon());
         warnings.ofUndated(index);
-        boolean repeatable = bound.binding().repeatable()
-                && bound.inputs().stream().allMatch(source -> source.table().isPresent());
+        boolean repeatable =
+                bound.binding().repeatable() && bound.inputs().stream().allMatch(Source::hasVersion);
         Decision<List<DatedPlanner.Table>> decision =
                 DatedPlanner.decide(tables(bound, index), index.days(), repeatable);
         if (!target.allowsLoss()) {
@@ -217,6 +219,9 @@ public final class DatedStep implements TableStep {
                                 .map(table -> table.source)
                                 .flatMap(other -> other.table().stream())
                                 .map(lookup -> DataFile.fingerprint(lookup.files())),
+                        inputs.stream()
+                                .flatMap(name -> run.revisionOf(name).values().stream())
+                                .map(Pin::id),
                         bound.inputs().stream()
                                 .flatMap(input -> input.table().stream())
                                 .flatMap(input -> input.physicalNames().entrySet().stream()))

@@ -14,6 +14,7 @@ import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.EventTime;
 import dev.varve.planner.state.Checkpoint;
+import dev.varve.planner.state.Pin;
 import dev.varve.runtime.observe.store.Checkpoints;
 import dev.varve.runtime.observe.store.Layouts;
 import dev.varve.runtime.observe.store.TableLabels;
@@ -22,6 +23,7 @@ import dev.varve.runtime.spark.Periods;
 import dev.varve.runtime.spark.RunSession;
 import dev.varve.runtime.spark.Statement;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -52,6 +54,7 @@ public final class Source implements Statement.Relation {
     private ViewDependencies beneath = ViewDependencies.NOTHING;
     private Optional<Lens> lens = Optional.empty();
     private Days awaited = Days.NONE;
+    private Map<String, Pin> revision = Map.of();
 
     /** Makes a view's rows of some of its table's, if asked with Spark's {@code _metadata.file_path}. */
     interface Lens {
@@ -131,6 +134,17 @@ public final class Source implements Statement.Relation {
         return this;
     }
 
+    /** This temporary view, with what stands for its version if anything does. */
+    Source revised(Map<String, Pin> stated) {
+        revision = stated;
+        return this;
+    }
+
+    /** Whether a later run can tell that its rows are still the same. */
+    public boolean hasVersion() {
+        return table.isPresent() || !revision.isEmpty();
+    }
+
     /** Nothing, unless it is a view. */
     public ViewDependencies beneath() {
         return beneath;
@@ -172,7 +186,8 @@ public final class Source implements Statement.Relation {
                 .awaiting(awaited)
                 .over(beneath.sources().stream()
                         .map(leaf -> leaf.facts(upstream))
-                        .toList());
+                        .toList())
+                .revised(revision);
     }
 
     /** All its rows, with the {@link #hidden} columns too. */

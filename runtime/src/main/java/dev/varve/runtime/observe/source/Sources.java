@@ -85,7 +85,8 @@ public record Sources(Catalog catalog, RunContext run) {
                         parts.table() + " is no Delta table, so it takes no decorator", "leave it out");
             }
             if (table.isEmpty()) {
-                return Source.of(name, ForeignScans.guarded(rows), TableLayout.NONE, Footprint.NONE, List.of());
+                return Source.of(name, ForeignScans.guarded(rows), TableLayout.NONE, Footprint.NONE, List.of())
+                        .revised(run.revisionOf(name));
             }
         }
         return parts.isDecorated() ? decorated(name, table.get()) : Source.of(catalog.session(), name, table.get());
@@ -169,12 +170,12 @@ public record Sources(Catalog catalog, RunContext run) {
     /** What is known of a name without Spark, and so without opening it. */
     public InputFacts facts(String name) {
         Optional<TableVersion> table = catalog.pinned(name);
-        return views().facts(name)
-                .orElseGet(() -> new InputFacts(
+        return views().facts(name).orElseGet(() -> new InputFacts(
                         name,
                         table.map(Checkpoints::pin),
                         table.flatMap(Checkpoints::of),
                         table.map(Layouts::of).orElse(TableLayout.NONE),
-                        Optional.empty()));
+                        Optional.empty())
+                .revised(run.revisionOf(name)));
     }
 }

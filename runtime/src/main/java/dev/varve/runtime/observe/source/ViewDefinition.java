@@ -5,6 +5,7 @@ import dev.varve.api.Step;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Named;
+import dev.varve.api.spi.PathNames;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.delta.CatalogTables;
 import dev.varve.connectors.shards.FileNames;
@@ -43,7 +44,10 @@ public final class ViewDefinition {
                 .map(name -> new Named<>(
                         name,
                         FileNames.isPath(name)
-                                ? Storage.display(catalog.storage().resolve(catalog.base(), name))
+                                ? Storage.display(catalog.storage()
+                                        .resolve(
+                                                catalog.base(),
+                                                PathNames.under(step.settings().get(Keys.FOLDER), name)))
                                 : name))
                 .toList();
         if (statement.hidesNames()) {
