@@ -18,6 +18,7 @@ import dev.varve.api.report.Cost;
 import dev.varve.api.report.KeyAdvice;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableInfo;
+import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.connectors.delta.Versions;
@@ -35,6 +36,7 @@ import dev.varve.runtime.observe.source.Footprint;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Warehouse;
+import dev.varve.runtime.observe.store.WatchState;
 import dev.varve.runtime.observe.table.ProgressRelay;
 import dev.varve.runtime.observe.table.Targets;
 import dev.varve.runtime.observe.upkeep.CopyOperation;
@@ -52,6 +54,7 @@ import dev.varve.runtime.spark.RunSession;
 import dev.varve.runtime.spark.SparkErrors;
 import java.io.PrintWriter;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -152,6 +155,30 @@ public final class Engine {
     public RunReport run(Job job, RunOptions options) {
         return execute(
                 job, options, options.settings().get(Keys.DRY_RUN) ? RunRecord.Command.PLAN : RunRecord.Command.RUN);
+    }
+
+    /**
+     * A watch that keeps a job's tables up to date. It pauses for {@code every} between rounds, and takes a file once that has stayed as it
+     * is for so long. Options that are meant for one run are refused.
+     */
+    public Watch watch(Job job, RunOptions options, Duration every) {
+        if (every.toMillis() < 1) {
+            throw invalid("a watch needs a pause between its rounds", "give --every 1 second, or more");
+        }
+        if (Stream.<Key<?>>of(Keys.REBUILD, Keys.BACKFILL, Keys.ALLOW_LOSS, Keys.DRY_RUN)
+                .anyMatch(options.settings()::states)) {
+            throw invalid(
+                    "a rebuild, a backfill, --allow-loss and a dry run are for one run, and a watch would repeat them",
+                    "run the job once with that, and then watch it without");
+        }
+        RunOptions ofRound = forNoQuery(options);
+        WatchState state = new WatchState(every, clock);
+        return new Watch(
+                state,
+                () -> within(job, ofRound, (targets, sources) -> {
+                    targets.catalog().joinWatch(state);
+                    return Runner.execute(targets, sources, RunRecord.Command.RUN, files);
+                }));
     }
 
     /** Checks a job and says what a run would read and replace, and why. Writes nothing. */

@@ -31,6 +31,12 @@ public interface RunReport {
                 .orElseThrow(() -> new NoSuchElementException("The run has no table " + name));
     }
 
+    /** Whether nothing was done, and nothing failed. */
+    default boolean isIdle() {
+        return failure().isEmpty()
+                && tables().stream().allMatch(table -> table.actions().isEmpty() && table.rowsWritten() == 0);
+    }
+
     /** The names that one of its tables reads. */
     List<String> inputsOf(String table);
 

@@ -6,6 +6,6 @@ public enum Status {
     SUCCEEDED,
     /** The job was refused, or a table failed. */
     FAILED,
-    /** It is still going, or its process was killed. */
+    /** It is still going, its process was killed, or its watch was stopped. */
     UNFINISHED
 }

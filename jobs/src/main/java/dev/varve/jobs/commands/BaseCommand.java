@@ -67,12 +67,25 @@ abstract class BaseCommand implements Callable<Integer> {
                 reportRefusal(failure);
             }
             out().flush();
-            err().println(Terminal.red(ErrorText.of(failure, file.flatMap(job -> job.locate(failure)))));
-            if (root.verbose) {
-                e.printStackTrace(err());
-            }
+            printError(failure, e);
             return failure.code().exitCode();
         }
+    }
+
+    final void printError(VarveException failure, Throwable thrown) {
+        err().println(Terminal.red(ErrorText.of(failure, file.flatMap(job -> job.locate(failure)))));
+        if (root.verbose) {
+            thrown.printStackTrace(err());
+        }
+    }
+
+    final SparkLauncher launcher() {
+        return Objects.requireNonNull(launcher);
+    }
+
+    /** The engine for the job file that was read, if any. */
+    final Engine forFile(Engine engine) {
+        return file.map(job -> engine.files(job.files(hadoop()))).orElse(engine);
     }
 
     private void prepare(SparkLauncher spark) {
@@ -141,8 +154,7 @@ abstract class BaseCommand implements Callable<Integer> {
     /** Does the work under a progress bar, and prints its report whether or not it fails. */
     final void report(Engine engine, Function<Engine, RunReport> work) {
         try {
-            print(withProgress(
-                    file.map(job -> engine.files(job.files(hadoop()))).orElse(engine), work));
+            print(withProgress(forFile(engine), work));
         } catch (VarveException e) {
             e.report().ifPresent(this::print);
             throw e;

@@ -4,12 +4,20 @@ import static dev.varve.api.spi.Refusals.invalid;
 
 import dev.varve.api.Job;
 import dev.varve.api.RunOptions;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Keys;
+import dev.varve.jobs.launch.StopSignals;
 import dev.varve.jobs.output.Terminal;
+import dev.varve.jobs.yaml.ValueWords;
 import dev.varve.runtime.Engine;
+import dev.varve.runtime.Watch;
 import java.time.LocalDate;
+import java.util.Stack;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.IParameterConsumer;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -91,9 +99,21 @@ final class JobCommands {
             footer = {
                 "  varve run job.yaml --report report.html",
                 "  varve run job.yaml --select mart.active --as-of 2026-03-01",
-                "  varve run job.yaml --start 2026-01-01 --end 2026-01-31"
+                "  varve run job.yaml --start 2026-01-01 --end 2026-01-31",
+                "  varve run job.yaml --watch --every 10 seconds"
             })
     static final class Run extends OnRun {
+        @Option(names = "--watch", description = "Stay up, and run the job whenever an input has changed.")
+        boolean watches;
+
+        @Option(
+                names = "--every",
+                paramLabel = "SPAN",
+                parameterConsumer = SpanWords.class,
+                description = "With --watch: how often to look, such as 10 seconds. Default: 30 seconds.")
+        @Nullable
+        String every;
+
         Run() {
             flags.add(Keys.THREADS, Keys.RESULT, Keys.REPORT);
         }
@@ -102,10 +122,46 @@ final class JobCommands {
         void execute(Engine engine) {
             RunOptions options = options();
             Job job = job();
+            if (watches) {
+                watch(forFile(engine).watch(job, options, ValueWords.span(every == null ? "30 seconds" : every)));
+                return;
+            }
+            if (every != null) {
+                throw invalid("--every is for a run that watches", "add --watch");
+            }
             report(engine, on -> on.run(job, options));
             if (!root.json) {
                 flags.text(Keys.REPORT).ifPresent(page -> out().println(Terminal.line("The report is in " + page)));
             }
+        }
+
+        private void watch(Watch watch) {
+            launcher().expectLongLife();
+            try (StopSignals signals = new StopSignals(watch::stop)) {
+                watch.repeat(new RoundPrinter(this).andThen(round -> requireSpark()));
+            }
+        }
+
+        /** No later round could succeed, so the process ends, and whatever keeps it up can start another. */
+        private void requireSpark() {
+            if (launcher()
+                    .started()
+                    .filter(spark -> spark.sparkContext().isStopped())
+                    .isPresent()) {
+                throw ErrorCode.RUN_FAILED.failure("Spark has stopped", "start the watch again");
+            }
+        }
+    }
+
+    /** Takes a span of time with or without quotes around its two words. */
+    static final class SpanWords implements IParameterConsumer {
+        @Override
+        public void consumeParameters(Stack<String> arguments, ArgSpec option, CommandSpec command) {
+            String span = arguments.isEmpty() ? "" : arguments.pop();
+            boolean unitFollows = span.matches("\\d+")
+                    && !arguments.isEmpty()
+                    && arguments.peek().matches("\\p{Alpha}+");
+            option.setValue(unitFollows ? span + " " + arguments.pop() : span);
         }
     }
 

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
@@ -66,6 +67,13 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
     /** Has a session that is yet to start encrypt what it spills and shuffles, unless a setting says otherwise. */
     public void encryptSpill() {
         settings.putIfAbsent("spark.io.encryption.enabled", "true");
+    }
+
+    /** Has a session that is yet to start keep less of its past jobs, and free their shuffles and sessions sooner. */
+    public void expectLongLife() {
+        Stream.of("spark.ui.retainedJobs", "spark.ui.retainedStages", "spark.sql.ui.retainedExecutions")
+                .forEach(setting -> settings.putIfAbsent(setting, "100"));
+        settings.putIfAbsent("spark.cleaner.periodicGC.interval", "5min");
     }
 
     /** YARN takes a driver for failed unless it starts Spark, and soon, even where there is no work for it. */

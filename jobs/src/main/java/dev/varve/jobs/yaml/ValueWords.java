@@ -129,7 +129,7 @@ public final class ValueWords {
     }
 
     /** Elapsed time, in which a day is 24 hours. */
-    static Duration span(String text) {
+    public static Duration span(String text) {
         Matcher span = SPAN.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!span.matches()) {
             throw invalid(

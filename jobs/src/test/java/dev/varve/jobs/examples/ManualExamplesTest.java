@@ -27,7 +27,13 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ManualExamplesTest {
     /** These need servers or a setting of their own, and have their own tests. */
     private static final Set<String> TESTED_ELSEWHERE = Set.of(
-            "from-bigquery.md", "erasure.md", "protection.md", "sharing.md", "publish.md", "database-exports.md");
+            "from-bigquery.md",
+            "erasure.md",
+            "protection.md",
+            "sharing.md",
+            "publish.md",
+            "database-exports.md",
+            "streaming.md");
 
     /** A long rule under a heading is as wide as a message with a path in it. */
     private static final Pattern TIME_OR_SIZE = Pattern.compile(

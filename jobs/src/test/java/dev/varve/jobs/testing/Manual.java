@@ -112,6 +112,7 @@ public record Manual(Path file, String text) {
                 import java.time.Duration;
                 import org.apache.spark.sql.*;
                 import org.apache.spark.sql.api.java.*;
+                import org.apache.spark.sql.streaming.*;
                 import org.apache.spark.sql.types.*;
                 public class %s { %s }"""
                         .formatted(name, members));

@@ -17,6 +17,7 @@ import java.util.Set;
  * @param replacesPartition whether the files replace the one partition that the target names
  * @param fromElsewhere the shard keys whose rows came from a shard that none of the step's patterns names
  * @param misnamed by shard key, a name that spells it and only just misses a pattern
+ * @param arriving the keys of the shards that are still being written, and so are not among the listed
  */
 public record IngestFacts(
         StepFacts step,
@@ -28,7 +29,8 @@ public record IngestFacts(
         Expectations expected,
         Set<ShardKey> fromElsewhere,
         Map<ShardKey, String> misnamed,
-        ErasureFacts erasure) {
+        ErasureFacts erasure,
+        Set<ShardKey> arriving) {
     public boolean isMigration() {
         return step.kind().equals(Checkpoint.MIGRATE);
     }

@@ -71,7 +71,8 @@ public record IngestStatus(boolean continues, Optional<Ledger> known, ShardDiff 
         if (facts.isMigration() && !facts.takesSnapshots()) {
             warnings.addAll(diff.remarks(
                     new Arrivals(diff.held(), facts.expected()).gaps(),
-                    table.layout().expiredBefore().map(LocalDateTime::parse)));
+                    table.layout().expiredBefore().map(LocalDateTime::parse),
+                    facts.arriving()));
         }
         return new IngestStatus(continues && !kind.equals(Checkpoint.LOAD), known, diff, warnings);
     }

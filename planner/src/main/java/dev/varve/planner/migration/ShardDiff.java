@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -61,13 +62,14 @@ public record ShardDiff(
     }
 
     /** What deserves a look in a migration. Shards that were expired may go without a word. */
-    List<String> remarks(List<String> gaps, Optional<LocalDateTime> expiredBefore) {
+    List<String> remarks(List<String> gaps, Optional<LocalDateTime> expiredBefore, Set<ShardKey> arriving) {
         List<String> losers = passedOver.stream().map(ListedShard::name).toList();
         List<ShardKey> provisional = held().stream()
                 .filter(shard -> shard.rank() > 0)
                 .map(ListedShard::slot)
                 .toList();
         List<ListedShard> missed = vanished.stream()
+                .filter(shard -> !arriving.contains(shard.slot()))
                 .filter(shard ->
                         expiredBefore.filter(shard.slot().start()::isBefore).isEmpty())
                 .toList();

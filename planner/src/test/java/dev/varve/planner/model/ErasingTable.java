@@ -85,7 +85,8 @@ final class ErasingTable implements IngestObserver {
                 Expectations.of(Varve.migrate("e_{yyyyMMdd}"), Place.NOWHERE),
                 Set.of(),
                 Map.of(),
-                new ErasureFacts(Optional.of(stamp), erased));
+                new ErasureFacts(Optional.of(stamp), erased),
+                Set.of());
         Decision<IngestWork> decision = Answers.settle(answers -> IngestPlanner.decide(facts, answers), this);
         Decision.Verdict unused = decision.verdict();
         decision.toDo().filter(IngestWork::commits).ifPresent(this::write);

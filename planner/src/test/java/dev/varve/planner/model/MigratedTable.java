@@ -203,7 +203,8 @@ final class MigratedTable implements IngestObserver {
                 expected,
                 Set.of(),
                 Map.of(),
-                erasure());
+                erasure(),
+                Set.of());
         wide = truth().wide;
         return Answers.settle(answers -> IngestPlanner.decide(facts, answers), this);
     }

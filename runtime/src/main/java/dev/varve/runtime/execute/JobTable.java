@@ -7,6 +7,7 @@ import dev.varve.api.Recipe;
 import dev.varve.api.SqlStep;
 import dev.varve.api.Step;
 import dev.varve.api.ViewStep;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Place;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.job.Labels;
@@ -19,6 +20,7 @@ import dev.varve.runtime.observe.BoundPlan;
 import dev.varve.runtime.observe.Operation;
 import dev.varve.runtime.observe.StepLabels;
 import dev.varve.runtime.observe.TableStep;
+import dev.varve.runtime.observe.WatchedInputs;
 import dev.varve.runtime.observe.ingest.IngestStep;
 import dev.varve.runtime.observe.keyed.MergeStep;
 import dev.varve.runtime.observe.query.QueryStep;
@@ -41,6 +43,8 @@ import org.apache.spark.sql.Row;
 
 /** One table of a job: its step, the labels that the job gives it, and the places that it is delivered to. */
 public final class JobTable implements Operation {
+    private static final Decision.Verdict AS_WATCHED = Decision.Verdict.unchanged(Days.NONE, List.of());
+
     private final Sources sources;
     private final Step<?> definition;
     private final TableStep step;
@@ -49,6 +53,7 @@ public final class JobTable implements Operation {
     private final Deliveries deliveries;
     private final List<String> named;
     private final List<String> inputs;
+    private final WatchedInputs watched;
 
     /** It reads no table. */
     public JobTable(Targets targets, Sources sources, Target target, Step<?> definition, Place place) {
@@ -65,6 +70,7 @@ public final class JobTable implements Operation {
                         .toList();
         List<String> throughViews = sources.views().through(named);
         this.inputs = throughViews.size() == named.size() ? named : throughViews;
+        this.watched = new WatchedInputs(sources, step, inputs);
     }
 
     private static TableStep stepOf(Targets targets, Sources sources, Target target, Step<?> step, Place place) {
@@ -100,6 +106,10 @@ public final class JobTable implements Operation {
         return definition;
     }
 
+    public WatchedInputs watched() {
+        return watched;
+    }
+
     public TableStep step() {
         return step;
     }
@@ -117,6 +127,9 @@ public final class JobTable implements Operation {
     /** Whether its plan is certain to be empty, and if so reports that. It starts no Spark unless a source needs it. */
     public boolean isCurrent(Outcome outcome) {
         Optional<Decision.Verdict> idle = step.decideWithoutSpark(outcome);
+        if (idle.isEmpty() && watched.areUnchanged()) {
+            idle = Optional.of(AS_WATCHED);
+        }
         idle.ifPresent(outcome::decide);
         return idle.isPresent()
                 && complete(BoundPlan.idle(idle.get()).plan(), Upstream.NONE)
@@ -153,7 +166,9 @@ public final class JobTable implements Operation {
     public BoundPlan bind(Upstream upstream, Outcome outcome) {
         target().refuseIfOvertaken();
         labels.ifPresent(StepLabels::guard);
-        BoundPlan rows = step.bind(upstream, outcome);
+        BoundPlan rows = !upstream.changesAny(inputs) && watched.areUnchanged()
+                ? BoundPlan.idle(AS_WATCHED)
+                : step.bind(upstream, outcome);
         return new BoundPlan(complete(rows.plan(), upstream), rows.binding());
     }
 

@@ -39,4 +39,9 @@ public interface TableStep {
 
     /** Throws if the table's rows are not what they should be. */
     void audit(Outcome outcome);
+
+    /** Whether its rows come from nothing but what {@link #inputs} names. */
+    default boolean namesAllItReads() {
+        return true;
+    }
 }

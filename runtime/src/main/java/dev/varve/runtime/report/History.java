@@ -35,6 +35,10 @@ public record History(Storage storage, Path warehouse) {
                 .write(new Path(folder(), run.id() + ".json"), run.json().getBytes(StandardCharsets.UTF_8));
     }
 
+    public void forget(String run) {
+        storage.delete(new Path(folder(), run + ".json"));
+    }
+
     /** Closes the records that others can read. */
     public void close() {
         new PrivateFiles(storage).closeAllIn(folder());

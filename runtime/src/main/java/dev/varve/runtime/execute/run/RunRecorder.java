@@ -13,6 +13,8 @@ import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.execute.JobTable;
 import dev.varve.runtime.observe.Operation;
 import dev.varve.runtime.observe.source.Sources;
+import dev.varve.runtime.observe.store.Postponed;
+import dev.varve.runtime.observe.store.WatchState;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.observe.table.Targets;
 import dev.varve.runtime.report.History;
@@ -25,12 +27,14 @@ import dev.varve.runtime.report.page.Page;
 import dev.varve.runtime.spark.SparkErrors;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -47,6 +51,7 @@ final class RunRecorder {
     private final Sources sources;
     private final RunContext run;
     private final Storage storage;
+    private final Optional<WatchState> watch;
     private final RunRecord.Command command;
     private final Map<Target, Outcome> outcomes = new LinkedHashMap<>();
     private final List<VarveException> failures = Collections.synchronizedList(new ArrayList<>());
@@ -60,6 +65,7 @@ final class RunRecorder {
         this.run = targets.run();
         this.storage = targets.catalog().storage();
         this.command = command;
+        this.watch = targets.catalog().watch();
     }
 
     /** Finds the work and has it done. Throws the first failure, with the report. */
@@ -68,7 +74,9 @@ final class RunRecorder {
             List<T> all = find.get();
             all.forEach(operation -> outcomes.put(
                     operation.target(), new Outcome(operation.target().name())));
-            record(Status.UNFINISHED);
+            if (watch.isEmpty()) {
+                record(report(Status.UNFINISHED, List.of()));
+            }
             work.accept(all);
         } catch (Exception | FSError | OutOfMemoryError | LinkageError e) {
             failures.add(0, SparkErrors.translate(e));
@@ -76,17 +84,48 @@ final class RunRecorder {
                     .filter(outcome -> outcome.action() != Action.FAILED)
                     .forEach(outcome -> outcome.decide(Action.SKIPPED, "the job was refused"));
         }
-        Status status = failures.isEmpty() ? Status.SUCCEEDED : Status.FAILED;
+        RunRecord report = report(status(), outcomes.values());
         try {
-            record(status);
-            show(report(status));
+            conclude(report);
+
         } catch (Exception e) {
             failures.add(SparkErrors.translate(e));
         }
         if (!failures.isEmpty()) {
-            throw failures.get(0).ending(report(Status.FAILED));
+            throw failures.get(0).ending(report(Status.FAILED, outcomes.values()));
         }
-        return report(status);
+        return report;
+    }
+
+    /** Comes before the first table is written. Only then does a round of a watch get a record. */
+    void beginWork() {
+        if (watch.isPresent()) {
+            history().record(report(Status.UNFINISHED, List.of()));
+        }
+    }
+
+    private Status status() {
+        if (!failures.isEmpty()) {
+            return Status.FAILED;
+        }
+        boolean cutShort = watch.filter(WatchState::isStopped).isPresent()
+                && outcomes.values().stream().anyMatch(outcome -> outcome.action() == Action.SKIPPED);
+        return cutShort ? Status.UNFINISHED : Status.SUCCEEDED;
+    }
+
+    /** A round that did nothing leaves nothing. */
+    private void conclude(RunRecord report) {
+        if (watch.isPresent() && report.isIdle()) {
+            history().forget(run.id());
+            return;
+        }
+        record(report);
+        watch.flatMap(state -> state.recorded(run.id())).ifPresent(history()::forget);
+        show(report);
+    }
+
+    private History history() {
+        return new History(storage, targets.catalog().warehouse().root());
     }
 
     Outcome outcome(Operation operation) {
@@ -123,10 +162,13 @@ final class RunRecorder {
         try (CloseableThreadContext.Instance logged =
                 CloseableThreadContext.put("run", run.id()).put("table", name)) {
             try {
+
                 work.accept(outcome(operation));
                 for (VarveException failure : outcome(operation).takeUndelivered()) {
                     fail(operation, failure, failure);
                 }
+            } catch (Postponed e) {
+                outcome(operation).decide(Action.SKIPPED, String.valueOf(e.getMessage()));
             } catch (Exception | FSError | OutOfMemoryError | LinkageError e) {
                 // Scala throws checked exceptions without declaring them, and Hadoop an Error when a local disk is
                 // full.
@@ -161,10 +203,10 @@ final class RunRecorder {
         }
     }
 
-    private RunRecord report(Status status) {
-        List<TableReport> tables = status == Status.UNFINISHED
-                ? List.of()
-                : outcomes.values().stream().<TableReport>map(Outcome::record).toList();
+    private RunRecord report(Status status, Collection<Outcome> ended) {
+        List<TableReport> tables =
+                ended.stream().<TableReport>map(Outcome::record).toList();
+
         return new RunRecord(
                 run.id(),
                 run.started(),
@@ -179,12 +221,11 @@ final class RunRecorder {
         outline = ofJob;
     }
 
-    private void record(Status status) {
-        RunRecord report = report(status);
+    private void record(RunRecord report) {
         if (command == RunRecord.Command.RUN || command == RunRecord.Command.OPERATE) {
             // A move that is saved at once cannot later be claimed by a copy.
             targets.catalog().identity();
-            new History(storage, targets.catalog().warehouse().root()).record(report);
+            history().record(report);
         }
         run.options().find(Keys.RESULT).ifPresent(uri -> ResultFile.write(storage.configuration(), uri, report.json()));
     }

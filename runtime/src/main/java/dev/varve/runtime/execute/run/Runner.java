@@ -20,6 +20,7 @@ import dev.varve.runtime.observe.source.ExpectedSchema;
 import dev.varve.runtime.observe.source.Footprint;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
+import dev.varve.runtime.observe.store.WatchState;
 import dev.varve.runtime.observe.table.OneWriter;
 import dev.varve.runtime.observe.table.ProgressRelay;
 import dev.varve.runtime.observe.table.TableOwner;
@@ -45,6 +46,8 @@ import java.util.stream.Stream;
 
 /** Takes a job's tables through a run, a plan or a verification. A table that fails skips those that read it. */
 public final class Runner {
+    private static final Set<Action> UNDONE = Set.of(Action.FAILED, Action.SKIPPED);
+
     private final Sources sources;
     private final Registrar registrar;
     private final Authors authors;
@@ -157,6 +160,8 @@ public final class Runner {
     private void check() {
         for (JobTable table : tables) {
             attemptUnlessBlocked(table, outcome -> {
+                sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
+                table.watched().look();
                 if (inputsOf(table).anyMatch(expected::containsKey)
                         || options.get(Keys.EXPLAIN)
                         || !table.isCurrent(outcome)) {
@@ -230,14 +235,19 @@ public final class Runner {
         List<JobTable> writing = due.stream()
                 .filter(table -> recorder.outcome(table).action() != Action.FAILED)
                 .toList();
+        if (!writing.isEmpty()) {
+            recorder.beginWork();
+        }
         JobLineage.note(sources, writing);
         recorder.inOrder(() -> new Schedule(
                         options.get(Keys.THREADS), relay, (table, earlier) -> awaited.getOrDefault(table, Set.of())
                                 .contains(earlier))
                 .run(due, table -> {
                     attemptUnlessBlocked(table, outcome -> {
+                        sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
                         ciphertext.recheck(table.step());
                         Executor.perform(sources, table, outcome);
+                        table.watched().remember();
                         table.claimDestinations(outcome);
                         authors.record(table.target());
                         datasets.admitReaders(table.target());
@@ -268,12 +278,11 @@ public final class Runner {
     }
 
     private void attemptUnlessBlocked(JobTable table, Consumer<Outcome> work) {
-        if (recorder.outcome(table).action() == Action.FAILED) {
+        if (UNDONE.contains(recorder.outcome(table).action())) {
             return;
         }
         for (JobTable input : inputsOf(table).toList()) {
-            if (Set.of(Action.FAILED, Action.SKIPPED)
-                    .contains(recorder.outcome(input).action())) {
+            if (UNDONE.contains(recorder.outcome(input).action())) {
                 String reason = "it reads " + input.target().name() + ", which is not up to date";
                 recorder.outcome(table).decide(Action.SKIPPED, reason);
                 return;

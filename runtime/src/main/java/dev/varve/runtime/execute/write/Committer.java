@@ -23,6 +23,7 @@ import dev.varve.runtime.observe.store.Json;
 import dev.varve.runtime.observe.store.Layouts;
 import dev.varve.runtime.observe.store.StoredView;
 import dev.varve.runtime.observe.store.TableLabels;
+import dev.varve.runtime.observe.store.WatchState;
 import dev.varve.runtime.observe.table.Checks;
 import dev.varve.runtime.observe.table.OneWriter;
 import dev.varve.runtime.observe.table.PartitionColumn;
@@ -87,6 +88,7 @@ public final class Committer {
 
     /** The same, with {@code more} properties. */
     public TableWrite begin(StructType columns, TableLayout layout, List<String> searched, Map<String, String> more) {
+        catalog.watch().ifPresent(WatchState::postponeIfStopped);
         if (committed.isPresent() && !committed.equals(target.checkpoint())) {
             throw new VarveException(
                     ErrorCode.TABLE_BUSY,

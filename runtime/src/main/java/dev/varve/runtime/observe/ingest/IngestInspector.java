@@ -37,11 +37,13 @@ import dev.varve.planner.migration.Schemas;
 import dev.varve.planner.migration.ShardKey;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.observe.protect.StepProtection;
+import dev.varve.runtime.observe.shards.ArrivingFiles;
 import dev.varve.runtime.observe.shards.ConformedReader;
 import dev.varve.runtime.observe.shards.ShardKeyColumns;
 import dev.varve.runtime.observe.shards.ShardListing;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Json;
+import dev.varve.runtime.observe.store.Postponed;
 import dev.varve.runtime.observe.table.Checks;
 import dev.varve.runtime.observe.table.StepLayout;
 import dev.varve.runtime.observe.table.Target;
@@ -66,6 +68,7 @@ public final class IngestInspector implements IngestObserver {
     public final Optional<IngestState> state;
     public final IngestFacts facts;
     public final StepProtection protection;
+    private final Set<ListedShard> arriving;
     private final Requests requests;
     private final Catalog catalog;
     private final Target target;
@@ -112,6 +115,7 @@ public final class IngestInspector implements IngestObserver {
         boolean appends = step instanceof Load && settings.get(Keys.MODE) == LoadMode.APPEND;
         String usual = Expectations.takesSnapshots(step) ? Checkpoint.MIGRATE : step.kind();
         String kind = appends || target.partition().isPresent() ? Checkpoint.APPEND : usual;
+        this.arriving = arriving(step, appends, ledger);
         this.facts = new IngestFacts(
                 new StepFacts(
                         kind,
@@ -121,7 +125,9 @@ public final class IngestInspector implements IngestObserver {
                         stated.isInPlace(keyColumns.layout()),
                         List.of(),
                         run.request()),
-                List.copyOf(listing.shards().keySet()),
+                listing.shards().keySet().stream()
+                        .filter(shard -> !arriving.contains(shard))
+                        .toList(),
                 ledger,
                 state.flatMap(IngestState::altered).orElse(List.of()),
                 target.table()
@@ -136,7 +142,33 @@ public final class IngestInspector implements IngestObserver {
                         .map(ListedShard::slot)
                         .collect(Collectors.toSet()),
                 listing.misnamed(),
-                requests.facts(state));
+                requests.facts(state),
+                arriving.stream().map(ListedShard::slot).collect(Collectors.toSet()));
+    }
+
+    /** Postpones the table where it cannot do without them. */
+    private Set<ListedShard> arriving(Ingest<?> step, boolean appends, Optional<Ledger> ledger) {
+        if (step instanceof Load && !appends) {
+            ArrivingFiles.awaitAll(catalog, target.name(), listing);
+            return Set.of();
+        }
+        Set<ListedShard> held = Set.copyOf(ledger.orElse(Ledger.EMPTY).shards());
+        Set<ListedShard> left = ArrivingFiles.among(catalog, target.name(), listing, held);
+        if (ledger.isEmpty()
+                && !left.isEmpty()
+                && left.size() == listing.shards().size()) {
+            throw new Postponed(ArrivingFiles.describe(left));
+        }
+        return left;
+    }
+
+    /** What deserves a look in the listing. */
+    List<String> remarks() {
+        List<String> remarks = new ArrayList<>(listing.remarks());
+        if (!arriving.isEmpty()) {
+            remarks.add(ArrivingFiles.describe(arriving));
+        }
+        return remarks;
     }
 
     /** With the schema of the last {@link #reconcile}. */

@@ -97,6 +97,11 @@ public final class IngestStep implements TableStep {
         return requests.names();
     }
 
+    @Override
+    public boolean namesAllItReads() {
+        return false;
+    }
+
     /** The names of its shards or files that have requested rows, each with their number. It reads them. */
     public List<Named<Long>> holders() {
         return requests.isEmpty()
@@ -200,7 +205,7 @@ public final class IngestStep implements TableStep {
 
     private Optional<Decision.Verdict> verdictOfListing(Outcome outcome) {
         IngestInspector input = inspector(requests);
-        input.listing.remarks().forEach(outcome::warn);
+        input.remarks().forEach(outcome::warn);
         Optional<Decision<IngestWork>> known = Answers.<IngestObserver, IngestWork>decideWithoutSpark(
                 answers -> IngestPlanner.decide(input.facts, answers));
         if (known.isEmpty() || isSearchedDespite(known.get())) {
@@ -251,7 +256,7 @@ public final class IngestStep implements TableStep {
         ErasureFacts erasure = obeyed.facts(IngestState.of(target));
         Optional<IngestInspector> input = staysAsItIs() ? Optional.empty() : Optional.of(inspector(obeyed));
         Decision<IngestWork> decided = input.map(this::decide).orElse(new Decision.Keep<>(STAYS));
-        input.ifPresent(shards -> shards.listing.remarks().forEach(outcome::warn));
+        input.ifPresent(shards -> shards.remarks().forEach(outcome::warn));
         decided.toDo().ifPresent(work -> input.orElseThrow().reader().warnings().forEach(outcome::warn));
         TablePlan plan = TablePlanner.ofIngest(
                 decided,
@@ -281,7 +286,7 @@ public final class IngestStep implements TableStep {
             IngestInspector input = inspector(requests);
             Decision<IngestStatus> audit = Answers.settle(answers -> IngestPlanner.audit(input.facts, answers), input);
             outcome.decide(audit);
-            input.listing.remarks().forEach(outcome::warn);
+            input.remarks().forEach(outcome::warn);
             target.reached("verifying");
             audit.toDo().ifPresent(status -> new Audit(target, input).run(lenient(), status, outcome));
             return outcome;

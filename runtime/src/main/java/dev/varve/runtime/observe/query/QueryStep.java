@@ -67,6 +67,11 @@ public final class QueryStep implements TableStep {
     }
 
     @Override
+    public boolean namesAllItReads() {
+        return !text.statement.hidesNames();
+    }
+
+    @Override
     public boolean readsOnlyItsInputs() {
         return !text.statement.hidesNames() && text.inputs.stream().allMatch(sources::isTable);
     }

@@ -72,10 +72,8 @@ public record DirectRead(
             String name,
             Optional<Ingest<?>> stated,
             UnaryOperator<Dataset<Row>> choose) {
-        boolean dated = ShardPattern.isDated(name);
-        String text =
-                dated || FileNames.isPath(name) ? name : catalog.warehouse().pathOf(name);
-        Ingest<?> step = stated.orElseGet(() -> dated ? Varve.migrate(name) : Varve.load(text));
+        String text = textOf(catalog, name);
+        Ingest<?> step = stated.orElseGet(() -> stepFor(catalog, name));
         ShardListing survey = ShardListing.of(catalog, run, step, "");
         List<ListedShard> all = List.copyOf(survey.shards().keySet());
         if (all.isEmpty()) {
@@ -120,6 +118,21 @@ public record DirectRead(
                 Footprint.of(texts, files),
                 reader.warnings(),
                 survey.unfinished(step.settings()));
+    }
+
+    /** What a path, a pattern or a wildcard finds now. It opens no data file. */
+    public static ShardListing list(Catalog catalog, RunContext run, String name) {
+        return ShardListing.of(catalog, run, stepFor(catalog, name), "");
+    }
+
+    private static String textOf(Catalog catalog, String name) {
+        return ShardPattern.isDated(name) || FileNames.isPath(name)
+                ? name
+                : catalog.warehouse().pathOf(name);
+    }
+
+    private static Ingest<?> stepFor(Catalog catalog, String name) {
+        return ShardPattern.isDated(name) ? Varve.migrate(name) : Varve.load(textOf(catalog, name));
     }
 
     /** The columns that a pattern or a wildcard would have over tables like {@code rows}. */

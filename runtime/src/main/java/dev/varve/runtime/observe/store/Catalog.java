@@ -37,6 +37,7 @@ public final class Catalog {
 
     private @Nullable Identity identity;
     private boolean renewed;
+    private Optional<WatchState> watch = Optional.empty();
     private BiFunction<String, Path, Path> deferred = (name, own) -> own;
 
     public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
@@ -61,6 +62,15 @@ public final class Catalog {
             new IdentityFile(storage(), warehouse.root()).save(identity);
             renewed = true;
         }
+    }
+
+    /** Makes the run a round of a watch. */
+    public void joinWatch(WatchState state) {
+        watch = Optional.of(state);
+    }
+
+    public Optional<WatchState> watch() {
+        return watch;
     }
 
     public Warehouse warehouse() {
