@@ -12,7 +12,13 @@ import java.util.function.Function;
  * @param <R> the kind of recipe, which each method returns
  */
 public abstract sealed class GroupingRecipe<R extends GroupingRecipe<R>> extends Recipe<R>
-        permits AggregateRecipe, PivotRecipe, RetentionRecipe, TrailingRecipe, FunnelRecipe, LifecycleRecipe {
+        permits AggregateRecipe,
+                PivotRecipe,
+                RetentionRecipe,
+                TrailingRecipe,
+                FunnelRecipe,
+                LifecycleRecipe,
+                AttributionRecipe {
     private final Key<Grain> per;
 
     GroupingRecipe(String kind, Key<Grain> per, Settings settings, Function<Settings, R> constructor) {

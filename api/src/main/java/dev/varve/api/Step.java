@@ -89,6 +89,7 @@ public abstract sealed class Step<S extends Step<S>> extends Value
                 .forEach(measure -> part.accept("the measure " + measure.name(), measure.value()));
         settings.get(Keys.LOOKUP)
                 .forEach(lookup -> part.accept("the lookup in " + lookup.settings.get(Keys.FROM), lookup));
+        settings.find(Keys.TOUCHES).ifPresent(touches -> part.accept("the touches", touches));
         settings.get(Keys.EXTRACT)
                 .forEach(extract -> part.accept("the extract to " + extract.settings.get(Keys.TO), extract));
         settings.get(Keys.PUBLISH).forEach(destination -> part.accept("publish", destination));

@@ -121,6 +121,16 @@ public final class Varve {
         return new LifecycleRecipe(from(source));
     }
 
+    /** Which channels earned the conversions that are a source's rows. */
+    public static AttributionRecipe attribution(String conversions) {
+        return new AttributionRecipe(from(conversions));
+    }
+
+    /** A source's rows as the touches of an attribution. They need a {@link Touches#channel}. */
+    public static Touches touches(String source) {
+        return new Touches(from(source));
+    }
+
     /** A table derived from a source, row by row. */
     public static SelectRecipe select(String source) {
         return new SelectRecipe(from(source));

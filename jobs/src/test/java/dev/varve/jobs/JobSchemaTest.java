@@ -46,6 +46,8 @@ class JobSchemaTest {
             Map.entry("jdbc", "{migrate: {from: f, jdbc: {url: 'jdbc:x', @}}}"),
             Map.entry("sql", "{sql: {query: q, @}}"),
             Map.entry("funnel", "{funnel: {from: f, entity: e, steps: {a: b}, @}}"),
+            Map.entry("attribution", "{attribution: {from: f, entity: e, touches: {from: g, channel: c}, @}}"),
+            Map.entry("touches", "{attribution: {from: f, entity: e, touches: {from: g, channel: c, @}}}"),
             Map.entry("lifecycle", "{lifecycle: {from: f, entity: e, @}}"),
             Map.entry("sessions", "{sessions: {from: f, entity: e, @}}"),
             Map.entry("latest", "{latest: {from: f, of: changes, key: k, @}}"),

@@ -10,6 +10,8 @@ import static dev.varve.api.spi.OfferedKey.in;
 import dev.varve.api.Access;
 import dev.varve.api.Ages;
 import dev.varve.api.AggregateRecipe;
+import dev.varve.api.AttributionModel;
+import dev.varve.api.AttributionRecipe;
 import dev.varve.api.Bigtable;
 import dev.varve.api.Capture;
 import dev.varve.api.Changed;
@@ -56,6 +58,7 @@ import dev.varve.api.SessionsRecipe;
 import dev.varve.api.Severity;
 import dev.varve.api.SqlStep;
 import dev.varve.api.Step;
+import dev.varve.api.Touches;
 import dev.varve.api.TrailingRecipe;
 import dev.varve.api.Trait;
 import dev.varve.api.ViewStep;
@@ -197,15 +200,17 @@ public final class Keys {
             "from",
             OPENING.in("The source: a table, a path or a pattern.", Recipe.class, KeyedStep.class),
             OPENING.in("The table to join.", Lookup.class),
+            OPENING.in("The source of the touches.", Touches.class),
             OPENING.in("The requests: a table or a file of keys.", Erasure.class));
     public static final Key<String> WHERE = key(
             "where",
-            in("A SQL filter.", Recipe.class, KeyedStep.class),
+            in("A SQL filter.", Recipe.class, KeyedStep.class, Touches.class),
             in("Which rows count.", Measure.class),
             flag("SQL", "Write only these rows.", Extract.class));
     public static final Key<String> TIME = key(
             "time",
             in("SQL for a row's DATE or TIMESTAMP.", Recipe.class),
+            in("SQL for a touch's TIMESTAMP. Default: its source's eventTime.", Touches.class),
             in("The result's column that dates its rows.", SqlStep.class, LatestStep.class),
             in("SQL for when a change took effect. Default: the source's eventTime, else its day.", HistoryStep.class),
             flag("SQL", "What dates a row, for a date pattern. Default: the partition column.", Extract.class));
@@ -256,7 +261,12 @@ public final class Keys {
     public static final Key<Grain> PER_OR_DAY = keyOr(
             "per",
             Grain.DAY,
-            in("The length of a period.", RetentionRecipe.class, TrailingRecipe.class, LifecycleRecipe.class));
+            in(
+                    "The length of a period.",
+                    RetentionRecipe.class,
+                    TrailingRecipe.class,
+                    LifecycleRecipe.class,
+                    AttributionRecipe.class));
 
     public static final Key<List<Named<String>>> BY = list(
             "by",
@@ -307,12 +317,17 @@ public final class Keys {
                     RetentionRecipe.class,
                     SessionsRecipe.class,
                     FunnelRecipe.class,
-                    LifecycleRecipe.class));
+                    LifecycleRecipe.class,
+                    AttributionRecipe.class),
+            in("SQL for who was touched. Default: the attribution's.", Touches.class));
     public static final Key<List<Named<Trait>>> TRAITS =
             list("traits", in("What entities are grouped by.", CohortRecipe.class));
     public static final Key<String> EVERY = key("every", OPENING.in("A condition on all its rows.", Trait.class));
     public static final Key<String> SOME = key("some", OPENING.in("A condition on any of its rows.", Trait.class));
-    public static final Key<String> VALUE = key("value", OPENING.in("SQL over the entity's measures.", Trait.class));
+    public static final Key<String> VALUE = key(
+            "value",
+            OPENING.in("SQL over the entity's measures.", Trait.class),
+            in("SQL for what a conversion is worth.", AttributionRecipe.class));
     public static final Key<String> HAVING = key("having", in("SQL over traits and measures.", CohortRecipe.class));
     public static final Key<List<Named<Measure>>> SUMMARY =
             list("summary", in("Measures across a cohort's entities.", CohortRecipe.class));
@@ -346,6 +361,23 @@ public final class Keys {
             "counting",
             FunnelCounting.ENTITIES,
             in("Whether every attempt counts, or each entity's best.", FunnelRecipe.class));
+    public static final Key<Touches> TOUCHES =
+            key("touches", REQUIRED.in("The rows that can earn credit.", AttributionRecipe.class));
+    public static final Key<String> CHANNEL =
+            key("channel", REQUIRED.in("SQL for what earns the credit.", Touches.class));
+    public static final Key<String> DIRECT = key(
+            "direct",
+            in("Which touches lastNonDirect passes over. Default: those with a NULL channel.", Touches.class));
+    public static final Key<Duration> LOOKBACK = keyOr(
+            "within", Duration.ofDays(30), in("How long before a conversion a touch counts.", AttributionRecipe.class));
+    public static final Key<List<AttributionModel>> MODELS = keyOr(
+            "models",
+            List.of(AttributionModel.LAST_NON_DIRECT),
+            in("How credit is shared. Default: lastNonDirect.", AttributionRecipe.class));
+    public static final Key<Duration> HALF_LIFE = keyOr(
+            "halfLife",
+            Duration.ofDays(7),
+            in("Under decay, the age at which a touch weighs half.", AttributionRecipe.class));
     public static final Key<Boolean> QUIET_ROWS =
             keyOr("quietRows", true, in("Whether rows with only empty windows stay.", TrailingRecipe.class));
 

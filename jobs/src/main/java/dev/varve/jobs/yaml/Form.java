@@ -1,6 +1,7 @@
 package dev.varve.jobs.yaml;
 
 import com.google.common.collect.ImmutableMap;
+import dev.varve.api.AttributionModel;
 import dev.varve.api.Window;
 import dev.varve.api.spi.Words;
 import java.time.Duration;
@@ -35,6 +36,9 @@ record Form(Map<String, Object> schema, Function<Yaml, Object> reader) {
             plain(Duration.class, TEXT, yaml -> ValueWords.span(yaml.text())),
             plain(char.class, Map.of("enum", List.of(".", ",")), yaml -> ValueWords.mark(yaml.text())),
             plain(LocalDate.class, TEXT, yaml -> yaml.parsed("a day", LocalDate::parse)),
+            plain(AttributionModel[].class, oneOrMore(choice(AttributionModel.values())), yaml -> yaml.items().stream()
+                    .map(model -> ValueWords.constant(AttributionModel.values(), model.text()))
+                    .toArray(AttributionModel[]::new)),
             plain(Window.class, TEXT, yaml -> ValueWords.window(yaml.text())),
             plain(ZoneId.class, TEXT, yaml -> ValueWords.zone(yaml.text())));
 

@@ -12,6 +12,7 @@ import dev.varve.api.Job;
 import dev.varve.api.NamedSink;
 import dev.varve.api.Publish;
 import dev.varve.api.Step;
+import dev.varve.api.Touches;
 import dev.varve.api.Varve;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.OfferedKey.Role;
@@ -122,7 +123,7 @@ public final class JobGrammar {
                 ? words.get(0).getName()
                 : type == Step.class ? "table" : type.getSimpleName().toLowerCase(Locale.ROOT);
         Grammar grammar = new Grammar(
-                isStep || Publish.class.isAssignableFrom(type)
+                isStep || Publish.class.isAssignableFrom(type) || type == Touches.class
                         ? name
                         : (name.matches("[aeiou].*") ? "an " : "a ") + name);
         if (type == Job.class) {

@@ -13,6 +13,9 @@ import java.util.stream.Stream;
 
 /** Which columns of its sources each column of a plan's result is computed from. */
 public final class ColumnLineage {
+    /** Stands for the channel of an attribution's touches, among the columns that are looked up. */
+    public static final String TOUCH_CHANNEL = "_varve_channel";
+
     private final String source;
     private final Function<Sql, Set<String>> fieldsOf;
     private final Map<String, Set<String>> known;
@@ -69,6 +72,10 @@ public final class ColumnLineage {
             own.addAll(origins(Stream.of(identify.entity())));
         } else if (node instanceof FunnelNode funnel) {
             own.addAll(origins(funnel.steps().stream().map(Field::sql)));
+        } else if (node instanceof AttributionNode attribution) {
+            own.addAll(origins(Stream.of(attribution.entity())));
+            made.put(AttributionNode.VALUE, origins(attribution.value().stream()));
+            made.put(AttributionNode.CHANNEL, known.getOrDefault(TOUCH_CHANNEL, Set.of()));
         }
         if (node instanceof PivotNode pivot) {
             Stream.concat(
@@ -93,6 +100,8 @@ public final class ColumnLineage {
             return presence.keys();
         } else if (node instanceof RetentionNode retention) {
             return retention.keys();
+        } else if (node instanceof AttributionNode attribution) {
+            return attribution.keys();
         }
         return node instanceof FunnelNode funnel ? funnel.keys() : List.of();
     }

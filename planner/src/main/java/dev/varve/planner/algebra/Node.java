@@ -81,7 +81,7 @@ public sealed interface Node permits Scan, Node.Unary {
     }
 
     /** A node that goes through each entity's rows in order of time. It has no states that could be stored. */
-    sealed interface Sequence extends Unary permits SessionNode, FunnelNode {
+    sealed interface Sequence extends Unary permits SessionNode, FunnelNode, AttributionNode {
 
         /** Whether its result grows with the number of entities, as a source does. */
         default boolean hasRowsOfEntities() {
@@ -120,6 +120,8 @@ public sealed interface Node permits Scan, Node.Unary {
         R sessions(SessionNode node);
 
         R funnel(FunnelNode node);
+
+        R attribution(AttributionNode node);
 
         R top(Top node);
     }

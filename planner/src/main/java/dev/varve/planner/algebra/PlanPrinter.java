@@ -120,6 +120,13 @@ final class PlanPrinter implements Node.Visitor<String> {
                 + part("excluding", node.exclude());
     }
 
+    @Override
+    public String attribution(AttributionNode node) {
+        return "Attribution to touches of " + node.entity() + " within " + Words.span(node.within())
+                + part("models", node.models().stream().map(Words::of).toList()) + part("by", node.keys())
+                + part("value", node.value());
+    }
+
     private static String part(String label, Optional<?> value) {
         return value.map(present -> " " + label + " " + present).orElse("");
     }

@@ -14,6 +14,14 @@ import java.util.Optional;
 public record Select(
         Node input, Optional<List<String>> allBut, List<Field> fields, Optional<List<Sql>> distinct, boolean dated)
         implements Node.Unary {
+    /** The SQL of the field that has this name. */
+    public Optional<Sql> field(String name) {
+        return fields.stream()
+                .filter(field -> field.name().equals(name))
+                .map(Field::sql)
+                .findFirst();
+    }
+
     @Override
     public Days affects(Days changed) {
         return dated || changed.isEmpty() ? changed : Days.ALL;

@@ -94,6 +94,11 @@ public record ValueUse(Sql sql, Role role, Optional<String> column) {
                     .map(Field::sql);
             return all(Role.TOLD_APART, Stream.concat(others, funnel.exclude().stream()));
         }
+        if (node instanceof AttributionNode attribution) {
+            Stream<ValueUse> value = attribution.value().stream()
+                    .map(sql -> new ValueUse(sql, Role.CALCULATED, Optional.of(AttributionNode.VALUE)));
+            return Stream.concat(all(Role.GROUPED, Stream.of(attribution.entity())), value);
+        }
         if (node instanceof PivotNode pivot) {
             return Stream.concat(
                     made(Role.GROUPED, List.of(new Field(ACROSS, pivot.across().sql()))),

@@ -5,6 +5,7 @@ import dev.varve.api.Grain;
 import dev.varve.api.Layout;
 import dev.varve.api.Lookup;
 import dev.varve.api.Measure;
+import dev.varve.api.Touches;
 import dev.varve.api.Trait;
 import dev.varve.api.spi.Assertion;
 import dev.varve.api.spi.Extent;
@@ -62,6 +63,8 @@ final class Canonical {
             return of(trait.settings());
         } else if (value instanceof Lookup lookup) {
             return of(lookup.settings());
+        } else if (value instanceof Touches touches) {
+            return of(touches.settings());
         } else if (value instanceof Layout layout) {
             return of(layout.settings());
         } else if (value instanceof Extract extract) {

@@ -1,5 +1,6 @@
 package dev.varve.planner.lowering;
 
+import dev.varve.api.AttributionRecipe;
 import dev.varve.api.Grain;
 import dev.varve.api.Measure;
 import dev.varve.api.Recipe;
@@ -65,9 +66,16 @@ public final class Lowering {
             case "lifecycle" -> new Presences(lowering).lifecycle();
             case "sessions" -> new Sequences(lowering).sessions();
             case "funnel" -> new Sequences(lowering).funnel();
+            case "attribution" -> new Sequences(lowering).attribution();
+            case "touches" -> new Sequences(lowering).touches();
             case "trailing" -> lowering.trailing();
             default -> throw new IllegalArgumentException(recipe.kind());
         };
+    }
+
+    /** The recipe of an attribution's second plan. Nothing for any other kind. */
+    public static Optional<Recipe<?>> touchesOf(Recipe<?> recipe) {
+        return recipe instanceof AttributionRecipe attribution ? attribution.touchRows() : Optional.empty();
     }
 
     private Plan aggregate() {
@@ -292,7 +300,7 @@ public final class Lowering {
         return required(Keys.ENTITY, "the column that identifies a user, an account or whatever is counted");
     }
 
-    private Sql required(Key<String> key, String meaning) {
+    Sql required(Key<String> key, String meaning) {
         demand(said.states(key), key, key.word() + " is missing", "add " + key.word() + ", with " + meaning);
         return new Sql(said.get(key), place.at(key));
     }

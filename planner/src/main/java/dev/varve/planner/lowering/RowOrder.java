@@ -1,6 +1,7 @@
 package dev.varve.planner.lowering;
 
 import dev.varve.api.Ages;
+import dev.varve.api.AttributionRecipe;
 import dev.varve.api.FunnelRecipe;
 import dev.varve.api.LatestStep;
 import dev.varve.api.Measure;
@@ -30,7 +31,14 @@ public final class RowOrder {
     public static boolean needsInstants(Recipe<?> recipe) {
         return recipe instanceof SessionsRecipe
                 || recipe instanceof FunnelRecipe
+                || recipe instanceof AttributionRecipe
+                || isOfTouches(recipe)
                 || recipe.settings().get(Keys.AGES) == Ages.ROLLING;
+    }
+
+    /** Whether it stands for the touches of an attribution. */
+    public static boolean isOfTouches(Recipe<?> recipe) {
+        return recipe.kind().equals(Keys.TOUCHES.word());
     }
 
     /** Whether its result depends on which of some rows is the earliest. */
@@ -65,13 +73,20 @@ public final class RowOrder {
         if (time.isEmpty() && needsInstants(recipe)) {
             throw ErrorCode.INVALID_JOB
                     .failure(
-                            (recipe instanceof RetentionRecipe ? "a rolling age" : recipe.kind())
+                            whatNeedsInstants(recipe)
                                     + " needs the timestamp of each row, and "
                                     + recipe.settings().get(Keys.FROM) + " has no eventTime",
                             "add time here, with that column; or add eventTime where the table is migrated or loaded")
                     .at(place.at(Keys.TIME));
         }
         return time;
+    }
+
+    private static String whatNeedsInstants(Recipe<?> recipe) {
+        if (isOfTouches(recipe)) {
+            return "attribution";
+        }
+        return recipe instanceof RetentionRecipe ? "a rolling age" : recipe.kind();
     }
 
     /** The order of a step's table, given that of its source. A select may turn out not to have all the columns that it names. */

@@ -7,14 +7,17 @@ import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Words;
+import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.FunnelNode;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Select;
 import dev.varve.planner.algebra.SessionNode;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.time.Calendar;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -76,6 +79,50 @@ record Sequences(Lowering recipe) {
                 Lowering.sql(recipe.said, Keys.EXCLUDE, recipe.place),
                 recipe.said.get(Keys.FUNNEL_COUNTING));
         return new Plan(recipe.derived(funnel), identity);
+    }
+
+    /** Conversions without an entity stay, so that credit adds up to all of them. */
+    Plan attribution() {
+        recipe.refuseMeasures("an attribution");
+        Calendar calendar = recipe.calendar(recipe.said.get(Keys.PER_OR_DAY));
+        recipe.names.reserve(
+                AttributionNode.MODEL,
+                AttributionNode.CHANNEL,
+                AttributionNode.CONVERSIONS,
+                AttributionNode.VALUE,
+                Plan.COMPLETE);
+        Sql entity = recipe.entity();
+        recipe.demand(
+                recipe.said.states(Keys.TOUCHES),
+                Keys.TOUCHES,
+                "touches is missing",
+                "add it, as in touches: {from: app.sessions, channel: medium}");
+        List<Field> keys = recipe.fields(Keys.BY);
+        List<String> identity = Lowering.identity(Optional.of(calendar), keys);
+        identity.addAll(List.of(AttributionNode.MODEL, AttributionNode.CHANNEL));
+        Node attribution = new AttributionNode(
+                recipe.rows(Optional.of(calendar)),
+                calendar,
+                entity,
+                keys,
+                Lowering.sql(recipe.said, Keys.VALUE, recipe.place),
+                recipe.said.get(Keys.LOOKBACK),
+                recipe.said.get(Keys.MODELS),
+                recipe.said.get(Keys.HALF_LIFE));
+        return new Plan(recipe.derived(attribution), identity);
+    }
+
+    /** An attribution's second plan. */
+    Plan touches() {
+        List<Field> fields = new ArrayList<>(List.of(
+                new Field(AttributionNode.ENTITY, recipe.entity()),
+                new Field(
+                        AttributionNode.CHANNEL,
+                        recipe.required(Keys.CHANNEL, "the column or SQL that earns the credit"))));
+        Lowering.sql(recipe.said, Keys.DIRECT, recipe.place)
+                .ifPresent(sql -> fields.add(new Field(AttributionNode.DIRECT, sql)));
+        return new Plan(
+                new Select(recipe.rows(Optional.empty()), Optional.empty(), fields, Optional.empty(), true), List.of());
     }
 
     /** Fields that are no columns of the result, and so may have any name. */

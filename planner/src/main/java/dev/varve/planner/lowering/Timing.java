@@ -46,7 +46,7 @@ public record Timing(
 
     /** A recipe that states another time than the event time has none. */
     List<Sql> tiesOf(Recipe<?> recipe) {
-        boolean matter = RowOrder.matters(recipe) || recipe instanceof FunnelRecipe;
+        boolean matter = RowOrder.matters(recipe) || recipe instanceof FunnelRecipe || RowOrder.isOfTouches(recipe);
         Optional<String> stated = recipe.settings().find(Keys.TIME);
         boolean goesByEventTime = instant().isPresent()
                 && (stated.isEmpty()

@@ -26,16 +26,28 @@ public final class Expiry {
     /** The files that a result was computed from, and that have expired and not come back. */
     static DayIndex remembered(
             InputChanges changes, RecipeObserver.Binding recipe, Optional<DayIndex> known, DayIndex live) {
+        TableFacts table = changes.facts().table();
+        Days seen = table.horizon()
+                .map(was -> Days.between(was.firstDay(), was.asOf()))
+                .orElse(Days.ALL);
+        return remembered(changes, recipe, known, live, seen, table.expired());
+    }
+
+    /** The same of any input. Only its days among {@code seen} count, and those that had expired {@code earlier} stand in for a lost index. */
+    static DayIndex remembered(
+            InputChanges changes,
+            RecipeObserver.Binding recipe,
+            Optional<DayIndex> known,
+            DayIndex live,
+            Days seen,
+            Days earlier) {
         StepFacts facts = changes.facts();
         InputFacts source = changes.input();
         Optional<ChangeLog> log = changes.log();
-        Days seen = facts.table()
-                .horizon()
-                .map(was -> Days.between(was.firstDay(), was.asOf()))
-                .orElse(Days.ALL);
         if (!facts.continues(source)) {
-            return all(facts.table().expired());
+            return all(earlier);
         }
+
         boolean advanced =
                 source.pin().orElseThrow().hasExpiredSince(facts.pinned(source).orElseThrow());
         Set<String> dropped = changes.dropped();
@@ -46,7 +58,7 @@ public final class Expiry {
             bounded = source.layout().expiredDays().stretch(day -> day, day -> day + slack);
         }
         if (known.isEmpty()) {
-            return all(facts.table().expired().union(bounded.intersect(seen)));
+            return all(earlier.union(bounded.intersect(seen)));
         }
         Partitions partitions = new Partitions(source.layout());
         Set<Map<String, String>> present =

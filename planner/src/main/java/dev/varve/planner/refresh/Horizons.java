@@ -10,9 +10,11 @@ import dev.varve.planner.decision.Request;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.TouchState;
 import dev.varve.planner.time.Horizon;
 import java.time.LocalDate;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -61,6 +63,37 @@ public final class Horizons {
     static String stays(int own, int asked) {
         return "it stays as of " + Days.date(own) + ", which is later than " + Days.date(asked)
                 + "; to go back, add --rebuild";
+    }
+
+    /** The same for a recipe that may have touches. A day of its source stays open while a day of touches that can serve it does. */
+    public static Horizon of(
+            Request request,
+            List<InputFacts> inputs,
+            DayIndex index,
+            Optional<TouchState> touches,
+            Optional<Horizon> own,
+            Consumer<String> warnings) {
+        Horizon horizon = of(request, inputs.get(0), index, own, warnings);
+        if (touches.isEmpty()) {
+            return horizon;
+        }
+        Days open =
+                openDays(request, inputs.get(inputs.size() - 1), touches.get().index());
+        return horizon.awaiting(touches.get().lookback().conversionsAfter(open));
+    }
+
+    /** The days on which a table may still get rows. Only a migration can say that it has ended. */
+    private static Days openDays(Request request, InputFacts table, DayIndex index) {
+        Days unfinished = unfinished(table, index);
+        boolean migrated = table.checkpoint().map(Checkpoint::kind).equals(Optional.of(Checkpoint.MIGRATE));
+        if (migrated || unfinished.contains(Days.MAX)) {
+            return unfinished;
+        }
+        Days past = index.days()
+                .union(table.coming().map(ExpectedChange::days).orElse(Days.NONE))
+                .withoutUndated()
+                .upTo(request.today());
+        return past.isEmpty() ? Days.ALL : unfinished.union(Days.from(past.last() + 1));
     }
 
     /** Whether no shards say how far the source has come, so that only its last row does. */

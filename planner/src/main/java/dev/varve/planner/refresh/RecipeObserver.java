@@ -2,9 +2,12 @@ package dev.varve.planner.refresh;
 
 import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.decision.StepFacts;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.FoundValue;
 import java.util.List;
+import java.util.Optional;
 
 /** Finds out, with Spark, what {@link RecipePlanner} asks about a recipe. It writes nothing. */
 public interface RecipeObserver extends SourceObserver {
@@ -15,8 +18,29 @@ public interface RecipeObserver extends SourceObserver {
      * @param typesOfAllLookedUp the same with the unused columns of its lookups too, as the first release stored it
      * @param repeatable whether the same inputs give the same rows
      * @param zoned whether its time is an instant, whose day depends on a zone
+     * @param touches for an attribution, the plan of its touches. Their table is the last of its inputs
      */
-    record Binding(Plan plan, String types, String typesOfAllLookedUp, boolean repeatable, boolean zoned) {
+    record Binding(
+            Plan plan,
+            String types,
+            String typesOfAllLookedUp,
+            boolean repeatable,
+            boolean zoned,
+            Optional<Plan> touches) {
+        public Binding(Plan plan, String types, String typesOfAllLookedUp, boolean repeatable, boolean zoned) {
+            this(plan, types, typesOfAllLookedUp, repeatable, zoned, Optional.empty());
+        }
+
+        /** The binding of its touches, whose time has the type of its own. */
+        Binding ofTouches() {
+            return new Binding(touches.orElseThrow(), types, typesOfAllLookedUp, repeatable, zoned);
+        }
+
+        /** Those of a step's inputs that are joined to its source. */
+        List<InputFacts> joined(StepFacts facts) {
+            return facts.inputs().subList(1, facts.inputs().size() - (touches.isPresent() ? 1 : 0));
+        }
+
         /** Whether rows are dated by just this column. */
         boolean isDatedBy(String column) {
             return plan.scan()

@@ -18,6 +18,7 @@ import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.state.Pin;
 import dev.varve.planner.state.RecipeState;
 import dev.varve.planner.state.Segment;
+import dev.varve.planner.state.TouchState;
 import dev.varve.planner.time.Horizon;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Decides what a run does to a recipe's table: which days it replaces, what it reads for them, and what it stores. */
 public final class RecipePlanner {
@@ -57,9 +59,14 @@ public final class RecipePlanner {
             List<String> warnings = new ArrayList<>();
             DayIndex index = stored.get().index();
             Optional<Horizon> own = facts.table().horizon();
-            InputFacts source = facts.inputs().get(0);
             if (own.isEmpty()
-                    || Horizons.of(facts.request(), source, index, own, warnings::add)
+                    || Horizons.of(
+                                    facts.request(),
+                                    facts.inputs(),
+                                    index,
+                                    stored.get().touches(),
+                                    own,
+                                    warnings::add)
                             .equals(own.get())) {
                 return new Decision.Keep<>(Decision.Verdict.unchanged(index.days(), warnings));
             }
@@ -78,19 +85,31 @@ public final class RecipePlanner {
     private Decision<RecipeWork> refresh() {
         SourceChanges changes = SourceChanges.of(facts, stored, recipe, answers);
         DayIndex index = changes.index();
-        stored.ifPresent(state -> refuseUndatedShards(state.index(), index));
+        Optional<TouchState> touches = changes.touches();
+        stored.ifPresent(state -> refuseUndatedShards(source, plan, state.index(), index));
+        stored.flatMap(RecipeState::touches)
+                .ifPresent(before -> touches.ifPresent(now -> refuseUndatedShards(
+                        TouchChanges.inputOf(facts), recipe.touches().orElseThrow(), before.index(), now.index())));
         Days dated =
                 index.days().union(source.coming().map(ExpectedChange::days).orElse(Days.NONE));
         Horizon horizon = plan.calendar().isEmpty()
                 ? Horizons.unbounded(dated, facts.request().today())
-                : Horizons.of(facts.request(), source, index, facts.table().horizon(), warnings::add);
+                : Horizons.of(
+                        facts.request(),
+                        facts.inputs(),
+                        index,
+                        touches,
+                        facts.table().horizon(),
+                        warnings::add);
         List<Segment> segments = usableSegments(changes, horizon);
-        Days frozen = plan.affects(index.expired().minus(Segments.daysOf(segments)));
+        Days frozen = plan.affects(
+                index.expired().minus(Segments.daysOf(segments)).union(SourceChanges.lackingTouches(touches, index)));
         Function<Refresh, RecipeWork> workFor = refresh -> work(
                 changes.rebuild(),
                 refresh,
                 horizon,
                 index,
+                touches,
                 segments(segments, refresh, dated, index, horizon),
                 keyIndex(changes));
 
@@ -128,9 +147,10 @@ public final class RecipePlanner {
 
         Days stays = due.replaced().intersect(keptDays);
         if (!stays.isEmpty() || (facts.request().rebuild() && !changes.rebuild())) {
-            warnings.add("rows of " + source.name() + " have expired, so what was computed from them stays as it is"
+            warnings.add("rows of " + expiringInputs() + " have expired, so what was computed from them stays as it is"
                     + (!stays.isEmpty() && plan.isReplaceableByPeriod() ? ", for " + stays : "") + "; " + startAgain());
         }
+        warnOfExpiredTouches(work, dated);
         if (!work.refresh().pending().isEmpty()) {
             warnings.add(
                     "the next ordinary run has still to do " + work.refresh().pending());
@@ -147,9 +167,9 @@ public final class RecipePlanner {
      * Rows without a time are left out. Refuses the first shards that have only such rows, unless the earlier ones had as many:
      * then the time is one that rows often lack.
      */
-    private void refuseUndatedShards(DayIndex before, DayIndex now) {
+    private void refuseUndatedShards(InputFacts input, Plan dating, DayIndex before, DayIndex now) {
         boolean leavesThemOut = plan.calendar().isPresent() || plan.sequence().isPresent();
-        boolean ofShards = source.checkpoint()
+        boolean ofShards = input.checkpoint()
                 .filter(made -> made.kind().equals(Checkpoint.MIGRATE))
                 .isPresent();
         if (!leavesThemOut
@@ -158,12 +178,12 @@ public final class RecipePlanner {
                 || facts.table().allowsLoss()) {
             return;
         }
-        String column = source.layout().partitioning().column();
+        String column = input.layout().partitioning().column();
         DayIndex undated = now.undatedPartitions(column);
         if (undated.undated() > before.undated()
                 && before.undatedPartitions(column).files().isEmpty()) {
             throw ErrorCode.BAD_DATA.failure(
-                    plan.scan().time().orElseThrow() + " is NULL in every row of " + source.name() + " for "
+                    dating.scan().time().orElseThrow() + " is NULL in every row of " + input.name() + " for "
                             + Words.some(undated.files().stream()
                                     .map(file -> file.partition().get(column))
                                     .distinct()
@@ -219,7 +239,7 @@ public final class RecipePlanner {
             String goOn =
                     "to leave " + stale.intersect(frozen) + " out of date and go on, give --allow-loss " + table + "; ";
             throw Expiry.refusal(
-                    table, source.name(), reason, (plan.isReplaceableByPeriod() ? goOn : "") + startAgain());
+                    table, expiringInputs(), reason, (plan.isReplaceableByPeriod() ? goOn : "") + startAgain());
         }
         if (!plan.isReplaceableByPeriod()) {
             return Days.NONE;
@@ -228,6 +248,37 @@ public final class RecipePlanner {
         return last.map(day ->
                         frozen.upTo(plan.calendar().orElseThrow().enclosing(day).last()))
                 .orElse(frozen);
+    }
+
+    /** The name of the input whose rows have expired, or both names if that may be either. */
+    private String expiringInputs() {
+        if (recipe.touches().isEmpty()) {
+            return source.name();
+        }
+        List<InputFacts> both = List.of(source, TouchChanges.inputOf(facts));
+        List<InputFacts> expiring = both.stream()
+                .filter(input -> input.layout().expiredBefore().isPresent())
+                .toList();
+        return (expiring.isEmpty() ? both : expiring)
+                .stream().map(InputFacts::name).distinct().collect(Collectors.joining(" or "));
+    }
+
+    /** Touches that had expired before the table first saw them are in none of its rows. */
+    private void warnOfExpiredTouches(RecipeWork work, Days dated) {
+        if (work.touches().isEmpty()) {
+            return;
+        }
+        InputFacts touches = TouchChanges.inputOf(facts);
+        Days lacking = work.touches()
+                .get()
+                .lookback()
+                .conversionsAfter(touches.layout().expiredDays())
+                .intersect(work.refresh().computed())
+                .intersect(dated);
+        if (!lacking.isEmpty()) {
+            warnings.add("rows of " + touches.name() + " have expired, so conversions on " + lacking
+                    + " are credited to the touches that are left");
+        }
     }
 
     private String startAgain() {
@@ -312,6 +363,7 @@ public final class RecipePlanner {
             Refresh refresh,
             Horizon horizon,
             DayIndex index,
+            Optional<TouchState> touches,
             Segments segments,
             Optional<KeyIndex> keyIndex) {
         Optional<Horizon> own = plan.calendar().map(calendar -> horizon);
@@ -326,9 +378,10 @@ public final class RecipePlanner {
                         own,
                         !plan.groupsRows() ? source.asOf() : own.map(Horizon::asOf),
                         refresh.pending(),
-                        index.expired(),
+                        index.expired().union(SourceChanges.lackingTouches(touches, index)),
                         facts.table().names())));
-        RecipeWork work = new RecipeWork(rebuild, refresh, horizon, index, segments, keyIndex, Optional.empty(), next);
+        RecipeWork work =
+                new RecipeWork(rebuild, refresh, horizon, index, touches, segments, keyIndex, Optional.empty(), next);
         if (!plan.discoversColumns() || refresh.computed().equals(Days.ALL)) {
             return work;
         }
@@ -338,7 +391,7 @@ public final class RecipePlanner {
                         knownValues(),
                         refresh.computed(),
                         answers.to(List.of("pivot values", refresh), observer -> observer.pivotValues(work)));
-        return new RecipeWork(rebuild, refresh, horizon, index, segments, keyIndex, Optional.of(values), next);
+        return new RecipeWork(rebuild, refresh, horizon, index, touches, segments, keyIndex, Optional.of(values), next);
     }
 
     private Map<String, Pin> otherPins() {
@@ -350,7 +403,7 @@ public final class RecipePlanner {
     /** Keys are indexed where a lookup's changes can be followed. */
     private Optional<KeyIndex> keyIndex(SourceChanges changes) {
         boolean logged = facts.inputs().stream().allMatch(input -> input.pin().isPresent());
-        if (facts.inputs().size() == 1 || !recipe.repeatable() || !logged) {
+        if (recipe.joined(facts).isEmpty() || !recipe.repeatable() || !logged) {
             return Optional.empty();
         }
         Days live = changes.index().where(file -> !file.hasExpired()).days();
@@ -405,7 +458,9 @@ public final class RecipePlanner {
             Horizon now = Horizon.of(dated.withoutUndated(), Optional.of(was.asOf()), was.asOf(), Days.NONE);
             horizon = new Horizon(now.firstDay(), was.asOf(), was.openFrom(), 0, was.missing());
         }
-        Days frozen = plan.affects(index.expired());
+        Optional<TouchState> touches =
+                TouchChanges.of(facts, stored, recipe, false, answers).map(TouchChanges::state);
+        Days frozen = plan.affects(index.expired().union(SourceChanges.lackingTouches(touches, index)));
         Days withRows = plan.calendar().isPresent() ? horizon.days() : dated;
         if (!frozen.isEmpty()) {
             warnings.add("unchecked, as rows that they were computed from have expired: "
@@ -417,7 +472,7 @@ public final class RecipePlanner {
         Refresh compared = Refresh.of(Days.ALL.minus(frozen));
         Segments read = Segments.reading(
                 List.of(), plan.needs(compared.computed(), horizon).intersect(dated));
-        RecipeWork work = work(frozen.isEmpty(), compared, horizon, index, read, Optional.empty());
+        RecipeWork work = work(frozen.isEmpty(), compared, horizon, index, touches, read, Optional.empty());
         return new Decision.Redo<>(Decision.Verdict.unchanged(dated, warnings), work);
     }
 }

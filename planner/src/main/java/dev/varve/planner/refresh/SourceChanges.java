@@ -1,6 +1,7 @@
 package dev.varve.planner.refresh;
 
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.MoreLists;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.ChangeLog;
@@ -11,9 +12,11 @@ import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.Pin;
 import dev.varve.planner.state.RecipeState;
 import dev.varve.planner.state.Segment;
+import dev.varve.planner.state.TouchState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * How a result stands to its inputs. Whatever is not known widens the work, and the reason says why.
@@ -23,6 +26,7 @@ import java.util.Optional;
  * @param changed the source days that no longer give what they gave
  * @param tampered whether someone else changed the result's own rows
  * @param keyIndex the stored index of its lookups' keys, if that is whole
+ * @param touches the same as the index, of an attribution's touches
  */
 record SourceChanges(
         boolean rebuild,
@@ -30,7 +34,8 @@ record SourceChanges(
         DayIndex index,
         Days changed,
         boolean tampered,
-        Optional<List<Segment>> keyIndex) {
+        Optional<List<Segment>> keyIndex,
+        Optional<TouchState> touches) {
     static SourceChanges of(
             StepFacts facts,
             Optional<RecipeState> stored,
@@ -49,15 +54,28 @@ record SourceChanges(
         DayIndex live = answers.to("file days", observer -> observer.fileDays(trusted));
         DayIndex expired = Expiry.remembered(changes, recipe, known, live);
 
+        Optional<TouchChanges> touched = TouchChanges.of(facts, stored, recipe, cause.isEmpty(), answers);
+        Optional<TouchState> touches = touched.map(TouchChanges::state);
+        boolean lacksRows = !expired.files().isEmpty()
+                || !lackingTouches(touches.or(() -> stored.flatMap(RecipeState::touches)), known.orElse(live))
+                        .isEmpty();
+
         boolean anew = !facts.hasItsDefinition() || !facts.continues(source);
-        if (anew && !expired.files().isEmpty()) {
+        if (anew && lacksRows) {
             facts.table()
                     .refuseLoss(facts.table().name() + " must be rebuilt (" + cause.orElseThrow()
                             + "), and source rows that it was computed from have expired");
         }
         boolean startsAgain = facts.request().rebuild() && facts.table().allowsLoss();
-        if (cause.isPresent() && (expired.files().isEmpty() || anew || startsAgain)) {
-            return new SourceChanges(true, cause.get(), live, Days.ALL, false, Optional.empty());
+        if (cause.isPresent() && (!lacksRows || anew || startsAgain)) {
+            return new SourceChanges(
+                    true,
+                    cause.get(),
+                    live,
+                    Days.ALL,
+                    false,
+                    Optional.empty(),
+                    touches.map(TouchState::withoutExpired));
         }
 
         Days unexpired = known.map(DayIndex::days)
@@ -86,7 +104,7 @@ record SourceChanges(
         Days merged =
                 plan.needs(plan.affects(live.days())).intersect(expired.days()).minus(live.days());
         Days indexed = Segments.daysOf(keyIndex.orElse(List.of()));
-        for (InputFacts table : facts.inputs().stream().skip(1).distinct().toList()) {
+        for (InputFacts table : recipe.joined(facts).stream().distinct().toList()) {
             InputChanges lookup = new InputChanges(facts, table, answers);
             if (allRowsDiffer.isPresent()
                     || lookup.ofWhole(ChangeLog::changesRows).isEmpty()) {
@@ -111,8 +129,18 @@ record SourceChanges(
                     recipe.isDatedBy(source.layout().partitioning().column()) || recipe.isDatedBy(Plan.PERIOD);
             reasons = List.of(source.name() + " will have changed on " + (ownTime ? "" : "about ") + changed);
         }
-        String reason = cause.orElse(String.join(", and ", reasons));
-        return new SourceChanges(false, reason, expired.plus(live), changed, foreign.isPresent(), keyIndex);
+        if (touched.isPresent() && !touched.get().reason().isEmpty()) {
+            // Days that never had a conversion have no credit to move.
+            changed = changed.union(touched.get().changed().intersect(unexpired.union(expired.days())));
+            reasons = MoreLists.append(reasons, touched.get().reason());
+        }
+        String reason = cause.orElse(reasons.stream().distinct().collect(Collectors.joining(", and ")));
+        return new SourceChanges(false, reason, expired.plus(live), changed, foreign.isPresent(), keyIndex, touches);
+    }
+
+    /** Those of the source's days that need touches which have expired. */
+    static Days lackingTouches(Optional<TouchState> touches, DayIndex source) {
+        return touches.map(TouchState::expired).orElse(Days.NONE).intersect(source.days());
     }
 
     private static Optional<Days> daysOfChangedKeys(

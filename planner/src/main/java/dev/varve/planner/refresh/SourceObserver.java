@@ -16,6 +16,11 @@ public interface SourceObserver extends LogObserver {
     /** The days of the files that the source has now. Those of {@code known} files need not be read again. */
     DayIndex fileDays(DayIndex known);
 
+    /** The same of an attribution's touches. */
+    default DayIndex touchDays(DayIndex known) {
+        return DayIndex.EMPTY;
+    }
+
     /** The folders of the stored segments that are whole, and laid out as this run would read them. */
     Set<String> intactSegments();
 

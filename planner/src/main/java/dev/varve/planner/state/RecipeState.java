@@ -13,6 +13,7 @@ import java.util.Optional;
  * @param segmentFormat how the partial states are laid out
  * @param keyIndex the parts of the index of its lookups' keys, whose sizes are among the segments'
  * @param keysChecked true if no key of a {@code distinct} is on two days, so that only new rows need be checked
+ * @param touches present for an attribution
  */
 public record RecipeState(
         DayIndex index,
@@ -21,4 +22,16 @@ public record RecipeState(
         Map<String, Long> segmentBytes,
         String segmentFormat,
         Optional<List<Segment>> keyIndex,
-        Optional<Boolean> keysChecked) {}
+        Optional<Boolean> keysChecked,
+        Optional<TouchState> touches) {
+    public RecipeState(
+            DayIndex index,
+            List<FoundValue> values,
+            List<Segment> segments,
+            Map<String, Long> segmentBytes,
+            String segmentFormat,
+            Optional<List<Segment>> keyIndex,
+            Optional<Boolean> keysChecked) {
+        this(index, values, segments, segmentBytes, segmentFormat, keyIndex, keysChecked, Optional.empty());
+    }
+}

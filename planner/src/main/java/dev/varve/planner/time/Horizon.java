@@ -50,6 +50,13 @@ public record Horizon(int firstDay, int asOf, int openFrom, int idleHours, Days 
                 : new Horizon(firstDay, asOf, openFrom, period - calendar.firstPeriodOf(firstDay), missing);
     }
 
+    /** This horizon, whose rows on these days also wait for another table. */
+    public Horizon awaiting(Days days) {
+        Days open = missing.union(Days.from(openFrom)).union(days.intersect(Days.from(firstDay)));
+        int from = open.endlessFrom();
+        return new Horizon(firstDay, asOf, from, idleHours, open.upTo(from - 1));
+    }
+
     /** The numbers of the periods that have some of a missing day. */
     public Days missingPeriods(Calendar calendar) {
         return missing.stretch(calendar::firstPeriodOf, calendar::lastPeriodOf);

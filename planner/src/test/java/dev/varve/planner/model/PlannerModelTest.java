@@ -93,6 +93,17 @@ class PlannerModelTest {
                         "refused");
     }
 
+    @Test
+    void anAttributionFollowsItsConversionsAndItsTouches() {
+        long first = Long.getLong("varve.seed", 0);
+        assertThat(LongStream.range(first, first + STEPS / 750)
+                        .parallel()
+                        .mapToObj(AttributionWorld::play)
+                        .flatMap(Set::stream)
+                        .distinct())
+                .contains("BUILT", "REFRESHED", "UNCHANGED", "REFRESHED without expired touches", "refused");
+    }
+
     private static long startOf(long seed) {
         return new SplittableRandom(seed).nextLong();
     }

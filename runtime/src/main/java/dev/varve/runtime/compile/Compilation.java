@@ -53,9 +53,13 @@ public final class Compilation {
      * @param source gives the source's rows on some days, and perhaps on others
      * @param lookups each join's table, as {@link LookupCompiler#prepare} gives it
      * @param withoutEntity counts the rows that are left out for want of one
+     * @param touches gives the compilation of an attribution's touches on some days
      */
     public record Inputs(
-            Function<Days, Dataset<Row>> source, Map<Join, Dataset<Row>> lookups, LongAccumulator withoutEntity) {}
+            Function<Days, Dataset<Row>> source,
+            Map<Join, Dataset<Row>> lookups,
+            LongAccumulator withoutEntity,
+            Optional<Function<Days, Compilation>> touches) {}
 
     /**
      * The part of a result that is compiled.

@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.udf;
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.Aggregate;
+import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
@@ -143,6 +144,15 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
     @Override
     public Dataset<Row> funnel(FunnelNode node) {
         return new FunnelCompiler(context, node).compile(node.input().accept(this));
+    }
+
+    @Override
+    public Dataset<Row> attribution(AttributionNode node) {
+        Days served = days.intersect(context.scope.dated());
+        Compilation touches =
+                context.inputs.touches().orElseThrow().apply(node.lookback().touchesBefore(served));
+        return new AttributionCompiler(context, node, touches)
+                .compile(node.input().accept(this));
     }
 
     @Override

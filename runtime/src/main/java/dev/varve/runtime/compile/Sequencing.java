@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 import dev.varve.api.spi.MoreLists;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.vectorized.sequence.SequenceKernel;
+import dev.varve.runtime.vectorized.stage.Partials;
 import dev.varve.runtime.vectorized.stage.Stages;
 import dev.varve.runtime.vectorized.state.Shape;
 import java.util.List;
@@ -21,7 +22,7 @@ final class Sequencing {
     final StructType schema;
 
     private final Stages stages;
-    private final Dataset<Row> rows;
+    private final List<Dataset<Row>> parts;
     private final SequenceKernel kernel;
 
     /** Rows without a time must have been left out. */
@@ -33,16 +34,23 @@ final class Sequencing {
             List<Column> ties,
             List<Column> carried,
             boolean backwards) {
-        List<Column> values = MoreLists.concat(keys, List.of(time), ties, carried, List.of(lit(0)));
+        this(stages, List.of(select(input, keys, time, ties, carried)), keys.size(), ties.size(), backwards);
+    }
+
+    /** Of the rows of several scans, with columns of the same types as {@link #select} gives them. The largest should come first. */
+    Sequencing(Stages stages, List<Dataset<Row>> parts, int keys, int ties, boolean backwards) {
         this.stages = stages;
-        this.rows = StateColumns.select(input, values)
-                .toDF(StateColumns.keys(values.size()).toArray(String[]::new));
-        this.schema = rows.schema().asNullable();
+        this.parts = parts;
+        this.schema = parts.get(0).schema().asNullable();
         this.kernel = new SequenceKernel(
-                new Shape(schema, keys.size(), values.size() - keys.size() - 1, List.of()),
-                ties.size(),
-                backwards,
-                stages.kernelMemory());
+                new Shape(schema, keys, schema.size() - keys - 1, List.of()), ties, backwards, stages.kernelMemory());
+    }
+
+    static Dataset<Row> select(
+            Dataset<Row> input, List<Column> keys, Column time, List<Column> ties, List<Column> carried) {
+        List<Column> values = MoreLists.concat(keys, List.of(time), ties, carried, List.of(lit(0)));
+        return StateColumns.select(input, values)
+                .toDF(StateColumns.keys(values.size()).toArray(String[]::new));
     }
 
     Stages.Flow groups() {
@@ -50,8 +58,14 @@ final class Sequencing {
         boolean inKernel = shape.suitsSequences() && stages.usesKernel();
         stages.note("Sequence " + (inKernel ? "in the kernel" : "on the plain path") + ": " + schema.simpleString());
         if (inKernel) {
-            return stages.byBucket(stages.packed(rows, "Pack", kernel)).through("Sort", schema, kernel::sort);
+            // Each part is packed by itself, since a union has no column batches.
+            Partials blocks = parts.stream()
+                    .map(part -> stages.packed(part, "Pack", kernel))
+                    .reduce((first, next) -> first.with(next.rows()))
+                    .orElseThrow();
+            return stages.byBucket(blocks).through("Sort", schema, kernel::sort);
         }
+        Dataset<Row> rows = parts.stream().reduce(Dataset::union).orElseThrow();
         Column[] order = Stream.of(Rows.columns(StateColumns.keys(shape.keys() + 1 + kernel.ties())))
                 .map(column -> kernel.backwards() ? column.desc_nulls_first() : column.asc_nulls_last())
                 .toArray(Column[]::new);

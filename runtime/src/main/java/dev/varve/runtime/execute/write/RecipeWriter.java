@@ -61,8 +61,9 @@ public record RecipeWriter(
         Target target = binding.target();
         BoundRecipe recipe = binding.inspector().recipe;
         RecipeWriter writer = new RecipeWriter(committer, target, binding, binding.inspector(), work, outcome);
-        new RecipeWarnings(recipe, outcome::warn)
-                .ofSources(target.storage(), target.run(), work.index(), work.horizon());
+        RecipeWarnings warnings = new RecipeWarnings(recipe, outcome::warn);
+        warnings.ofSources(target.storage(), target.run(), work.index(), work.horizon());
+        work.touches().ifPresent(touches -> warnings.ofTouches(target.storage(), touches.index()));
         // A key that a lookup's table has twice is refused whether or not any row has it, as in a rebuild.
         if (!work.replaced().isEmpty() || !recipe.lookups.isEmpty()) {
             target.reached("computing");
@@ -119,6 +120,7 @@ public record RecipeWriter(
         outcome.wrote(staged.rows());
         Days keysRead = work.keyIndex().map(KeyIndex::read).orElse(Days.NONE);
         outcome.read(recipe.footprint(work.index(), work.segments().read().union(keysRead))
+                .plus(recipe.footprintOfTouches(work))
                 .bytes());
         if (whole && !work.index().days().isEmpty()) {
             new RecipeWarnings(recipe, outcome::warn)
@@ -191,7 +193,8 @@ public record RecipeWriter(
                 sizes,
                 segments.isEmpty() ? "" : inspector.stateFormat(work),
                 keys,
-                repeats.map(checked -> true));
+                repeats.map(checked -> true),
+                work.touches());
         committer.commit(
                 staged.change(),
                 binding.checks(),

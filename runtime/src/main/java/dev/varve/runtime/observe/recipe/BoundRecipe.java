@@ -13,6 +13,7 @@ import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Join;
@@ -32,8 +33,10 @@ import dev.varve.planner.lowering.Timing;
 import dev.varve.planner.lowering.Zoneless;
 import dev.varve.planner.refresh.Horizons;
 import dev.varve.planner.refresh.RecipeObserver;
+import dev.varve.planner.refresh.RecipeWork;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.FoundValue;
+import dev.varve.planner.state.TouchState;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.compile.PriorState;
@@ -70,6 +73,9 @@ public final class BoundRecipe {
     final Source source;
     /** The lookups' tables. */
     public final List<LookupTable> lookups = new ArrayList<>();
+
+    /** An attribution's touches. */
+    final Optional<BoundRecipe> touches;
 
     public final Plan plan;
     public final ExpressionAnalyzer analyzer;
@@ -136,6 +142,8 @@ public final class BoundRecipe {
                     () -> dry(this.source.columns(), List.of()).compile(join.input());
             lookups.add(new LookupTable(join, LookupTable.keyed(sources, join, table, analyzer, input), analyzer));
         }
+        this.touches = Lowering.touchesOf(recipe)
+                .map(rows -> new BoundRecipe(sources, rows, place.at(Keys.TOUCHES), upstream, Optional.empty()));
         // SQL above a pivot may name columns that are yet to be discovered.
         this.checked = dry(source.columns(), List.of())
                 .compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root());
@@ -143,6 +151,7 @@ public final class BoundRecipe {
         ParentValues.guard(plan, analyzer::fieldsOf, this::addedBy);
         if (timeAs.isPresent()
                 || plan.calendar().isPresent()
+                || RowOrder.isOfTouches(recipe)
                 || recipe.settings().states(Keys.DISTINCT)) {
             time.ifPresent(typed -> guardZone(sql.orElseThrow(), typed));
         }
@@ -221,6 +230,7 @@ public final class BoundRecipe {
                                         + field.dataType().catalogString() + " " + DeltaTables.physicalName(field))
                                 .sorted(),
                         lookups.stream().map(table -> table.used(lookedUp).catalogString()),
+                        touches.map(rows -> rows.fingerprintInputs(rows::reads)).stream(),
                         Stream.of(checked.schema().catalogString()).filter(all -> !plan.groupsRows()))
                 .flatMap(part -> part));
     }
@@ -230,19 +240,37 @@ public final class BoundRecipe {
     }
 
     RecipeObserver.Binding binding() {
-        boolean vouched = !analyzer.callsUdf() || recipe.settings().states(Keys.REVISION);
+        boolean callsUdf = analyzer.callsUdf()
+                || touches.filter(rows -> rows.analyzer.callsUdf()).isPresent();
+        boolean vouched = !callsUdf || recipe.settings().states(Keys.REVISION);
         return new RecipeObserver.Binding(
-                plan, fingerprintInputs(this::reads), fingerprintInputs(column -> true), vouched, isZoned());
+                plan,
+                fingerprintInputs(this::reads),
+                fingerprintInputs(column -> true),
+                vouched,
+                isZoned(),
+                touches.map(rows -> rows.plan));
     }
 
     private boolean isZoned() {
         return time.filter(typed -> typed.type() instanceof TimestampType).isPresent();
     }
 
-    /** The source, then the lookups' tables. */
+    /** The source, then the lookups' tables, then that of the touches. */
     List<Source> inputs() {
-        return Stream.concat(Stream.of(source), lookups.stream().map(table -> table.source))
+        return Stream.of(
+                        Stream.of(source),
+                        lookups.stream().map(table -> table.source),
+                        touches.stream().map(rows -> rows.source))
+                .flatMap(part -> part)
                 .toList();
+    }
+
+    /** What is known of an attribution's touches where nothing is stored. */
+    Optional<TouchState> indexTouches() {
+        return touches.map(rows -> new TouchState(
+                rows.index(DayIndex.EMPTY),
+                plan.find(AttributionNode.class).orElseThrow().lookback()));
     }
 
     DayIndex index(DayIndex known) {
@@ -258,20 +286,25 @@ public final class BoundRecipe {
 
     /** A compilation that reads no data, over rows with the source's columns. */
     Compilation dry(Dataset<Row> rows, List<PivotColumns.Given> names) {
-        return compilation(days -> rows, Compilation.Scope.DRY, PriorState.named(names));
+        Optional<Function<Days, Compilation>> touched =
+                touches.map(own -> days -> own.dry(own.source.columns(), List.of()));
+        return compilation(days -> rows, touched, Compilation.Scope.DRY, PriorState.named(names));
     }
 
     /** A compilation of some days from the source alone. */
     Compilation compilation(DayIndex index, Horizon horizon, Days wanted) {
-        return compilation(index, horizon, wanted, plan.needs(wanted, horizon), PriorState.named(List.of()));
+        return compilation(
+                index, Optional.empty(), horizon, wanted, plan.needs(wanted, horizon), PriorState.named(List.of()));
     }
 
-    Compilation compilation(DayIndex index, Horizon horizon, Days wanted, Days read, PriorState prior) {
+    Compilation compilation(
+            DayIndex index, Optional<TouchState> touched, Horizon horizon, Days wanted, Days read, PriorState prior) {
         if (plan.isDense()) {
             horizon.checkLength(plan.calendar().orElseThrow(), source.name());
         }
         return compilation(
                 days -> rows(index, days),
+                touched.map(state -> days -> touches.orElseThrow().compilation(state.index(), horizon, days)),
                 new Compilation.Scope(index.days(), index.refine(horizon, plan.calendar()), wanted, read),
                 prior);
     }
@@ -281,13 +314,18 @@ public final class BoundRecipe {
         Dataset<Row> rows = source.table().map(table -> read(table.files())).orElseGet(source::rows);
         Compilation.Scope scope =
                 new Compilation.Scope(Days.ALL, Horizons.unbounded(Days.NONE, run.today()), Days.ALL, Days.ALL);
-        return compilation(days -> rows, scope, PriorState.named(List.of()));
+        return compilation(days -> rows, Optional.empty(), scope, PriorState.named(List.of()));
     }
 
-    private Compilation compilation(Function<Days, Dataset<Row>> rows, Compilation.Scope scope, PriorState prior) {
+    private Compilation compilation(
+            Function<Days, Dataset<Row>> rows,
+            Optional<Function<Days, Compilation>> touched,
+            Compilation.Scope scope,
+            PriorState prior) {
         Map<Join, Dataset<Row>> prepared =
                 lookups.stream().collect(Collectors.toMap(table -> table.node, table -> table.prepared));
-        return new Compilation(plan, analyzer, new Compilation.Inputs(rows, prepared, withoutEntity), scope, prior);
+        return new Compilation(
+                plan, analyzer, new Compilation.Inputs(rows, prepared, withoutEntity, touched), scope, prior);
     }
 
     /** The source's rows on some days, and perhaps on others. */
@@ -336,6 +374,26 @@ public final class BoundRecipe {
                 plan.find(Flatten.class).isPresent() && !plan.keepsAllColumns()
                         ? fields::narrow
                         : UnaryOperator.identity());
+    }
+
+    /** What some work opens of an attribution's touches. */
+    public Footprint footprintOfTouches(RecipeWork work) {
+        return work.touches()
+                .map(state -> touches.orElseThrow()
+                        .footprint(
+                                state.index(),
+                                state.lookback().touchesBefore(work.segments().read())))
+                .orElse(Footprint.NONE);
+    }
+
+    /** The size of those files. It needs no Spark. */
+    long bytesOfTouches(RecipeWork work) {
+        return work.touches()
+                .map(state -> touches.orElseThrow()
+                        .bytes(
+                                state.index(),
+                                state.lookback().touchesBefore(work.segments().read())))
+                .orElse(0L);
     }
 
     /** What is opened of some days of a Delta source, or of any other source, once the filter has ruled out what it can. */

@@ -58,12 +58,18 @@ public record RecipeBinding(
             outcome.read(bound.bytes(
                             work.index(),
                             read.minus(coming.map(ExpectedChange::days).orElse(Days.NONE)))
-                    + coming.map(ExpectedChange::bytes).orElse(0L));
+                    + coming.map(ExpectedChange::bytes).orElse(0L)
+                    + bound.bytesOfTouches(work));
         } else {
-            outcome.cost(bound.footprint(work.index(), read));
+            outcome.cost(bound.footprint(work.index(), read).plus(bound.footprintOfTouches(work)));
         }
         outcome.detail("source days read: " + (bound.time.isEmpty() ? "all" : read)
                 + (read.covers(work.segments().needed()) ? "" : "; the rest comes from stored states"));
+        work.touches()
+                .ifPresent(touches -> outcome.detail("days of touches read: "
+                        + touches.lookback()
+                                .touchesBefore(read)
+                                .intersect(touches.index().days())));
     }
 
     private void explain(Outcome outcome) {
@@ -73,6 +79,8 @@ public record RecipeBinding(
                 upstreamPending || bound.source.table().isEmpty() ? bound.source.columns() : bound.read(List.of()),
                 names);
         outcome.detail("logical plan:\n" + bound.plan.toString().indent(2));
+        bound.touches.ifPresent(touches -> outcome.detail(
+                "logical plan of the touches:\n" + touches.plan.toString().indent(2)));
         outcome.detail("Spark plans, stage by stage:\n"
                 + dry.stages().explain(dry.compile(FoundValue.named(names))).indent(2));
     }

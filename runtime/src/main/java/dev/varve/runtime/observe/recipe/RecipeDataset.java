@@ -7,12 +7,15 @@ import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.spark.Structs;
+import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.job.Labels;
 import dev.varve.planner.lowering.Zoneless;
 import dev.varve.planner.refresh.Horizons;
 import dev.varve.planner.state.DayIndex;
+import dev.varve.planner.state.TouchState;
 import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
+import dev.varve.runtime.compile.PriorState;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.store.TableLabels;
@@ -79,10 +82,21 @@ public final class RecipeDataset {
                     .ifPresent(keys -> keys.refuseRepeats(keys.ofSource(bound.whole()), Optional.empty()));
         } else {
             DayIndex index = bound.index(DayIndex.EMPTY);
-            Horizon horizon = Horizons.of(
-                    sources.run().request(), bound.source.facts(Upstream.NONE), index, Optional.empty(), warnings);
-            new RecipeWarnings(bound, warnings).ofSources(sources.catalog().storage(), sources.run(), index, horizon);
-            compilation = bound.compilation(index, horizon, Days.ALL);
+            Optional<TouchState> touches = bound.indexTouches();
+            List<InputFacts> inputs = bound.inputs().stream()
+                    .map(input -> input.facts(Upstream.NONE))
+                    .toList();
+            Horizon horizon = Horizons.of(sources.run().request(), inputs, index, touches, Optional.empty(), warnings);
+            RecipeWarnings surprises = new RecipeWarnings(bound, warnings);
+            surprises.ofSources(sources.catalog().storage(), sources.run(), index, horizon);
+            touches.ifPresent(state -> surprises.ofTouches(sources.catalog().storage(), state.index()));
+            compilation = bound.compilation(
+                    index,
+                    touches,
+                    horizon,
+                    Days.ALL,
+                    bound.plan.needs(Days.ALL, horizon),
+                    PriorState.named(List.of()));
         }
         compilation.checkLookups();
         return compilation.compile(compilation.discover());

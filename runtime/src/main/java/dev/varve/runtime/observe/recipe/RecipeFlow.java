@@ -3,6 +3,7 @@ package dev.varve.runtime.observe.recipe;
 import com.google.common.collect.Lists;
 import dev.varve.api.Recipe;
 import dev.varve.api.spi.Place;
+import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.ColumnLineage;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Identify;
@@ -61,10 +62,15 @@ public final class RecipeFlow<T> {
 
     /** Gives the source columns that each column of a recipe's table is computed from. */
     public static Function<String, Set<String>> origins(Sources sources, Recipe<?> recipe) {
-        BoundRecipe bound = new BoundRecipe(sources, recipe, Place.NOWHERE, Upstream.NONE, Optional.empty());
+        return lineage(new BoundRecipe(sources, recipe, Place.NOWHERE, Upstream.NONE, Optional.empty()))::of;
+    }
+
+    private static ColumnLineage lineage(BoundRecipe bound) {
         Map<String, Set<String>> lookedUp = new HashMap<>();
         bound.lookups.forEach(table -> lookedUp.putAll(table.origins()));
-        return new ColumnLineage(bound.plan, bound.source.name(), bound.analyzer::fieldsOf, lookedUp)::of;
+        bound.touches.ifPresent(touches ->
+                lookedUp.put(ColumnLineage.TOUCH_CHANNEL, lineage(touches).of(AttributionNode.CHANNEL)));
+        return new ColumnLineage(bound.plan, bound.source.name(), bound.analyzer::fieldsOf, lookedUp);
     }
 
     private Marks<T> pass(List<String> known) {
@@ -101,6 +107,9 @@ public final class RecipeFlow<T> {
         if (node instanceof Identify identified) {
             rules.identify(of(before, identified.entity(), ValueUse.Role.KEPT));
         }
+        if (node instanceof AttributionNode attribution) {
+            touch(attribution.entity(), of(before, attribution.entity(), ValueUse.Role.KEPT));
+        }
         for (String value : ValueUse.listedValues(node)) {
             rules.compare(row.at(ValueUse.ACROSS), rules.ofText(value));
         }
@@ -117,6 +126,25 @@ public final class RecipeFlow<T> {
     private Marks<T> of(Marks<T> columns, Sql sql, ValueUse.Role role) {
         return sql.place()
                 .within(() -> rules.after(role, ExpressionFlow.over(columns, bound.analyzer.resolved(sql), rules)));
+    }
+
+    /** Matches an attribution's entity with that of its touches, and adds their channel, by whose order ties are settled. */
+    private void touch(Sql entity, Marks<T> own) {
+        Marks<T> touches = new RecipeFlow<>(bound.touches.orElseThrow(), rules).pass(List.of());
+        Marks<T> theirs = touches.at(AttributionNode.ENTITY);
+        entity.place().check(() -> rules.compare(own, rules.after(ValueUse.Role.GROUPED, theirs)));
+        rules.identify(own.plus(theirs));
+        Place place = bound.touches
+                .orElseThrow()
+                .plan
+                .find(Select.class)
+                .orElseThrow()
+                .field(AttributionNode.CHANNEL)
+                .orElseThrow()
+                .place();
+        row = row.with(
+                AttributionNode.CHANNEL,
+                place.within(() -> rules.after(ValueUse.Role.RANKED, touches.at(AttributionNode.CHANNEL))));
     }
 
     private void lookUp(Join join) {

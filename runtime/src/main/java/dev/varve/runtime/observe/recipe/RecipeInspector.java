@@ -68,6 +68,11 @@ public final class RecipeInspector extends InputLogs implements RecipeObserver {
     }
 
     @Override
+    public DayIndex touchDays(DayIndex known) {
+        return fileDays(known, recipe.touches.orElseThrow()::index, upstreamPending);
+    }
+
+    @Override
     public Set<String> intactSegments() {
         if (stored.isEmpty()) {
             return Set.of();
@@ -140,7 +145,7 @@ public final class RecipeInspector extends InputLogs implements RecipeObserver {
                     work.rebuild() ? Optional.empty() : Optional.of(() -> target.read(target.files())),
                     target.facts().names());
             Days computed = work.refresh().computed();
-            return recipe.compilation(work.index(), work.horizon(), computed, segments.recent(), prior);
+            return recipe.compilation(work.index(), work.touches(), work.horizon(), computed, segments.recent(), prior);
         });
     }
 }

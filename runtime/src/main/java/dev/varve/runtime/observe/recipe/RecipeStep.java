@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.recipe;
 
+import com.google.common.collect.Iterables;
 import dev.varve.api.Lookup;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
@@ -69,12 +70,14 @@ public final class RecipeStep implements TableStep {
         this.inputs = inputsOf(sources, target, recipe, place);
     }
 
-    /** The source's name, then those of the lookups. */
+    /** The source's name, then those of the lookups, then that of the touches. */
     static List<String> inputsOf(Sources sources, Target target, Recipe<?> recipe, Place place) {
         return place.at(Keys.FROM).within(() -> {
-            List<String> names = Stream.concat(
+            List<String> names = Stream.of(
                             Stream.of(recipe.settings()),
-                            recipe.settings().get(Keys.LOOKUP).stream().map(lookup -> lookup.settings()))
+                            recipe.settings().get(Keys.LOOKUP).stream().map(lookup -> lookup.settings()),
+                            recipe.settings().find(Keys.TOUCHES).stream().map(touches -> touches.settings()))
+                    .flatMap(part -> part)
                     .map(settings -> sources.run().fill(settings.get(Keys.FROM)))
                     .toList();
             names.forEach(name -> sources.refuseOverlap(name, target));
@@ -180,7 +183,8 @@ public final class RecipeStep implements TableStep {
                 Answers.settle(answers -> RecipePlanner.decide(facts, inspector.stored, answers), inspector);
         if (settled) {
             checks.runFresh(decision.verdict().dated());
-            refuseDroppedColumns(bound, facts);
+            refuseDroppedColumns(bound, facts, facts.inputs().get(0));
+            bound.touches.ifPresent(touches -> refuseDroppedColumns(touches, facts, Iterables.getLast(facts.inputs())));
         }
         Function<StructType, TableLayout> layoutOf = columns -> layoutOf(bound, columns);
         return new BoundPlan(
@@ -225,7 +229,9 @@ public final class RecipeStep implements TableStep {
                     Optional.of(bound.plan.identity()).filter(identity -> bound.plan.groupsRows()),
                     moved ? "its source or definition may have changed since; run the job" : "run it with --rebuild",
                     outcome);
-            outcome.read(bound.footprint(work.index(), work.segments().read()).bytes());
+            outcome.read(bound.footprint(work.index(), work.segments().read())
+                    .plus(bound.footprintOfTouches(work))
+                    .bytes());
         });
     }
 
@@ -238,6 +244,7 @@ public final class RecipeStep implements TableStep {
     private StepFacts facts(List<InputFacts> all) {
         List<InputFacts> read = new ArrayList<>(all);
         List<Lookup> lookups = recipe.settings().get(Keys.LOOKUP);
+
         for (int i = 0; i < lookups.size(); i++) {
             if (lookups.get(i).settings().states(Keys.VALID_FROM) || sources.isHistory(inputs.get(i + 1))) {
                 read.set(0, read.get(0).awaiting(all.get(i + 1).unfinished()));
@@ -277,8 +284,7 @@ public final class RecipeStep implements TableStep {
     }
 
     /** Whoever writes or changes a recipe sees its source as it is, and so is only warned. */
-    private void refuseDroppedColumns(BoundRecipe bound, StepFacts facts) {
-        InputFacts source = facts.inputs().get(0);
+    private void refuseDroppedColumns(BoundRecipe bound, StepFacts facts, InputFacts source) {
         if (bound.source.table().isPresent()
                 && facts.hasItsDefinition()
                 && facts.continues(source)

@@ -51,6 +51,16 @@ public record RecipeWarnings(BoundRecipe recipe, Consumer<String> warnings) {
         }
     }
 
+    /** The same of an attribution's touches. */
+    public void ofTouches(Storage storage, DayIndex index) {
+        BoundRecipe touches = recipe.touches.orElseThrow();
+        touches.source
+                .table()
+                .ifPresent(table ->
+                        MissingColumns.warn(storage, touches.source.name(), table, touches.fields.named(), warnings));
+        new RecipeWarnings(touches, warnings).ofUndated(index);
+    }
+
     /** For a recipe that leaves out the rows without a time. If that is all of them, the time is mistaken, and it throws. */
     void ofUndated(DayIndex index) {
         if (index.undated() == 0) {
@@ -61,7 +71,10 @@ public record RecipeWarnings(BoundRecipe recipe, Consumer<String> warnings) {
             Sql time = recipe.plan.scan().time().orElseThrow();
             throw ErrorCode.BAD_DATA
                     .failure(
-                            time + " is NULL in all " + rows + ", so the table would be empty",
+                            time + " is NULL in all " + rows
+                                    + (recipe.plan.groupsRows()
+                                            ? ", so the table would be empty"
+                                            : ", so none could earn credit"),
                             "give a time that the rows have")
                     .at(time.place());
         }

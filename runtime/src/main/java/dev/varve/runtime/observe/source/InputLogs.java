@@ -24,8 +24,8 @@ public abstract class InputLogs implements LogObserver {
     public Optional<ChangeLog> log(String input, Pin since) {
         return inputs().stream()
                 .filter(source -> source.name().equals(input))
+                .flatMap(source -> source.table().stream())
                 .findFirst()
-                .flatMap(Source::table)
                 .flatMap(table -> Checkpoints.log(target.session().spark(), table, since));
     }
 

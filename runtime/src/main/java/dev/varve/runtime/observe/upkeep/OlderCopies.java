@@ -69,7 +69,8 @@ public final class OlderCopies implements Binding {
                 sizes,
                 state.segmentFormat(),
                 Optional.empty(),
-                state.keysChecked());
+                state.keysChecked(),
+                state.touches());
     }
 
     /** Rows that a deletion vector hides are still in their file. */

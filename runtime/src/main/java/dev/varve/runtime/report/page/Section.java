@@ -40,8 +40,8 @@ import org.apache.spark.sql.Row;
 final class Section {
 
     /** The kinds whose views have the values of their columns, and not only figures about them. */
-    private static final Set<String> SHOWING_VALUES =
-            Set.of("retention", "funnel", "lifecycle", "trailing", "aggregate", "pivot", "cohort", "sql");
+    private static final Set<String> SHOWING_VALUES = Set.of(
+            "retention", "funnel", "lifecycle", "trailing", "aggregate", "pivot", "cohort", "sql", "attribution");
 
     final String table;
     final String kind;
@@ -55,6 +55,7 @@ final class Section {
     final List<String> warnings;
     final List<Triangle> triangles = new ArrayList<>();
     final List<FunnelBars> funnels = new ArrayList<>();
+    final List<CreditBars> credits = new ArrayList<>();
     final List<LifecycleBars> lifecycles = new ArrayList<>();
     final List<ColumnList> columns = new ArrayList<>();
     final List<Chart> charts = new ArrayList<>();
@@ -102,7 +103,7 @@ final class Section {
 
     /** What a reader needs to tell what a recipe's figures are of. */
     private static String definition(Step<?> step) {
-        Key<Grain> per = step.kind().matches("retention|trailing|lifecycle") ? Keys.PER_OR_DAY : Keys.PER;
+        Key<Grain> per = step.kind().matches("retention|trailing|lifecycle|attribution") ? Keys.PER_OR_DAY : Keys.PER;
         StringJoiner text = new StringJoiner(" · ");
         for (Key<?> key : List.of(Keys.FROM, Keys.WHERE, Keys.ENTITY, per, Keys.START, Keys.RETURNS, Keys.ACROSS)) {
             step.settings()
@@ -110,6 +111,9 @@ final class Section {
                     .ifPresent(value ->
                             text.add(key.word() + ": " + (value instanceof Grain grain ? Words.of(grain) : value)));
         }
+        step.settings().find(Keys.TOUCHES).ifPresent(touches -> text.add(
+                        "touches: " + touches.settings().get(Keys.FROM))
+                .add("within: " + Words.span(step.settings().get(Keys.LOOKBACK))));
         return text.toString();
     }
 
@@ -130,6 +134,7 @@ final class Section {
                             FunnelBars.overTime(all, keys, step.get(Keys.STEPS).size(), notes::add));
                 }
             }
+            case "attribution" -> credits.addAll(CreditBars.of(target.readOwn(target.files()), step, notes::add));
             case "lifecycle" ->
                 lifecycles.addAll(LifecycleBars.of(target.readOwn(target.files()), keys.size(), notes::add));
             case "sessions" -> {
