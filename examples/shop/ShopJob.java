@@ -2,6 +2,7 @@ import static dev.varve.api.Varve.*;
 
 import dev.varve.api.Job;
 import dev.varve.jobs.Cli;
+import java.util.Map;
 
 /** The job of {@code job.yaml}, in Java. Its paths start from the project's root folder. */
 public final class ShopJob {
@@ -38,7 +39,20 @@ public final class ShopJob {
                             .measure("wau", countDistinct("user_id").over(days(7)))
                             .measure("revenue", sum("amount").over(days(7)))
                             .derive("stickiness", "round(try_divide(dau, wau), 2)")
-                            .check(expect("dau <= wau")));
+                            .check(expect("dau <= wau")))
+            .test(
+                    "a_user_counts_once_in_a_week",
+                    step().given(
+                                    "shop.events",
+                                    rows(
+                                            Map.of("shard_date", "2026-03-02", "user_id", 1),
+                                            Map.of("shard_date", "2026-03-03", "user_id", 1),
+                                            Map.of("shard_date", "2026-03-03", "user_id", 2)))
+                            .expect(
+                                    "mart.active",
+                                    rows(
+                                            Map.of("period", "2026-03-02", "wau", 1),
+                                            Map.of("period", "2026-03-03", "wau", 2))));
 
     private ShopJob() {}
 

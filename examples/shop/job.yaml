@@ -1,5 +1,18 @@
 # Four weeks of a made-up shop's events, in daily CSV shards, and one of each recipe over them.
 version: 1
+
+tests:
+  a_user_counts_once_in_a_week:
+    given:
+      shop.events:
+        - {shard_date: 2026-03-02, user_id: 1}
+        - {shard_date: 2026-03-03, user_id: 1}
+        - {shard_date: 2026-03-03, user_id: 2}
+    expect:
+      mart.active:
+        - {period: 2026-03-02, wau: 1}
+        - {period: 2026-03-03, wau: 2}
+
 tables:
   shop.events:
     migrate:

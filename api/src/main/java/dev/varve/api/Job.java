@@ -6,6 +6,7 @@ import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import java.time.DayOfWeek;
 import java.time.ZoneId;
+import java.util.List;
 
 /** Named tables, and how each is made. They run in dependency order, whatever order they are given in. */
 public final class Job extends Value {
@@ -16,6 +17,20 @@ public final class Job extends Value {
     /** Adds a table: a warehouse name such as {@code mart.active}, or a path. */
     public Job table(String name, Step<?> step) {
         return new Job(settings.adding(Keys.TABLES, new Named<>(name, step)));
+    }
+
+    /** Adds a test, whose steps are run in turn on a warehouse of its own. In a job file the key is "tests". */
+    public Job test(String name, TestStep... steps) {
+        if (settings.get(Keys.TESTS).stream().anyMatch(test -> test.name().equals(name))) {
+            throw invalid("two tests are named " + name, "keep one, or rename it");
+        }
+        return new Job(settings.adding(Keys.TESTS, new Named<>(name, List.of(steps))));
+    }
+
+    /** Internal. A job of other tables with this one's days, variables and folder, and nothing else of it. */
+    public Job withOnly(List<Named<Step<?>>> tables) {
+        return new Job(settings.without(Keys.TABLES, Keys.TESTS, Keys.NAME, Keys.CATALOG, Keys.DATASETS)
+                .addingAll(Keys.TABLES, tables));
     }
 
     /** Names the job. Its tables remember the name, and a job of another name, or of none, may not overwrite them. */

@@ -23,4 +23,9 @@ public final class Load extends Ingest<Load> {
     public Load jdbc(Jdbc jdbc) {
         return with(Keys.JDBC, jdbc.database());
     }
+
+    /** Internal. Says that in a test it stands in for another kind of step. */
+    public Load standsFor(String kind) {
+        return with(Keys.STANDS_FOR, kind);
+    }
 }

@@ -106,4 +106,9 @@ public final class RunOptions extends Value {
     public RunOptions keyset(String file) {
         return new RunOptions(settings.with(Keys.KEYSET, file));
     }
+
+    /** Runs only the tests of this name, in which a star stands for anything. */
+    public RunOptions only(String test) {
+        return new RunOptions(settings.adding(Keys.ONLY, test));
+    }
 }

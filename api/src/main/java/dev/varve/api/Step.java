@@ -79,6 +79,16 @@ public abstract sealed class Step<S extends Step<S>> extends Value
         return with(Keys.FOLDER, folder);
     }
 
+    /** Internal. This step as a test runs it: with all that decides its rows, and its partitions, which may date them. */
+    public final S inTest() {
+        Settings bare = settings.decidingRows().with(Keys.FOLDER, settings.get(Keys.FOLDER));
+        return constructor.apply(settings.find(Keys.LAYOUT)
+                .map(layout -> layout.settings.without(Keys.CLUSTER, Keys.EXPIRE, Keys.REQUIRE_FILTER))
+                .filter(layout -> layout.states(Keys.PARTITION))
+                .map(layout -> bare.with(Keys.LAYOUT, new Layout(layout)))
+                .orElse(bare));
+    }
+
     /** Internal. What a run says of how this step was written: each key, here or in a part, that replaced another value. */
     public final List<String> warnings() {
         List<String> warnings = new ArrayList<>(settings.replacements());

@@ -8,6 +8,7 @@ import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The words of the DSL, for one static import.
@@ -353,5 +354,22 @@ public final class Varve {
 
     private static Settings from(String source) {
         return Settings.NONE.with(Keys.FROM, source);
+    }
+
+    /** A step of a test, to which tables are then given, and of which some are expected. */
+    public static TestStep step() {
+        return new TestStep(Settings.NONE);
+    }
+
+    /** A test's rows, each by column. A map is a struct, a list an array, and any value but a number or a truth is read as text. */
+    @SafeVarargs
+    @SuppressWarnings("varargs") // the array is only read
+    public static Fixture rows(Map<String, ?>... rows) {
+        return Fixture.of(List.of(rows));
+    }
+
+    /** A test's rows, in a file of any format that a load reads. */
+    public static Fixture fixture(String file) {
+        return new Fixture(Settings.NONE.with(Keys.FIXTURE_FILE, file));
     }
 }

@@ -18,6 +18,7 @@ import dev.varve.api.report.Cost;
 import dev.varve.api.report.KeyAdvice;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableInfo;
+import dev.varve.api.report.TestResult;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
@@ -28,6 +29,7 @@ import dev.varve.runtime.execute.deliver.ExtractOperation;
 import dev.varve.runtime.execute.deliver.Extraction;
 import dev.varve.runtime.execute.run.JobFiles;
 import dev.varve.runtime.execute.run.Runner;
+import dev.varve.runtime.execute.unittest.TestRunner;
 import dev.varve.runtime.observe.Operation;
 import dev.varve.runtime.observe.query.Query;
 import dev.varve.runtime.observe.recipe.RecipeDataset;
@@ -60,6 +62,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -199,6 +202,23 @@ public final class Engine {
     /** Verifies the selected tables, with the given variables. */
     public RunReport verify(Job job, RunOptions options) {
         return execute(job, options, RunRecord.Command.VERIFY);
+    }
+
+    /** Runs a job's tests, which read no real source and leave nothing behind. Throws the first failure. */
+    public List<TestResult> test(Job job) {
+        List<TestResult> results = test(job, Varve.options(), result -> {});
+        results.stream()
+                .flatMap(result -> result.failure().stream())
+                .findFirst()
+                .ifPresent(failure -> {
+                    throw failure;
+                });
+        return results;
+    }
+
+    /** The same with variables, or only some tests. A failure is not thrown: it is in its result, which the listener gets at once. */
+    public List<TestResult> test(Job job, RunOptions options, Consumer<TestResult> listener) {
+        return within(job, forNoQuery(options), (targets, sources) -> TestRunner.run(sources, job, listener));
     }
 
     /** Brings a job up to date, and then deletes every older copy of what was erased or protected. */

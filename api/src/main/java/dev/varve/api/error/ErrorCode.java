@@ -54,6 +54,8 @@ public enum ErrorCode {
     CHECK_FAILED(3),
     /** Rows differ from their shard, or a result from its rebuild. */
     VERIFICATION_FAILED(3),
+    /** A table's rows are not those that one of the job's tests expects. */
+    TEST_FAILED(3),
     /** A result cannot take a change, since that needs source rows which have expired. */
     ROWS_EXPIRED(3),
     /** Another run holds the table, or won the commit. */

@@ -25,6 +25,7 @@ import dev.varve.api.Disclosure;
 import dev.varve.api.Entry;
 import dev.varve.api.Erasure;
 import dev.varve.api.Extract;
+import dev.varve.api.Fixture;
 import dev.varve.api.Format;
 import dev.varve.api.FunnelCounting;
 import dev.varve.api.FunnelRecipe;
@@ -58,6 +59,7 @@ import dev.varve.api.SessionsRecipe;
 import dev.varve.api.Severity;
 import dev.varve.api.SqlStep;
 import dev.varve.api.Step;
+import dev.varve.api.TestStep;
 import dev.varve.api.Touches;
 import dev.varve.api.TrailingRecipe;
 import dev.varve.api.Trait;
@@ -68,7 +70,9 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Every setting of a job, a run, a step or a measure, declared once with its default. The keys of job files, the flags,
@@ -94,6 +98,13 @@ public final class Keys {
             list("readers", in("user:NAME or group:NAME. The owner can always read.", Access.class));
     public static final Key<List<Named<Step<?>>>> TABLES =
             list("tables", in("The tables to make, by name.", Job.class));
+    public static final Key<List<Named<List<TestStep>>>> TESTS =
+            list("tests", in("For varve test, by name: rows that are given, and rows that are expected.", Job.class));
+    public static final Key<List<Named<Fixture>>> GIVEN = list("given");
+    public static final Key<List<Named<Fixture>>> EXPECTED = list("expect");
+    public static final Key<List<Map<String, @Nullable Object>>> FIXTURE_ROWS = list("rows");
+    public static final Key<String> FIXTURE_FILE = key("file");
+    public static final Key<String> STANDS_FOR = key("standsFor");
     public static final Key<String> FOLDER = keyOr("relativeTo", ".");
     public static final Key<List<Named<String>>> REVISIONS = list("revisions");
 
@@ -117,6 +128,8 @@ public final class Keys {
                     "DAY",
                     "The last day that recipes cover. Default: each source's latest, up to today.",
                     RunOptions.class));
+    public static final Key<List<String>> ONLY =
+            list("only", flag("TEST", "Run only this test, or those that match 'late_*'.", RunOptions.class));
     public static final Key<Days> BACKFILL = key("backfill");
     public static final Key<Boolean> REBUILD =
             toggle("rebuild", "Redo everything. Migrated tables keep rows whose shard is gone.", RunOptions.class);

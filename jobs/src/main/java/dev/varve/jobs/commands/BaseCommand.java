@@ -73,7 +73,7 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     final void printError(VarveException failure, Throwable thrown) {
-        err().println(Terminal.red(ErrorText.of(failure, file.flatMap(job -> job.locate(failure)))));
+        err().println(Terminal.red(describe(failure)));
         if (root.verbose) {
             thrown.printStackTrace(err());
         }
@@ -86,6 +86,11 @@ abstract class BaseCommand implements Callable<Integer> {
     /** The engine for the job file that was read, if any. */
     final Engine forFile(Engine engine) {
         return file.map(job -> engine.files(job.files(hadoop()))).orElse(engine);
+    }
+
+    /** A failure as people read it, with its line in the job's files. */
+    final String describe(VarveException failure) {
+        return ErrorText.of(failure, file.flatMap(job -> job.locate(failure)));
     }
 
     private void prepare(SparkLauncher spark) {
@@ -104,7 +109,7 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     /** A failure before any run began has no report of its own, and must not leave an earlier run's as the result. */
-    private void reportRefusal(VarveException failure) {
+    void reportRefusal(VarveException failure) {
         ObjectNode json = Json.object().put("status", "failed");
         json.putArray("tables");
         json.putObject("error")

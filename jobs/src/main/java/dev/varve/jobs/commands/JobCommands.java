@@ -5,6 +5,7 @@ import static dev.varve.api.spi.Refusals.invalid;
 import dev.varve.api.Job;
 import dev.varve.api.RunOptions;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.jobs.launch.StopSignals;
 import dev.varve.jobs.output.Terminal;
@@ -36,7 +37,11 @@ final class JobCommands {
         private @Nullable Job job;
 
         OnJob() {
-            flags.add(Keys.SELECT, Keys.DEFER, Keys.VARIABLES);
+            this(Keys.SELECT, Keys.DEFER, Keys.VARIABLES);
+        }
+
+        OnJob(Key<?>... keys) {
+            flags.add(keys);
         }
 
         @Override

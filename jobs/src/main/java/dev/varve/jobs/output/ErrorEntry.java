@@ -119,6 +119,10 @@ public record ErrorEntry(String cause, String fix) {
                                 + " depends on more days than its `reach` says.",
                         "Keep the shards. Find out who else writes there, and then run with `--rebuild`."
                                 + " For a query, widen its `reach`.");
+            case TEST_FAILED ->
+                new ErrorEntry(
+                        "A table's rows are not those that one of the job's tests expects.",
+                        "Correct the table's definition or, if the change is meant, the rows under `expect`.");
             case ROWS_EXPIRED ->
                 new ErrorEntry(
                         "A result cannot take a change, because that needs source rows which have expired.",

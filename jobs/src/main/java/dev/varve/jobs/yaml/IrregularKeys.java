@@ -54,6 +54,8 @@ final class IrregularKeys {
             PartitionGrammar.RULE,
             Keys.REACH,
             ReachGrammar.RULE,
+            Keys.TESTS,
+            TestGrammar.RULE,
             Keys.NULL_MARKER,
             new Rule(Form.oneOrMore(Form.TEXT_OR_NULL), (step, yaml) -> ((Ingest<?>) step)
                     .nullMarker(yaml.items().stream().map(Yaml::literal).toArray(String[]::new))),

@@ -5,6 +5,7 @@ import static dev.varve.api.spi.Refusals.invalid;
 import com.google.common.collect.Lists;
 import dev.varve.api.Job;
 import dev.varve.api.Step;
+import dev.varve.api.TestStep;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
@@ -58,7 +59,7 @@ public final class JobFile {
     private static final String SQL_FILE = "SQL file";
 
     /** All that an included file may have. */
-    private static final List<String> INCLUDED_KEYS = List.of("version", Keys.TABLES.word(), "tests");
+    private static final List<String> INCLUDED_KEYS = List.of("version", Keys.TABLES.word(), Keys.TESTS.word());
 
     private final SourceText source;
     private final String name;
@@ -131,6 +132,10 @@ public final class JobFile {
                 String own = PathNames.nameUnder(part.folder(), table.name());
                 refuseRepeat(Place.table(own), part);
                 whole = whole.table(own, table.value().includedFrom(part.folder()));
+            }
+            for (Named<List<TestStep>> test : more.get(Keys.TESTS)) {
+                refuseRepeat(Place.NOWHERE.at(Keys.TESTS).at(test.name()), part);
+                whole = whole.test(test.name(), test.value().toArray(TestStep[]::new));
             }
             parts.add(part);
             return whole;
@@ -331,6 +336,10 @@ public final class JobFile {
         Node value = root.get();
         for (String word : place.path()) {
             Optional<NodeTuple> child = child(value, word);
+            if (child.isEmpty() && word.equals("0") && value instanceof MappingNode) {
+                // One item stands for a list of one.
+                continue;
+            }
             if (child.isEmpty()) {
                 break;
             }

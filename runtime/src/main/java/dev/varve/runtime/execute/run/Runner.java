@@ -6,6 +6,7 @@ import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.TableName;
+import dev.varve.connectors.storage.Scratch;
 import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.runtime.execute.Executor;
 import dev.varve.runtime.execute.JobTable;
@@ -29,6 +30,7 @@ import dev.varve.runtime.observe.table.Targets;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.report.Outline;
 import dev.varve.runtime.report.RunRecord;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -112,6 +114,12 @@ public final class Runner {
                 }
                 if (runner.mayCutLogs()) {
                     begun.add(purge);
+                    if (!dryRun) {
+                        Scratch.sweep(
+                                targets.catalog().storage(),
+                                targets.catalog().warehouse().scratch(),
+                                Duration.ZERO);
+                    }
                     tables.forEach(table -> runner.recorder.attempt(table, outcome -> purge.finish(table, outcome)));
                     tables.forEach(table -> runner.recorder.attempt(table, purge::close));
                     if (!dryRun) {
@@ -124,6 +132,13 @@ public final class Runner {
             // The record of this run is among them.
             begun.forEach(Purge::forgetMessages);
         }
+    }
+
+    /** What each of a job's tables reads, with its own tables under their own names. It reads none of them. */
+    public static Map<String, List<String>> inputs(Targets targets, Sources sources) {
+        JobGraph graph = new JobGraph(targets, sources);
+        return graph.selected(Settings.NONE).stream()
+                .collect(Collectors.toMap(table -> table.target().name(), graph::namesReadBy));
     }
 
     /** A table that failed needs its sources' logs to catch up, unless it never can. */

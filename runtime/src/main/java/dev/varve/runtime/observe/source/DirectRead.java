@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.api.Grain;
 import dev.varve.api.Ingest;
+import dev.varve.api.Load;
 import dev.varve.api.Migration;
 import dev.varve.api.Varve;
 import dev.varve.api.spi.Days;
@@ -33,8 +34,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -63,6 +66,29 @@ public record DirectRead(
                 .findFirst()
                 .orElse("");
         return of(catalog, run, pattern, Optional.of(migration), UnaryOperator.identity());
+    }
+
+    /** A file's rows. Those of its columns for which {@code types} has a type's name are read in that type. */
+    public static Dataset<Row> typed(Catalog catalog, RunContext run, String file, Map<String, String> types) {
+        Load load = Varve.load(file);
+        if (!types.isEmpty()) {
+            ShardListing listing = ShardListing.of(catalog, run, load, "");
+            ConformedReader reader = new ConformedReader(
+                    catalog, run, load.settings(), Place.NOWHERE, listing, ShardKeyColumns.NONE, Optional.empty());
+            reader.open(listing.shards().keySet());
+            Set<String> columns = reader.schemas(listing.shards().keySet(), Ledger.EMPTY).stream()
+                    .flatMap(schema -> schema.getValue().names().stream())
+                    .map(name -> SafeNames.fold(SafeNames.of(name)))
+                    .collect(Collectors.toSet());
+            for (Map.Entry<String, String> type : types.entrySet()) {
+                if (columns.contains(SafeNames.fold(type.getKey()))) {
+                    load = load.type(type.getKey(), type.getValue());
+                }
+            }
+        }
+        return of(catalog, run, file, Optional.of(load), UnaryOperator.identity())
+                .rows()
+                .drop(Source.SUFFIX);
     }
 
     /** As a step with the {@code stated} keys would read them. */

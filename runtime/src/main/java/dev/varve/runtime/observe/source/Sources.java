@@ -157,7 +157,11 @@ public record Sources(Catalog catalog, RunContext run) {
     public boolean isHistory(String name) {
         for (Named<Step<?>> table : run.job().get(Keys.TABLES)) {
             if (run.fill(table.name()).equals(name)) {
-                return table.value() instanceof HistoryStep;
+                return table.value()
+                        .settings()
+                        .find(Keys.STANDS_FOR)
+                        .orElse(table.value().kind())
+                        .equals(HistoryStep.KIND);
             }
         }
         return catalog.source(name)

@@ -10,11 +10,13 @@ import dev.varve.connectors.delta.CatalogTables;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.connectors.storage.Scratch;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
 import dev.varve.planner.owner.Identity;
 import dev.varve.planner.state.Pin;
 import dev.varve.runtime.spark.RunSession;
+import java.io.File;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,7 +26,9 @@ import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkContext;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the table that a name means, and holds the one version of each that a run reads, whatever others commit meanwhile. */
@@ -85,6 +89,18 @@ public final class Catalog {
         return session;
     }
 
+    /** A new folder that Spark's tasks can reach: a temporary one of this machine or, for a cluster, one in the warehouse. */
+    public Scratch scratch() {
+        SparkContext spark = session.spark().sparkContext();
+        if (!spark.isLocal()) {
+            return new Scratch(storage(), warehouse.scratch());
+        }
+        String folders = spark.conf().get("spark.local.dir", System.getProperty("java.io.tmpdir"));
+        return new Scratch(
+                storage(),
+                new Path("file", null, new File(StringUtils.substringBefore(folders, ",")).getAbsolutePath()));
+    }
+
     /** Where the job's relative paths start. */
     public Path base() {
         return storage().resolve(run.job().get(Keys.FOLDER));
@@ -106,17 +122,21 @@ public final class Catalog {
 
     /** In a trial, the name in its own warehouse of one of the job's tables that lies outside it. */
     public Optional<String> standIn(String table) {
-        if (!run.isDeferredRun() || Warehouse.isName(table)) {
+        if (!run.isDeferredRun() || isInWarehouse(table)) {
             return Optional.empty();
         }
         return Optional.of(home(table)).filter(outside.get()::contains).map(Warehouse::standIn);
     }
 
+    /** A file's name may have two parts too. */
+    private static boolean isInWarehouse(String table) {
+        return Warehouse.isName(table) && !FileNames.isPath(table);
+    }
+
     private Set<Path> tablesOutside() {
         return run.tables().stream()
                 .map(name -> TableName.of(name).table())
-                .filter(table ->
-                        !Warehouse.isName(table) && ShardPattern.of(table).isLiteral())
+                .filter(table -> !isInWarehouse(table) && ShardPattern.of(table).isLiteral())
                 .map(this::home)
                 .filter(folder -> !Storage.within(folder, warehouse.root()))
                 .collect(Collectors.toSet());

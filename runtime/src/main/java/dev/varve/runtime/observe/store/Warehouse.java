@@ -72,6 +72,11 @@ public record Warehouse(Storage storage, Path root) {
                 + Fingerprint.of(Stream.of(folder)).substring(0, 6);
     }
 
+    /** Where a cluster's tests and diffs write while they last. */
+    public Path scratch() {
+        return new Path(root, StateFolder.NAME + "/scratch");
+    }
+
     public static boolean isName(String name) {
         return name.matches(PART + "\\." + PART);
     }

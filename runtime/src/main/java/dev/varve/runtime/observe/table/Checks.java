@@ -31,6 +31,11 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 
 /** A table's checks, run on its rows as they would be after a commit. One that only warns does so to {@code warnings}. */
 public record Checks(
@@ -159,6 +164,20 @@ public record Checks(
         return ((org.apache.spark.sql.classic.Dataset<Row>) rows)
                 .limit(SHOWN)
                 .showString(SHOWN, SHOWN_WIDTH, false)
+                .stripTrailing();
+    }
+
+    /** Some rows of text as such a table. */
+    public static String shown(SparkSession spark, List<String> header, List<List<String>> rows) {
+        StructType columns = new StructType(header.stream()
+                .map(name -> DataTypes.createStructField(name, DataTypes.StringType, true))
+                .toArray(StructField[]::new));
+        return ((org.apache.spark.sql.classic.Dataset<Row>) spark.createDataFrame(
+                        rows.stream()
+                                .map(row -> RowFactory.create(row.toArray()))
+                                .toList(),
+                        columns))
+                .showString(rows.size(), 0, false)
                 .stripTrailing();
     }
 

@@ -34,7 +34,7 @@ import org.apache.spark.sql.types.FloatType;
 /** Compares a result with its rebuild, row by row. */
 public final class Comparison {
     /** Floating-point sums depend on their order. Values agree within this share of the greater, or of 1. */
-    static final double TOLERANCE = 1e-9;
+    public static final double TOLERANCE = 1e-9;
 
     private static final String NUMBER = "(number)";
     private static final String SIDE = "(found in)";
