@@ -12,7 +12,7 @@ import java.util.function.Function;
  * @param <R> the kind of recipe, which each method returns
  */
 public abstract sealed class Recipe<R extends Recipe<R>> extends Step<R>
-        permits GroupingRecipe, CohortRecipe, SelectRecipe, SessionsRecipe, TouchRows {
+permits GroupingRecipe, CohortRecipe, IdentitiesRecipe, SelectRecipe, SessionsRecipe, TouchRows {
     Recipe(String kind, Settings settings, Function<Settings, R> constructor) {
         super(kind, settings, constructor);
     }
@@ -41,6 +41,14 @@ public abstract sealed class Recipe<R extends Recipe<R>> extends Step<R>
     /** Unrolls an array, and gives its element another name. */
     public final R flattenAs(String name, String array) {
         return adding(Keys.FLATTEN, new Named<>(name, array));
+    }
+
+    /**
+     * Gives each row the text column {@code person}, from a table that {@link Varve#identities} makes: the row's own user, else its
+     * device's, else {@code device:} and the device's id. It comes after flattening and before lookups.
+     */
+    public final R identities(String table) {
+        return with(Keys.IDENTITIES, table);
     }
 
     /** Adds another table's columns to each row, after flattening and before {@link #where}. */

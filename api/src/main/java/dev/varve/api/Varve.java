@@ -132,6 +132,11 @@ public final class Varve {
         return new Touches(from(source));
     }
 
+    /** Whose each of a source's devices is. */
+    public static IdentitiesRecipe identities(String source) {
+        return new IdentitiesRecipe(from(source));
+    }
+
     /** A table derived from a source, row by row. */
     public static SelectRecipe select(String source) {
         return new SelectRecipe(from(source));

@@ -1,5 +1,6 @@
 package dev.varve.api.spi;
 
+import dev.varve.api.IdentitiesRecipe;
 import static dev.varve.api.spi.OfferedKey.Role.NESTED;
 import static dev.varve.api.spi.OfferedKey.Role.OPENING;
 import static dev.varve.api.spi.OfferedKey.Role.REQUIRED;
@@ -245,6 +246,16 @@ public final class Keys {
                     HistoryStep.class));
     public static final Key<List<Named<String>>> FLATTEN =
             list("flatten", in("Arrays to unroll first.", Recipe.class).also("flattenAs"));
+    public static final Key<String> IDENTITIES =
+            key("identities", in("A table of identities, which gives each row a person.", Recipe.class));
+    public static final Key<String> DEVICE = key("device", REQUIRED.in("SQL for a row's device.", IdentitiesRecipe.class));
+    public static final Key<String> USER_ID =
+            key("user", REQUIRED.in("SQL for a row's user, if one is logged in.", IdentitiesRecipe.class));
+    public static final Key<Keeping> SHARED =
+            keyOr("shared", Keeping.FIRST, in("Which of its users a device belongs to.", IdentitiesRecipe.class));
+    public static final Key<List<String>> IGNORE = key(
+            "ignore",
+            in("User ids that stand for nobody. Default: empty text, null, undefined, none, unknown, anonymous, guest.", IdentitiesRecipe.class));
     public static final Key<List<Lookup>> LOOKUP = list("lookup", in("Tables to join on.", Recipe.class));
     /** SQL over a recipe's row, and the looked-up table's column that it matches. */
     public static final Key<List<Named<String>>> KEY = list(

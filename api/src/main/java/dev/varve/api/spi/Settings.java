@@ -22,7 +22,7 @@ public final class Settings {
             Map.of("where", "AND", "having", "AND", "start", "AND", "returns", "AND", "exclude", "OR", "deleted", "OR");
 
     /** Lists of alternatives, to which a second call adds. */
-    private static final Set<String> ALTERNATIVES = Set.of("nullMarker", "dateFormat", "timestampFormat");
+    private static final Set<String> ALTERNATIVES = Set.of("nullMarker", "dateFormat", "timestampFormat", "ignore");
 
     /** A second call of these could as well mean to add as to replace, and the two give different tables. */
     private static final Set<String> ONCE = Set.of("distinct", "orderBy", "eventTime", "protect");

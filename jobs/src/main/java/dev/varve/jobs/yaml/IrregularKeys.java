@@ -1,5 +1,6 @@
 package dev.varve.jobs.yaml;
 
+import dev.varve.api.IdentitiesRecipe;
 import com.google.common.collect.ImmutableMap;
 import dev.varve.api.Extract;
 import dev.varve.api.Format;
@@ -59,8 +60,12 @@ final class IrregularKeys {
             Keys.NULL_MARKER,
             new Rule(Form.oneOrMore(Form.TEXT_OR_NULL), (step, yaml) -> ((Ingest<?>) step)
                     .nullMarker(yaml.items().stream().map(Yaml::literal).toArray(String[]::new))),
-            Keys.EVENT_TIME,
-            new Rule(TEXTS, (step, yaml) -> ((Ingest<?>) step).eventTime(yaml.texts())),
+            Keys.IGNORE,
+            new Rule(
+                    Form.anyOf(Form.TEXT_OR_NULL, ImmutableMap.of("type", "array", "items", Form.TEXT_OR_NULL)),
+                    (recipe, yaml) -> ((IdentitiesRecipe) recipe)
+                            .ignore(yaml.itemsOrNone().stream().map(Yaml::literal).toArray(String[]::new))),
+            Keys.EVENT_TIME, new Rule(TEXTS, (step, yaml) -> ((Ingest<?>) step).eventTime(yaml.texts())),
             Keys.DISTINCT,
             new Rule(TEXTS, (recipe, yaml) -> distinct((SelectRecipe) recipe, yaml)),
             Keys.ORIGINS,

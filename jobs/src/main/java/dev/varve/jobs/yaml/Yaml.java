@@ -141,6 +141,11 @@ record Yaml(Node node, Place place, Optional<JobFile> file) {
                 .toList();
     }
 
+    /** The same where an empty list has a meaning. */
+    List<Yaml> itemsOrNone() {
+        return node instanceof SequenceNode list && list.getValue().isEmpty() ? List.of() : items();
+    }
+
     String[] texts() {
         return items().stream().map(Yaml::text).toArray(String[]::new);
     }

@@ -12,6 +12,7 @@ import java.util.Optional;
  * @param asOf the time from which a row of the table holds, until its key's next
  * @param until the time at which it ceases to hold, if the table says that
  * @param of what the table has for each time, if that is stated
+ * @param linking present if the table is one of identities. The node above then makes each row's person of its device's
  */
 public record Join(
         Node input,
@@ -21,8 +22,7 @@ public record Join(
         Optional<Sql> asOf,
         Optional<Sql> until,
         Optional<Capture> of,
-        boolean required,
-        Place place)
+        boolean required, Optional<Linking> linking, Place place)
         implements Node.Unary {
     /** Whether a row holds only until the table's next snapshot. */
     public boolean isOfSnapshots() {

@@ -74,6 +74,11 @@ public record Plan(Node root, List<String> identity, Optional<String> dateColumn
         return find(Node.Sequence.class);
     }
 
+    /** The join to a table of identities. It comes before those of lookups. */
+    public Optional<Join> links() {
+        return find(Join.class).filter(join -> join.linking().isPresent());
+    }
+
     /** Whether stored states can stand for the source's rows. */
     public boolean hasStates() {
         return fold().isPresent() && walk().filter(Node.Walk::needsRows).isEmpty();

@@ -12,7 +12,7 @@ import java.util.Optional;
  * @param definition a fingerprint of all that decides its rows, its inputs aside
  * @param checks a fingerprint of its checks
  * @param laidOut whether its table has the layout that it wants
- * @param inputs for a recipe, its source and then its lookups' tables
+ * @param inputs for a recipe, its source, then its table of identities, then its lookups' tables
  */
 public record StepFacts(
         String kind,

@@ -1,5 +1,6 @@
 package dev.varve.planner.job;
 
+import dev.varve.planner.algebra.Linking;
 import dev.varve.api.HistoryStep;
 import dev.varve.api.LatestStep;
 import dev.varve.api.SelectRecipe;
@@ -25,6 +26,7 @@ import java.util.TreeMap;
  * @param eventTime the column that says when a row happened, if the table has it and that is all of its order
  * @param time the column that dates the rows of a query, a latest or a history, or of a select from one
  * @param order the SQL of any other event time
+ * @param linking that of a table of identities
  */
 public record Labels(
         Optional<String> job,
@@ -33,15 +35,14 @@ public record Labels(
         Optional<String> eventTime,
         Optional<String> time,
         Optional<List<String>> order,
-        Optional<Zoneless> zoneless) {
+        Optional<Zoneless> zoneless, Optional<Linking> linking) {
     public static final Labels NONE = new Labels(
             Optional.empty(),
             Optional.empty(),
             Map.of(),
             Optional.empty(),
             Optional.empty(),
-            Optional.empty(),
-            Optional.empty());
+            Optional.empty(), Optional.empty(), Optional.empty());
 
     /** {@code eventTimeOfSource} is that of the table that the step reads. */
     public static Labels of(RunContext run, Step<?> step, Optional<EventTime> eventTimeOfSource) {
@@ -54,7 +55,7 @@ public record Labels(
         Optional<String> time = dateColumnOf(step);
         Optional<List<String>> terms = order.filter(unused -> sole.isEmpty()).map(EventTime::terms);
         Optional<String> description = step.settings().find(Keys.DESCRIPTION);
-        return new Labels(run.name(), description, columns, sole, time.map(SafeNames::fold), terms, Optional.empty());
+        return new Labels(run.name(), description, columns, sole, time.map(SafeNames::fold), terms, Optional.empty(), Linking.of(step));
     }
 
     private static Optional<String> dateColumnOf(Step<?> step) {
@@ -73,11 +74,11 @@ public record Labels(
                 .flatMap(column -> RowOrder.holding(step.settings(), SafeNames.quote(column))
                         .findFirst())
                 .map(SafeNames::fold);
-        return new Labels(job, description, columns, eventTime, time.or(() -> kept), order, zoneless);
+        return new Labels(job, description, columns, eventTime, time.or(() -> kept), order, zoneless, linking);
     }
 
     public Labels with(Optional<Zoneless> inDoubt) {
-        return new Labels(job, description, columns, eventTime, time, order, inDoubt);
+        return new Labels(job, description, columns, eventTime, time, order, inDoubt, linking);
     }
 
     /** Refuses to let a job take over a table that has these labels, and is another's. */

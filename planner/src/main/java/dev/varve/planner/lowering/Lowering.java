@@ -1,6 +1,7 @@
 package dev.varve.planner.lowering;
 
 import dev.varve.api.AttributionRecipe;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.api.Grain;
 import dev.varve.api.Measure;
 import dev.varve.api.Recipe;
@@ -40,28 +41,34 @@ public final class Lowering {
     private static final String ACROSS = "_across";
 
     final Settings said;
-    private final RowSteps rowSteps;
+    final RowSteps rowSteps;
     final Place place;
     final Timing timing;
     final ResultNames names = new ResultNames();
     final Measures measures = new Measures(names);
 
-    private Lowering(Recipe<?> recipe, Place place, Timing timing) {
+    private Lowering(Recipe<?> recipe, Place place, Timing timing, Optional<Linking> linking) {
         this.said = recipe.settings();
         this.rowSteps = new RowSteps(
-                said, place, timing, timing.orderOf(recipe), timing.tiesOf(recipe), timing.unstatedOrderOf(recipe));
+                said, place, timing, timing.orderOf(recipe), timing.tiesOf(recipe), timing.unstatedOrderOf(recipe), linking);
         this.place = place;
         this.timing = timing;
     }
 
     /** Throws if the recipe is incomplete or contradicts itself. Its SQL is checked later, against its input. */
     public static Plan lower(Recipe<?> recipe, Place place, Timing timing, Inheritance source) {
-        Lowering lowering = new Lowering(recipe, place, timing);
+        return lower(recipe, place, timing, source, Optional.empty());
+    }
+
+    /** {@code linking} is that of the table of identities that the recipe names. */
+    public static Plan lower(Recipe<?> recipe, Place place, Timing timing, Inheritance source, Optional<Linking> linking) {
+        Lowering lowering = new Lowering(recipe, place, timing, linking);
         return switch (recipe.kind()) {
             case "select" -> lowering.rowSteps.select(source);
             case "aggregate" -> lowering.aggregate();
             case "pivot" -> lowering.pivot();
             case "cohort" -> lowering.cohort();
+            case "identities" -> new Identities(lowering).of(recipe);
             case "retention" -> new Presences(lowering).retention();
             case "lifecycle" -> new Presences(lowering).lifecycle();
             case "sessions" -> new Sequences(lowering).sessions();

@@ -1,5 +1,7 @@
 package dev.varve.planner.lowering;
 
+import dev.varve.planner.algebra.Linking;
+import dev.varve.planner.algebra.Project;
 import dev.varve.api.Lookup;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Key;
@@ -31,12 +33,19 @@ record RowSteps(
         Timing timing,
         Optional<Sql> order,
         List<Sql> ties,
-        Optional<UnstatedOrder> unstatedOrder) {
+        Optional<UnstatedOrder> unstatedOrder, Optional<Linking> linking) {
     /** The source's rows, flattened, then joined, then filtered. */
     Node rows(Optional<Calendar> calendar) {
+        return filtered(joined(calendar));
+    }
+
+    Node joined(Optional<Calendar> calendar) {
         Node rows = new Scan(recipe.get(Keys.FROM), timing.time(), calendar, order, ties, unstatedOrder);
         for (Field element : new ResultNames().fields(recipe.get(Keys.FLATTEN), place.at(Keys.FLATTEN))) {
             rows = new Flatten(rows, element);
+        }
+        if (linking.isPresent()) {
+            rows = withPerson(rows, linking.get());
         }
         List<Lookup> lookups = recipe.get(Keys.LOOKUP);
         for (int i = 0; i < lookups.size(); i++) {
@@ -45,8 +54,28 @@ record RowSteps(
                     timing.completed(lookups.get(i)),
                     place.at(Keys.LOOKUP).at(String.valueOf(i)));
         }
+        return rows;
+    }
+
+    Node filtered(Node rows) {
         Optional<Sql> where = Lowering.sql(recipe, Keys.WHERE, place);
         return where.isPresent() ? new Filter(rows, where.get()) : rows;
+    }
+
+    private Node withPerson(Node input, Linking ids) {
+        Place at = place.at(Keys.IDENTITIES);
+        Join ofDevice = new Join(
+                input,
+                recipe.get(Keys.IDENTITIES),
+                List.of(new Join.Match(new Sql(ids.deviceText(), at), Sql.column(Linking.DEVICE, at))),
+                List.of(new Field(Linking.PERSON, Sql.column(Linking.PERSON, at))),
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                false,
+                linking,
+                at);
+        return new Project(ofDevice, List.of(new Field(Linking.PERSON, new Sql(ids.person(), at))));
     }
 
     private Join join(Node input, Settings lookup, Place at) {
@@ -89,8 +118,7 @@ record RowSteps(
                 asOf,
                 until,
                 lookup.find(Keys.OF),
-                lookup.get(Keys.MATCH_REQUIRED),
-                at);
+                lookup.get(Keys.MATCH_REQUIRED), Optional.empty(), at);
     }
 
     Plan select(Inheritance source) {

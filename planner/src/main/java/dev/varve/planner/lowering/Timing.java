@@ -1,5 +1,6 @@
 package dev.varve.planner.lowering;
 
+import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.FunnelRecipe;
 import dev.varve.api.HistoryStep;
 import dev.varve.api.Lookup;
@@ -61,6 +62,10 @@ public record Timing(
 
     /** What orders a recipe's rows in place of its time, if it asks for an order. */
     Optional<Sql> orderOf(Recipe<?> recipe) {
+        if (recipe instanceof IdentitiesRecipe) {
+            // Under an order, unlike a time, a row that has none still counts, after all others.
+            return recipe.settings().states(Keys.TIME) ? time : instant().or(() -> time);
+        }
         return instant()
                 .filter(order -> (RowOrder.matters(recipe)
                                 || recipe.settings().get(Keys.LOOKUP).stream()

@@ -73,6 +73,17 @@ public record Ciphertext(String origin, Concealment concealment, String keyset) 
         }
     }
 
+    /** Throws for users' ids among which those that stand for nobody cannot be found. All guests would be one person. */
+    public static void refuseIgnoring(Marks<Ciphertext> user) {
+        requireEqualWhereClearIs(known(user));
+        if (isIn(user)) {
+            throw refusal(
+                    known(user).said().get(0),
+                    "ids such as guest, which identities ignores, cannot be told from users",
+                    "make those NULL with derive, in the step that protects it, and give identities ignore: []");
+        }
+    }
+
     private static Set<String> paths(Marks<Ciphertext> value) {
         return value.all().stream().map(Marks.Mark::path).collect(Collectors.toSet());
     }

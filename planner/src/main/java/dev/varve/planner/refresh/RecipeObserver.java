@@ -18,6 +18,7 @@ public interface RecipeObserver extends SourceObserver {
      * @param typesOfAllLookedUp the same with the unused columns of its lookups too, as the first release stored it
      * @param repeatable whether the same inputs give the same rows
      * @param zoned whether its time is an instant, whose day depends on a zone
+     * @param statesByDevice whether its states are kept by user and device, and merged by person only when they are used
      * @param touches for an attribution, the plan of its touches. Their table is the last of its inputs
      */
     record Binding(
@@ -26,9 +27,9 @@ public interface RecipeObserver extends SourceObserver {
             String typesOfAllLookedUp,
             boolean repeatable,
             boolean zoned,
-            Optional<Plan> touches) {
+            boolean statesByDevice, Optional<Plan> touches) {
         public Binding(Plan plan, String types, String typesOfAllLookedUp, boolean repeatable, boolean zoned) {
-            this(plan, types, typesOfAllLookedUp, repeatable, zoned, Optional.empty());
+            this(plan, types, typesOfAllLookedUp, repeatable, zoned, false, Optional.empty());
         }
 
         /** The binding of its touches, whose time has the type of its own. */
@@ -39,6 +40,11 @@ public interface RecipeObserver extends SourceObserver {
         /** Those of a step's inputs that are joined to its source. */
         List<InputFacts> joined(StepFacts facts) {
             return facts.inputs().subList(1, facts.inputs().size() - (touches.isPresent() ? 1 : 0));
+}
+
+        /** Whether it names a table of identities, which is then its second input, and stores nothing that a change of links outdates. */
+        boolean storesNoPerson() {
+            return statesByDevice || (plan.links().isPresent() && !plan.hasStates());
         }
 
         /** Whether rows are dated by just this column. */

@@ -204,6 +204,7 @@ public final class RecipePlanner {
         Days stale = Refresh.stale(plan, changes.changed(), before, horizon)
                 .union(Guarantees.isOutdated(facts) ? Days.ALL.minus(frozen) : Days.NONE)
                 .union(pending);
+        stale = stale.union(relinked(changes, horizon, frozen));
         // A flag alone is no cause to refuse a run, but is out of date with the rest where there is another.
         stale = stale.union(
                 Refresh.reflagged(plan, before, horizon).minus(stale.overlaps(frozen) ? Days.NONE : frozen));
@@ -214,6 +215,15 @@ public final class RecipePlanner {
                         calendar.enclosing(facts.table().layout().expiredDays()).stretch(day -> day, day -> day + 1)))
                 .orElse(Days.NONE);
         return blind.overlaps(stale.union(facts.request().backfill().orElse(Days.NONE))) ? Days.ALL : stale;
+    }
+
+    /** Links change every night, so a period that can no longer be computed keeps the people that it had, and stops no run. */
+    private Days relinked(SourceChanges changes, Horizon horizon, Days frozen) {
+        if (changes.relinked().isEmpty()) {
+            return Days.NONE;
+        }
+        Days reached = Refresh.stale(plan, changes.relinked(), horizon, horizon);
+        return plan.isReplaceableByPeriod() && !plan.needsAllHistory() ? reached.minus(frozen) : reached;
     }
 
     private Optional<Days> backfill(SourceChanges changes) {
@@ -324,12 +334,12 @@ public final class RecipePlanner {
         return !states.overlaps(changed) && !facts.request().rebuild();
     }
 
-    /** States are stored where a run would otherwise need all history, days that will have expired, or many large days. */
+    /** States are stored where a run would otherwise need all history, as a new link may, days that will have expired, or many large days. */
     private boolean storesStates(DayIndex index, Horizon horizon) {
         return plan.hasStates()
                 && source.pin().isPresent()
                 && plan.scan().time().isPresent()
-                && (plan.needsAllHistory() || (plan.spansDays() && (expires(index) || sparesMuch(index, horizon))));
+                && (plan.needsAllHistory() || recipe.statesByDevice() || (plan.spansDays() && (expires(index) || sparesMuch(index, horizon))));
     }
 
     private boolean sparesMuch(DayIndex index, Horizon horizon) {
@@ -353,7 +363,10 @@ public final class RecipePlanner {
             Days live = dated.intersect(plan.covered(horizon)).minus(index.expired());
             return Segments.expiring(usable, needed, live, horizon.asOf(), plan.needsAllHistory(), name);
         }
-        return plan.needsAllHistory()
+        if (recipe.statesByDevice() && facts.request().backfill().isEmpty()) {
+            return Segments.settling(usable, dated.intersect(plan.covered(horizon)), horizon.asOf(), name).needing(needed);
+        }
+        return plan.needsAllHistory() || recipe.statesByDevice()
                 ? Segments.settling(usable, needed, horizon.asOf(), name)
                 : Segments.sliding(usable, needed, plan, horizon.asOf(), name);
     }
@@ -403,12 +416,15 @@ public final class RecipePlanner {
     /** Keys are indexed where a lookup's changes can be followed. */
     private Optional<KeyIndex> keyIndex(SourceChanges changes) {
         boolean logged = facts.inputs().stream().allMatch(input -> input.pin().isPresent());
-        if (recipe.joined(facts).isEmpty() || !recipe.repeatable() || !logged) {
+        int lookups = recipe.joined(facts).size() - (plan.links().isPresent() ? 1 : 0);
+        boolean followsDevices = plan.links().isPresent() && !recipe.statesByDevice();
+        if ((lookups == 0 && !followsDevices) || !recipe.repeatable() || !logged) {
             return Optional.empty();
         }
         Days live = changes.index().where(file -> !file.hasExpired()).days();
-        return Optional.of(KeyIndex.after(
-                changes.keyIndex(), changes.changed(), live, facts.request().runId()));
+        // A lookup's key may be the person.
+        Days rekeyed = lookups > 0 && followsDevices ? changes.changed().union(changes.relinked()) : changes.changed();
+        return Optional.of(KeyIndex.after(changes.keyIndex(), rekeyed, live, facts.request().runId()));
     }
 
     private List<FoundValue> knownValues() {

@@ -112,6 +112,11 @@ public record Segments(List<Segment> kept, List<Write> writes, Days needed) {
                 staying, Stream.concat(writes.stream(), Stream.of(write)).toList(), needed);
     }
 
+    /** The same states, for a result that is computed from these days. */
+    Segments needing(Days days) {
+        return new Segments(kept, writes, days);
+    }
+
     /** The same states, before anything is written. */
     public Segments unwritten() {
         return reading(

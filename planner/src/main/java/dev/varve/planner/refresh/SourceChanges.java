@@ -24,6 +24,7 @@ import java.util.stream.Collectors;
  * @param rebuild whether nothing of the table is kept. It never is where rows that cannot be made again would go unasked
  * @param index the source's files as they are now, and what is remembered of the expired ones
  * @param changed the source days that no longer give what they gave
+ * @param relinked those whose rows may be other people's than they were, though all that is stored of them still holds
  * @param tampered whether someone else changed the result's own rows
  * @param keyIndex the stored index of its lookups' keys, if that is whole
  * @param touches the same as the index, of an attribution's touches
@@ -32,7 +33,7 @@ record SourceChanges(
         boolean rebuild,
         String reason,
         DayIndex index,
-        Days changed,
+        Days changed, Days relinked,
         boolean tampered,
         Optional<List<Segment>> keyIndex,
         Optional<TouchState> touches) {
@@ -72,7 +73,7 @@ record SourceChanges(
                     true,
                     cause.get(),
                     live,
-                    Days.ALL,
+                    Days.ALL, Days.NONE,
                     false,
                     Optional.empty(),
                     touches.map(TouchState::withoutExpired));
@@ -104,7 +105,16 @@ record SourceChanges(
         Days merged =
                 plan.needs(plan.affects(live.days())).intersect(expired.days()).minus(live.days());
         Days indexed = Segments.daysOf(keyIndex.orElse(List.of()));
-        for (InputFacts table : recipe.joined(facts).stream().distinct().toList()) {
+        Days relinked = Days.NONE;
+        if (recipe.storesNoPerson()) {
+            InputChanges links = new InputChanges(facts, facts.inputs().get(1), answers);
+            relinked = relinked(links, recipe, live.days(), expired.days(), keyIndex, answers);
+            if (!relinked.isEmpty()) {
+                reasons.add(links.ofWhole(ChangeLog::changesRows).orElseThrow()
+                        + (recipe.statesByDevice() || !hasTime ? "" : " for devices of " + relinked));
+            }
+        }
+        for (InputFacts table : recipe.joined(facts).stream().skip(recipe.storesNoPerson() ? 1 : 0).distinct().toList()) {
             InputChanges lookup = new InputChanges(facts, table, answers);
             if (allRowsDiffer.isPresent()
                     || lookup.ofWhole(ChangeLog::changesRows).isEmpty()) {
@@ -135,12 +145,28 @@ record SourceChanges(
             reasons = MoreLists.append(reasons, touched.get().reason());
         }
         String reason = cause.orElse(reasons.stream().distinct().collect(Collectors.joining(", and ")));
-        return new SourceChanges(false, reason, expired.plus(live), changed, foreign.isPresent(), keyIndex, touches);
+        return new SourceChanges(false, reason, expired.plus(live), changed, relinked, foreign.isPresent(), keyIndex, touches);
     }
 
     /** Those of the source's days that need touches which have expired. */
     static Days lackingTouches(Optional<TouchState> touches, DayIndex source) {
         return touches.map(TouchState::expired).orElse(Days.NONE).intersect(source.days());
+    }
+
+    /**
+     * The days that a change of links reaches. Merging states again costs less than knowing which days hold a device, so a recipe that has
+     * them takes every day. Expired days count only where all history does.
+     */
+    private static Days relinked(
+            InputChanges links, RecipeObserver.Binding recipe, Days live, Days expired, Optional<List<Segment>> keyIndex, Answers<? extends SourceObserver> answers) {
+        if (links.ofWhole(ChangeLog::changesRows).isEmpty()) {
+            return Days.NONE;
+        }
+        Days days = recipe.plan().needsAllHistory() ? live.union(expired) : live;
+        if (recipe.statesByDevice()) {
+            return days.union(days.withoutUndated().onward());
+        }
+        return daysOfChangedKeys(links, keyIndex, answers).orElse(Days.ALL).intersect(days);
     }
 
     private static Optional<Days> daysOfChangedKeys(

@@ -1,5 +1,9 @@
 package dev.varve.planner.model;
 
+import dev.varve.runtime.observe.Binding;
+import java.util.Collections;
+import dev.varve.planner.algebra.Linking;
+import dev.varve.api.spi.MoreLists;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Grain;
@@ -150,15 +154,23 @@ final class ComputedTable implements RecipeObserver {
                 "",
                 table.asTarget(allowsLoss),
                 stated.isLaidOut(),
-                definition.looksUp() ? List.of(source.asInput(), rates.asInput()) : List.of(source.asInput()),
+                MoreLists.prepend(
+                        source.asInput(),
+                        Collections.nCopies((definition.looksUp() ? 1 : 0) + (hasPeople() ? 1 : 0), rates.asInput())),
                 request);
+    }
+
+    private boolean hasPeople() {
+        return definition.people() != Definition.People.NONE;
     }
 
     private void write(TableAction action, Run run) {
         if (action instanceof TableAction.StoreStates states) {
             store(states.write(), states.write().read(), states.work(), run);
         } else if (action instanceof TableAction.IndexKeys keys) {
-            store(keys.write(), keys.read(), keys.work(), run);
+            run.effect(() -> table.folder.put(
+                    keys.write().segment().folder(),
+                    read(keys.write().absorbed(), keys.read(), keys.work(), rows -> rows).toArray(Row[]::new)));
         } else if (((TableAction.ReplaceDays) action).work() instanceof RecipeWork work) {
             replaceDays(work, run);
         } else {
@@ -410,8 +422,7 @@ final class ComputedTable implements RecipeObserver {
             checkAfterLoss(made);
             return;
         }
-        List<Row> rows = Stream.concat(expiredRows().stream(), joined(source.rows()).stream())
-                .toList();
+        List<Row> rows = allRows();
         Optional<Checkpoint> above = source.properties().checkpoint();
         int unfinished = above.map(Checkpoint::unfinishedFrom).orElse(Days.MAX);
         int asOf = made.asOf().orElse(0);
@@ -458,10 +469,8 @@ final class ComputedTable implements RecipeObserver {
         assertThat(pending.isEmpty() || run.request.backfill().isPresent())
                 .as("nothing is pending after an ordinary run")
                 .isTrue();
-        same(
-                Row.on(Days.ALL.minus(pending), table.rows()),
-                Row.on(Days.ALL.minus(pending), withFrozenFlags(rebuilt, awaited)),
-                "a rebuild");
+        Days compared = followingLinks().minus(pending);
+        same(Row.on(compared, table.rows()), Row.on(compared, withFrozenFlags(rebuilt, awaited)), "a rebuild");
         if (definition.kind() == Definition.Kind.PIVOT && pending.isEmpty()) {
             List<Integer> values =
                     rebuilt.stream().map(Row::key).distinct().sorted().toList();
@@ -481,13 +490,27 @@ final class ComputedTable implements RecipeObserver {
         }
     }
 
+    private List<Row> allRows() {
+        return linkedLate(MoreLists.concat(expiredRows(), joined(source.rows())));
+    }
+
+    /** The days that go by the links as they are now. A period that only expired rows could give again keeps the people that it had. */
+    private Days followingLinks() {
+        if (!hasPeople() || definition.storesPeople() || expiredRows().isEmpty() || definition.needsAllHistory()) {
+            return Days.ALL;
+        }
+        Days live = daysOf(source.rows()).withoutUndated().onward();
+        return definition.keepsStatesByDevice()
+                ? live
+                : live.intersect(Days.from(daysOf(expiredRows()).last() + 1 + definition.daysBack()));
+    }
+
     /** A loss leaves out of date only the days that the lost ones went into. The later ones have their rebuild's values. */
     private void checkAfterLoss(Checkpoint made) {
         // Another zone's days are at most two away.
         Days clear = Days.from(Math.min(Days.MAX, truth().lost.last() + 3 + definition.daysBack()))
-                .minus(made.result().orElseThrow().pending());
-        List<Row> rows = Stream.concat(expiredRows().stream(), joined(source.rows()).stream())
-                .toList();
+                .intersect(followingLinks()).minus(made.result().orElseThrow().pending());
+        List<Row> rows = allRows();
         Definition.Bounds bounds = new Definition.Bounds(0, made.asOf().orElse(0), 0, 0, Days.NONE);
         UnaryOperator<List<Row>> values = all -> Row.on(clear, all).stream()
                 .filter(row -> row.y() > 0)
@@ -547,15 +570,32 @@ final class ComputedTable implements RecipeObserver {
         }
     }
 
+    /** The rows as states stand for them. */
     private List<Row> joined(List<Row> rows) {
-        return definition.looksUp()
+        List<Row> lookedUp = definition.looksUp()
                 ? rows.stream()
                         .map(row -> row.with(row.x() * rateOf(row, rates.files()), row.y()))
                         .toList()
                 : rows;
+        return definition.storesPeople() ? linked(lookedUp) : lookedUp;
     }
 
-    private static long rateOf(Row row, List<MemoryTable.File> rates) {
+    private List<Row> linkedLate(List<Row> rows) {
+        return hasPeople() && !definition.storesPeople() ? linked(rows) : rows;
+    }
+
+    /** The rates serve as links too. A linked row's sum differs, so that a recipe without an entity shows it. */
+    private List<Row> linked(List<Row> rows) {
+        return rows.stream()
+                .map(row -> {
+                    long link = rateOf(row, rates.files()) - 1;
+                    long user = link == 0 ? row.user() : Math.abs(link) % 5;
+                    return new Row(row.day(), row.second(), user, row.key(), row.x() + link, row.y(), row.complete());
+                })
+                .toList();
+    }
+
+private static long rateOf(Row row, List<MemoryTable.File> rates) {
         return rates.stream()
                 .flatMap(file -> file.rows().stream())
                 .filter(rate -> rate.user() == row.user())
@@ -575,12 +615,15 @@ final class ComputedTable implements RecipeObserver {
     }
 
     private List<Row> read(List<Segment> segments, Days days, RecipeWork work) {
+        return read(segments, days, work, this::joined);
+    }
+
+    private List<Row> read(List<Segment> segments, Days days, RecipeWork work, UnaryOperator<List<Row>> join) {
         Set<String> ids = work.index().on(days).ids();
         return Stream.concat(
                         segments.stream().flatMap(segment -> Stream.of((Row[]) table.folder.get(segment.folder()))),
                         Row.on(
-                                days,
-                                joined(source.read(source.files().stream()
+                                days, join.apply(source.read(source.files().stream()
                                         .filter(file -> ids.contains(file.id()))
                                         .toList())))
                                 .stream())
@@ -606,7 +649,7 @@ final class ComputedTable implements RecipeObserver {
         return Row.on(
                 wanted,
                 definition.evaluate(
-                        read(segments.used(), segments.recent(), work),
+                        linkedLate(read(segments.used(), segments.recent(), work)),
                         zone,
                         new Definition.Bounds(
                                 first,
@@ -645,7 +688,7 @@ final class ComputedTable implements RecipeObserver {
         Plan plan = plans.computeIfAbsent(
                 List.of(definition, time, zoned),
                 unused -> Lowering.lower(
-                        definition.recipe(source.name),
+                        hasPeople() ? definition.recipe(source.name).identities(rates.name) : definition.recipe(source.name),
                         Place.NOWHERE,
                         new Timing(
                                 Optional.of(new Sql(time, Place.NOWHERE)),
@@ -653,8 +696,8 @@ final class ComputedTable implements RecipeObserver {
                                 Optional.empty(),
                                 zoned ? zone : ZoneOffset.UTC,
                                 DayOfWeek.MONDAY),
-                        Inheritance.NONE));
-        return new Binding(plan, time + zoned, time + zoned, true, zoned);
+                        Inheritance.NONE, Optional.of(new Linking("d", "u", List.of())).filter(linking -> hasPeople())));
+        return new Binding(plan, time + zoned, time + zoned, true, zoned, definition.keepsStatesByDevice());
     }
 
     @Override

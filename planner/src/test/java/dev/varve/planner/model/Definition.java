@@ -45,7 +45,7 @@ import java.util.stream.LongStream;
  * @param length of a window in periods; 0 is all time, and -1 the month to date
  * @param variant for a window, that it leaves out quiet rows; for retention, unbounded counting; for a query, that it keeps days apart
  */
-record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean variant, boolean looksUp) {
+record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean variant, boolean looksUp, People people) {
     private static final int ENDLESS = 2 * Days.MAX;
 
     enum Kind {
@@ -75,6 +75,13 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
         }
     }
 
+    /** Whether it names a table of identities, and when its states learn of the links. */
+    enum People {
+        NONE,
+        BEFORE_FOLDING,
+        AFTER_FOLDING
+    }
+
     /** The periods that bound a result. */
     record Bounds(long first, int asOf, long firstOpen, int openFrom, Days missing) {
         /** Whether no missing day has a part in these periods. */
@@ -102,7 +109,8 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
                 grain == Grain.WEEK ? Math.abs(length) : length,
                 random.nextBoolean(),
                 random.nextInt(slides ? 4 : 2) == 0,
-                !kind.isQuery() && random.nextInt(4) == 0);
+                !kind.isQuery() && random.nextInt(4) == 0,
+                kind.isQuery() || random.nextInt(3) > 0 ? People.NONE : random.nextInt(4) == 0 ? People.BEFORE_FOLDING : People.AFTER_FOLDING);
     }
 
     boolean hasPeriods() {
@@ -111,6 +119,19 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
 
     boolean isDated() {
         return kind != Kind.TOTAL && (kind != Kind.SQL || variant);
+    }
+
+    boolean keepsStatesByDevice() {
+        return people == People.AFTER_FOLDING && hasStates();
+    }
+
+    /** Whether each row that it stores in a state has its person. */
+    boolean storesPeople() {
+        return people == People.BEFORE_FOLDING && hasStates();
+    }
+
+    private boolean hasStates() {
+        return !kind.isSequence() && kind != Kind.SELECT;
     }
 
     Recipe<?> recipe(String source) {
@@ -230,6 +251,10 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
                 .map(sum -> sum.getKey()
                         .with(sum.getValue().getSum(), sum.getValue().getCount()))
                 .toList();
+    }
+
+    boolean needsAllHistory() {
+        return daysBack() == ENDLESS;
     }
 
     /** At most so many days before its own can go into a row. */

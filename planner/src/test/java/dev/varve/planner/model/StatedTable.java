@@ -29,8 +29,7 @@ final class StatedTable {
         labels = new Labels(
                 Optional.empty(),
                 Optional.of(description),
-                Map.of(),
-                Optional.empty(),
+                Map.of(), Optional.empty(), Optional.empty(),
                 Optional.empty(),
                 Optional.empty(),
                 Optional.empty());

@@ -1,5 +1,6 @@
 package dev.varve.runtime.compile;
 
+import dev.varve.planner.algebra.PersonUses;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
@@ -81,6 +82,7 @@ public final class Compilation {
     final PriorState prior;
     private final Supplier<Dataset<Row>> columns;
     private final Supplier<Grouping> ofSource;
+    private final Supplier<Optional<PersonStates>> people;
     private final Supplier<Partials> partials;
     List<FoundValue> values = List.of();
     List<PivotColumns.Given> names = List.of();
@@ -95,12 +97,34 @@ public final class Compilation {
         this.prior = prior;
         this.columns = Suppliers.memoize(() -> inputs.source().apply(Days.NONE));
         this.ofSource = Suppliers.memoize(() -> grouping(nearestSource()));
-        this.partials = Suppliers.memoize(() -> prior.partials().isEmpty()
-                ? ofSource.get().solePartial(sourceRows(scope.read()))
-                : partials(prior.partials(), scope.read()));
+        this.people = Suppliers.memoize(() -> people(ofSource.get().folding()));
+        this.partials = Suppliers.memoize(this::neededPartials);
     }
 
-    /** The wanted days of the result, and perhaps parts of others. {@code discovered} are the values that become columns. */
+    /** Making the folding has checked all the SQL that decides this. */
+    private Optional<PersonStates> people(Folding byPerson) {
+        return keepsStatesByDevice() ? Optional.of(new PersonStates(this, byPerson)) : Optional.empty();
+    }
+
+    boolean keepsStatesByDevice() {
+        return PersonUses.allowStatesByDevice(plan, analyzer::fieldsOf, analyzer::path);
+    }
+
+    private Partials neededPartials() {
+        if (people.get().isPresent()) {
+            return people.get().get().merged(partials(prior.partials(), scope.read()));
+        }
+        return prior.partials().isEmpty()
+                ? ofSource.get().solePartial(sourceRows(scope.read()))
+                : partials(prior.partials(), scope.read());
+    }
+
+    /** The folding whose states are stored. */
+    private Folding stored() {
+        return people.get().map(states -> states.byDevice).orElse(ofSource.get().folding());
+    }
+
+/** The wanted days of the result, and perhaps parts of others. {@code discovered} are the values that become columns. */
     public Dataset<Row> compile(List<FoundValue> discovered) {
         values = discovered;
         return compile(plan.root());
@@ -147,12 +171,12 @@ public final class Compilation {
 
     /** Differs whenever stored states would be read differently. */
     public String stateFormat(boolean asRows) {
-        return ofSource.get().folding().format(asRows);
+        return people.get().map(states -> states.format(asRows)).orElseGet(() -> stored().format(asRows));
     }
 
     /** Stored states and those of some source days as one, for storing. */
     public Dataset<Row> states(List<StoredFile> stored, Days read) {
-        return ofSource.get().folding().compact(partials(stored, read), prior.asRows());
+        return stored().compact(partials(stored, read), prior.asRows());
     }
 
     /** The grouping nearest the source takes stored states. Any other folds all its input. */
@@ -182,13 +206,13 @@ public final class Compilation {
     }
 
     private Partials partials(List<StoredFile> stored, Days read) {
-        Folding folding = ofSource.get().folding();
+        Folding folding = stored();
 
         return folding.with(folding.partial(sourceRows(read)), stored, prior.asRows());
     }
 
     private Dataset<Row> sourceRows(Days read) {
-        return plan.sourceRows().accept(new Compiler(this, read));
+        return plan.sourceRows().accept(new Compiler(this, read, people.get().isEmpty()));
     }
 
     States states(Dataset<Row> input, Column gate) {

@@ -37,9 +37,17 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.LongAccumulator;
 
-/** Compiles nodes to Datasets. Below a fold, it compiles them for some days of the source. */
-record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<Row>> {
+/**
+ * Compiles nodes to Datasets. Below a fold, it compiles them for some days of the source.
+ *
+ * @param linked whether rows get their person, or are left for {@link PersonStates} to fold by user and device
+ */
+record Compiler(Compilation context, Days days, boolean linked) implements Node.Visitor<Dataset<Row>> {
     private static final String PLACE = "(place)";
+
+    Compiler(Compilation context, Days days) {
+        this(context, days, true);
+    }
 
     @Override
     public Dataset<Row> scan(Scan node) {
@@ -61,6 +69,9 @@ record Compiler(Compilation context, Days days) implements Node.Visitor<Dataset<
 
     @Override
     public Dataset<Row> project(Project node) {
+        if (!linked && node.input() instanceof Join join && join.linking().isPresent()) {
+            return PersonStates.unlinked(context, join, join.input().accept(this));
+        }
         Dataset<Row> rows = node.input().accept(this);
         for (Field field : node.fields()) {
             rows = rows.withColumn(field.name(), context.analyzer.storable(rows, field.sql()));

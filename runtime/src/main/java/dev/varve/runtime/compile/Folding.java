@@ -92,6 +92,24 @@ public final class Folding {
                 + shape.schema().simpleString());
     }
 
+    /** The same states by other keys, which are columns of another input once {@code prepare} has been applied to it. */
+    Folding by(Dataset<Row> other, UnaryOperator<Dataset<Row>> prepare, List<Column> keys) {
+        List<States.State> states = IntStream.range(0, shape.merges().size())
+                .mapToObj(i -> new States.State(shape.merges().get(i), columns.get(shape.state(i))))
+                .toList();
+        return new Folding(
+                stages, other, rows -> prepare.apply(unroll.apply(rows)), keys, List.of(), columns.get(shape.position()), states);
+    }
+
+    List<Column> keysAndMembers() {
+        return columns.subList(0, shape.position());
+    }
+
+    /** The types that its keys and members would have over another input. */
+    List<DataType> keyTypesOver(Dataset<Row> other) {
+        return StateColumns.types(StateColumns.select(unroll.apply(other), keysAndMembers()).schema());
+    }
+
     Shape shape() {
         return shape;
     }
@@ -108,7 +126,7 @@ public final class Folding {
         }
         if (!inKernel || asRows) {
             Dataset<Row> rows = ListedFiles.parquet(input.sparkSession(), shape.schema(), files);
-            return fresh.with(inKernel ? combined(rows).all() : rows);
+            return fresh.with(ofStates(rows).all());
         }
         List<StoredFile> resident = ResidentBlocks.choose(files, input.sparkSession());
         List<StoredFile> others =
@@ -133,6 +151,16 @@ public final class Folding {
         }
 
         return Partials.ofRows(gathered(rows, shape.merges()));
+    }
+
+    /** The partial result of rows that have its shape. */
+    Partials ofStates(Dataset<Row> rows) {
+        return inKernel ? combined(rows) : Partials.ofRows(rows);
+    }
+
+    /** A partial result as rows of its shape, of which several may have the same keys. The kernel's blocks are not shuffled for that. */
+    Dataset<Row> unpacked(Partials partials) {
+        return inKernel ? stages.dataset(merge(stages.flow(partials.all()), false)) : regrouped(partials);
     }
 
     private Partials combined(Dataset<Row> rows) {

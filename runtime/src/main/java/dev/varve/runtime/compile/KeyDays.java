@@ -1,5 +1,6 @@
 package dev.varve.runtime.compile;
 
+import dev.varve.planner.algebra.Sql;
 import static org.apache.spark.sql.functions.bit_or;
 import static org.apache.spark.sql.functions.call_function;
 import static org.apache.spark.sql.functions.coalesce;
@@ -60,6 +61,7 @@ public record KeyDays(Compilation context) {
                 : coalesce(Periods.day(context.time().column()), lit(Days.UNDATED));
 
         Dataset<Row> fresh = context.plan.all(Join.class).stream()
+                .filter(node -> node.linking().isEmpty() || !context.keepsStatesByDevice())
                 .map(node -> index(node, read, day))
                 .reduce(Dataset::union)
                 .orElseThrow();
@@ -70,7 +72,7 @@ public record KeyDays(Compilation context) {
 
     private Dataset<Row> index(Join node, Days read, Column day) {
         Bits bits = new Bits(day, Long.SIZE);
-        Dataset<Row> rows = node.input().accept(new Compiler(context, read));
+        Dataset<Row> rows = dependent(node, node.input().accept(new Compiler(context, read)));
         Column lag = node.asOf().isEmpty()
                 ? lit(0)
                 : coalesce(Periods.day(LookupCompiler.rowTime(context)).minus(day), lit(0));
@@ -85,6 +87,14 @@ public record KeyDays(Compilation context) {
                 new States.State(Merge.MAX, functions.negate(lag)));
         Folding folding = context.folding(rows, List.of(hash), bits.word(), states);
         return folding.merged(folding.partial());
+    }
+
+    /** A row that has a user of its own is the same person's whatever its device's link. */
+    private Dataset<Row> dependent(Join node, Dataset<Row> rows) {
+        return node.linking()
+                .map(ids -> context.analyzer.condition(rows, new Sql(ids.hasUser(), node.place())))
+                .map(hasUser -> rows.where(functions.not(hasUser)))
+                .orElse(rows);
     }
 
     /** A stored part may lack the lead, which then may be any. */

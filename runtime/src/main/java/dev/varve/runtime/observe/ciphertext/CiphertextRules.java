@@ -35,6 +35,11 @@ public record CiphertextRules(Function<String, Marks<Ciphertext>> sources) imple
     }
 
     @Override
+    public void ignoreSome(Marks<Ciphertext> user) {
+        Ciphertext.refuseIgnoring(user);
+    }
+
+    @Override
     public Marks<Ciphertext> ofText(String literal) {
         return Ciphertext.in(literal, "a literal");
     }

@@ -1,5 +1,7 @@
 package dev.varve.runtime.observe.privacy;
 
+import dev.varve.planner.algebra.Linking;
+import java.util.Optional;
 import dev.varve.api.Ingest;
 import dev.varve.api.Step;
 import dev.varve.api.error.VarveException;
@@ -28,7 +30,7 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Finds the columns of a job's tables that can show who someone is. A key is what the job names as an entity, erases by or
+ * Finds the columns of a job's tables that can show who someone is. A key is what the job names as an entity, a device or a user, erases by or
  * protects, in any table that has a column of that name. So is all that a key is made of, is made into, or is joined to.
  * A count of keys is none.
  */
@@ -59,7 +61,9 @@ public final class PersonKeys {
         Stream<String> hidden = step.find(Keys.PROTECT).stream()
                 .flatMap(protect -> protect.settings().get(Keys.PROTECTED_COLUMNS).stream())
                 .map(column -> SafeNames.quote(column.name()));
-        return Stream.of(step.find(Keys.ENTITY).stream(), erasedBy, hidden).flatMap(part -> part);
+        Stream<String> linked = Stream.of(step.find(Keys.DEVICE), step.find(Keys.USER_ID), step.find(Keys.IDENTITIES).map(table -> Linking.PERSON))
+                .flatMap(Optional::stream);
+        return Stream.of(step.find(Keys.ENTITY).stream(), linked, erasedBy, hidden).flatMap(part -> part);
     }
 
     /** Whether the job names any. */

@@ -1,5 +1,7 @@
 package dev.varve.runtime.observe.recipe;
 
+import dev.varve.planner.algebra.Linking;
+import dev.varve.planner.algebra.PersonUses;
 import dev.varve.api.Entry;
 import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
@@ -71,7 +73,7 @@ import org.apache.spark.util.LongAccumulator;
 /** A recipe with its sources: lowered, and with the SQL that reads them checked. */
 public final class BoundRecipe {
     final Source source;
-    /** The lookups' tables. */
+    /** The table of identities, and then those of the lookups. */
     public final List<LookupTable> lookups = new ArrayList<>();
 
     /** An attribution's touches. */
@@ -81,6 +83,7 @@ public final class BoundRecipe {
     public final ExpressionAnalyzer analyzer;
     final Optional<ExpressionAnalyzer.Typed> time;
 
+    final Optional<BoundIds> ids;
     final NestedFields fields;
     public final LongAccumulator withoutEntity;
     private final RunContext run;
@@ -126,7 +129,8 @@ public final class BoundRecipe {
                         .map(lookup -> lookup.settings().get(Keys.FROM))
                         .filter(name -> sources.isHistory(run.fill(name)))
                         .collect(Collectors.toSet()));
-        this.plan = Lowering.lower(recipe, place, timing, new Inheritance(kept, source.hidden(), timeAs));
+        this.plan = Lowering.lower(recipe, place, timing, new Inheritance(kept, source.hidden(), timeAs), BoundIds.named(sources, recipe, place, source, upstream));
+        this.ids = BoundIds.of(recipe, place, plan);
         if (plan.calendar().filter(calendar -> calendar.grain() == Grain.HOUR).isPresent()
                 && time.orElseThrow().type() instanceof DateType) {
             throw ErrorCode.WRONG_TYPE
@@ -142,6 +146,7 @@ public final class BoundRecipe {
                     () -> dry(this.source.columns(), List.of()).compile(join.input());
             lookups.add(new LookupTable(join, LookupTable.keyed(sources, join, table, analyzer, input), analyzer));
         }
+        ids.ifPresent(both -> both.check(analyzer, dry(source.columns(), List.of()).compile(both.rows())));
         this.touches = Lowering.touchesOf(recipe)
                 .map(rows -> new BoundRecipe(sources, rows, place.at(Keys.TOUCHES), upstream, Optional.empty()));
         // SQL above a pivot may name columns that are yet to be discovered.
@@ -224,6 +229,7 @@ public final class BoundRecipe {
                                 .map(column -> "in order of " + column)
                                 .stream(),
                         plan.scan().ties().stream().map(tie -> "then " + tie),
+                        plan.links().flatMap(Join::linking).map(Linking::person).stream(),
                         Stream.of(source.columns().schema().fields())
                                 .filter(field -> used.contains(root(SafeNames.fold(field.name()))))
                                 .map(field -> field.name() + " "
@@ -248,7 +254,7 @@ public final class BoundRecipe {
                 fingerprintInputs(this::reads),
                 fingerprintInputs(column -> true),
                 vouched,
-                isZoned(),
+                isZoned(), PersonUses.allowStatesByDevice(plan, analyzer::fieldsOf, analyzer::path),
                 touches.map(rows -> rows.plan));
     }
 
@@ -256,7 +262,7 @@ public final class BoundRecipe {
         return time.filter(typed -> typed.type() instanceof TimestampType).isPresent();
     }
 
-    /** The source, then the lookups' tables, then that of the touches. */
+    /** The source, then the tables that are joined to it, then that of the touches. */
     List<Source> inputs() {
         return Stream.of(
                         Stream.of(source),

@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.recipe;
 
+import dev.varve.planner.algebra.Linking;
 import com.google.common.collect.Lists;
 import dev.varve.api.Recipe;
 import dev.varve.api.spi.Place;
@@ -80,6 +81,7 @@ public final class RecipeFlow<T> {
             } else {
                 pass(node);
             }
+            bound.ids.filter(ids -> ids.rows().equals(node)).ifPresent(this::link);
             if (node instanceof Node.Walk && !row.at(ValueUse.CELLS).isEmpty()) {
                 Stream.concat(known.stream(), Stream.of(bound.columns(List.of()).columns()))
                         .filter(column -> !bound.plan.identity().contains(column))
@@ -145,6 +147,18 @@ public final class RecipeFlow<T> {
         row = row.with(
                 AttributionNode.CHANNEL,
                 place.within(() -> rules.after(ValueUse.Role.RANKED, touches.at(AttributionNode.CHANNEL))));
+    }
+
+    private void link(BoundIds ids) {
+        Marks<T> user = of(row, ids.user(), ValueUse.Role.KEPT);
+        rules.identify(user.plus(of(row, ids.device(), ValueUse.Role.KEPT)));
+        if (!ids.linking().ignored().isEmpty()) {
+            ids.user().place().check(() -> rules.ignoreSome(user));
+        }
+        if (bound.plan.links().isPresent()) {
+            Marks<T> linked = of(bound.lookups.get(0).source).at(Linking.PERSON);
+            ids.user().place().check(() -> rules.compare(user, linked));
+        }
     }
 
     private void lookUp(Join join) {

@@ -1,6 +1,7 @@
 package dev.varve.runtime.observe.recipe;
 
 import com.google.common.collect.Iterables;
+import dev.varve.api.spi.Settings;
 import dev.varve.api.Lookup;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
@@ -70,17 +71,20 @@ public final class RecipeStep implements TableStep {
         this.inputs = inputsOf(sources, target, recipe, place);
     }
 
-    /** The source's name, then those of the lookups, then that of the touches. */
+    /** The source's name, then that of the identities, then those of the lookups, then that of the touches. */
     static List<String> inputsOf(Sources sources, Target target, Recipe<?> recipe, Place place) {
         return place.at(Keys.FROM).within(() -> {
+            Settings said = recipe.settings();
             List<String> names = Stream.of(
-                            Stream.of(recipe.settings()),
-                            recipe.settings().get(Keys.LOOKUP).stream().map(lookup -> lookup.settings()),
-                            recipe.settings().find(Keys.TOUCHES).stream().map(touches -> touches.settings()))
+                            Stream.of(said.get(Keys.FROM)),
+                            said.find(Keys.IDENTITIES).stream(),
+                            said.get(Keys.LOOKUP).stream().map(lookup -> lookup.settings().get(Keys.FROM)),
+ said.find(Keys.TOUCHES).stream().map(touches -> touches.settings().get(Keys.FROM)))
                     .flatMap(part -> part)
-                    .map(settings -> sources.run().fill(settings.get(Keys.FROM)))
+                    .map(sources.run()::fill)
                     .toList();
-            names.forEach(name -> sources.refuseOverlap(name, target));
+
+names.forEach(name -> sources.refuseOverlap(name, target));
             return names;
         });
     }
@@ -244,10 +248,10 @@ public final class RecipeStep implements TableStep {
     private StepFacts facts(List<InputFacts> all) {
         List<InputFacts> read = new ArrayList<>(all);
         List<Lookup> lookups = recipe.settings().get(Keys.LOOKUP);
-
-        for (int i = 0; i < lookups.size(); i++) {
-            if (lookups.get(i).settings().states(Keys.VALID_FROM) || sources.isHistory(inputs.get(i + 1))) {
-                read.set(0, read.get(0).awaiting(all.get(i + 1).unfinished()));
+        int first = recipe.settings().states(Keys.IDENTITIES) ? 2 : 1;
+for (int i = 0; i < lookups.size(); i++) {
+            if (lookups.get(i).settings().states(Keys.VALID_FROM) || sources.isHistory(inputs.get(first + i))) {
+                read.set(0, read.get(0).awaiting(all.get(first + i).unfinished()));
             }
         }
         return new StepFacts(

@@ -1,5 +1,7 @@
 package dev.varve.runtime.observe.source;
 
+import dev.varve.planner.algebra.Linking;
+import dev.varve.runtime.observe.store.TableLabels;
 import com.google.common.base.Splitter;
 import dev.varve.api.HistoryStep;
 import dev.varve.api.Step;
@@ -169,6 +171,16 @@ public record Sources(Catalog catalog, RunContext run) {
                 .flatMap(Checkpoints::of)
                 .map(Checkpoint::kind)
                 .equals(Optional.of(HistoryStep.KIND));
+    }
+
+    /** How rows name their device and user, if a name means a table of identities that this job makes, or else one that any has made. */
+    public Optional<Linking> linking(String name) {
+        for (Named<Step<?>> table : run.job().get(Keys.TABLES)) {
+            if (run.fill(table.name()).equals(name)) {
+                return Linking.of(table.value());
+            }
+        }
+        return TableLabels.of(catalog.source(name).flatMap(catalog::pin)).linking();
     }
 
     /** What is known of a name without Spark, and so without opening it. */

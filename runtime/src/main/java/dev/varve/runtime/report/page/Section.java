@@ -1,8 +1,10 @@
 package dev.varve.runtime.report.page;
 
+import dev.varve.planner.algebra.Linking;
 import static org.apache.spark.sql.functions.avg;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
+import static org.apache.spark.sql.functions.count_if;
 import static org.apache.spark.sql.functions.every;
 import static org.apache.spark.sql.functions.lit;
 
@@ -105,7 +107,7 @@ final class Section {
     private static String definition(Step<?> step) {
         Key<Grain> per = step.kind().matches("retention|trailing|lifecycle|attribution") ? Keys.PER_OR_DAY : Keys.PER;
         StringJoiner text = new StringJoiner(" · ");
-        for (Key<?> key : List.of(Keys.FROM, Keys.WHERE, Keys.ENTITY, per, Keys.START, Keys.RETURNS, Keys.ACROSS)) {
+        for (Key<?> key : List.of(Keys.FROM, Keys.WHERE, Keys.DEVICE, Keys.USER_ID, Keys.IDENTITIES, Keys.ENTITY, per, Keys.START, Keys.RETURNS, Keys.ACROSS)) {
             step.settings()
                     .find(key)
                     .ifPresent(value ->
@@ -146,6 +148,7 @@ final class Section {
                                 every(col(Plan.COMPLETE)).as(Plan.COMPLETE));
                 charts.addAll(Chart.of(days, 0, notes::add));
             }
+            case "identities" -> grids.add(Grid.of(peopleByDevices(target.readOwn(target.files())), List.of(), notes::add));
             case "trailing" -> charts.addAll(Chart.of(target.readOwn(target.files()), keys.size(), notes::add));
             case "aggregate", "pivot", "cohort", "sql" -> {
                 Dataset<Row> all = target.readOwn(target.files());
@@ -160,6 +163,14 @@ final class Section {
             }
             default -> {}
         }
+    }
+
+    /** It shows no id. */
+    private static Dataset<Row> peopleByDevices(Dataset<Row> links) {
+        return links.groupBy(Linking.PERSON)
+                .agg(count(lit(1)).as("Devices"), count_if(col(Linking.USERS).gt(1)).as("shared"))
+                .groupBy("Devices")
+                .agg(count(lit(1)).as("People with so many"), count_if(col("shared").gt(0)).as("Of those, with a shared one"));
     }
 
     boolean hasView() {

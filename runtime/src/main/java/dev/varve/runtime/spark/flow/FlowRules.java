@@ -25,6 +25,9 @@ public interface FlowRules<T> {
     /** A value is a recipe's entity. */
     default void identify(Marks<T> entity) {}
 
+    /** A user's id is looked for among those that stand for nobody. */
+    default void ignoreSome(Marks<T> user) {}
+
     default Marks<T> ofText(String literal) {
         return Marks.none();
     }
