@@ -1,8 +1,8 @@
 package dev.varve.api;
 
 import dev.varve.api.spi.Keys;
-import java.util.List;
 import dev.varve.api.spi.Settings;
+import java.util.List;
 
 /**
  * Links devices to people. It has a row for each device that has had a user, with the columns {@code device}, {@code person},

@@ -12,7 +12,7 @@ import java.util.function.Function;
  * @param <R> the kind of recipe, which each method returns
  */
 public abstract sealed class Recipe<R extends Recipe<R>> extends Step<R>
-permits GroupingRecipe, CohortRecipe, IdentitiesRecipe, SelectRecipe, SessionsRecipe, TouchRows {
+        permits GroupingRecipe, CohortRecipe, IdentitiesRecipe, SelectRecipe, SessionsRecipe, TouchRows {
     Recipe(String kind, Settings settings, Function<Settings, R> constructor) {
         super(kind, settings, constructor);
     }

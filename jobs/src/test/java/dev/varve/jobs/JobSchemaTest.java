@@ -50,7 +50,7 @@ class JobSchemaTest {
             Map.entry("touches", "{attribution: {from: f, entity: e, touches: {from: g, channel: c, @}}}"),
             Map.entry("lifecycle", "{lifecycle: {from: f, entity: e, @}}"),
             Map.entry("identities", "{identities: {from: f, device: d, user: u, @}}"),
- Map.entry("sessions", "{sessions: {from: f, entity: e, @}}"),
+            Map.entry("sessions", "{sessions: {from: f, entity: e, @}}"),
             Map.entry("latest", "{latest: {from: f, of: changes, key: k, @}}"),
             Map.entry("history", "{history: {from: f, of: changes, key: k, @}}"),
             Map.entry("view", "{view: {query: q, @}}"),

@@ -1,6 +1,5 @@
 package dev.varve.api.spi;
 
-import dev.varve.api.IdentitiesRecipe;
 import static dev.varve.api.spi.OfferedKey.Role.NESTED;
 import static dev.varve.api.spi.OfferedKey.Role.OPENING;
 import static dev.varve.api.spi.OfferedKey.Role.REQUIRED;
@@ -34,6 +33,7 @@ import dev.varve.api.Gaps;
 import dev.varve.api.Grain;
 import dev.varve.api.GroupingRecipe;
 import dev.varve.api.HistoryStep;
+import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.Ingest;
 import dev.varve.api.Jdbc;
 import dev.varve.api.Job;
@@ -248,14 +248,17 @@ public final class Keys {
             list("flatten", in("Arrays to unroll first.", Recipe.class).also("flattenAs"));
     public static final Key<String> IDENTITIES =
             key("identities", in("A table of identities, which gives each row a person.", Recipe.class));
-    public static final Key<String> DEVICE = key("device", REQUIRED.in("SQL for a row's device.", IdentitiesRecipe.class));
+    public static final Key<String> DEVICE =
+            key("device", REQUIRED.in("SQL for a row's device.", IdentitiesRecipe.class));
     public static final Key<String> USER_ID =
             key("user", REQUIRED.in("SQL for a row's user, if one is logged in.", IdentitiesRecipe.class));
     public static final Key<Keeping> SHARED =
             keyOr("shared", Keeping.FIRST, in("Which of its users a device belongs to.", IdentitiesRecipe.class));
     public static final Key<List<String>> IGNORE = key(
             "ignore",
-            in("User ids that stand for nobody. Default: empty text, null, undefined, none, unknown, anonymous, guest.", IdentitiesRecipe.class));
+            in(
+                    "User ids that stand for nobody. Default: empty text, null, undefined, none, unknown, anonymous, guest.",
+                    IdentitiesRecipe.class));
     public static final Key<List<Lookup>> LOOKUP = list("lookup", in("Tables to join on.", Recipe.class));
     /** SQL over a recipe's row, and the looked-up table's column that it matches. */
     public static final Key<List<Named<String>>> KEY = list(

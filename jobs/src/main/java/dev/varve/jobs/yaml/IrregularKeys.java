@@ -1,9 +1,9 @@
 package dev.varve.jobs.yaml;
 
-import dev.varve.api.IdentitiesRecipe;
 import com.google.common.collect.ImmutableMap;
 import dev.varve.api.Extract;
 import dev.varve.api.Format;
+import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.Ingest;
 import dev.varve.api.Job;
 import dev.varve.api.Migration;
@@ -64,8 +64,11 @@ final class IrregularKeys {
             new Rule(
                     Form.anyOf(Form.TEXT_OR_NULL, ImmutableMap.of("type", "array", "items", Form.TEXT_OR_NULL)),
                     (recipe, yaml) -> ((IdentitiesRecipe) recipe)
-                            .ignore(yaml.itemsOrNone().stream().map(Yaml::literal).toArray(String[]::new))),
-            Keys.EVENT_TIME, new Rule(TEXTS, (step, yaml) -> ((Ingest<?>) step).eventTime(yaml.texts())),
+                            .ignore(yaml.itemsOrNone().stream()
+                                    .map(Yaml::literal)
+                                    .toArray(String[]::new))),
+            Keys.EVENT_TIME,
+            new Rule(TEXTS, (step, yaml) -> ((Ingest<?>) step).eventTime(yaml.texts())),
             Keys.DISTINCT,
             new Rule(TEXTS, (recipe, yaml) -> distinct((SelectRecipe) recipe, yaml)),
             Keys.ORIGINS,

@@ -22,7 +22,9 @@ public record Join(
         Optional<Sql> asOf,
         Optional<Sql> until,
         Optional<Capture> of,
-        boolean required, Optional<Linking> linking, Place place)
+        boolean required,
+        Optional<Linking> linking,
+        Place place)
         implements Node.Unary {
     /** Whether a row holds only until the table's next snapshot. */
     public boolean isOfSnapshots() {

@@ -1,13 +1,12 @@
 package dev.varve.planner.algebra;
 
-import java.util.stream.Collectors;
-import dev.varve.api.IdentitiesRecipe;
+import dev.varve.api.Step;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Settings;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import dev.varve.api.spi.Settings;
-import dev.varve.api.Step;
+import java.util.stream.Collectors;
 
 /**
  * How a row names its device and its user, and the SQL that follows from that. A table of identities stores it for the recipes that
@@ -21,12 +20,13 @@ public record Linking(String device, String user, List<String> ignored) {
     public static final String LINKED = "linked";
     public static final String USERS = "users";
 
-    private static final List<String> NOBODY = List.of("", "null", "undefined", "none", "unknown", "anonymous", "guest");
+    private static final List<String> NOBODY =
+            List.of("", "null", "undefined", "none", "unknown", "anonymous", "guest");
 
     /** That of an identities step, unless it lacks a key. Nothing for any other step. */
     public static Optional<Linking> of(Step<?> step) {
         Settings said = step.settings();
-        if (!(step instanceof IdentitiesRecipe) || !said.states(Keys.DEVICE) || !said.states(Keys.USER_ID)) {
+        if (!said.states(Keys.DEVICE) || !said.states(Keys.USER_ID)) {
             return Optional.empty();
         }
         List<String> ignored = said.find(Keys.IGNORE).orElse(NOBODY).stream()

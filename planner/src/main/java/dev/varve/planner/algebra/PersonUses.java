@@ -2,11 +2,11 @@ package dev.varve.planner.algebra;
 
 import dev.varve.api.spi.Aggregation;
 import java.util.EnumSet;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Tells from what a recipe does with {@code person} when that must be known. */
@@ -32,7 +32,9 @@ public final class PersonUses {
         Predicate<ValueUse> isKey = use -> AS_KEY.contains(use.role())
                 && pathOf.apply(use.sql()).isPresent()
                 && !use.column().equals(Optional.of(ValueUse.ACROSS));
-        Stream<Sql> lookedUp = plan.all(Join.class).stream().flatMap(join -> join.keys().stream()).map(Join.Match::own);
+        Stream<Sql> lookedUp = plan.all(Join.class).stream()
+                .flatMap(join -> join.keys().stream())
+                .map(Join.Match::own);
         Stream<Sql> sketched = plan.sourceMetrics().stream()
                 .filter(metric -> metric.function() == Aggregation.APPROX_DISTINCT)
                 .flatMap(metric -> metric.argument().stream());

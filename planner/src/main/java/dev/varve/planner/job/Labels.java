@@ -1,6 +1,5 @@
 package dev.varve.planner.job;
 
-import dev.varve.planner.algebra.Linking;
 import dev.varve.api.HistoryStep;
 import dev.varve.api.LatestStep;
 import dev.varve.api.SelectRecipe;
@@ -9,6 +8,7 @@ import dev.varve.api.Step;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Words;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.decision.TableFacts;
 import dev.varve.planner.lowering.EventTime;
 import dev.varve.planner.lowering.RowOrder;
@@ -35,14 +35,17 @@ public record Labels(
         Optional<String> eventTime,
         Optional<String> time,
         Optional<List<String>> order,
-        Optional<Zoneless> zoneless, Optional<Linking> linking) {
+        Optional<Zoneless> zoneless,
+        Optional<Linking> linking) {
     public static final Labels NONE = new Labels(
             Optional.empty(),
             Optional.empty(),
             Map.of(),
             Optional.empty(),
             Optional.empty(),
-            Optional.empty(), Optional.empty(), Optional.empty());
+            Optional.empty(),
+            Optional.empty(),
+            Optional.empty());
 
     /** {@code eventTimeOfSource} is that of the table that the step reads. */
     public static Labels of(RunContext run, Step<?> step, Optional<EventTime> eventTimeOfSource) {
@@ -55,7 +58,15 @@ public record Labels(
         Optional<String> time = dateColumnOf(step);
         Optional<List<String>> terms = order.filter(unused -> sole.isEmpty()).map(EventTime::terms);
         Optional<String> description = step.settings().find(Keys.DESCRIPTION);
-        return new Labels(run.name(), description, columns, sole, time.map(SafeNames::fold), terms, Optional.empty(), Linking.of(step));
+        return new Labels(
+                run.name(),
+                description,
+                columns,
+                sole,
+                time.map(SafeNames::fold),
+                terms,
+                Optional.empty(),
+                Linking.of(step));
     }
 
     private static Optional<String> dateColumnOf(Step<?> step) {

@@ -1,28 +1,29 @@
 package dev.varve.planner.lowering;
 
-import dev.varve.planner.algebra.Aggregate;
-import dev.varve.api.spi.Aggregation;
-import dev.varve.planner.algebra.Field;
-import dev.varve.planner.algebra.Filter;
 import dev.varve.api.Keeping;
+import dev.varve.api.Recipe;
+import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
+import dev.varve.planner.algebra.Aggregate;
+import dev.varve.planner.algebra.Field;
+import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Linking;
-import java.util.List;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Node;
-import java.util.Optional;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Project;
-import dev.varve.api.Recipe;
 import dev.varve.planner.algebra.Sql;
+import java.util.List;
+import java.util.Optional;
 
 /** Lowers a table of identities to an aggregate by device, so that it is refreshed from stored states as any other is. */
 record Identities(Lowering recipe) {
     Plan of(Recipe<?> step) {
         recipe.refuseMeasures("identities");
         for (Key<?> key : List.of(Keys.DERIVE, Keys.IDENTITIES)) {
-            recipe.demand(!recipe.said.states(key), key, "a table of identities takes no " + key.word(), "leave it out");
+            recipe.demand(
+                    !recipe.said.states(key), key, "a table of identities takes no " + key.word(), "leave it out");
         }
         Sql device = id(Keys.DEVICE, "the column that identifies a browser or an installed app");
         Sql user = id(Keys.USER_ID, "the column that says who is logged in");
@@ -53,12 +54,17 @@ record Identities(Lowering recipe) {
 
     private Sql order() {
         if (recipe.rowSteps.unstatedOrder().isPresent()) {
-            throw recipe.rowSteps.unstatedOrder().get().refusal("a shared device goes by the order of its users").at(recipe.place);
+            throw recipe.rowSteps
+                    .unstatedOrder()
+                    .get()
+                    .refusal("a shared device goes by the order of its users")
+                    .at(recipe.place);
         }
         recipe.demand(
                 recipe.rowSteps.order().isPresent(),
                 Keys.TIME,
-                "a shared device goes by the order of its users, and " + recipe.said.get(Keys.FROM) + " has no time by default",
+                "a shared device goes by the order of its users, and " + recipe.said.get(Keys.FROM)
+                        + " has no time by default",
                 "add time, with the column or SQL that dates a row");
         return recipe.rowSteps.order().orElseThrow();
     }

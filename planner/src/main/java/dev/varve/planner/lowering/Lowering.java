@@ -1,7 +1,6 @@
 package dev.varve.planner.lowering;
 
 import dev.varve.api.AttributionRecipe;
-import dev.varve.planner.algebra.Linking;
 import dev.varve.api.Grain;
 import dev.varve.api.Measure;
 import dev.varve.api.Recipe;
@@ -19,6 +18,7 @@ import dev.varve.planner.algebra.Aggregate;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Identify;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.PivotNode;
@@ -50,7 +50,13 @@ public final class Lowering {
     private Lowering(Recipe<?> recipe, Place place, Timing timing, Optional<Linking> linking) {
         this.said = recipe.settings();
         this.rowSteps = new RowSteps(
-                said, place, timing, timing.orderOf(recipe), timing.tiesOf(recipe), timing.unstatedOrderOf(recipe), linking);
+                said,
+                place,
+                timing,
+                timing.orderOf(recipe),
+                timing.tiesOf(recipe),
+                timing.unstatedOrderOf(recipe),
+                linking);
         this.place = place;
         this.timing = timing;
     }
@@ -61,7 +67,8 @@ public final class Lowering {
     }
 
     /** {@code linking} is that of the table of identities that the recipe names. */
-    public static Plan lower(Recipe<?> recipe, Place place, Timing timing, Inheritance source, Optional<Linking> linking) {
+    public static Plan lower(
+            Recipe<?> recipe, Place place, Timing timing, Inheritance source, Optional<Linking> linking) {
         Lowering lowering = new Lowering(recipe, place, timing, linking);
         return switch (recipe.kind()) {
             case "select" -> lowering.rowSteps.select(source);

@@ -1,9 +1,9 @@
 package dev.varve.planner.lowering;
 
-import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.Ages;
 import dev.varve.api.AttributionRecipe;
 import dev.varve.api.FunnelRecipe;
+import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.LatestStep;
 import dev.varve.api.Measure;
 import dev.varve.api.Recipe;
@@ -45,7 +45,9 @@ public final class RowOrder {
     /** Whether its result depends on which of some rows is the earliest. */
     public static boolean matters(Recipe<?> recipe) {
         Settings said = recipe.settings();
-        return hasFirstOrLast(said, Keys.MEASURES) || recipe instanceof IdentitiesRecipe || said.find(Keys.DISTINCT)
+        return hasFirstOrLast(said, Keys.MEASURES)
+                || recipe instanceof IdentitiesRecipe
+                || said.find(Keys.DISTINCT)
                         .filter(columns -> !columns.isEmpty())
                         .isPresent()
                 || (recipe instanceof RetentionRecipe && said.states(Keys.BY));

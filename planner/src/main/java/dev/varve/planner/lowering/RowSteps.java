@@ -1,7 +1,5 @@
 package dev.varve.planner.lowering;
 
-import dev.varve.planner.algebra.Linking;
-import dev.varve.planner.algebra.Project;
 import dev.varve.api.Lookup;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Key;
@@ -14,8 +12,10 @@ import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Project;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Select;
 import dev.varve.planner.algebra.Sql;
@@ -33,7 +33,8 @@ record RowSteps(
         Timing timing,
         Optional<Sql> order,
         List<Sql> ties,
-        Optional<UnstatedOrder> unstatedOrder, Optional<Linking> linking) {
+        Optional<UnstatedOrder> unstatedOrder,
+        Optional<Linking> linking) {
     /** The source's rows, flattened, then joined, then filtered. */
     Node rows(Optional<Calendar> calendar) {
         return filtered(joined(calendar));
@@ -118,7 +119,9 @@ record RowSteps(
                 asOf,
                 until,
                 lookup.find(Keys.OF),
-                lookup.get(Keys.MATCH_REQUIRED), Optional.empty(), at);
+                lookup.get(Keys.MATCH_REQUIRED),
+                Optional.empty(),
+                at);
     }
 
     Plan select(Inheritance source) {

@@ -1,8 +1,8 @@
 package dev.varve.planner.lowering;
 
-import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.FunnelRecipe;
 import dev.varve.api.HistoryStep;
+import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.Lookup;
 import dev.varve.api.Recipe;
 import dev.varve.api.spi.Keys;

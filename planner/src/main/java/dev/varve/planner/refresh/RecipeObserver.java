@@ -27,7 +27,8 @@ public interface RecipeObserver extends SourceObserver {
             String typesOfAllLookedUp,
             boolean repeatable,
             boolean zoned,
-            boolean statesByDevice, Optional<Plan> touches) {
+            boolean statesByDevice,
+            Optional<Plan> touches) {
         public Binding(Plan plan, String types, String typesOfAllLookedUp, boolean repeatable, boolean zoned) {
             this(plan, types, typesOfAllLookedUp, repeatable, zoned, false, Optional.empty());
         }
@@ -40,7 +41,7 @@ public interface RecipeObserver extends SourceObserver {
         /** Those of a step's inputs that are joined to its source. */
         List<InputFacts> joined(StepFacts facts) {
             return facts.inputs().subList(1, facts.inputs().size() - (touches.isPresent() ? 1 : 0));
-}
+        }
 
         /** Whether it names a table of identities, which is then its second input, and stores nothing that a change of links outdates. */
         boolean storesNoPerson() {

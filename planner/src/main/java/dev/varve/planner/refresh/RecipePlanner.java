@@ -339,7 +339,9 @@ public final class RecipePlanner {
         return plan.hasStates()
                 && source.pin().isPresent()
                 && plan.scan().time().isPresent()
-                && (plan.needsAllHistory() || recipe.statesByDevice() || (plan.spansDays() && (expires(index) || sparesMuch(index, horizon))));
+                && (plan.needsAllHistory()
+                        || recipe.statesByDevice()
+                        || (plan.spansDays() && (expires(index) || sparesMuch(index, horizon))));
     }
 
     private boolean sparesMuch(DayIndex index, Horizon horizon) {
@@ -364,7 +366,8 @@ public final class RecipePlanner {
             return Segments.expiring(usable, needed, live, horizon.asOf(), plan.needsAllHistory(), name);
         }
         if (recipe.statesByDevice() && facts.request().backfill().isEmpty()) {
-            return Segments.settling(usable, dated.intersect(plan.covered(horizon)), horizon.asOf(), name).needing(needed);
+            return Segments.settling(usable, dated.intersect(plan.covered(horizon)), horizon.asOf(), name)
+                    .needing(needed);
         }
         return plan.needsAllHistory() || recipe.statesByDevice()
                 ? Segments.settling(usable, needed, horizon.asOf(), name)
@@ -424,7 +427,8 @@ public final class RecipePlanner {
         Days live = changes.index().where(file -> !file.hasExpired()).days();
         // A lookup's key may be the person.
         Days rekeyed = lookups > 0 && followsDevices ? changes.changed().union(changes.relinked()) : changes.changed();
-        return Optional.of(KeyIndex.after(changes.keyIndex(), rekeyed, live, facts.request().runId()));
+        return Optional.of(KeyIndex.after(
+                changes.keyIndex(), rekeyed, live, facts.request().runId()));
     }
 
     private List<FoundValue> knownValues() {

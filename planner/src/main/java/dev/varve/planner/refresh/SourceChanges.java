@@ -33,7 +33,8 @@ record SourceChanges(
         boolean rebuild,
         String reason,
         DayIndex index,
-        Days changed, Days relinked,
+        Days changed,
+        Days relinked,
         boolean tampered,
         Optional<List<Segment>> keyIndex,
         Optional<TouchState> touches) {
@@ -73,7 +74,8 @@ record SourceChanges(
                     true,
                     cause.get(),
                     live,
-                    Days.ALL, Days.NONE,
+                    Days.ALL,
+                    Days.NONE,
                     false,
                     Optional.empty(),
                     touches.map(TouchState::withoutExpired));
@@ -114,7 +116,10 @@ record SourceChanges(
                         + (recipe.statesByDevice() || !hasTime ? "" : " for devices of " + relinked));
             }
         }
-        for (InputFacts table : recipe.joined(facts).stream().skip(recipe.storesNoPerson() ? 1 : 0).distinct().toList()) {
+        for (InputFacts table : recipe.joined(facts).stream()
+                .skip(recipe.storesNoPerson() ? 1 : 0)
+                .distinct()
+                .toList()) {
             InputChanges lookup = new InputChanges(facts, table, answers);
             if (allRowsDiffer.isPresent()
                     || lookup.ofWhole(ChangeLog::changesRows).isEmpty()) {
@@ -145,7 +150,8 @@ record SourceChanges(
             reasons = MoreLists.append(reasons, touched.get().reason());
         }
         String reason = cause.orElse(reasons.stream().distinct().collect(Collectors.joining(", and ")));
-        return new SourceChanges(false, reason, expired.plus(live), changed, relinked, foreign.isPresent(), keyIndex, touches);
+        return new SourceChanges(
+                false, reason, expired.plus(live), changed, relinked, foreign.isPresent(), keyIndex, touches);
     }
 
     /** Those of the source's days that need touches which have expired. */
@@ -158,7 +164,12 @@ record SourceChanges(
      * them takes every day. Expired days count only where all history does.
      */
     private static Days relinked(
-            InputChanges links, RecipeObserver.Binding recipe, Days live, Days expired, Optional<List<Segment>> keyIndex, Answers<? extends SourceObserver> answers) {
+            InputChanges links,
+            RecipeObserver.Binding recipe,
+            Days live,
+            Days expired,
+            Optional<List<Segment>> keyIndex,
+            Answers<? extends SourceObserver> answers) {
         if (links.ofWhole(ChangeLog::changesRows).isEmpty()) {
             return Days.NONE;
         }

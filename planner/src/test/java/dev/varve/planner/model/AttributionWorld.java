@@ -200,7 +200,7 @@ final class AttributionWorld implements RecipeObserver {
                 .within(within)
                 .touches(Varve.touches(touches.table.name).channel("k"));
         binding = new Binding(
-                lower(recipe), "", "", true, true, recipe.touchRows().map(this::lower));
+                lower(recipe), "", "", true, true, false, recipe.touchRows().map(this::lower));
     }
 
     private Plan lower(Recipe<?> recipe) {

@@ -1,16 +1,14 @@
 package dev.varve.planner.model;
 
-import dev.varve.runtime.observe.Binding;
-import java.util.Collections;
-import dev.varve.planner.algebra.Linking;
-import dev.varve.api.spi.MoreLists;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Grain;
 import dev.varve.api.report.Action;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.MoreLists;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Words;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.decision.Answers;
@@ -44,6 +42,7 @@ import dev.varve.planner.time.Horizon;
 import java.time.DayOfWeek;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -170,7 +169,8 @@ final class ComputedTable implements RecipeObserver {
         } else if (action instanceof TableAction.IndexKeys keys) {
             run.effect(() -> table.folder.put(
                     keys.write().segment().folder(),
-                    read(keys.write().absorbed(), keys.read(), keys.work(), rows -> rows).toArray(Row[]::new)));
+                    read(keys.write().absorbed(), keys.read(), keys.work(), rows -> rows)
+                            .toArray(Row[]::new)));
         } else if (((TableAction.ReplaceDays) action).work() instanceof RecipeWork work) {
             replaceDays(work, run);
         } else {
@@ -509,7 +509,8 @@ final class ComputedTable implements RecipeObserver {
     private void checkAfterLoss(Checkpoint made) {
         // Another zone's days are at most two away.
         Days clear = Days.from(Math.min(Days.MAX, truth().lost.last() + 3 + definition.daysBack()))
-                .intersect(followingLinks()).minus(made.result().orElseThrow().pending());
+                .intersect(followingLinks())
+                .minus(made.result().orElseThrow().pending());
         List<Row> rows = allRows();
         Definition.Bounds bounds = new Definition.Bounds(0, made.asOf().orElse(0), 0, 0, Days.NONE);
         UnaryOperator<List<Row>> values = all -> Row.on(clear, all).stream()
@@ -595,7 +596,7 @@ final class ComputedTable implements RecipeObserver {
                 .toList();
     }
 
-private static long rateOf(Row row, List<MemoryTable.File> rates) {
+    private static long rateOf(Row row, List<MemoryTable.File> rates) {
         return rates.stream()
                 .flatMap(file -> file.rows().stream())
                 .filter(rate -> rate.user() == row.user())
@@ -623,7 +624,8 @@ private static long rateOf(Row row, List<MemoryTable.File> rates) {
         return Stream.concat(
                         segments.stream().flatMap(segment -> Stream.of((Row[]) table.folder.get(segment.folder()))),
                         Row.on(
-                                days, join.apply(source.read(source.files().stream()
+                                days,
+                                join.apply(source.read(source.files().stream()
                                         .filter(file -> ids.contains(file.id()))
                                         .toList())))
                                 .stream())
@@ -688,7 +690,9 @@ private static long rateOf(Row row, List<MemoryTable.File> rates) {
         Plan plan = plans.computeIfAbsent(
                 List.of(definition, time, zoned),
                 unused -> Lowering.lower(
-                        hasPeople() ? definition.recipe(source.name).identities(rates.name) : definition.recipe(source.name),
+                        hasPeople()
+                                ? definition.recipe(source.name).identities(rates.name)
+                                : definition.recipe(source.name),
                         Place.NOWHERE,
                         new Timing(
                                 Optional.of(new Sql(time, Place.NOWHERE)),
@@ -696,8 +700,10 @@ private static long rateOf(Row row, List<MemoryTable.File> rates) {
                                 Optional.empty(),
                                 zoned ? zone : ZoneOffset.UTC,
                                 DayOfWeek.MONDAY),
-                        Inheritance.NONE, Optional.of(new Linking("d", "u", List.of())).filter(linking -> hasPeople())));
-        return new Binding(plan, time + zoned, time + zoned, true, zoned, definition.keepsStatesByDevice());
+                        Inheritance.NONE,
+                        Optional.of(new Linking("d", "u", List.of())).filter(linking -> hasPeople())));
+        return new Binding(
+                plan, time + zoned, time + zoned, true, zoned, definition.keepsStatesByDevice(), Optional.empty());
     }
 
     @Override

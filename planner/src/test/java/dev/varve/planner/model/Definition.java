@@ -110,7 +110,9 @@ record Definition(Kind kind, Grain grain, int length, boolean byKey, boolean var
                 random.nextBoolean(),
                 random.nextInt(slides ? 4 : 2) == 0,
                 !kind.isQuery() && random.nextInt(4) == 0,
-                kind.isQuery() || random.nextInt(3) > 0 ? People.NONE : random.nextInt(4) == 0 ? People.BEFORE_FOLDING : People.AFTER_FOLDING);
+                kind.isQuery() || random.nextInt(3) > 0
+                        ? People.NONE
+                        : random.nextInt(4) == 0 ? People.BEFORE_FOLDING : People.AFTER_FOLDING);
     }
 
     boolean hasPeriods() {

@@ -29,7 +29,9 @@ final class StatedTable {
         labels = new Labels(
                 Optional.empty(),
                 Optional.of(description),
-                Map.of(), Optional.empty(), Optional.empty(),
+                Map.of(),
+                Optional.empty(),
+                Optional.empty(),
                 Optional.empty(),
                 Optional.empty(),
                 Optional.empty());

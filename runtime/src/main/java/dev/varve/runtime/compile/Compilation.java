@@ -1,6 +1,5 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.planner.algebra.PersonUses;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
@@ -14,6 +13,7 @@ import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.LifecycleNode;
 import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.PersonUses;
 import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.RetentionNode;
@@ -124,7 +124,7 @@ public final class Compilation {
         return people.get().map(states -> states.byDevice).orElse(ofSource.get().folding());
     }
 
-/** The wanted days of the result, and perhaps parts of others. {@code discovered} are the values that become columns. */
+    /** The wanted days of the result, and perhaps parts of others. {@code discovered} are the values that become columns. */
     public Dataset<Row> compile(List<FoundValue> discovered) {
         values = discovered;
         return compile(plan.root());

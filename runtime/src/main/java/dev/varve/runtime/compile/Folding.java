@@ -98,7 +98,13 @@ public final class Folding {
                 .mapToObj(i -> new States.State(shape.merges().get(i), columns.get(shape.state(i))))
                 .toList();
         return new Folding(
-                stages, other, rows -> prepare.apply(unroll.apply(rows)), keys, List.of(), columns.get(shape.position()), states);
+                stages,
+                other,
+                rows -> prepare.apply(unroll.apply(rows)),
+                keys,
+                List.of(),
+                columns.get(shape.position()),
+                states);
     }
 
     List<Column> keysAndMembers() {
@@ -107,7 +113,8 @@ public final class Folding {
 
     /** The types that its keys and members would have over another input. */
     List<DataType> keyTypesOver(Dataset<Row> other) {
-        return StateColumns.types(StateColumns.select(unroll.apply(other), keysAndMembers()).schema());
+        return StateColumns.types(
+                StateColumns.select(unroll.apply(other), keysAndMembers()).schema());
     }
 
     Shape shape() {

@@ -1,6 +1,5 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.planner.algebra.Sql;
 import static org.apache.spark.sql.functions.bit_or;
 import static org.apache.spark.sql.functions.call_function;
 import static org.apache.spark.sql.functions.coalesce;
@@ -16,6 +15,7 @@ import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.storage.StoredFile;
 import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.Sql;
 import dev.varve.runtime.compile.measure.States;
 import dev.varve.runtime.spark.ExpressionAnalyzer;
 import dev.varve.runtime.spark.Periods;

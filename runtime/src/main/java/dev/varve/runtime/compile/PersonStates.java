@@ -1,25 +1,26 @@
 package dev.varve.runtime.compile;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.types.BooleanType;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.spi.Days;
-import dev.varve.api.spi.Fingerprint;
-import java.util.stream.IntStream;
-import dev.varve.planner.algebra.Join;
-import dev.varve.planner.algebra.Linking;
-import java.util.List;
-import dev.varve.runtime.vectorized.stage.Partials;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
-import dev.varve.planner.algebra.Sql;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.StringType;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
+
+import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Fingerprint;
+import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.Linking;
+import dev.varve.planner.algebra.Sql;
+import dev.varve.runtime.vectorized.stage.Partials;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StringType;
 
 /**
  * Folds a recipe's rows by user and device wherever its own folding has the person, and merges those states by person afterwards.
@@ -49,7 +50,8 @@ final class PersonStates {
         // They are the ones that change their type with the person's.
         List<DataType> probed = byPerson.keyTypesOver(input.withColumn(Linking.PERSON, lit(true)));
         this.personal = IntStream.range(0, probed.size())
-                .filter(i -> probed.get(i) instanceof BooleanType && byPerson.shape().type(i) instanceof StringType)
+                .filter(i ->
+                        probed.get(i) instanceof BooleanType && byPerson.shape().type(i) instanceof StringType)
                 .boxed()
                 .toList();
         List<Column> keys = new ArrayList<>(byPerson.keysAndMembers());
@@ -66,7 +68,9 @@ final class PersonStates {
     }
 
     private static Dataset<Row> withPerson(Compilation context, Join links, Dataset<Row> rows, String sql) {
-        return rows.withColumn(Linking.PERSON, context.analyzer.value(rows, new Sql(sql, links.place())).column());
+        return rows.withColumn(
+                Linking.PERSON,
+                context.analyzer.value(rows, new Sql(sql, links.place())).column());
     }
 
     private Dataset<Row> withIds(Dataset<Row> rows) {
@@ -93,9 +97,14 @@ final class PersonStates {
         // The personal keys of one state come from one row, so those that are not NULL agree.
         Dataset<Row> states = byDevice.unpacked(partials)
                 .withColumn(USER, firstOf(personal.stream()))
-                .withColumn(DEVICE, firstOf(IntStream.range(keys, keys + personal.size()).boxed()));
-        Dataset<Row> linked = states.join(context.prepared(links), col(DEVICE).equalTo(col(LookupCompiler.KEY + 0)), "left")
-                .withColumn(Linking.PERSON, functions.expr(linking.over(DEVICE, USER).person()));
+                .withColumn(
+                        DEVICE,
+                        firstOf(IntStream.range(keys, keys + personal.size()).boxed()));
+        Dataset<Row> linked = states.join(
+                        context.prepared(links), col(DEVICE).equalTo(col(LookupCompiler.KEY + 0)), "left")
+                .withColumn(
+                        Linking.PERSON,
+                        functions.expr(linking.over(DEVICE, USER).person()));
         List<Column> columns = new ArrayList<>();
         String[] names = byPerson.shape().schema().fieldNames();
         for (int i = 0; i < names.length; i++) {
@@ -114,6 +123,7 @@ final class PersonStates {
 
     private static Column firstOf(Stream<Integer> keys) {
         Column none = lit(null).cast(DataTypes.StringType);
-        return functions.coalesce(Stream.concat(keys.map(place -> col("k" + place)), Stream.of(none)).toArray(Column[]::new));
+        return functions.coalesce(Stream.concat(keys.map(place -> col("k" + place)), Stream.of(none))
+                .toArray(Column[]::new));
     }
 }

@@ -1,18 +1,18 @@
 package dev.varve.runtime.oracle;
 
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Who is who, and what some recipes give by person, from a plain list of rows. Results are lines of text, in no order. */
 public final class NaivePeople {
@@ -36,8 +36,10 @@ public final class NaivePeople {
         this.lastWins = lastWins;
         this.firstDay = hits.stream().mapToInt(Hit::day).min().orElseThrow();
         this.lastDay = hits.stream().mapToInt(Hit::day).max().orElseThrow();
-        for (Hit hit : hits.stream().sorted(Comparator.comparingInt(Hit::instant)).toList()) {
-            personOf(hit).ifPresent(person -> byPerson.computeIfAbsent(person, unused -> new ArrayList<>()).add(hit));
+        for (Hit hit :
+                hits.stream().sorted(Comparator.comparingInt(Hit::instant)).toList()) {
+            personOf(hit).ifPresent(person -> byPerson.computeIfAbsent(person, unused -> new ArrayList<>())
+                    .add(hit));
         }
     }
 
@@ -80,7 +82,9 @@ public final class NaivePeople {
 
     /** Day, minute, person. */
     public List<String> rows() {
-        return hits.stream().map(hit -> line(hit.day, hit.minute, personOf(hit).orElse(null))).toList();
+        return hits.stream()
+                .map(hit -> line(hit.day, hit.minute, personOf(hit).orElse(null)))
+                .toList();
     }
 
     /** Day, people of the day, of three days, of three days who were logged in, devices of three days, rows of the day. */
@@ -105,15 +109,21 @@ public final class NaivePeople {
                 .map(Hit::day)
                 .distinct()
                 .map(day -> line(day, people(hit -> hit.day == day))
-                        + (withKnown ? " " + people(hit -> hit.day == day && !personOf(hit).orElseThrow().startsWith("device:")) : ""))
+                        + (withKnown
+                                ? " "
+                                        + people(hit -> hit.day == day
+                                                && !personOf(hit).orElseThrow().startsWith("device:"))
+                                : ""))
                 .toList();
     }
 
     /** Day, active, new. */
     public List<String> lifecycle() {
-        int began = byPerson.values().stream().mapToInt(own -> own.get(0).day).min().orElseThrow();
+        int began =
+                byPerson.values().stream().mapToInt(own -> own.get(0).day).min().orElseThrow();
         return days().filter(day -> day >= began)
-                .mapToObj(day -> line(day, people(hit -> hit.day == day), cohort(day).count()))
+                .mapToObj(day ->
+                        line(day, people(hit -> hit.day == day), cohort(day).count()))
                 .toList();
     }
 
@@ -126,7 +136,9 @@ public final class NaivePeople {
                                 start,
                                 day,
                                 cohort(start).count(),
-                                cohort(start).filter(own -> own.stream().anyMatch(hit -> hit.day == day)).count())))
+                                cohort(start)
+                                        .filter(own -> own.stream().anyMatch(hit -> hit.day == day))
+                                        .count())))
                 .toList();
     }
 
@@ -134,7 +146,10 @@ public final class NaivePeople {
     public List<String> byDevices() {
         return byPerson.values().stream()
                 .collect(Collectors.groupingBy(
-                        own -> own.stream().flatMap(hit -> Stream.ofNullable(hit.device)).distinct().count(),
+                        own -> own.stream()
+                                .flatMap(hit -> Stream.ofNullable(hit.device))
+                                .distinct()
+                                .count(),
                         Collectors.counting()))
                 .entrySet()
                 .stream()
@@ -147,7 +162,8 @@ public final class NaivePeople {
         List<String> lines = new ArrayList<>();
         byPerson.forEach((person, own) -> {
             for (int first = 0, next = 1; first < own.size(); next++) {
-                if (next == own.size() || own.get(next).instant() - own.get(next - 1).instant() > gap) {
+                if (next == own.size()
+                        || own.get(next).instant() - own.get(next - 1).instant() > gap) {
                     lines.add(line(person, own.get(first).day, own.get(first).minute, next - first));
                     first = next;
                 }
@@ -165,7 +181,9 @@ public final class NaivePeople {
     }
 
     private long people(Predicate<Hit> counts) {
-        return byPerson.values().stream().filter(own -> own.stream().anyMatch(counts)).count();
+        return byPerson.values().stream()
+                .filter(own -> own.stream().anyMatch(counts))
+                .count();
     }
 
     private static String line(@Nullable Object... values) {

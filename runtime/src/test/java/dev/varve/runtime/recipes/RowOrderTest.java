@@ -46,7 +46,8 @@ class RowOrderTest extends EngineSandbox {
                 Map.of(),
                 Optional.empty(),
                 Optional.empty(),
-                Optional.of(List.of(eventTime)), Optional.empty(),
+                Optional.of(List.of(eventTime)),
+                Optional.empty(),
                 Optional.empty());
         return TestSpark.view(TestSpark.SPARK.createDataFrame(
                 rows.collectAsList(), TableLabels.onto(rows.schema(), Labels.NONE, labels)));

@@ -1,33 +1,37 @@
 package dev.varve.runtime.refresh;
 
-import java.time.Clock;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import dev.varve.runtime.Engine;
-import dev.varve.runtime.testing.EngineSandbox;
-import dev.varve.api.Grain;
-import dev.varve.api.IdentitiesRecipe;
-import java.util.stream.IntStream;
-import dev.varve.api.Job;
-import dev.varve.api.Keeping;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import dev.varve.api.Migration;
-import dev.varve.api.report.RunReport;
-import dev.varve.api.SelectRecipe;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.varve.runtime.testing.TestSpark;
-import dev.varve.api.Varve;
-import dev.varve.api.error.VarveException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.varve.api.Grain;
+import dev.varve.api.IdentitiesRecipe;
+import dev.varve.api.Job;
+import dev.varve.api.Keeping;
+import dev.varve.api.Migration;
+import dev.varve.api.SelectRecipe;
+import dev.varve.api.Varve;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.RunReport;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.testing.EngineSandbox;
+import dev.varve.runtime.testing.TestSpark;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
 /** Devices become people, and a link redoes no more than it must. */
 class IdentitiesTest extends EngineSandbox {
-    private static final Migration EVENTS = Varve.migrate("shards/events_{yyyyMMdd}.csv").type("account", "string").eventTime("ts");
-    private static final IdentitiesRecipe PEOPLE = Varve.identities("app.events").device("device").user("account");
+    private static final Migration EVENTS = Varve.migrate("shards/events_{yyyyMMdd}.csv")
+            .type("account", "string")
+            .eventTime("ts");
+    private static final IdentitiesRecipe PEOPLE =
+            Varve.identities("app.events").device("device").user("account");
 
     /** Each row is a device and an account, and comes a minute after the one before. */
     private void shard(int day, String... rows) {
@@ -43,17 +47,31 @@ class IdentitiesTest extends EngineSandbox {
     }
 
     private List<String> personOfEachRow(String table) {
-        return TestSpark.lines(engine().dataset(Varve.select("app.events").identities(table)).orderBy("ts").select("person"));
+        return TestSpark.lines(engine().dataset(Varve.select("app.events").identities(table))
+                .orderBy("ts")
+                .select("person"));
     }
 
     @Test
     void aLateLoginMendsOldCohortsWithoutReadingOldDaysAndAWithdrawnOneUndoesThat() {
         Job job = people(PEOPLE)
-                .table("mart.retention", Varve.retention("app.events").identities("app.people").entity("person"))
-                .table("mart.active", Varve.trailing("app.events").identities("app.people")
-                        .measure("people", Varve.countDistinct("person").over(Varve.days(2))))
-                .table("mart.funnel", Varve.funnel("app.events").identities("app.people").entity("person").per(Grain.DAY)
-                        .step("phone", "device = 'd1'").step("laptop", "device = 'd2'").within(Duration.ofHours(30)));
+                .table(
+                        "mart.retention",
+                        Varve.retention("app.events").identities("app.people").entity("person"))
+                .table(
+                        "mart.active",
+                        Varve.trailing("app.events")
+                                .identities("app.people")
+                                .measure("people", Varve.countDistinct("person").over(Varve.days(2))))
+                .table(
+                        "mart.funnel",
+                        Varve.funnel("app.events")
+                                .identities("app.people")
+                                .entity("person")
+                                .per(Grain.DAY)
+                                .step("phone", "device = 'd1'")
+                                .step("laptop", "device = 'd2'")
+                                .within(Duration.ofHours(30)));
         String cohorts = "SELECT day(cohort), size FROM mart.retention WHERE age = 0 ORDER BY 1";
         String reached = "SELECT reached FROM mart.funnel WHERE day(period) = 1 ORDER BY step";
         shard(1, "d1,");
@@ -70,12 +88,15 @@ class IdentitiesTest extends EngineSandbox {
                 .mapToLong(file -> file.toFile().length())
                 .sum();
         long links = engine().table("app.people").bytes();
-        assertThat(Stream.of("app.people", "mart.retention", "mart.active").map(table -> night.table(table).bytesRead()))
+        assertThat(Stream.of("app.people", "mart.retention", "mart.active")
+                        .map(table -> night.table(table).bytesRead()))
                 .containsExactly(recent, recent + links, recent + links);
 
-assertThat(night.table("mart.funnel").reason()).contains("app.people changed for devices of 2026-03-01 to 2026-03-02");
+        assertThat(night.table("mart.funnel").reason())
+                .contains("app.people changed for devices of 2026-03-01 to 2026-03-02");
         assertThat(query(cohorts)).containsExactly("1 1", "9 1");
-        assertThat(query("SELECT people FROM mart.active WHERE day(period) = 2")).containsExactly("1");
+        assertThat(query("SELECT people FROM mart.active WHERE day(period) = 2"))
+                .containsExactly("1");
         assertThat(query(reached)).containsExactly("1", "1");
         engine().verify(job);
 
@@ -88,20 +109,35 @@ assertThat(night.table("mart.funnel").reason()).contains("app.people changed for
     @Test
     void aRowIsItsOwnUsersElseItsDevicesElseTheDeviceAlone() {
         shard(1, "d1,bob", "d1,ann", "d1,", "42,", "d9,42", "g1,guest", "g2,Guest", "g3,guest", ",", ",cem", ",NONE");
-        engine().run(people(PEOPLE).table("app.latest", PEOPLE.shared(Keeping.LAST).ignore("CEM", "it's ${x}\\")));
+        engine().run(people(PEOPLE)
+                .table("app.latest", PEOPLE.shared(Keeping.LAST).ignore("CEM", "it's ${x}\\")));
         assertThat(query("SELECT device, person, minute(linked), users FROM app.people ORDER BY 1"))
                 .containsExactly("d1 bob 0 2", "d9 42 4 1");
         assertThat(personOfEachRow("app.people"))
-                .containsExactly("bob", "ann", "bob", "device:42", "42", "device:g1", "device:g2", "device:g3", "null", "cem", "null");
+                .containsExactly(
+                        "bob",
+                        "ann",
+                        "bob",
+                        "device:42",
+                        "42",
+                        "device:g1",
+                        "device:g2",
+                        "device:g3",
+                        "null",
+                        "cem",
+                        "null");
         assertThat(personOfEachRow("app.latest"))
-                .containsExactly("bob", "ann", "ann", "device:42", "42", "guest", "Guest", "guest", "null", "null", "NONE");
+                .containsExactly(
+                        "bob", "ann", "ann", "device:42", "42", "guest", "Guest", "guest", "null", "null", "NONE");
     }
 
     @Test
     void aTieGoesToTheLeastNumberAndARowWithoutATimeStillLinks() {
-        String logins = TestSpark.view("SELECT * FROM VALUES (1, 10, DATE'2026-03-01'), (1, 9, DATE'2026-03-01'), (1, 3, NULL),"
-                + " (2, 7, NULL) AS t(d, u, day)");
-        assertThat(TestSpark.lines(engine().dataset(Varve.identities(logins).device("d").user("u").time("day"))))
+        String logins =
+                TestSpark.view("SELECT * FROM VALUES (1, 10, DATE'2026-03-01'), (1, 9, DATE'2026-03-01'), (1, 3, NULL),"
+                        + " (2, 7, NULL) AS t(d, u, day)");
+        assertThat(TestSpark.lines(engine().dataset(
+                                Varve.identities(logins).device("d").user("u").time("day"))))
                 .containsExactlyInAnyOrder("1 9 2026-03-01 3", "2 7 null 1");
     }
 
@@ -109,8 +145,12 @@ assertThat(night.table("mart.funnel").reason()).contains("app.people changed for
     void linksGoOnChangingOnceRowsHaveExpired() {
         Job job = job("app.events", EVENTS.layout(Varve.layout().expire(Varve.days(270))))
                 .table("app.people", PEOPLE)
-                .table("mart.lifecycle", Varve.lifecycle("app.events").identities("app.people").entity("person"))
-                .table("mart.sessions", Varve.sessions("app.events").identities("app.people").entity("person"));
+                .table(
+                        "mart.lifecycle",
+                        Varve.lifecycle("app.events").identities("app.people").entity("person"))
+                .table(
+                        "mart.sessions",
+                        Varve.sessions("app.events").identities("app.people").entity("person"));
         shard(6, "d1,", "d2,", "d3,cem");
         shard(7, "d1,", "d2,");
         shard(15, "d1,", "d2,", "d3,");
@@ -133,15 +173,21 @@ assertThat(night.table("mart.funnel").reason()).contains("app.people changed for
         Job job = people(PEOPLE).table("app.few", Varve.select("app.events").columns("device"));
         SelectRecipe rows = Varve.select("app.events").identities("app.people");
         Map<String, Job> refused = Map.of(
-                "app.few is no table of identities", job.table("mart.x", Varve.select("app.events").identities("app.few")),
+                "app.few is no table of identities",
+                        job.table("mart.x", Varve.select("app.events").identities("app.few")),
                 "account", job.table("mart.x", Varve.select("app.few").identities("app.people")),
-                "has a column \"person\"", job.table("mart.x", rows).table("mart.y", Varve.select("mart.x").identities("app.people")),
-                "text or a whole number", people(Varve.identities("app.events").device("1.5").user("account")),
+                "has a column \"person\"",
+                        job.table("mart.x", rows)
+                                .table("mart.y", Varve.select("mart.x").identities("app.people")),
+                "text or a whole number",
+                        people(Varve.identities("app.events").device("1.5").user("account")),
                 "user is missing", people(Varve.identities("app.events").device("device")),
                 "nothing says whether the rows of app.events go by ts",
-                        job("app.events", Varve.migrate("shards/events_{yyyyMMdd}.csv")).table("app.people", PEOPLE));
-        refused.forEach((message, faulty) ->
-                assertThatThrownBy(() -> engine().run(faulty)).isInstanceOf(VarveException.class).hasMessageContaining(message));
+                        job("app.events", Varve.migrate("shards/events_{yyyyMMdd}.csv"))
+                                .table("app.people", PEOPLE));
+        refused.forEach((message, faulty) -> assertThatThrownBy(() -> engine().run(faulty))
+                .isInstanceOf(VarveException.class)
+                .hasMessageContaining(message));
         assertThat(location("app.events")).doesNotExist();
     }
 }

@@ -1,25 +1,25 @@
 package dev.varve.runtime.refresh;
 
-import java.util.ArrayList;
-import dev.varve.runtime.Engine;
-import dev.varve.runtime.testing.EngineSandbox;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.Grain;
-import java.util.stream.IntStream;
 import dev.varve.api.Job;
 import dev.varve.api.Keeping;
+import dev.varve.api.Measure;
+import dev.varve.api.Varve;
+import dev.varve.runtime.Engine;
+import dev.varve.runtime.oracle.NaivePeople;
+import dev.varve.runtime.testing.EngineSandbox;
+import dev.varve.runtime.vectorized.stage.Stages;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import dev.varve.api.Measure;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.varve.runtime.oracle.NaivePeople;
 import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
-import dev.varve.runtime.vectorized.stage.Stages;
-import dev.varve.api.Varve;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Recipes by person equal the oracle after each kind of change, on rows with shared devices, ties and ids that are none. */
 class PeopleHistoriesTest extends EngineSandbox {
@@ -65,7 +65,12 @@ class PeopleHistoriesTest extends EngineSandbox {
             int minute = 20 * random.nextInt(3);
             hits.add(new NaivePeople.Hit(day, minute, device, user));
             text.append(String.format(
-                    Locale.ROOT, "2026-03-%02dT00:%02d:00Z,%s,%s\n", day, minute, Objects.toString(device, ""), Objects.toString(user, "")));
+                    Locale.ROOT,
+                    "2026-03-%02dT00:%02d:00Z,%s,%s\n",
+                    day,
+                    minute,
+                    Objects.toString(device, ""),
+                    Objects.toString(user, "")));
         }
         write(String.format(Locale.ROOT, "shards/events_202603%02d.csv", day), text.toString());
     }
@@ -75,23 +80,56 @@ class PeopleHistoriesTest extends EngineSandbox {
         String people = "app.people";
         Measure persons = Varve.countDistinct("person");
         write("requests.csv", "user\n" + String.join("\n", erased) + "\n");
-        return job(events, Varve.migrate("shards/events_{yyyyMMdd}.csv").eventTime("ts").erase(Varve.erase("requests.csv").key("user")))
-                .table(people, Varve.identities(events).device("device").user("user").shared(shared))
+        return job(
+                        events,
+                        Varve.migrate("shards/events_{yyyyMMdd}.csv")
+                                .eventTime("ts")
+                                .erase(Varve.erase("requests.csv").key("user")))
+                .table(
+                        people,
+                        Varve.identities(events).device("device").user("user").shared(shared))
                 .table("mart.rows", Varve.select(events).identities(people))
-                .table("mart.retention", Varve.retention(events).identities(people).entity("person"))
-                .table("mart.lifecycle", Varve.lifecycle(events).identities(people).entity("person"))
-                .table("mart.sessions", Varve.sessions(events).identities(people).entity("person"))
-                .table("mart.cohort", Varve.cohort(events).identities(people).entity("person")
-                        .measure("n", Varve.countDistinct("device")).trait("devices", Varve.value("n")))
-                .table("mart.daily", Varve.aggregate(events).identities(people).per(Grain.DAY).measure("people", persons))
-                .table("mart.known", Varve.aggregate(events).identities(people).per(Grain.DAY).measure("people", persons)
-                        .measure("known", persons.where("person not like 'device:%'")))
-                .table("mart.active", Varve.trailing(events).identities(people)
-                        .measure("today", persons.over(Varve.days(1)))
-                        .measure("lately", persons.over(Varve.days(3)))
-                        .measure("inside", persons.where("user is not null").over(Varve.days(3)))
-                        .measure("devices", Varve.countDistinct("device").over(Varve.days(3)))
-                        .measure("n", Varve.count("*").over(Varve.days(1))));
+                .table(
+                        "mart.retention",
+                        Varve.retention(events).identities(people).entity("person"))
+                .table(
+                        "mart.lifecycle",
+                        Varve.lifecycle(events).identities(people).entity("person"))
+                .table(
+                        "mart.sessions",
+                        Varve.sessions(events).identities(people).entity("person"))
+                .table(
+                        "mart.cohort",
+                        Varve.cohort(events)
+                                .identities(people)
+                                .entity("person")
+                                .measure("n", Varve.countDistinct("device"))
+                                .trait("devices", Varve.value("n")))
+                .table(
+                        "mart.daily",
+                        Varve.aggregate(events)
+                                .identities(people)
+                                .per(Grain.DAY)
+                                .measure("people", persons))
+                .table(
+                        "mart.known",
+                        Varve.aggregate(events)
+                                .identities(people)
+                                .per(Grain.DAY)
+                                .measure("people", persons)
+                                .measure("known", persons.where("person not like 'device:%'")))
+                .table(
+                        "mart.active",
+                        Varve.trailing(events)
+                                .identities(people)
+                                .measure("today", persons.over(Varve.days(1)))
+                                .measure("lately", persons.over(Varve.days(3)))
+                                .measure(
+                                        "inside",
+                                        persons.where("user is not null").over(Varve.days(3)))
+                                .measure(
+                                        "devices", Varve.countDistinct("device").over(Varve.days(3)))
+                                .measure("n", Varve.count("*").over(Varve.days(1))));
     }
 
     private void check(Engine engine, String change) {
@@ -107,7 +145,8 @@ class PeopleHistoriesTest extends EngineSandbox {
                 "day(period), people FROM mart.daily", naive.daily(false),
                 "day(period), people, known FROM mart.known", naive.daily(true),
                 "day(period), today, lately, inside, devices, n FROM mart.active", naive.trailing());
-        expected.forEach((sql, rows) ->
-                assertThat(query("SELECT " + sql)).as("%s, after %s", sql, change).containsExactlyInAnyOrderElementsOf(rows));
+        expected.forEach((sql, rows) -> assertThat(query("SELECT " + sql))
+                .as("%s, after %s", sql, change)
+                .containsExactlyInAnyOrderElementsOf(rows));
     }
 }

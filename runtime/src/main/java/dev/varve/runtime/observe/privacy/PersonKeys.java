@@ -1,7 +1,5 @@
 package dev.varve.runtime.observe.privacy;
 
-import dev.varve.planner.algebra.Linking;
-import java.util.Optional;
 import dev.varve.api.Ingest;
 import dev.varve.api.Step;
 import dev.varve.api.error.VarveException;
@@ -10,6 +8,7 @@ import dev.varve.api.spi.Named;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.TableName;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.ValueUse;
 import dev.varve.planner.privacy.Marks;
 import dev.varve.runtime.observe.source.Sources;
@@ -23,6 +22,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -61,9 +61,13 @@ public final class PersonKeys {
         Stream<String> hidden = step.find(Keys.PROTECT).stream()
                 .flatMap(protect -> protect.settings().get(Keys.PROTECTED_COLUMNS).stream())
                 .map(column -> SafeNames.quote(column.name()));
-        Stream<String> linked = Stream.of(step.find(Keys.DEVICE), step.find(Keys.USER_ID), step.find(Keys.IDENTITIES).map(table -> Linking.PERSON))
+        Stream<String> linked = Stream.of(
+                        step.find(Keys.DEVICE),
+                        step.find(Keys.USER_ID),
+                        step.find(Keys.IDENTITIES).map(table -> Linking.PERSON))
                 .flatMap(Optional::stream);
-        return Stream.of(step.find(Keys.ENTITY).stream(), linked, erasedBy, hidden).flatMap(part -> part);
+        return Stream.of(step.find(Keys.ENTITY).stream(), linked, erasedBy, hidden)
+                .flatMap(part -> part);
     }
 
     /** Whether the job names any. */

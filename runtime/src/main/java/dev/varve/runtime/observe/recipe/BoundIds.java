@@ -1,30 +1,30 @@
 package dev.varve.runtime.observe.recipe;
 
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.types.DecimalType;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.runtime.spark.ExpressionAnalyzer;
-import dev.varve.planner.algebra.Filter;
-import org.apache.spark.sql.types.IntegralType;
-import dev.varve.planner.algebra.Join;
-import dev.varve.api.spi.Keys;
-import dev.varve.planner.algebra.Linking;
-import java.util.List;
-import dev.varve.planner.algebra.Node;
-import org.apache.spark.sql.types.NullType;
-import java.util.Optional;
-import dev.varve.api.spi.Place;
-import dev.varve.planner.algebra.Plan;
 import dev.varve.api.Recipe;
-import org.apache.spark.sql.Row;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
+import dev.varve.planner.algebra.Filter;
+import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.Linking;
+import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.Plan;
+import dev.varve.planner.algebra.Sql;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
-import dev.varve.planner.algebra.Sql;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.StringType;
-import java.util.function.UnaryOperator;
 import dev.varve.runtime.observe.source.Upstream;
+import dev.varve.runtime.spark.ExpressionAnalyzer;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StringType;
 
 /**
  * The device and the user of a recipe's rows, if it makes a table of identities or names one.
@@ -65,7 +65,10 @@ record BoundIds(Linking linking, Sql device, Sql user, Node rows) {
         }
         return Linking.of(recipe)
                 .map(own -> new BoundIds(
-                        own, place.at(Keys.DEVICE), place.at(Keys.USER_ID), plan.find(Filter.class).orElseThrow().input()));
+                        own,
+                        place.at(Keys.DEVICE),
+                        place.at(Keys.USER_ID),
+                        plan.find(Filter.class).orElseThrow().input()));
     }
 
     private BoundIds(Linking linking, Place ofDevice, Place ofUser, Node rows) {

@@ -1,7 +1,5 @@
 package dev.varve.runtime.observe.recipe;
 
-import dev.varve.planner.algebra.Linking;
-import dev.varve.planner.algebra.PersonUses;
 import dev.varve.api.Entry;
 import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
@@ -19,7 +17,9 @@ import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Node;
+import dev.varve.planner.algebra.PersonUses;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Sql;
@@ -129,7 +129,12 @@ public final class BoundRecipe {
                         .map(lookup -> lookup.settings().get(Keys.FROM))
                         .filter(name -> sources.isHistory(run.fill(name)))
                         .collect(Collectors.toSet()));
-        this.plan = Lowering.lower(recipe, place, timing, new Inheritance(kept, source.hidden(), timeAs), BoundIds.named(sources, recipe, place, source, upstream));
+        this.plan = Lowering.lower(
+                recipe,
+                place,
+                timing,
+                new Inheritance(kept, source.hidden(), timeAs),
+                BoundIds.named(sources, recipe, place, source, upstream));
         this.ids = BoundIds.of(recipe, place, plan);
         if (plan.calendar().filter(calendar -> calendar.grain() == Grain.HOUR).isPresent()
                 && time.orElseThrow().type() instanceof DateType) {
@@ -146,7 +151,8 @@ public final class BoundRecipe {
                     () -> dry(this.source.columns(), List.of()).compile(join.input());
             lookups.add(new LookupTable(join, LookupTable.keyed(sources, join, table, analyzer, input), analyzer));
         }
-        ids.ifPresent(both -> both.check(analyzer, dry(source.columns(), List.of()).compile(both.rows())));
+        ids.ifPresent(
+                both -> both.check(analyzer, dry(source.columns(), List.of()).compile(both.rows())));
         this.touches = Lowering.touchesOf(recipe)
                 .map(rows -> new BoundRecipe(sources, rows, place.at(Keys.TOUCHES), upstream, Optional.empty()));
         // SQL above a pivot may name columns that are yet to be discovered.
@@ -254,7 +260,8 @@ public final class BoundRecipe {
                 fingerprintInputs(this::reads),
                 fingerprintInputs(column -> true),
                 vouched,
-                isZoned(), PersonUses.allowStatesByDevice(plan, analyzer::fieldsOf, analyzer::path),
+                isZoned(),
+                PersonUses.allowStatesByDevice(plan, analyzer::fieldsOf, analyzer::path),
                 touches.map(rows -> rows.plan));
     }
 

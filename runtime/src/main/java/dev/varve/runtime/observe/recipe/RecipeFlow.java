@@ -1,6 +1,5 @@
 package dev.varve.runtime.observe.recipe;
 
-import dev.varve.planner.algebra.Linking;
 import com.google.common.collect.Lists;
 import dev.varve.api.Recipe;
 import dev.varve.api.spi.Place;
@@ -9,6 +8,7 @@ import dev.varve.planner.algebra.ColumnLineage;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Identify;
 import dev.varve.planner.algebra.Join;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.Project;
 import dev.varve.planner.algebra.Select;

@@ -1,13 +1,13 @@
 package dev.varve.runtime.observe.recipe;
 
 import com.google.common.collect.Iterables;
-import dev.varve.api.spi.Settings;
 import dev.varve.api.Lookup;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
 import dev.varve.connectors.delta.TimeTravel;
 import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.Decision;
@@ -78,13 +78,15 @@ public final class RecipeStep implements TableStep {
             List<String> names = Stream.of(
                             Stream.of(said.get(Keys.FROM)),
                             said.find(Keys.IDENTITIES).stream(),
-                            said.get(Keys.LOOKUP).stream().map(lookup -> lookup.settings().get(Keys.FROM)),
- said.find(Keys.TOUCHES).stream().map(touches -> touches.settings().get(Keys.FROM)))
+                            said.get(Keys.LOOKUP).stream()
+                                    .map(lookup -> lookup.settings().get(Keys.FROM)),
+                            said.find(Keys.TOUCHES).stream()
+                                    .map(touches -> touches.settings().get(Keys.FROM)))
                     .flatMap(part -> part)
                     .map(sources.run()::fill)
                     .toList();
 
-names.forEach(name -> sources.refuseOverlap(name, target));
+            names.forEach(name -> sources.refuseOverlap(name, target));
             return names;
         });
     }
@@ -249,7 +251,7 @@ names.forEach(name -> sources.refuseOverlap(name, target));
         List<InputFacts> read = new ArrayList<>(all);
         List<Lookup> lookups = recipe.settings().get(Keys.LOOKUP);
         int first = recipe.settings().states(Keys.IDENTITIES) ? 2 : 1;
-for (int i = 0; i < lookups.size(); i++) {
+        for (int i = 0; i < lookups.size(); i++) {
             if (lookups.get(i).settings().states(Keys.VALID_FROM) || sources.isHistory(inputs.get(first + i))) {
                 read.set(0, read.get(0).awaiting(all.get(first + i).unfinished()));
             }

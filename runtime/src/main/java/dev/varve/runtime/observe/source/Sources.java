@@ -1,7 +1,5 @@
 package dev.varve.runtime.observe.source;
 
-import dev.varve.planner.algebra.Linking;
-import dev.varve.runtime.observe.store.TableLabels;
 import com.google.common.base.Splitter;
 import dev.varve.api.HistoryStep;
 import dev.varve.api.Step;
@@ -17,6 +15,7 @@ import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.shards.FileLister;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.job.RunContext;
 import dev.varve.planner.layout.Partitions;
@@ -26,6 +25,7 @@ import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Checkpoints;
 import dev.varve.runtime.observe.store.Layouts;
 import dev.varve.runtime.observe.store.StoredView;
+import dev.varve.runtime.observe.store.TableLabels;
 import dev.varve.runtime.observe.table.PartitionColumn;
 import dev.varve.runtime.observe.table.Target;
 import java.util.List;

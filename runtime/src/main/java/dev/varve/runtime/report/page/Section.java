@@ -1,6 +1,5 @@
 package dev.varve.runtime.report.page;
 
-import dev.varve.planner.algebra.Linking;
 import static org.apache.spark.sql.functions.avg;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
@@ -19,6 +18,7 @@ import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
+import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.SessionNode;
 import dev.varve.planner.algebra.Sql;
@@ -107,7 +107,17 @@ final class Section {
     private static String definition(Step<?> step) {
         Key<Grain> per = step.kind().matches("retention|trailing|lifecycle|attribution") ? Keys.PER_OR_DAY : Keys.PER;
         StringJoiner text = new StringJoiner(" · ");
-        for (Key<?> key : List.of(Keys.FROM, Keys.WHERE, Keys.DEVICE, Keys.USER_ID, Keys.IDENTITIES, Keys.ENTITY, per, Keys.START, Keys.RETURNS, Keys.ACROSS)) {
+        for (Key<?> key : List.of(
+                Keys.FROM,
+                Keys.WHERE,
+                Keys.DEVICE,
+                Keys.USER_ID,
+                Keys.IDENTITIES,
+                Keys.ENTITY,
+                per,
+                Keys.START,
+                Keys.RETURNS,
+                Keys.ACROSS)) {
             step.settings()
                     .find(key)
                     .ifPresent(value ->
@@ -148,7 +158,8 @@ final class Section {
                                 every(col(Plan.COMPLETE)).as(Plan.COMPLETE));
                 charts.addAll(Chart.of(days, 0, notes::add));
             }
-            case "identities" -> grids.add(Grid.of(peopleByDevices(target.readOwn(target.files())), List.of(), notes::add));
+            case "identities" ->
+                grids.add(Grid.of(peopleByDevices(target.readOwn(target.files())), List.of(), notes::add));
             case "trailing" -> charts.addAll(Chart.of(target.readOwn(target.files()), keys.size(), notes::add));
             case "aggregate", "pivot", "cohort", "sql" -> {
                 Dataset<Row> all = target.readOwn(target.files());
@@ -168,9 +179,13 @@ final class Section {
     /** It shows no id. */
     private static Dataset<Row> peopleByDevices(Dataset<Row> links) {
         return links.groupBy(Linking.PERSON)
-                .agg(count(lit(1)).as("Devices"), count_if(col(Linking.USERS).gt(1)).as("shared"))
+                .agg(
+                        count(lit(1)).as("Devices"),
+                        count_if(col(Linking.USERS).gt(1)).as("shared"))
                 .groupBy("Devices")
-                .agg(count(lit(1)).as("People with so many"), count_if(col("shared").gt(0)).as("Of those, with a shared one"));
+                .agg(
+                        count(lit(1)).as("People with so many"),
+                        count_if(col("shared").gt(0)).as("Of those, with a shared one"));
     }
 
     boolean hasView() {
