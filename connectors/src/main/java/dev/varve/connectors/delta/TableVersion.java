@@ -14,10 +14,12 @@ import io.delta.kernel.exceptions.TableNotFoundException;
 import io.delta.kernel.internal.InternalScanFileUtils;
 import io.delta.kernel.internal.ScanImpl;
 import io.delta.kernel.internal.SnapshotImpl;
+import io.delta.kernel.internal.TableConfig;
 import io.delta.kernel.internal.actions.AddFile;
 import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -129,6 +131,9 @@ public final class TableVersion {
 
     /** The oldest version whose commit is still in the log. */
     public static long earliest(Storage storage, Path location) {
+        if (LoggedCommit.timeOf(storage, location, 0).isPresent()) {
+            return 0;
+        }
         return storage.list(new Path(location, LOG)).stream()
                 .map(status -> status.getPath().getName())
                 .filter(name -> name.matches("\\d{20}\\.json"))
@@ -152,6 +157,15 @@ public final class TableVersion {
 
     public Map<String, String> properties() {
         return snapshot.getTableProperties();
+    }
+
+    /** How long files that were removed are to stay, unless the table states that in a way that Delta cannot read. */
+    public Optional<Duration> retention() {
+        try {
+            return Optional.of(Duration.ofMillis(TableConfig.TOMBSTONE_RETENTION.fromMetadata(snapshot.getMetadata())));
+        } catch (IllegalArgumentException | io.delta.kernel.exceptions.KernelException unreadable) {
+            return Optional.empty();
+        }
     }
 
     /** Delta's comment on the table. */

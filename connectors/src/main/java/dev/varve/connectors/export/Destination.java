@@ -1,10 +1,12 @@
 package dev.varve.connectors.export;
 
+import com.google.common.collect.Maps;
 import dev.varve.api.Compression;
 import dev.varve.api.Format;
 import dev.varve.api.Grain;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
@@ -13,9 +15,12 @@ import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Storage;
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FileStatus;
@@ -104,6 +109,25 @@ public record Destination(Path folder, String name, Format format, boolean gzipp
         return grain().flatMap(per -> ShardPattern.of(name).start(file.getName()))
                 .map(start -> Days.of(Days.number(start.toLocalDate())))
                 .orElse(Days.NONE);
+    }
+
+    /** Whether the name of a day's file leads back to that day, as one with a year of two digits may not. */
+    public boolean tellsDay(int day) {
+        return firstDay(file(Optional.of(Days.date(day).atStartOfDay()), 0)).contains(day);
+    }
+
+    /** By the day on which their period begins, a stamp of the names, sizes and times of the files. Those of no real day count as undated. */
+    public Map<Integer, String> stampsByDay(Storage storage) {
+        Predicate<Path> own = naming(name);
+        Map<Integer, List<String>> files = new TreeMap<>();
+        for (FileStatus file : storage.list(folder)) {
+            if (file.isFile() && own.test(file.getPath())) {
+                Days day = firstDay(file.getPath());
+                files.computeIfAbsent(day.isEmpty() ? Days.UNDATED : day.first(), unused -> new ArrayList<>())
+                        .add(file.getPath().getName() + " " + file.getLen() + " " + file.getModificationTime());
+            }
+        }
+        return new TreeMap<>(Maps.transformValues(files, lines -> Fingerprint.of(lines.stream())));
     }
 
     @Override

@@ -13,6 +13,7 @@ import dev.varve.jobs.testing.Sandbox;
 import dev.varve.runtime.testing.TestSpark;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -118,5 +119,61 @@ class ExtractTest extends Sandbox {
         write("e_20260303.csv", "n\n8\n");
         engine().run(job);
         assertThat(file).hasContent("n\n7");
+    }
+
+    @Test
+    void aJobWritesOnlyTheDaysThatChanged() {
+        write("e_20260303.csv", "n\n3\n");
+        Job job = job("app.events", migrate("e_{yyyyMMdd}.csv"))
+                .table(
+                        "mart.n",
+                        aggregate("app.events")
+                                .per(Varve.DAY)
+                                .measure("n", sum("n"))
+                                .extract(Varve.extract("out/n_{yyyyMMdd}.csv")
+                                        .where("n < 10")
+                                        .withoutHeader()));
+        engine().run(job);
+        assertThat(days()).containsExactly("2026-03-01,1", "2026-03-02,-2", "2026-03-03,3");
+
+        write("e_20260302.csv", "n,ts,note\n20,,\n");
+        write("e_20260304.csv", "n\n4\n");
+        assertThat(engine().run(job).table("mart.n").details())
+                .anyMatch(text -> text.startsWith("wrote 1 row in 1 file"));
+        assertThat(days()).containsExactly("2026-03-01,1", "2026-03-03,3", "2026-03-04,4");
+
+        write("out/n_20260301.csv", "edited");
+        assertThat(engine().run(job).table("mart.n").details())
+                .anyMatch(text -> text.startsWith("wrote 1 row in 1 file"));
+        delete(folder.resolve("out/n_20260303.csv"));
+        write("out/n_20250101.csv", "stray");
+        assertThat(engine().run(job).table("mart.n").details())
+                .anyMatch(text -> text.startsWith("wrote 1 row in 1 file"));
+        write("out/n_20261399.csv", "no day");
+        engine().run(job);
+        assertThat(days()).containsExactly("2026-03-01,1", "2026-03-03,3", "2026-03-04,4");
+        assertThat(engine().run(job).isIdle()).isTrue();
+    }
+
+    @Test
+    void anErasureRewritesItsOwnPeriodInAllItsParts() {
+        write("e_20260401.csv", "n\n3\n");
+        write("gone.csv", "n\n99\n");
+        Job job = job(
+                "app.events",
+                migrate("e_{yyyyMMdd}.csv")
+                        .erase(Varve.erase("gone.csv").key("n"))
+                        .extract(Varve.extract("out/n_{yyyyMM}-*.csv").withoutHeader()));
+        engine().run(job);
+        write("gone.csv", "n\n99\n1\n");
+        assertThat(engine().run(job).table("app.events").details())
+                .anyMatch(text -> text.startsWith("wrote 1 row in 1 file"));
+        assertThat(days()).containsExactly("-2,2026-03-02 10:00:00 UTC,\"\",2026-03-02", "3,,,2026-04-01");
+    }
+
+    private List<String> days() {
+        return files(folder.resolve("out"), "n_.*").stream()
+                .map(file -> text(file).strip())
+                .toList();
     }
 }

@@ -20,11 +20,13 @@ import java.lang.management.ThreadMXBean;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -54,8 +56,20 @@ class WatchSoakTest {
     @TempDir
     Path warehouse;
 
-    /** What the process holds after a tenth of the rounds. */
-    private record Held(long heapMegabytes, int threads, long openFiles, int listeners, int cachedRdds, long views) {}
+    /**
+     * What the process holds after a tenth of the rounds.
+     *
+     * @param lingering threads that end by themselves: Spark's pools start one for each task, and keep it idle for a minute
+     * @param threads all others
+     */
+    private record Held(
+            long heapMegabytes,
+            long threads,
+            long lingering,
+            long openFiles,
+            int listeners,
+            int cachedRdds,
+            long views) {}
 
     @Test
     void endsEqualToARebuildAndHoldsNoMoreThanAtFirst() throws TimeoutException {
@@ -83,7 +97,7 @@ class WatchSoakTest {
                     .containsExactlyInAnyOrderElementsOf(lines(spark.sql(rebuild.formatted(warehouse))));
             System.out.println("equal to a rebuild");
 
-            // The first tenths fill caches of a fixed size, and pools come and go by a few threads.
+            // The first tenths fill caches of a fixed size, and the stream may be at work or not.
             Held warm = held.get(2);
             Held last = held.get(9);
             assertThat(last.heapMegabytes()).isLessThan(warm.heapMegabytes() * 5 / 4);
@@ -147,18 +161,35 @@ class WatchSoakTest {
         return rounds.stream().mapToLong(times -> times[clock]).sorted().toArray()[rounds.size() / 2] / 1_000_000;
     }
 
-    /** Spark frees what a collection has found unused, and the second collection takes that away. */
+    /** The least of several collections, since Spark frees what one has found unused, and the stream has buffers while it writes. */
+    private static long heapMegabytes() {
+        long least = Long.MAX_VALUE;
+        for (int collection = 0; collection < 4; collection++) {
+            System.gc();
+            long used = ManagementFactory.getMemoryPoolMXBeans().stream()
+                    .filter(pool -> pool.getType() == MemoryType.HEAP)
+                    .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                    .sum();
+            least = Math.min(least, used >> 20);
+            Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(300));
+        }
+        return least;
+    }
+
+    private static boolean lingers(StackTraceElement[] stack) {
+        List<String> calls =
+                Stream.of(stack).map(StackTraceElement::getMethodName).toList();
+        return calls.contains("getTask") && calls.contains("poll");
+    }
+
     private static Held measure(SparkSession spark) {
-        System.gc();
-        Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(2));
-        System.gc();
-        long heap = ManagementFactory.getMemoryPoolMXBeans().stream()
-                .filter(pool -> pool.getType() == MemoryType.HEAP)
-                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
-                .sum();
+        long heap = heapMegabytes();
+        Collection<StackTraceElement[]> threads = Thread.getAllStackTraces().values();
+        long lingering = threads.stream().filter(WatchSoakTest::lingers).count();
         return new Held(
-                heap >> 20,
-                ManagementFactory.getThreadMXBean().getThreadCount(),
+                heap,
+                threads.size() - lingering,
+                lingering,
                 SYSTEM.getOpenFileDescriptorCount(),
                 spark.sparkContext().listenerBus().listeners().size(),
                 spark.sparkContext().getPersistentRDDs().size(),

@@ -69,6 +69,10 @@ public record SliceLedger(
     }
 
     private Map<Integer, Sum> totals() {
+        return totalsOf(files);
+    }
+
+    static Map<Integer, Sum> totalsOf(Map<String, Map<Integer, Sum>> files) {
         Map<Integer, Sum> totals = new HashMap<>();
         files.values().forEach(slices -> slices.forEach((slice, sum) -> totals.merge(slice, sum, Sum::plus)));
         return totals;

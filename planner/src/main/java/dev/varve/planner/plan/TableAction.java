@@ -163,6 +163,9 @@ public sealed interface TableAction {
     /** Deletes the files that no version within the table's retention needs. */
     record Vacuum() implements TableAction {}
 
+    /** Deletes data files and state files that only versions before {@code oldestKept} have. */
+    record ClearFiles(Set<String> files, long oldestKept) implements TableAction {}
+
     /** Replaces the table with a proven copy of a source. */
     record CopyRows(String source, TableLayout layout, Checkpoint next) implements TableAction {
         @Override

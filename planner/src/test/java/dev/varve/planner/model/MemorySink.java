@@ -7,15 +7,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
 /** A table in a database, which gets a table's days as the real {@link SliceLedger} says. It can be emptied, or be down. */
-final class MemorySink {
-    final String name;
-    boolean down;
+final class MemorySink implements MemoryDestination {
+    private final String name;
+    private boolean down;
 
     private final MemoryTable table;
     private final Map<Integer, List<Row>> slices = new HashMap<>();
@@ -30,16 +31,38 @@ final class MemorySink {
         this.table = table;
     }
 
-    void empty() {
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public void disturb(Random random) {
+        switch (random.nextInt(3)) {
+            case 0 -> empty();
+            case 1 -> down = true;
+            default -> down = false;
+        }
+    }
+
+    /** It is down for one run. */
+    @Override
+    public void recover() {
+        down = false;
+    }
+
+    private void empty() {
         slices.clear();
         mark = Optional.empty();
     }
 
-    boolean lacksSomething() {
+    @Override
+    public boolean lacksSomething() {
         return !cursor.equals(Optional.of(MemoryTable.fingerprint(table.files()))) || (!down && mark.isEmpty());
     }
 
-    void deliver(Run run) {
+    @Override
+    public void deliver(Run run) {
         if (!lacksSomething()) {
             return;
         }
@@ -49,7 +72,7 @@ final class MemorySink {
         Map<Integer, List<Row>> rows = Row.byDay(table.rows());
         boolean equalAlready = cursor.isPresent() && mark.isPresent() && slices.equals(rows);
         String next = table.newName();
-        SliceLedger wanted = new SliceLedger("day", "", Set.of(next), sums(), Set.of());
+        SliceLedger wanted = new SliceLedger("day", "", Set.of(next), sums(table.files()), Set.of());
         Optional<Set<Integer>> changed = ledger.changesTo(wanted, mark);
         if (equalAlready) {
             assertThat(changed)
@@ -70,8 +93,8 @@ final class MemorySink {
         run.effect(() -> cursor = Optional.of(MemoryTable.fingerprint(table.files())));
     }
 
-    private Map<String, Map<Integer, SliceLedger.Sum>> sums() {
-        return table.files().stream().collect(Collectors.toMap(MemoryTable.File::id, file -> file.rows().stream()
+    static Map<String, Map<Integer, SliceLedger.Sum>> sums(List<MemoryTable.File> files) {
+        return files.stream().collect(Collectors.toMap(MemoryTable.File::id, file -> file.rows().stream()
                 .collect(Collectors.toMap(
                         Row::day,
                         row -> new SliceLedger.Sum(1, hash(row)),
@@ -84,8 +107,8 @@ final class MemorySink {
                 .reduce(0, (hash, value) -> new SplittableRandom(hash ^ value).nextLong());
     }
 
-    /** After a whole run. */
-    void check() {
+    @Override
+    public void check() {
         if (!down && !slices.equals(Row.byDay(table.rows()))) {
             throw new AssertionError(name + " has " + slices.values() + " of " + table.name + "'s " + table.rows());
         }

@@ -15,11 +15,14 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -46,7 +49,13 @@ final class MemoryTable {
         }
     }
 
-    record Version(String nonce, List<File> files, Properties properties, Commit commit, Optional<Days> replaced) {}
+    record Version(
+            String nonce,
+            Instant time,
+            List<File> files,
+            Properties properties,
+            Commit commit,
+            Optional<Days> replaced) {}
 
     static final String EXPIRE = "EXPIRE";
     static final String OPTIMIZE = "OPTIMIZE";
@@ -62,6 +71,14 @@ final class MemoryTable {
 
     /** What the plan that is being carried out gives each of its commits. */
     Optional<Labels> planned = Optional.empty();
+
+    /** The time that its commits bear. */
+    Instant now = Instant.EPOCH;
+
+    /** The files and states that clearings have deleted, and the oldest version that the last one kept. */
+    final Set<String> cleared = new HashSet<>();
+
+    OptionalLong oldestKept = OptionalLong.empty();
 
     private int generation;
     private int names;
@@ -142,6 +159,7 @@ final class MemoryTable {
     void commit(String operation, List<File> files, Properties properties, Optional<Days> replaced) {
         versions.add(new Version(
                 newName(),
+                now,
                 files,
                 properties,
                 new Commit(
@@ -203,8 +221,26 @@ final class MemoryTable {
     void drop() {
         versions.clear();
         folder.clear();
+        oldestKept = OptionalLong.empty();
         generation++;
         earliestLogged = 0;
+    }
+
+    int earliestLogged() {
+        return Math.max(0, earliestLogged);
+    }
+
+    /** The names of a version's files, and of its state file. */
+    static Set<String> namesIn(Version version) {
+        return Stream.concat(
+                        version.files.stream().map(File::id),
+                        version.properties.checkpoint.map(Checkpoint::state).stream())
+                .filter(name -> !name.isEmpty())
+                .collect(Collectors.toSet());
+    }
+
+    boolean hasAllOf(Version version) {
+        return Collections.disjoint(cleared, namesIn(version));
     }
 
     void loseLog() {
@@ -214,6 +250,8 @@ final class MemoryTable {
     /** Puts the folder back from a backup, so that version numbers are used again. */
     void putBack(int version) {
         versions.subList(version + 1, versions.size()).clear();
+        cleared.clear();
+        oldestKept = OptionalLong.empty();
         earliestLogged = Math.min(earliestLogged, version);
     }
 

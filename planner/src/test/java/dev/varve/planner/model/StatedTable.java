@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.planner.job.Labels;
 import dev.varve.planner.layout.TableLayout;
+import dev.varve.planner.plan.ClearingPlanner;
 import dev.varve.planner.plan.TableAction;
 import dev.varve.planner.plan.TablePlan;
 import dev.varve.planner.plan.TablePlanner;
@@ -16,13 +17,15 @@ import java.util.function.Consumer;
 /** What a job states about a table besides its rows: a layout, labels and destinations. */
 final class StatedTable {
     final MemoryTable table;
-    final List<MemorySink> sinks = new ArrayList<>();
+    final List<MemoryDestination> sinks = new ArrayList<>();
     TableLayout layout;
+    final MemoryClearing clearing;
     private Labels labels = Labels.NONE;
 
     StatedTable(MemoryTable table, TableLayout layout) {
         this.table = table;
         this.layout = layout;
+        this.clearing = new MemoryClearing(table);
     }
 
     void describe(String description) {
@@ -49,7 +52,8 @@ final class StatedTable {
     /** Completes the plan for the table's rows, and carries all of it out. {@code writer} takes the actions of the step's own kind. */
     void run(TablePlan rows, Run run, Consumer<TableAction> writer) {
 
-        new MemoryExecutor(table, run, Integer.MAX_VALUE).carryOut(completed(rows), action -> {
+        TablePlan plan = completed(rows);
+        new MemoryExecutor(table, run, Integer.MAX_VALUE).carryOut(plan, action -> {
             if (action instanceof TableAction.Erase) {
                 // A search that finds nothing need not commit, and a stop may follow it.
                 assertThat(table.properties().labels())
@@ -58,6 +62,8 @@ final class StatedTable {
             }
             if (action instanceof TableAction.Deliver deliver) {
                 sink(deliver.destination()).deliver(run);
+            } else if (action instanceof TableAction.ClearFiles clear) {
+                clearing.carryOut(clear, run);
             } else {
                 writer.accept(action);
             }
@@ -66,7 +72,8 @@ final class StatedTable {
         assertThat(table.properties().labels())
                 .as("the labels of " + table.name)
                 .isEqualTo(labels);
-        sinks.forEach(MemorySink::check);
+        sinks.forEach(MemoryDestination::check);
+        clearing.checkAfter(plan);
     }
 
     /** A run that follows a whole one does nothing, to the table or to a destination. */
@@ -78,13 +85,17 @@ final class StatedTable {
 
     private TablePlan completed(TablePlan rows) {
         boolean lacking = table.exists() && !table.properties().labels().equals(labels);
-        return TablePlanner.delivered(
+        TablePlan delivered = TablePlanner.delivered(
                 TablePlanner.labelled(rows, labels, lacking),
-                sinks.stream().map(sink -> sink.name).toList(),
+                sinks.stream().map(MemoryDestination::name).toList(),
                 name -> sink(name).lacksSomething());
+        return ClearingPlanner.cleared(delivered, table.asTarget(false), table.now, clearing);
     }
 
-    private MemorySink sink(String name) {
-        return sinks.stream().filter(sink -> sink.name.equals(name)).findFirst().orElseThrow();
+    private MemoryDestination sink(String name) {
+        return sinks.stream()
+                .filter(sink -> sink.name().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 }

@@ -14,6 +14,7 @@ import dev.varve.planner.decision.Request;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.state.Segment;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
@@ -101,6 +102,7 @@ final class World {
     private TableLayout mostExpired = TableLayout.NONE;
 
     private int today;
+    private Instant now = Instant.EPOCH;
     private boolean calm = true;
     private boolean lostAState;
 
@@ -152,6 +154,12 @@ final class World {
             for (int sink = random.nextInt(8); sink < 2; sink++) {
                 table.sinks.add(new MemorySink("sink" + sink, table.table));
             }
+            if (seed % 3 == 0) {
+                table.sinks.add(new MemoryExtract(table.table));
+            }
+            table.clearing.readers.addAll(
+                    results.stream().map(result -> result.table).toList());
+            table.clearing.retention = Duration.ofDays(Math.floorMod(seed, 8));
         }
         story.clear();
         story.add("in " + zone + ", " + (migrated ? "migrated, " : "") + layout + "; "
@@ -177,6 +185,8 @@ final class World {
     void apply(Step step) {
         Random random = new Random(step.seed);
         story.add(step.kind.toString());
+        now = now.plus(Duration.ofHours(step.kind == Kind.NIGHT ? 24 : 1));
+        stated.forEach(one -> one.table.now = now);
         calm &= step.kind.compareTo(Kind.APPEND) < 0;
         rowsMayDiffer |= !CHANGE_NO_ROW.contains(step.kind);
         int day = firstDay - 2 + random.nextInt(today - firstDay + 4);
@@ -202,7 +212,7 @@ final class World {
             }
             case RELAYOUT -> relayout(table, random);
             case RELABEL -> pick(stated, random).describe("d" + random.nextInt(3));
-            case DISTURB_SINK -> pick(stated, random).sinks.forEach(sink -> disturb(sink, random));
+            case DISTURB_SINK -> pick(stated, random).sinks.forEach(sink -> sink.disturb(random));
             case COPY -> {
                 if (source.exists()) {
                     Commands.copy(source, copy, random.nextInt(4) == 0);
@@ -294,8 +304,7 @@ final class World {
             liveFromAtRun = expired.isEmpty() ? firstDay : expired.last() + 1;
         } catch (Run.Killed e) {
             story.add("  killed");
-            // A destination is down for one run.
-            stated.forEach(table -> table.sinks.forEach(sink -> sink.down = false));
+            stated.forEach(table -> table.sinks.forEach(MemoryDestination::recover));
         } catch (VarveException refusal) {
             story.add("  " + refusal.problem());
             if (migration.filter(shards -> shards.mayRefuse(refusal.code())).isPresent()) {
@@ -326,7 +335,7 @@ final class World {
         if (!table.exists() || (table == source && lifetime == 0)) {
             return;
         }
-        Instant now = Days.date(today)
+        Instant time = Days.date(today)
                 .atStartOfDay(ZoneId.of(layout.zone()))
                 .toInstant()
                 .plusSeconds(random.nextInt(80_000));
@@ -334,7 +343,7 @@ final class World {
         try {
             Commands.maintain(
                     table,
-                    now,
+                    time,
                     pick(List.of(1, 1, 4, 100), random),
                     random.nextInt(8) == 0 ? Run.killedAfter(1) : Run.whole());
         } catch (Run.Killed e) {
@@ -381,14 +390,6 @@ final class World {
                 false);
         story.add("  " + table.name + ": " + wanted);
         step.ifPresentOrElse(one -> one.layout = wanted, () -> Commands.relayout(table, wanted));
-    }
-
-    private void disturb(MemorySink sink, Random random) {
-        switch (random.nextInt(3)) {
-            case 0 -> sink.empty();
-            case 1 -> sink.down = true;
-            default -> sink.down = false;
-        }
     }
 
     private void add(int day, int rank, Random random) {
@@ -465,7 +466,9 @@ final class World {
         boolean crossesExpiry = !then.expiredBefore().equals(table.layout().expiredBefore());
         // A result that has lost its state cannot tell an expired day that never had rows from one whose rows are still
         // gone.
-        if (!isClear(table, past.files(), then) || (crossesExpiry && (migration.isPresent() || lostAState))) {
+        if ((restores && !table.hasAllOf(past))
+                || !isClear(table, past.files(), then)
+                || (crossesExpiry && (migration.isPresent() || lostAState))) {
             return;
         }
         story.add("  " + table.name + " to version " + number + " of " + table.versions.size());

@@ -127,6 +127,8 @@ public final class Executor {
         } else if (action instanceof TableAction.Vacuum) {
             committer.vacuum();
             outcome.detail("deleted the files that no version within its retention needs");
+        } else if (action instanceof TableAction.ClearFiles clear) {
+            history.clear(clear, outcome);
         } else if (action instanceof TableAction.CopyRows copy) {
             WhereaboutsStore.copying(sources, copy.source(), target);
             rewriter.copy(((CopyOperation.Original) binding).source(), copy.layout(), copy.next(), outcome);

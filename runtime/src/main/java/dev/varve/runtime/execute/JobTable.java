@@ -12,6 +12,7 @@ import dev.varve.api.spi.Place;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.job.Labels;
 import dev.varve.planner.migration.Expectations;
+import dev.varve.planner.plan.ClearingPlanner;
 import dev.varve.planner.plan.TablePlan;
 import dev.varve.planner.plan.TablePlanner;
 import dev.varve.runtime.execute.deliver.Deliveries;
@@ -33,7 +34,9 @@ import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.table.Checks;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.observe.table.Targets;
+import dev.varve.runtime.observe.upkeep.ClearingInspector;
 import dev.varve.runtime.report.Outcome;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -178,7 +181,12 @@ public final class JobTable implements Operation {
             Labels wanted = labels.get().wanted(upstream);
             plan = TablePlanner.labelled(plan, wanted, labels.get().lacks(wanted));
         }
-        return TablePlanner.delivered(plan, deliveries.names(), deliveries::lacksSomething);
+        plan = TablePlanner.delivered(plan, deliveries.names(), deliveries::lacksSomething);
+        if (plan.actions().isEmpty() || target().isSharded()) {
+            return plan;
+        }
+        // Commits bear the real time, whatever day the engine's clock says it is.
+        return ClearingPlanner.cleared(plan, target().facts(), Instant.now(), new ClearingInspector(sources, target()));
     }
 
     /** Whether a plan's labels change the order in which its readers take its rows. */

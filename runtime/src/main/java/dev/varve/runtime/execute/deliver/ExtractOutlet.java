@@ -1,6 +1,8 @@
 package dev.varve.runtime.execute.deliver;
 
+import dev.varve.api.spi.Fingerprint;
 import dev.varve.connectors.delta.DataFile;
+import dev.varve.planner.delivery.ExtractLedger;
 import dev.varve.runtime.execute.deliver.Outlet.Standing;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.table.Target;
@@ -10,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 
-/** A job's extract. One that failed, or whose files are gone, is made again by the next run. */
+/** A job's extract. One that failed, or whose files are gone or were changed, is made again by the next run. */
 record ExtractOutlet(Extraction extraction, Target target) implements Outlet {
     @Override
     public String verb() {
@@ -24,7 +26,10 @@ record ExtractOutlet(Extraction extraction, Target target) implements Outlet {
 
     @Override
     public Standing standing(SinkCursor cursor) {
-        if (!cursor.stamp().equals(Optional.of(stamp(cursor)))) {
+        // A cursor of an earlier release, or of a name without a date, vouches only for the files' names.
+        String names = stamp(cursor);
+        Optional<String> found = cursor.stamp();
+        if (!found.equals(Optional.of(names)) && !found.equals(Optional.of(names + " " + stampOfFiles()))) {
             return Standing.BEHIND;
         }
         return extraction.owners().stream()
@@ -49,11 +54,23 @@ record ExtractOutlet(Extraction extraction, Target target) implements Outlet {
 
     @Override
     public void deliver(Source table, SinkCursor cursor, Outcome outcome) {
+        ExtractLedger before = cursor.memory(ExtractLedger.class).orElse(ExtractLedger.NONE);
         // The stamp goes first: files that are handed over may have the names, but not the rows, that it vouches for.
-        cursor.write("");
+        cursor.write("", before);
         adopt(cursor);
-        extraction.write(table, outcome);
-        cursor.write(stamp(cursor));
+        if (extraction.isDatedByRowsAlone(table)) {
+            ExtractLedger after = new DatedDelivery(extraction, target, table).deliver(before, cursor, outcome);
+
+            cursor.write(stamp(cursor) + " " + stampOfFiles(), after);
+        } else {
+            cursor.write("");
+            extraction.write(table, outcome);
+            cursor.write(stamp(cursor));
+        }
+    }
+
+    private String stampOfFiles() {
+        return Fingerprint.of(extraction.destination().stampsByDay(target.storage()).values().stream());
     }
 
     private String stamp(SinkCursor cursor) {

@@ -29,12 +29,14 @@ import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.table.PartitionColumn;
 import dev.varve.runtime.report.Outcome;
+import dev.varve.runtime.spark.AnalyzedPlan;
 import dev.varve.runtime.spark.ExpressionAnalyzer;
 import dev.varve.runtime.spark.Periods;
 import java.time.DayOfWeek;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
@@ -88,11 +90,20 @@ public record Extraction(Sources sources, String from, Extract extract, Place pl
     /** Returns the number of rows written. */
     long write(Source source, Outcome outcome) {
         Dataset<Row> rows = rows(source);
-        // Written first, since the data files are what makes an export look complete.
+        writeSchema(rows);
+        return write(rows, outliving(source, () -> latestDay(rows)), outcome);
+    }
+
+    /** It comes first, since the data files are what makes an export look complete. */
+    void writeSchema(Dataset<Row> rows) {
         schemaFile().ifPresent(file -> storage()
                 .write(file, SchemaFile.of(rows.drop(Exporter.PERIOD).schema())));
-        Exporter.Result result =
-                new Exporter(storage(), destination(), settings()).write(rows, outliving(source, rows));
+    }
+
+    /** Replaces all files by those of some of its {@link #rows}, but for the periods that begin on {@code kept} days. */
+    long write(Dataset<Row> rows, Days kept, Outcome outcome) {
+        Exporter.Result result = new Exporter(storage(), destination(), settings()).write(rows, kept);
+
         outcome.detail("wrote " + Words.count(result.rows(), "row") + " in " + Words.count(result.files(), "file")
                 + " to " + destination());
         if (result.formulas() > 0 && !settings().get(Keys.SPREADSHEET)) {
@@ -104,7 +115,7 @@ public record Extraction(Sources sources, String from, Extract extract, Place pl
     }
 
     /** The days of the periods that have files, and of which rows have since expired. Those files stay. */
-    private Days outliving(Source source, Dataset<Row> rows) {
+    Days outliving(Source source, Supplier<Days> withRows) {
         Days expired = source.layout().expiredDays();
         Optional<Grain> grain = destination().grain();
         if (expired.isEmpty() || grain.isEmpty()) {
@@ -115,34 +126,49 @@ public record Extraction(Sources sources, String from, Extract extract, Place pl
         Days staying = calendar.enclosing(
                 Days.unionOf(destination().existing(storage()).stream().map(destination()::firstDay))
                         .intersect(expired));
-        Row latest = rows.agg(functions.max(Periods.day(
-                        functions.to_date(Rows.column(Exporter.PERIOD).substr(1, 8), "yyyyMMdd"))))
-                .first();
         Expiry.refuseOpenPeriod(
                 staying,
-                latest.isNullAt(0) ? Days.NONE : Days.of(latest.getInt(0)),
+                withRows.get(),
                 sources.run().today(),
                 from,
                 sources.run().allowsLoss(from));
         return staying;
     }
 
+    private static Days latestDay(Dataset<Row> rows) {
+        Row latest = rows.agg(functions.max(firstDay())).first();
+        return latest.isNullAt(0) ? Days.NONE : Days.of(latest.getInt(0));
+    }
+
+    /** Of the {@link #rows} of a dated name, the number of the day on which each one's period begins. */
+    static Column firstDay() {
+        return Periods.day(functions.to_date(Rows.column(Exporter.PERIOD).substr(1, 8), "yyyyMMdd"));
+    }
+
     private Storage storage() {
         return sources.catalog().storage();
     }
 
-    Dataset<Row> rows(Source source) {
-        ExpressionAnalyzer analyzer = sources.catalog().session().analyzer(from);
+    /** Whether a row that has not changed is certain to be written as before, and into the same period's file. */
+    boolean isDatedByRowsAlone(Source source) {
+        return destination().grain().isPresent()
+                && new AnalyzedPlan(chosen(source).select(timeOf(source, timeSql(source)))).isRowWise();
+    }
+
+    private ExpressionAnalyzer analyzer() {
+        return sources.catalog().session().analyzer(from);
+    }
+
+    private Dataset<Row> chosen(Source source) {
         Dataset<Row> all = source.rows();
-        Dataset<Row> rows = settings()
+        return settings()
                 .find(Keys.WHERE)
-                .map(sql -> all.where(analyzer.condition(all, new Sql(sql, place.at(Keys.WHERE)))))
+                .map(sql -> all.where(analyzer().condition(all, new Sql(sql, place.at(Keys.WHERE)))))
                 .orElse(all);
-        Optional<Grain> grain = destination().grain();
-        if (grain.isEmpty()) {
-            return source.visible(rows);
-        }
-        Sql sql = settings()
+    }
+
+    private Sql timeSql(Source source) {
+        return settings()
                 .find(Keys.TIME)
                 .map(text -> new Sql(text, place.at(Keys.TIME)))
                 .or(() -> source.time().map(column -> Sql.column(column, place)))
@@ -151,8 +177,21 @@ public record Extraction(Sources sources, String from, Extract extract, Place pl
                                 from + " has no date column to name files by",
                                 "give time, with the column or SQL that dates a row")
                         .at(place));
-        ExpressionAnalyzer.Typed time =
-                analyzer.value(all, sql, Periods::isTime, "a DATE or a TIMESTAMP", "convert it");
+    }
+
+    private Column timeOf(Source source, Sql sql) {
+        return analyzer()
+                .value(source.rows(), sql, Periods::isTime, "a DATE or a TIMESTAMP", "convert it")
+                .column();
+    }
+
+    Dataset<Row> rows(Source source) {
+        Dataset<Row> rows = chosen(source);
+        Optional<Grain> grain = destination().grain();
+        if (grain.isEmpty()) {
+            return source.visible(rows);
+        }
+        Sql sql = timeSql(source);
         boolean laidOut = source.layout().partitioning().column().equals(sql.toString());
         TableLayout periods = new TableLayout(
                 Partitioning.byTime(Exporter.PERIOD, Grain.HOUR),
@@ -163,7 +202,7 @@ public record Extraction(Sources sources, String from, Extract extract, Place pl
                 false,
                 Optional.empty(),
                 false);
-        Dataset<Row> timed = rows.withColumn(Exporter.PERIOD, time.column());
+        Dataset<Row> timed = rows.withColumn(Exporter.PERIOD, timeOf(source, sql));
         Column hour = date_format(new PartitionColumn(periods).local(timed), "yyyyMMddHH");
         int digits = Partitions.id(Partitions.FIRST, grain.get()).length();
         Column undated = udf(new Undated(sql.toString()), DataTypes.StringType).apply();

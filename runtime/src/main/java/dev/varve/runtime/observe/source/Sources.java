@@ -24,6 +24,7 @@ import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Checkpoints;
 import dev.varve.runtime.observe.store.Layouts;
+import dev.varve.runtime.observe.store.StateFolder;
 import dev.varve.runtime.observe.store.StoredView;
 import dev.varve.runtime.observe.store.TableLabels;
 import dev.varve.runtime.observe.table.PartitionColumn;
@@ -130,8 +131,23 @@ public record Sources(Catalog catalog, RunContext run) {
                         .map(partitions.id(table.partitionOf(file))::equals)
                         .orElse(true))
                 .toList();
+        refuseCleared(parts.table(), table, files);
         Dataset<Row> rows = DeltaTables.read(catalog.session().spark(), table, files);
         return Source.of(name, rows, partitions.layout(), Footprint.NONE, List.of());
+    }
+
+    private void refuseCleared(String name, TableVersion past, List<DataFile> files) {
+        long oldest =
+                new StateFolder(catalog.storage(), past.location()).oldestKept().orElse(0);
+        if (past.version() < oldest
+                && files.stream().anyMatch(file -> catalog.storage()
+                        .status(file.in(past.location()).path())
+                        .isEmpty())) {
+            throw ErrorCode.UNKNOWN_SOURCE.failure(
+                    "version " + past.version() + " of " + name + " is past its retention, and its files are deleted",
+                    "read version " + oldest
+                            + " or a later one; to keep more, raise the table's delta.deletedFileRetentionDuration");
+        }
     }
 
     private Dataset<Row> inCatalog(String name) {

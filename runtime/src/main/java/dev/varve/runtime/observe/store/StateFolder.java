@@ -16,6 +16,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,7 +32,8 @@ import org.apache.hadoop.fs.Path;
 public final class StateFolder {
     public static final String NAME = "_varve";
 
-    private static final Pattern STATE_FILE = Pattern.compile("state-(\\d+)-.*");
+    private static final Pattern STATE_FILE = Pattern.compile("state-(\\d+)-[^/]*");
+    private static final String OLDEST_KEPT = "oldest-kept";
 
     /** Where there is no lock, a younger file that no checkpoint names may belong to a run that is still going. */
     private static final Duration GRACE = Duration.ofDays(1);
@@ -133,6 +135,24 @@ public final class StateFolder {
                 storage.delete(entry.getPath());
             }
         }
+    }
+
+    public static boolean isStateFile(String name) {
+        return STATE_FILE.matcher(name).matches();
+    }
+
+    /** The oldest version that the last clearing left whole. It only says where the next begins, so it may be lost. */
+    public OptionalLong oldestKept() {
+        if (isAnothers() || storage.status(path(OLDEST_KEPT)).isEmpty()) {
+            return OptionalLong.empty();
+        }
+        return Json.read(storage.read(path(OLDEST_KEPT)), Long.class).stream()
+                .mapToLong(Long::longValue)
+                .findFirst();
+    }
+
+    public void noteOldestKept(long version) {
+        storage.write(path(OLDEST_KEPT), Json.bytes(version));
     }
 
     private static long version(FileStatus entry) {
