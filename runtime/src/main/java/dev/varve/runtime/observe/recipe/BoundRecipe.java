@@ -144,6 +144,8 @@ public final class BoundRecipe {
                             "give a TIMESTAMP as time")
                     .at(place.at(Keys.PER));
         }
+        this.touches = Lowering.touchesOf(recipe)
+                .map(rows -> new BoundRecipe(sources, rows, place.at(Keys.TOUCHES), upstream, Optional.empty()));
         for (Join join : plan.all(Join.class)) {
             Source table = join.place().at(Keys.FROM).within(() -> open.apply(join.table()));
             // The rows that it joins have the columns of the lookups before it.
@@ -153,8 +155,7 @@ public final class BoundRecipe {
         }
         ids.ifPresent(
                 both -> both.check(analyzer, dry(source.columns(), List.of()).compile(both.rows())));
-        this.touches = Lowering.touchesOf(recipe)
-                .map(rows -> new BoundRecipe(sources, rows, place.at(Keys.TOUCHES), upstream, Optional.empty()));
+
         // SQL above a pivot may name columns that are yet to be discovered.
         this.checked = dry(source.columns(), List.of())
                 .compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root());
