@@ -53,6 +53,11 @@ public abstract sealed class Ingest<I extends Ingest<I>> extends Step<I> permits
         return adding(Keys.RENAME, new Named<>(column, name));
     }
 
+    /** Leaves out columns, or nested fields such as {@code device.language}, by the names that they have after {@link #rename}. */
+    public final I drop(String... columns) {
+        return addingAll(Keys.DROP, List.of(columns));
+    }
+
     /**
      * Gives a column, or a nested field such as {@code geo.zip}, a type by its BigQuery or Spark name. The type
      * {@code json} keeps a field whose shape varies as JSON text. In a job file the key is "types".

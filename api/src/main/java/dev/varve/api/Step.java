@@ -44,6 +44,11 @@ public abstract sealed class Step<S extends Step<S>> extends Value
         return with(Keys.REVISION, revision);
     }
 
+    /** Renames the table that has this name, and recomputes nothing. Once that is done, it does nothing. */
+    public final S formerly(String name) {
+        return with(Keys.FORMERLY, name);
+    }
+
     /** Says what the table holds, as Delta's own comment. Changing it recomputes nothing. */
     public final S description(String text) {
         return with(Keys.DESCRIPTION, text);

@@ -302,6 +302,14 @@ public final class Engine {
         return operate(options, (targets, sources) -> List.of(DropOperation.of(targets, table)));
     }
 
+    /**
+     * Puts every table that a run committed back as it was before, in new commits, and drops those that it made. {@code run} is an id
+     * from {@link #history}, or {@code last}. Throws before any change if that cannot be done exactly. A rollback that was killed can be run again.
+     */
+    public RunReport rollback(String run, RunOptions options) {
+        return within(Varve.job(), options, (targets, sources) -> Runner.rollBack(targets, sources, run));
+    }
+
     /** Writes any source as files. */
     public RunReport extract(String source, Extract extract, RunOptions options) {
         return operate(

@@ -24,6 +24,8 @@ public enum ErrorCode {
     WOULD_LOSE_DATA(2),
     /** A table, an extract or a publication belongs to another warehouse or job. */
     OTHER_OWNER(2),
+    /** A run cannot be rolled back exactly. */
+    CANNOT_ROLL_BACK(2),
     /** A destination refuses the table, and will until someone changes one of them. */
     DESTINATION_REFUSED(2),
     /** The job can be read in ways that give different answers. */

@@ -20,6 +20,9 @@ public interface TableReport {
     /** The days whose rows were replaced. It is empty for a table without periods. */
     List<DayRange> replaced();
 
+    /** The table's versions before and after the run, if the run committed any. A view and a dated name have none. */
+    Optional<VersionRange> versions();
+
     /** The rows computed or copied. */
     long rowsWritten();
 

@@ -173,6 +173,8 @@ public final class Keys {
             list("publish", in("Destinations to keep equal to the table.", Step.class));
     public static final Key<Disclosure> DISCLOSURE =
             key("report", in("rows, to let the report show values that identify people.", Step.class));
+    public static final Key<String> FORMERLY =
+            key("formerly", in("The name that the table is to be renamed from.", Step.class));
     public static final Key<Integer> REVISION = key("revision", in("Raise it when a UDF changes.", Step.class));
 
     // What a layout leaves out depends on the table, so these have no defaults.
@@ -449,6 +451,8 @@ public final class Keys {
             flag("FILE", "Also write a BigQuery schema file.", Extract.class));
     public static final Key<List<Named<String>>> RENAME =
             list("rename", flag("OLD=NEW", "Rename a column.", Ingest.class));
+    public static final Key<List<String>> DROP =
+            list("drop", flag("COLUMN", "Leave a column or a nested field out.", Ingest.class));
     public static final Key<List<Named<String>>> TYPES =
             list("types", flag("COLUMN=TYPE", "Give a column a type.", Ingest.class));
 

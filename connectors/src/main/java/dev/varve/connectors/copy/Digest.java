@@ -7,6 +7,7 @@ import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.RowHash;
 import dev.varve.connectors.spark.parquet.HashedColumns;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Iterator;
@@ -48,6 +49,33 @@ public record Digest(long rows, long sum) implements Serializable {
         TaggedRows.map(parts, schema -> rows -> List.of(digest(rows, schema)).iterator())
                 .forEach(found -> found.forEach((tag, digest) -> digests.merge(tag, digest, Digest::plus)));
         return digests;
+    }
+
+    /** For each tag, the sum of each column's own hashes. Unlike a digest, these do not notice values that change rows. */
+    public static Map<Integer, long[]> byColumn(Dataset<Row> tagged) {
+        Map<Integer, long[]> sums = new HashMap<>();
+        TaggedRows.map(
+                        List.of(tagged),
+                        schema -> rows -> List.of(sumColumns(rows, schema)).iterator())
+                .forEach(found -> found.forEach((tag, some) -> {
+                    long[] all = sums.computeIfAbsent(tag, unused -> new long[some.length]);
+                    Arrays.setAll(all, column -> all[column] + some[column]);
+                }));
+        return sums;
+    }
+
+    private static HashMap<Integer, long[]> sumColumns(Iterator<InternalRow> rows, StructType schema) {
+        HashMap<Integer, long[]> sums = new HashMap<>();
+        RowHash hash = new RowHash(schema);
+        int columns = schema.size();
+        while (rows.hasNext()) {
+            InternalRow row = rows.next();
+            long[] own = sums.computeIfAbsent(row.getInt(columns), unused -> new long[columns]);
+            for (int column = 0; column < columns; column++) {
+                own[column] += hash.of(row, column);
+            }
+        }
+        return sums;
     }
 
     /** The same digests, with no value of a Parquet file taken from the decoder that reads it for a table. */

@@ -94,6 +94,15 @@ public final class TableVersion {
         return new TableVersion(location, storage, engine, past);
     }
 
+    /** An earlier version, unless the log no longer has all that it takes. */
+    public Optional<TableVersion> past(long version) {
+        try {
+            return Optional.of(version == version() ? this : at(version));
+        } catch (io.delta.kernel.exceptions.KernelException e) {
+            return Optional.empty();
+        }
+    }
+
     /** A fingerprint of a version's commit, unless the log no longer has it. */
     public Optional<String> commit(long version) {
 

@@ -77,6 +77,10 @@ public final class TableWrite {
         return schema;
     }
 
+    public List<String> partitionColumns() {
+        return partitionColumns;
+    }
+
     /** The version that the commit will make, unless one that changes nothing gets in first. */
     public long nextVersion() {
         return base.version() + 1;

@@ -98,6 +98,7 @@ public final class ShardReader {
                         .flatMap(schema -> schema.required().stream())
                         .filter(path -> path.size() == 1)
                         .map(path -> SafeNames.fold(Naming.of(ingest).apply(path.get(0))))
+                        .filter(name -> ingest.get(Keys.DROP).stream().noneMatch(name::equalsIgnoreCase))
                         .toList(),
                 declared.filter(DeclaredSchema::fromFile).isPresent());
         this.configuration = new SerializableConfiguration(spark.sessionState().newHadoopConf());

@@ -57,6 +57,11 @@ public final class RowHash {
         return sum;
     }
 
+    /** The hash of a row that has only one of these fields. */
+    public long of(InternalRow row, int field) {
+        return ofSum(row.isNullAt(field) ? 0 : hashers[field].hash(row, field, seeds[field]));
+    }
+
     public static long ofSum(long sum) {
         return XXH64.hashLong(sum, 0);
     }

@@ -16,8 +16,9 @@ import scala.collection.immutable.Seq;
 
 /** Finds the file scans that a Dataset would run, and runs none. */
 public final class Scans {
-    /** One scan, with the filters that are known before it runs. */
-    public record Scan(FileIndex index, List<Expression> partitionFilters, List<Expression> dataFilters) {
+    /** One scan, with the stored columns that it reads, and the filters that are known before it runs. */
+    public record Scan(
+            FileIndex index, List<String> columns, List<Expression> partitionFilters, List<Expression> dataFilters) {
         public List<StoredFile> files() {
             return Scala.list(index.listFiles(Scala.seq(partitionFilters), Scala.seq(dataFilters))).stream()
                     .flatMap(folder -> Scala.list(folder.files()).stream())
@@ -39,8 +40,11 @@ public final class Scans {
                 .flatMap(plan -> Scala.<SparkPlan>list(plan.collectLeaves()).stream())
                 .filter(FileSourceScanExec.class::isInstance)
                 .map(FileSourceScanExec.class::cast)
-                .map(scan ->
-                        new Scan(scan.relation().location(), known(scan.partitionFilters()), known(scan.dataFilters())))
+                .map(scan -> new Scan(
+                        scan.relation().location(),
+                        List.of(scan.requiredSchema().fieldNames()),
+                        known(scan.partitionFilters()),
+                        known(scan.dataFilters())))
                 .toList();
     }
 

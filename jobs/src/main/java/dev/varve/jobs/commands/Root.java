@@ -57,6 +57,7 @@ import picocli.CommandLine.ScopeType;
             UpkeepCommands.Relayout.class,
             UpkeepCommands.Copy.class,
             UpkeepCommands.Drop.class,
+            UpkeepCommands.Rollback.class,
             AdviseCommand.class,
             UpkeepCommands.Maintain.class,
             PrivacyCommands.Purge.class,

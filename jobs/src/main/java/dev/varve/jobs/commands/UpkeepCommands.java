@@ -102,4 +102,18 @@ final class UpkeepCommands {
             report(engine, on -> on.drop(table, options()));
         }
     }
+
+    @Command(
+            name = "rollback",
+            description = "Put every table that a run committed back as it was before that run.",
+            footer = {"  varve rollback last --dry-run", "  varve rollback 20260302T040310493-a4faf5"})
+    static final class Rollback extends Upkeep {
+        @Parameters(paramLabel = "RUN", description = "An id from history, or last.")
+        String run;
+
+        @Override
+        void execute(Engine engine) {
+            report(engine, on -> on.rollback(run, options()));
+        }
+    }
 }

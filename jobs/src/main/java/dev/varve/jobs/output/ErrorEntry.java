@@ -51,6 +51,10 @@ public record ErrorEntry(String cause, String fix) {
                         "A table, an extract or a publication belongs to another warehouse or job.",
                         "Write somewhere else, or try the job with `--defer`. To take it over, give"
                                 + " `--allow-loss TABLE`.");
+            case CANNOT_ROLL_BACK ->
+                new ErrorEntry(
+                        "A run cannot be rolled back exactly, and nothing was changed.",
+                        "Roll later runs back first. Or run the job as it was before, which computes its tables again.");
             case DESTINATION_REFUSED ->
                 new ErrorEntry(
                         "A destination refuses the table, and a retry would meet the same refusal.",

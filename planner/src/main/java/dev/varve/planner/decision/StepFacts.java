@@ -92,6 +92,13 @@ public record StepFacts(
                 : Optional.of("its definition changed");
     }
 
+    /** These facts, had the table another checkpoint. */
+    public StepFacts with(Checkpoint made) {
+        TableFacts other = new TableFacts(
+                table.name(), table.exists(), Optional.of(made), table.untouched(), table.layout(), table.allowsLoss());
+        return new StepFacts(kind, definition, checks, other, laidOut, inputs, request);
+    }
+
     public Checkpoint next(Days unfinished, Optional<Checkpoint.Result> result) {
         return Checkpoint.of(kind, definition, checks, unfinished, result);
     }

@@ -4,6 +4,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /**
  * A place that rows went to, or came through. It is stored, outlives the place, and says nothing of any row.
@@ -24,6 +28,9 @@ public record Holder(
         Map<String, String> waived,
         Map<String, String> address,
         Optional<Obedience> erases) {
+
+    /** In a destination's address, the table that it is delivered from. */
+    public static final String OF_TABLE = "of";
 
     /** The first four hold rows that Varve put there. The others only say how rows got to those. */
     public enum Kind {
@@ -59,6 +66,31 @@ public record Holder(
 
     Holder reading(Set<String> now, Set<String> ever) {
         return new Holder(name, kind, now, ever, cleared, waived, address, erases);
+    }
+
+    Holder renamed(UnaryOperator<String> names) {
+        Map<String, String> where = new TreeMap<>(address);
+        where.computeIfPresent(OF_TABLE, (key, table) -> names.apply(table));
+        return new Holder(
+                names.apply(name),
+                kind,
+                renamed(reads, names),
+                renamed(everRead, names),
+                renamed(cleared, names),
+                renamed(waived, names),
+                where,
+                erases);
+    }
+
+    private static Set<String> renamed(Set<String> some, UnaryOperator<String> names) {
+        return some.stream().map(names).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    private static Map<String, String> renamed(Map<String, String> editions, UnaryOperator<String> names) {
+        Map<String, String> all = new TreeMap<>();
+        editions.forEach((root, edition) -> all.merge(
+                names.apply(root), edition, (one, other) -> names.apply(root).equals(root) ? one : other));
+        return all;
     }
 
     Holder vouched(Map<String, String> nowCleared, Map<String, String> nowWaived) {

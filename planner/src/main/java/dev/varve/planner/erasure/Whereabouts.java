@@ -62,6 +62,31 @@ public final class Whereabouts {
         return "the shards of " + root;
     }
 
+    /** The name of the holder that stands for a table's older versions. */
+    public static String pastOf(String table) {
+        return "the older versions of " + table;
+    }
+
+    /** Gives all that is known of a table its new name. Doing so again changes nothing. */
+    public void rename(String from, String to) {
+        Map<String, String> names = Map.of(from, to, shardsOf(from), shardsOf(to), pastOf(from), pastOf(to));
+        UnaryOperator<String> renamed = name -> names.getOrDefault(name, name);
+        List<Holder> before = List.copyOf(holders.values());
+        holders.clear();
+        reaches.clear();
+        before.stream()
+                .filter(holder -> !names.containsKey(holder.name()))
+                .forEach(holder -> put(holder.renamed(renamed)));
+        for (Holder holder : before) {
+            if (names.containsKey(holder.name())) {
+                // A table that had the new name before may have passed on what it read.
+                Holder moved = holder.renamed(renamed);
+                Set<String> earlier = find(moved.name()).map(Holder::everRead).orElse(Set.of());
+                put(moved.reading(moved.reads(), union(moved.everRead(), earlier)));
+            }
+        }
+    }
+
     /** Makes a name for files or tables known, so that {@link #link} can say what it takes in. */
     public void pattern(String name) {
         holders.putIfAbsent(name, Holder.of(name, Kind.PATTERN));

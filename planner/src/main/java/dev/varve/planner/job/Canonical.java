@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /**
@@ -28,6 +29,12 @@ import java.util.stream.Collectors;
  */
 final class Canonical {
     private final List<String> texts = new ArrayList<>();
+    private final UnaryOperator<String> rewriting;
+
+    /** Each of the users' own texts is spelled as {@code rewriting} gives it. */
+    Canonical(UnaryOperator<String> rewriting) {
+        this.rewriting = rewriting;
+    }
 
     /** The users' own texts among all that has been spelled. */
     List<String> texts() {
@@ -36,7 +43,8 @@ final class Canonical {
 
     /** Throws for a kind of value that has no canonical form yet. */
     String of(Object value) {
-        if (value instanceof String text) {
+        if (value instanceof String given) {
+            String text = rewriting.apply(given);
             texts.add(text);
             return text;
         } else if (value instanceof Number || value instanceof Boolean || value instanceof Character) {

@@ -15,6 +15,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** What one run was given. It is a value, and reaches no table. */
@@ -95,6 +96,15 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
                 .toList();
     }
 
+    /** The name that one of the job's tables is to be renamed from. */
+    public Optional<String> formerly(String table) {
+        return job.get(Keys.TABLES).stream()
+                .filter(named -> named.value().settings().states(Keys.FORMERLY)
+                        && fill(named.name()).equals(table))
+                .findFirst()
+                .map(named -> fill(named.value().settings().get(Keys.FORMERLY)));
+    }
+
     public Request request() {
         return new Request(
                 id, today(), options.get(Keys.REBUILD), options.find(Keys.BACKFILL), options.find(Keys.AS_OF));
@@ -102,10 +112,16 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
 
     /** A fingerprint of all in a computed step and its job that decides its rows. */
     public String definitionOf(Step<?> step) {
+        return definitionOf(step, UnaryOperator.identity());
+    }
+
+    /** The same, had each of its texts been as {@code rewriting} gives it. */
+    public String definitionOf(Step<?> step, UnaryOperator<String> rewriting) {
         Settings stated = step.settings().decidingRows();
         // A select's per only confirms what it does anyway. Every other recipe's has the same word, and decides its
         // rows.
         Settings deciding = step instanceof SelectRecipe ? stated.without(Keys.DISTINCT_PER) : stated;
-        return variables().fingerprint(step.kind(), deciding, zone(), job.get(Keys.WEEK_START));
+        return variables()
+                .fingerprintRewritten(rewriting, List.of(step.kind(), deciding, zone(), job.get(Keys.WEEK_START)));
     }
 }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -66,8 +67,13 @@ public record Variables(SortedMap<String, String> values) {
 
     /** A fingerprint of settings, with the values of the variables that they mention. */
     public String fingerprint(Object... definition) {
-        Canonical canonical = new Canonical();
-        String text = canonical.of(List.of(definition));
+        return fingerprintRewritten(UnaryOperator.identity(), List.of(definition));
+    }
+
+    /** The same, had each text been as {@code rewriting} gives it. */
+    String fingerprintRewritten(UnaryOperator<String> rewriting, List<?> definition) {
+        Canonical canonical = new Canonical(rewriting);
+        String text = canonical.of(definition);
         List<String> parts = new ArrayList<>(List.of(text));
         values.forEach((name, value) -> {
             Pattern bound = Pattern.compile(BEFORE_NAME + Pattern.quote(name));

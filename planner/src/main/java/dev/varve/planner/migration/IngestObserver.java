@@ -12,8 +12,9 @@ public interface IngestObserver extends ErasureObserver {
      * @param retyped the columns that get another type
      * @param gained the fields that are new
      * @param lacksLayoutColumn whether its layout depends on a column that it has yet to get
+     * @param lost the fields that are dropped, and of which it may hold the only values
      */
-    record SchemaChange(List<String> retyped, List<String> gained, boolean lacksLayoutColumn) {}
+    record SchemaChange(List<String> retyped, List<String> gained, boolean lacksLayoutColumn, List<String> lost) {}
 
     /** What someone else did to the table's rows since its checkpoint, if anything. */
     Optional<String> foreignWrites();

@@ -105,6 +105,7 @@ public final class IngestPlanner {
             guards.checkSameSource(
                     newcomers, answers.to("proofs of newcomers", observer -> observer.proofs(newcomers)));
         }
+        refuseDrop(schema.lost(), carried);
         refuseAltered(plan.reloads() ? altered : IngestWork.without(altered, written));
 
         describe(schema);
@@ -147,6 +148,15 @@ public final class IngestPlanner {
         }
         if (facts.isMigration() && !table.exists() && !table.allowsLoss()) {
             answers.to("predecessors", IngestObserver::predecessors).forEach(guards::checkSuccession);
+        }
+    }
+
+    private void refuseDrop(List<String> lost, List<ShardKey> carried) {
+        if (!lost.isEmpty() && !carried.isEmpty() && !table.allowsLoss()) {
+            throw ErrorCode.WOULD_LOSE_DATA.failure(
+                    table.name() + " has values of " + Words.some(lost) + " that no " + facts.noun()
+                            + " could bring again" + (facts.isMigration() ? ", for " + Words.some(carried) : ""),
+                    "take it out of drop; or, to lose them, give --allow-loss " + table.name());
         }
     }
 

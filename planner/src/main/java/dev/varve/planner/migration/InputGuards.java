@@ -154,7 +154,7 @@ public final class InputGuards {
             throw ErrorCode.WOULD_LOSE_DATA.failure(
                     "the shards of " + lost + " are gone, and only " + predecessor.name()
                             + " has their rows, so results built on " + table.name() + " would lose those days",
-                    "keep the name " + predecessor.name() + ", or move its folder to that of " + table.name()
+                    "to rename it, give " + table.name() + " formerly: " + predecessor.name()
                             + "; to go on without those days, give --allow-loss " + table.name());
         }
     }

@@ -84,7 +84,13 @@ public final class NumberCollisions {
             }
         }
         return new Reconciler.Result(
-                new Type.Struct(columns), guessed.naming(), guessed.moves(), guessed.dropped(), List.of(), warnings);
+                new Type.Struct(columns),
+                guessed.naming(),
+                guessed.moves(),
+                guessed.dropped(),
+                guessed.lost(),
+                List.of(),
+                warnings);
     }
 
     /** Of a shard that is gone, only the ways in which it wrote its numbers are known. */

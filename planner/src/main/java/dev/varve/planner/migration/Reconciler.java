@@ -71,6 +71,7 @@ public final class Reconciler {
      * The schema, how shards' fields and the table's own columns come to it, and what deserves a warning.
      *
      * @param dropped the table's columns whose values go
+     * @param lost the fields that {@code drop} takes from the table, and that no shard could bring again for some of its rows
      * @param respelled the columns that are guessed to be numbers, and in which two texts may spell one
      */
     public record Result(
@@ -78,10 +79,11 @@ public final class Reconciler {
             Naming naming,
             ColumnMoves moves,
             List<String> dropped,
+            List<String> lost,
             List<String> respelled,
             List<String> warnings) {
-        public static final Result NONE =
-                new Result(Type.Struct.EMPTY, Naming.PLAIN, ColumnMoves.NONE, List.of(), List.of(), List.of());
+        public static final Result NONE = new Result(
+                Type.Struct.EMPTY, Naming.PLAIN, ColumnMoves.NONE, List.of(), List.of(), List.of(), List.of());
     }
 
     /** Of whole numbers that are written just as a BIGINT prints. */
@@ -92,7 +94,15 @@ public final class Reconciler {
     private final Set<String> paths = new LinkedHashSet<>();
     private final List<String> warnings = new ArrayList<>();
 
+    private final Set<String> unwanted;
+    private final Place place;
+
+    /** The unwanted fields that were met, each with whether the table alone has some of its values. */
+    private final Map<String, Boolean> leftOut = new LinkedHashMap<>();
+
     private Reconciler(Settings ingest, Place place) {
+        this.unwanted = ingest.get(Keys.DROP).stream().map(SafeNames::fold).collect(Collectors.toSet());
+        this.place = place;
         for (Named<String> type : ingest.get(Keys.TYPES)) {
             try {
                 stated.put(SafeNames.fold(type.name()), new Named<>(type.name(), TypeNames.parse(type.value())));
@@ -132,8 +142,17 @@ public final class Reconciler {
         List<Type.Struct> unaccounted = table.unaccounted() ? List.of(originals(table.columns())) : List.of();
         Stream<Type> others = Stream.concat(declared.stream(), unaccounted.stream());
         reconciler.checkOptionsApply(
-                ingest, place, Stream.concat(shards.stream().map(Witness::type), others));
-        return new Result(schema, naming.with(nested), moves, dropped, reconciler.respelled, reconciler.warnings);
+                ingest,
+                Stream.concat(shards.stream().map(Witness::type), others),
+                table.unaccounted() && !table.redefined());
+        Set<String> held =
+                Schemas.leaves(moves.apply(table.columns()), Naming.PLAIN).keySet();
+        List<String> lost = reconciler.leftOut.entrySet().stream()
+                .filter(Map.Entry::getValue)
+                .map(Map.Entry::getKey)
+                .filter(path -> held.stream().anyMatch(leaf -> Schemas.isWithin(leaf, path)))
+                .toList();
+        return new Result(schema, naming.with(nested), moves, dropped, lost, reconciler.respelled, reconciler.warnings);
     }
 
     /**
@@ -203,6 +222,10 @@ public final class Reconciler {
         members.forEach((key, member) -> {
             String at = path.isEmpty() ? member.name() : path + "." + member.name();
             List<Witness> types = seen.getOrDefault(key, List.of());
+            if (unwanted.contains(SafeNames.fold(at))) {
+                leftOut.put(SafeNames.fold(at), types.stream().anyMatch(Witness::gone));
+                return;
+            }
             Optional<Type> declaredType =
                     given.flatMap(struct -> struct.find(key)).map(Type.Member::type);
             if (given.isPresent() && declaredType.isEmpty() && !types.isEmpty()) {
@@ -220,6 +243,13 @@ public final class Reconciler {
                     member.original(),
                     text(shapes(types)).map(Type.Text::clues).orElse(Set.of())));
         });
+        if (merged.isEmpty() && !members.isEmpty()) {
+            throw ErrorCode.INVALID_JOB
+                    .failure(
+                            path.isEmpty() ? "drop leaves no column" : "drop leaves no field of " + path,
+                            path.isEmpty() ? "keep one" : "drop " + path + " itself")
+                    .at(place.at(Keys.DROP));
+        }
         return new Type.Struct(merged);
     }
 
@@ -348,7 +378,8 @@ public final class Reconciler {
         }
     }
 
-    private void checkOptionsApply(Settings ingest, Place place, Stream<Type> schemas) {
+    /** Where the ledger does not know every shard, a field that nothing has any more may be one that was dropped. */
+    private void checkOptionsApply(Settings ingest, Stream<Type> schemas, boolean hasDroppedBefore) {
         Set<String> originals = schemas.flatMap(schema -> ((Type.Struct) schema).names().stream())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
         Set<String> known = originals.stream()
@@ -359,6 +390,11 @@ public final class Reconciler {
             if (!known.contains(SafeNames.fold(rename.name()).replaceFirst("_\\d+$", ""))
                     && !known.contains(SafeNames.fold(rename.name()))) {
                 throw unknown(rename.name(), originals, place.at(Keys.RENAME));
+            }
+        }
+        for (String path : ingest.get(Keys.DROP)) {
+            if (!hasDroppedBefore && leftOut.keySet().stream().noneMatch(met -> Schemas.isWithin(path, met))) {
+                throw unknown(path, paths, place.at(Keys.DROP));
             }
         }
         stated.forEach((key, type) -> {

@@ -45,6 +45,11 @@ public final class Schemas {
         }
     }
 
+    /** Whether a field is another, or lies within it at any depth of arrays and maps. */
+    public static boolean isWithin(String path, String other) {
+        return SafeNames.fold(path.replaceAll("\\[(key)?]", "") + ".").startsWith(SafeNames.fold(other) + ".");
+    }
+
     /** A schema less the columns of these names. */
     public static Type.Struct without(Type.Struct schema, List<String> columns) {
         return new Type.Struct(schema.members().stream()
@@ -58,8 +63,18 @@ public final class Schemas {
         return leaves(before, Naming.PLAIN).entrySet().stream()
                 .filter(leaf -> !leaf.getValue().equals(now.get(leaf.getKey())))
                 .map(leaf -> leaf.getKey() + " from " + leaf.getValue() + " to "
-                        + Objects.toString(now.get(leaf.getKey()), "another shape"))
+                        + Objects.toString(now.get(leaf.getKey()), instead(leaf.getKey(), now)))
                 .toList();
+    }
+
+    /** What has become of a leaf that these leaves lack. */
+    private static String instead(String leaf, Map<String, Type> leaves) {
+        String field = leaf.replaceAll("\\[(key)?]", "");
+        return leaves.keySet().stream()
+                        .anyMatch(
+                                other -> isWithin(other, field) || isWithin(field, other.replaceAll("\\[(key)?]", "")))
+                ? "another shape"
+                : "no column";
     }
 
     /**

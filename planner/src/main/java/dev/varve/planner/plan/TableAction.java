@@ -177,6 +177,22 @@ public sealed interface TableAction {
     /** Makes a past version the latest, without the rows that have since been erased. */
     record Restore(long version) implements TableAction {}
 
+    /** Commits the version from before a run again, without the rows that have since been erased. */
+    record RollBack(String run, long version) implements TableAction {
+        @Override
+        public List<String> names() {
+            return List.of(run);
+        }
+    }
+
+    /** Moves a table from the folder of its former name. A run may be killed within any of the steps. */
+    record Rename(String from, List<RenamePlanner.Step> steps) implements TableAction {
+        @Override
+        public List<String> names() {
+            return List.of(from);
+        }
+    }
+
     /** Drops the rows of the partition that the table's name addresses. */
     record DropPartition() implements TableAction {}
 

@@ -76,6 +76,12 @@ public final class TablePlanner {
                 new TableAction.PutView());
     }
 
+    /** Of a view that gives the rows that it gave, from tables that have been renamed. */
+    public static TablePlan ofViewAfterRename() {
+        return TablePlan.of(
+                Action.UNCHANGED, "it reads the same tables under their new names", new TableAction.PutView());
+    }
+
     /**
      * Of a migration or a load.
      *

@@ -13,6 +13,7 @@ import dev.varve.planner.decision.TableFacts;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.QueryState;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,11 +43,18 @@ public final class QueryPlanner {
      * A query, analysed.
      *
      * @param varies why it may give other rows for the same tables, if it may
-     * @param types a fingerprint of its inputs' columns
+     * @param types a fingerprint of its inputs' columns and, after {@link #OR}, one of those that it uses
      * @param dateColumn if it makes the rows of each day from that day's partition of its one input, the column that dates them
      */
     public record Binding(
-            Optional<String> varies, String types, Optional<String> dateColumn, Map<String, Reached> reached) {}
+            Optional<String> varies, String types, Optional<String> dateColumn, Map<String, Reached> reached) {
+        public static final String OR = "/";
+
+        /** Whether its inputs are as they were in all their columns, or in those that it uses. */
+        boolean hasTypes(String stored) {
+            return !Collections.disjoint(List.of(types.split(OR, -1)), List.of(stored.split(OR, -1)));
+        }
+    }
 
     /**
      * The days to compute; none where only the checkpoint moves on.
@@ -87,7 +95,10 @@ public final class QueryPlanner {
         Optional<AsOfDay> asOf = answers.to("as-of day", Observer::asOf);
         List<String> warnings = asOf.map(AsOfDay::warnings).orElse(List.of());
         Optional<String> foreign = LogObserver.foreignWrites(facts, answers);
-        boolean retyped = !table.result().map(Checkpoint.Result::inputs).equals(Optional.of(query.types()));
+        boolean retyped = table.result()
+                .map(Checkpoint.Result::inputs)
+                .filter(query::hasTypes)
+                .isEmpty();
         boolean anew = retyped || facts.causeToRebuild().isPresent();
         ReachChanges changes = ReachChanges.of(facts, stored, query.reached(), anew, answers);
         Optional<String> cause = facts.causeToRebuild()

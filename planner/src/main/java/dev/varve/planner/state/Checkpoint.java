@@ -91,6 +91,21 @@ public record Checkpoint(
         return new Checkpoint(format, kind, definition, checks, version, files, state, unfinishedFrom, missing, named);
     }
 
+    /** That of a result, with the definition and the pins that it has under its inputs' new names. */
+    public Checkpoint renamed(String defined, Map<String, Pin> others) {
+        Optional<Result> pinned = result.map(was -> new Result(
+                was.source,
+                others,
+                was.repeatable,
+                was.inputs,
+                was.horizon,
+                was.asOf,
+                was.pending,
+                was.expired,
+                was.names));
+        return new Checkpoint(format, kind, defined, checks, version, files, state, unfinishedFrom, missing, pinned);
+    }
+
     /** The word for the step in a job file. */
     public String stepKind() {
         return kind.equals(APPEND) ? LOAD : kind;

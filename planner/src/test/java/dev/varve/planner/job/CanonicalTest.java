@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 /** Stored fingerprints are of these very texts. If one changes, users' tables are rebuilt. */
 class CanonicalTest {
     private static String text(Step<?> step) {
-        return new Canonical().of(step.settings());
+        return new Canonical(text -> text).of(step.settings());
     }
 
     @Test
@@ -52,6 +52,6 @@ class CanonicalTest {
 
     @Test
     void aValueWithoutACanonicalFormIsRefused() {
-        assertThatIllegalArgumentException().isThrownBy(() -> new Canonical().of(new Object()));
+        assertThatIllegalArgumentException().isThrownBy(() -> new Canonical(text -> text).of(new Object()));
     }
 }

@@ -7,6 +7,7 @@ import dev.varve.api.report.Action;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.MoreLists;
 import dev.varve.api.spi.Place;
+import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Plan;
@@ -16,6 +17,8 @@ import dev.varve.planner.decision.ChangeLog;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.decision.Request;
 import dev.varve.planner.decision.StepFacts;
+import dev.varve.planner.job.FormerNames;
+import dev.varve.planner.job.RunContext;
 import dev.varve.planner.layout.TableLayout;
 import dev.varve.planner.lowering.Inheritance;
 import dev.varve.planner.lowering.Lowering;
@@ -39,7 +42,9 @@ import dev.varve.planner.state.RecipeState;
 import dev.varve.planner.state.Segment;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
+import dev.varve.runtime.observe.Binding;
 import java.time.DayOfWeek;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Collections;
@@ -51,6 +56,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -134,8 +140,7 @@ final class ComputedTable implements RecipeObserver {
             Optional<? extends Decision<? extends ResultWork>> again =
                     definition.kind().isQuery()
                             ? Answers.<QueryPlanner.Observer, QueryPlanner.Work>decideWithoutSpark(
-                                    answers -> QueryPlanner.decide(
-                                            facts, table.state(QueryState.class), Optional.empty(), answers))
+                                    answers -> QueryPlanner.decide(facts, queryState(), Optional.empty(), answers))
                             : Answers.<RecipeObserver, RecipeWork>decideWithoutSpark(
                                     answers -> RecipePlanner.decide(facts, table.state(RecipeState.class), answers));
             if (!truth().lossy()) {
@@ -147,9 +152,11 @@ final class ComputedTable implements RecipeObserver {
     }
 
     private StepFacts facts(Request request, boolean allowsLoss) {
-        return new StepFacts(
+        Function<UnaryOperator<String>, String> defined =
+                names -> definition + names.apply(source.name) + (definition.looksUp() ? names.apply(rates.name) : "");
+        StepFacts facts = new StepFacts(
                 definition.kind().name(),
-                definition.toString(),
+                defined.apply(name -> name),
                 "",
                 table.asTarget(allowsLoss),
                 stated.isLaidOut(),
@@ -157,6 +164,18 @@ final class ComputedTable implements RecipeObserver {
                         source.asInput(),
                         Collections.nCopies((definition.looksUp() ? 1 : 0) + (hasPeople() ? 1 : 0), rates.asInput())),
                 request);
+        return formerNames().carry(facts, defined);
+    }
+
+    private FormerNames formerNames() {
+        return new FormerNames(
+                new RunContext("", Instant.EPOCH, Settings.NONE, Settings.NONE),
+                name -> (name.equals(source.name) ? source : rates).renamings);
+    }
+
+    private Optional<QueryState> queryState() {
+        return table.state(QueryState.class)
+                .map(state -> new QueryState(formerNames().rekeyed(state.indexes(), List.of(source.name))));
     }
 
     private boolean hasPeople() {
@@ -231,7 +250,7 @@ final class ComputedTable implements RecipeObserver {
                 && !layout.partitionColumns().isEmpty()
                 && layout.zone().equals(zone.getId());
         return Answers.settle(
-                answers -> QueryPlanner.decide(facts, table.state(QueryState.class), Optional.empty(), answers),
+                answers -> QueryPlanner.decide(facts, queryState(), Optional.empty(), answers),
                 new QueryPlanner.Observer() {
                     @Override
                     public QueryPlanner.Binding binding() {

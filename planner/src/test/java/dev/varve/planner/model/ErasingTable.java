@@ -186,7 +186,7 @@ final class ErasingTable implements IngestObserver {
 
     @Override
     public SchemaChange reconcile(IngestStatus status, List<ListedShard> opened) {
-        return new SchemaChange(List.of(), List.of(), false);
+        return new SchemaChange(List.of(), List.of(), false, List.of());
     }
 
     @Override

@@ -59,6 +59,8 @@ final class MemoryExecutor {
         } else if (action instanceof TableAction.Restore restore) {
             MemoryTable.Version past = table.versions.get((int) restore.version());
             run.effect(() -> table.commit("RESTORE", past.files(), past.properties(), Optional.empty()));
+        } else if (action instanceof TableAction.RollBack back) {
+            run.effect(() -> table.rollBack(back));
         } else if (action instanceof TableAction.Drop) {
             run.effect(table::drop);
         } else if (action instanceof TableAction.Stop stop) {

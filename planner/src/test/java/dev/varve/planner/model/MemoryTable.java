@@ -8,7 +8,10 @@ import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.decision.Replaced;
 import dev.varve.planner.decision.TableFacts;
 import dev.varve.planner.job.Labels;
+import dev.varve.planner.job.Renaming;
 import dev.varve.planner.layout.TableLayout;
+import dev.varve.planner.plan.RollbackPlanner;
+import dev.varve.planner.plan.TableAction;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.Pin;
 import java.time.Instant;
@@ -60,7 +63,14 @@ final class MemoryTable {
     static final String EXPIRE = "EXPIRE";
     static final String OPTIMIZE = "OPTIMIZE";
 
-    final String name;
+    String name;
+    final List<Renaming> renamings = new ArrayList<>();
+
+    /** The run that is writing it, or empty text. */
+    String writer = "";
+
+    private final String id;
+    private final Map<String, RollbackPlanner.Entry> entries = new HashMap<>();
     final List<Version> versions = new ArrayList<>();
 
     /** State files and partial states, by name. */
@@ -86,6 +96,7 @@ final class MemoryTable {
 
     MemoryTable(String name) {
         this.name = name;
+        this.id = name;
     }
 
     boolean exists() {
@@ -165,6 +176,36 @@ final class MemoryTable {
                 new Commit(
                         operation, "", !operation.equals(OPTIMIZE), without(files, files()), without(files(), files)),
                 replaced));
+        Commit commit = versions.get(versions.size() - 1).commit;
+        boolean movesFiles = !commit.added().isEmpty() || !commit.removed().isEmpty();
+        note(writer.isEmpty() ? commit.changesRows() : movesFiles, Optional.empty());
+    }
+
+    private void note(boolean changes, Optional<RollbackPlanner.Undo> undo) {
+        int last = versions.size() - 1;
+        entries.put(versions.get(last).nonce, new RollbackPlanner.Entry(last, writer, changes, undo));
+    }
+
+    /** Its commits, newest first. */
+    List<RollbackPlanner.Entry> entries() {
+        List<RollbackPlanner.Entry> log = new ArrayList<>();
+        versions.forEach(version -> log.add(0, entries.get(version.nonce)));
+        return log;
+    }
+
+    /** Commits a past version again, and seals its checkpoint if that vouched for its files. */
+    void rollBack(TableAction.RollBack back) {
+        Version past = versions.get((int) back.version());
+        Properties then = past.properties;
+        Optional<Checkpoint> sealed = then.checkpoint.map(made -> made.files().equals(fingerprint(past.files))
+                ? made.sealed(versions.size(), made.files(), made.state())
+                : made);
+        commit(
+                "WRITE",
+                past.files,
+                new Properties(then.layout, then.labels, then.swapped, sealed, then.truth),
+                Optional.empty());
+        note(true, Optional.of(new RollbackPlanner.Undo(back.run(), back.version())));
     }
 
     void commit(String operation, List<File> files) {
@@ -264,7 +305,7 @@ final class MemoryTable {
 
     Pin pin() {
         return new Pin(
-                name + generation,
+                id + generation,
                 versions.size() - 1,
                 properties().layout.expiredBefore(),
                 Optional.of(versions.get(versions.size() - 1).nonce));

@@ -528,7 +528,8 @@ final class MigratedTable implements IngestObserver {
     @Override
     public SchemaChange reconcile(IngestStatus status, List<ListedShard> opened) {
         wide |= opened.stream().anyMatch(shard -> shards.get(shard.name()).wide);
-        return new SchemaChange(table.exists() && wide != truth().wide ? List.of("y") : List.of(), List.of(), false);
+        return new SchemaChange(
+                table.exists() && wide != truth().wide ? List.of("y") : List.of(), List.of(), false, List.of());
     }
 
     @Override

@@ -43,12 +43,14 @@ final class World {
         RELABEL,
         DISTURB_SINK,
         COPY,
+        RENAME,
         LATE,
         APPEND,
         DELETE,
         UPDATE,
         RESTORE,
         PUT_BACK,
+        ROLL_BACK,
         REMAKE,
         DROP,
         LOSE_LOG,
@@ -80,7 +82,7 @@ final class World {
             "Pacific/Apia 2011-12-20");
 
     private static final Set<Kind> CHANGE_NO_ROW =
-            EnumSet.of(Kind.RUN, Kind.COMPACT, Kind.RELAYOUT, Kind.RELABEL, Kind.DISTURB_SINK, Kind.COPY);
+            EnumSet.of(Kind.RUN, Kind.COMPACT, Kind.RELAYOUT, Kind.RELABEL, Kind.DISTURB_SINK, Kind.COPY, Kind.RENAME);
 
     final List<String> story = new ArrayList<>();
     private final ZoneId zone;
@@ -101,6 +103,7 @@ final class World {
     /** The source's layout when it had expired furthest. */
     private TableLayout mostExpired = TableLayout.NONE;
 
+    private final List<PastRun> runs = new ArrayList<>();
     private int today;
     private Instant now = Instant.EPOCH;
     private boolean calm = true;
@@ -230,6 +233,8 @@ final class World {
                 }
             }
             case RESTORE, PUT_BACK -> goBack(table, step.kind == Kind.RESTORE, random);
+            case ROLL_BACK -> rollBack(random);
+            case RENAME -> Renames.rename(random.nextInt(4) == 0 ? rates : table, "app." + source.newName(), random);
             case REMAKE -> {
                 if (migration.isEmpty()) {
                     source.remake();
@@ -267,7 +272,19 @@ final class World {
                 results.get(level).definition = Definition.random(random, level == 0);
                 story.add("  " + level + ": " + results.get(level).definition);
             }
-            default -> run(step.kind, day, random);
+            default -> {
+                runs.add(new PastRun("run" + runs.size(), List.of(source, results.get(0).table, results.get(1).table)));
+                run(step.kind, day, random);
+                runs.get(runs.size() - 1).ended();
+            }
+        }
+    }
+
+    /** Of the last runs, newest first, as far as they can be. A source that a run made stays, since the other steps need one. */
+    private void rollBack(Random random) {
+        int oldest = Math.max(0, runs.size() - 1 - random.nextInt(4));
+        for (int i = runs.size() - 1; i >= oldest && !runs.get(i).made(source); i--) {
+            story.add("  run " + i + (runs.get(i).rollBack(random) ? " is rolled back" : " cannot be"));
         }
     }
 

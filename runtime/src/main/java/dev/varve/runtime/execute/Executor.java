@@ -1,6 +1,7 @@
 package dev.varve.runtime.execute;
 
 import dev.varve.api.error.ErrorCode;
+import dev.varve.connectors.delta.TableVersion;
 import dev.varve.planner.plan.TableAction;
 import dev.varve.planner.refresh.QueryPlanner;
 import dev.varve.planner.refresh.RecipeWork;
@@ -15,6 +16,7 @@ import dev.varve.runtime.execute.write.KeyedWriter;
 import dev.varve.runtime.execute.write.QueryWriter;
 import dev.varve.runtime.execute.write.RecipeWriter;
 import dev.varve.runtime.execute.write.Rewriter;
+import dev.varve.runtime.execute.write.TableMover;
 import dev.varve.runtime.observe.Binding;
 import dev.varve.runtime.observe.BoundPlan;
 import dev.varve.runtime.observe.Operation;
@@ -28,10 +30,13 @@ import dev.varve.runtime.observe.recipe.RecipeBinding;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.table.Target;
+import dev.varve.runtime.observe.undo.RenameOperation;
+import dev.varve.runtime.observe.undo.RollbackOperation;
 import dev.varve.runtime.observe.upkeep.CopyOperation;
 import dev.varve.runtime.observe.upkeep.OlderCopies;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.spark.SparkErrors;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out one table's plan, action by action. Every change to a table or a destination goes through here. */
@@ -66,6 +71,9 @@ public final class Executor {
         } else if (operation.onlyReads()) {
             carryOut(sources, operation, outcome);
         } else {
+            if (!(operation instanceof RenameOperation)) {
+                operation.target().refuseIfHalfRenamed();
+            }
             Committer.whileLocked(operation.target(), () -> {
                 try {
                     carryOut(sources, operation, outcome);
@@ -85,8 +93,22 @@ public final class Executor {
         outcome.decide(bound.plan().verdict());
         Executor executor = new Executor(sources, operation, bound, outcome);
         for (TableAction action : bound.plan().actions()) {
-            executor.take(action);
+            if (action instanceof TableAction.Drop || action instanceof TableAction.Rename || operation.onlyReads()) {
+                executor.take(action);
+            } else {
+                executor.takeNotingVersions(action);
+            }
             outcome.list(action);
+        }
+    }
+
+    /** An action that fails may have made some of its commits. */
+    private void takeNotingVersions(TableAction action) {
+        Optional<Long> before = target.table().map(TableVersion::version);
+        try {
+            take(action);
+        } finally {
+            target.table().ifPresent(table -> outcome.went(before, table.version()));
         }
     }
 
@@ -117,7 +139,9 @@ public final class Executor {
             committer.relabel();
             outcome.detail("its job's name, descriptions or eventTime were brought up to date");
         } else if (action instanceof TableAction.PutView) {
-            ((StoredViewStep.Bound) binding).view().writeTo(target.storage(), target.location());
+            ((StoredViewStep.Bound) binding)
+                    .view()
+                    .writeTo(target.storage(), target.location(), target.run().id());
         } else if (action instanceof TableAction.Deliver deliver) {
             destinations(operation, binding).deliver(deliver.destination(), outcome);
         } else if (action instanceof TableAction.Expire expire) {
@@ -134,6 +158,10 @@ public final class Executor {
             rewriter.copy(((CopyOperation.Original) binding).source(), copy.layout(), copy.next(), outcome);
         } else if (action instanceof TableAction.Restore) {
             StandingErasure.restore(committer, sources, target, ((CopyOperation.Past) binding).version(), outcome);
+        } else if (action instanceof TableAction.RollBack back) {
+            StandingErasure.rollBack(committer, (RollbackOperation.Past) binding, back, outcome);
+        } else if (action instanceof TableAction.Rename rename) {
+            rename.steps().forEach(new TableMover(sources, (RenameOperation) operation)::take);
         } else if (action instanceof TableAction.DropPartition) {
             committer.delete(target.addressedFiles());
         } else if (action instanceof TableAction.Drop) {

@@ -30,6 +30,11 @@ public record History(Storage storage, Path warehouse) {
         return STAMP.format(started) + "-" + UUID.randomUUID().toString().substring(0, 6);
     }
 
+    /** An id that sorts before those of all runs which began at this time or later. */
+    public static String leastId(Instant started) {
+        return STAMP.format(started);
+    }
+
     public void record(RunRecord run) {
         new PrivateFiles(storage)
                 .write(new Path(folder(), run.id() + ".json"), run.json().getBytes(StandardCharsets.UTF_8));
@@ -46,6 +51,11 @@ public record History(Storage storage, Path warehouse) {
 
     /** Newest first. Each is read only when the stream gets to it, and one that is half written or another account's is passed over. */
     public Stream<RunReport> runs() {
+        return records().map(run -> run);
+    }
+
+    /** The same runs. */
+    public Stream<RunRecord> records() {
         return Lists.reverse(storage.list(folder())).stream()
                 .filter(file -> !new PrivateFiles(storage).isAnothers(file.getPath()))
                 .flatMap(file -> read(file).stream());

@@ -5,6 +5,7 @@ import dev.varve.api.report.Action;
 import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;
 import dev.varve.api.report.PlannedAction;
+import dev.varve.api.report.VersionRange;
 import dev.varve.api.spi.Days;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.plan.TableAction;
@@ -24,6 +25,7 @@ public final class Outcome {
     private Action action = Action.UNCHANGED;
     private String reason = "";
     private Days replaced = Days.NONE;
+    private Optional<VersionRange> versions = Optional.empty();
     private long rowsWritten;
     private long bytesRead;
     private long nanos;
@@ -87,6 +89,14 @@ public final class Outcome {
         replaced = replaced.union(days);
     }
 
+    /** Says which versions some work found and left. */
+    public void went(Optional<Long> before, long after) {
+        if (!before.equals(Optional.of(after))) {
+            versions = Optional.of(
+                    new VersionRange(versions.map(VersionRange::before).orElse(before), after));
+        }
+    }
+
     public void wrote(long rows) {
         rowsWritten += rows;
     }
@@ -128,6 +138,7 @@ public final class Outcome {
                 instead.orElse(reason),
                 List.copyOf(actions),
                 ranges(replaced),
+                versions,
                 rowsWritten,
                 bytesRead,
                 nanos / 1_000_000,

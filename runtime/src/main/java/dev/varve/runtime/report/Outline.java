@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
@@ -12,9 +13,18 @@ import java.util.function.UnaryOperator;
  *
  * @param inputs what each table reads, by its name
  * @param orphans the tables that remember the job's name, and that it no longer has
+ * @param undoes the run that this is a rollback of
  */
-public record Outline(Map<String, List<String>> inputs, List<String> orphans) {
+public record Outline(Map<String, List<String>> inputs, List<String> orphans, Optional<String> undoes) {
     public static final Outline NONE = new Outline(Map.of(), List.of());
+
+    public Outline(Map<String, List<String>> inputs, List<String> orphans) {
+        this(inputs, orphans, Optional.empty());
+    }
+
+    public static Outline ofRollback(String run) {
+        return new Outline(Map.of(), List.of(), Optional.of(run));
+    }
 
     public List<String> of(String table) {
         return inputs.getOrDefault(table, List.of());

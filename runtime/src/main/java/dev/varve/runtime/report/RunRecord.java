@@ -54,6 +54,7 @@ public record RunRecord(
             array.add(entry);
         }
         orphans().forEach(json.putArray("orphans")::add);
+        outline.undoes().ifPresent(run -> json.put("undoes", run));
         failure.ifPresent(error -> json.putObject("error")
                 .put("code", error.code().name())
                 .put("message", error.problem())
@@ -98,7 +99,8 @@ public record RunRecord(
                                         table -> table.path("table").asText(),
                                         table -> texts(table.path("inputs")),
                                         (one, other) -> one)),
-                        texts(json.path("orphans"))));
+                        texts(json.path("orphans")),
+                        Optional.ofNullable(json.path("undoes").textValue())));
     }
 
     private static List<String> texts(JsonNode array) {

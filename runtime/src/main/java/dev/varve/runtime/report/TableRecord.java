@@ -9,6 +9,7 @@ import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;
 import dev.varve.api.report.PlannedAction;
 import dev.varve.api.report.TableReport;
+import dev.varve.api.report.VersionRange;
 import dev.varve.api.spi.Words;
 import dev.varve.runtime.observe.store.Json;
 import java.time.LocalDate;
@@ -23,6 +24,7 @@ public record TableRecord(
         String reason,
         List<PlannedAction> actions,
         List<DayRange> replaced,
+        Optional<VersionRange> versions,
         long rowsWritten,
         long bytesRead,
         long millis,
@@ -42,6 +44,9 @@ public record TableRecord(
             planned.names().forEach(step.putArray("names")::add);
         }
         write(replaced, json.putArray("replaced"));
+        versions.ifPresent(range -> json.putObject("versions")
+                .put("before", range.before().orElse(null))
+                .put("after", range.after()));
 
         json.put("rowsWritten", rowsWritten).put("bytesRead", bytesRead).put("millis", millis);
         cost.ifPresent(files -> json.set("cost", CostRecord.of(files).json()));
@@ -60,12 +65,21 @@ public record TableRecord(
                                 step.path("kind").asText(), ranges(step.path("days")), texts(step.path("names"))))
                         .toList(),
                 ranges(json.path("replaced")),
+                versions(json.path("versions")),
                 json.path("rowsWritten").asLong(),
                 json.path("bytesRead").asLong(),
                 json.path("millis").asLong(),
                 Optional.empty(),
                 texts(json.path("warnings")),
                 texts(json.path("details")));
+    }
+
+    private static Optional<VersionRange> versions(JsonNode json) {
+        Optional<Long> before =
+                json.path("before").isNumber() ? Optional.of(json.path("before").asLong()) : Optional.empty();
+        return json.isObject()
+                ? Optional.of(new VersionRange(before, json.path("after").asLong()))
+                : Optional.empty();
     }
 
     private static void write(List<DayRange> days, ArrayNode json) {
@@ -95,6 +109,7 @@ public record TableRecord(
                 reason,
                 table.actions(),
                 table.replaced(),
+                table.versions(),
                 table.rowsWritten(),
                 table.bytesRead(),
                 table.millis(),

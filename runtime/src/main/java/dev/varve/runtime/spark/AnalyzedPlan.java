@@ -35,6 +35,19 @@ public record AnalyzedPlan(Dataset<Row> rows) {
         return has(Dialect::callsUdf);
     }
 
+    /** How many times it reads a table or files, once it is optimized. */
+    long relations() {
+        LogicalPlan optimized = rows.queryExecution().optimizedPlan();
+        return Stream.concat(Stream.of(optimized), Scala.list(optimized.subqueriesAll()).stream())
+                .flatMap(plan -> Scala.<LogicalPlan>list(plan.collectLeaves()).stream())
+                .filter(LogicalRelation.class::isInstance)
+                .count();
+    }
+
+    boolean callsTypeOf() {
+        return has(value -> value.exists(part -> part.nodeName().equals("TypeOf")));
+    }
+
     /** Whether any of its expressions is of some kind. */
     private boolean has(Predicate<Expression> kind) {
         return Stream.concat(Stream.of(plan()), Scala.list(plan().subqueriesAll()).stream())

@@ -8,7 +8,10 @@ import dev.varve.runtime.execute.deliver.Outlet.Standing;
 import dev.varve.runtime.observe.source.ExpectedSchema;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
+import dev.varve.runtime.observe.store.Catalog;
+import dev.varve.runtime.observe.table.ProgressRelay;
 import dev.varve.runtime.observe.table.Target;
+import dev.varve.runtime.observe.table.Targets;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.spark.SparkErrors;
 import java.io.UncheckedIOException;
@@ -114,11 +117,33 @@ public final class Deliveries implements Recipients {
                         sink.adopt(cursor(sink));
                     } else if (standing == Standing.BEHIND) {
                         target.reached(sink.verb() + "ing");
+                        refuseNamesake(sink);
                         Source source = sources.open(target.name());
                         sink.check(source, cursor(sink)).forEach(outcome::warn);
                         sink.deliver(source, cursor(sink), outcome);
                     }
                 }));
+    }
+
+    /** A renamed table keeps its first name there, so a destination would take a later table of that name for it. */
+    private void refuseNamesake(Outlet sink) {
+        if (!(sink instanceof Publication) || cursor(sink).stamp().isPresent()) {
+            return;
+        }
+        Catalog catalog = sources.catalog();
+        Targets targets = new Targets(catalog, sources.run(), new ProgressRelay((table, stage) -> {}));
+        for (String name : catalog.warehouse().tables()) {
+            Target other = targets.named(name);
+            if (!other.state().isAnothers()
+                    && catalog.storage()
+                            .status(other.state().path(sink.cursorName()))
+                            .isPresent()
+                    && other.publishedAs().equals(target.publishedAs())) {
+                throw ErrorCode.OTHER_OWNER.failure(
+                        sink.address() + " knows " + name + " by the name " + target.publishedAs(),
+                        "publish a table of another name there");
+            }
+        }
     }
 
     /** Reports each destination that does not hold the table's rows. */

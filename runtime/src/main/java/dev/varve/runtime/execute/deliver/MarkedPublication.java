@@ -39,7 +39,7 @@ final class MarkedPublication extends SlicedPublication {
         super(options.target(), options.withoutSecrets(address), options.fingerprint());
         this.options = options;
         this.replica = replica;
-        this.tableId = Fingerprint.of(Stream.of(target.name()));
+        this.tableId = Fingerprint.of(Stream.of(target.publishedAs()));
     }
 
     private interface Call<T> {

@@ -177,7 +177,7 @@ final class PublishOptions implements SinkOptions {
 
     @Override
     public String table() {
-        return target.name();
+        return target.publishedAs();
     }
 
     @Override

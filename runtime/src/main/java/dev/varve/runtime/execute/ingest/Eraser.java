@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.col;
 import dev.varve.api.Grain;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.MoreLists;
 import dev.varve.api.spi.Named;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
@@ -14,12 +15,14 @@ import dev.varve.connectors.delta.StagedChange;
 import dev.varve.planner.migration.Erased;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ShardKey;
+import dev.varve.planner.plan.RollbackPlanner;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.execute.write.Committer;
 import dev.varve.runtime.execute.write.Rewriter;
 import dev.varve.runtime.observe.ingest.Audit;
 import dev.varve.runtime.observe.ingest.ErasureInspector;
 import dev.varve.runtime.observe.ingest.IngestState;
+import dev.varve.runtime.observe.ingest.PastErasure;
 import dev.varve.runtime.observe.ingest.Requests;
 import dev.varve.runtime.observe.protect.Protector;
 import dev.varve.runtime.observe.shards.ShardKeyColumns;
@@ -86,6 +89,22 @@ final class Eraser {
                     "erased rows stay in its older versions, and in those of what is built on it, until varve purge");
         }
         return !files.isEmpty();
+    }
+
+    /** Makes the past version that it inspects the latest, without the rows that were {@code found} in it. */
+    void rollBack(PastErasure erasure, Map<DataFile, Long> found, RollbackPlanner.Undo undo, Outcome outcome) {
+        List<DataFile> files = List.copyOf(found.keySet());
+        Optional<Object> next =
+                IngestState.of(target).map(before -> without(before, files, erasure.shared, erasure.known, outcome));
+        List<DataFile> written = files.isEmpty()
+                ? List.of()
+                : new Rewriter(committer, target)
+                        .inPlace(files, only(target.read(files), false))
+                        .added();
+        committer.rollBack(target, MoreLists.concat(target.filesBut(files), written), next, undo);
+        if (!files.isEmpty()) {
+            outcome.detail("without the " + ErasureInspector.describe(found) + " that must stay erased");
+        }
     }
 
     /** Those of some stored rows that are requested, or those that are not, still as they are stored. */

@@ -1,5 +1,6 @@
 package dev.varve.runtime.execute.ingest;
 
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
@@ -68,8 +69,10 @@ public final class IngestWriter {
                             + " may be in the clear in its older versions, and in those of what is built on it, until varve purge");
         }
         if (!work.due().isEmpty()) {
+            List<String> dropped = step.step.settings().get(Keys.DROP);
             outcome.detail("proven before the commit: the rows and digest of "
-                    + Words.count(work.due().size(), input.facts.noun()));
+                    + Words.count(work.due().size(), input.facts.noun())
+                    + (dropped.isEmpty() ? "" : ", with " + Words.some(dropped) + " left out"));
         }
     }
 

@@ -10,6 +10,7 @@ import dev.varve.api.spi.Keys;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.export.Destination;
 import dev.varve.connectors.shards.FileNames;
+import dev.varve.planner.erasure.Holder;
 import dev.varve.planner.erasure.Holder.Kind;
 import dev.varve.planner.erasure.Holder.Obedience;
 import dev.varve.planner.erasure.Whereabouts;
@@ -34,7 +35,7 @@ import java.util.stream.Stream;
 /** Notes what a job's tables read and where they are delivered, so that a purge knows of it when the job no longer says so. */
 public final class JobLineage {
     /** In a destination's address: the table whose state folder has its cursor, and that cursor's name. */
-    static final String TABLE = "of";
+    static final String TABLE = Holder.OF_TABLE;
 
     static final String CURSOR = "cursor";
 

@@ -19,6 +19,7 @@ import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.TableLabels;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.observe.table.Targets;
+import dev.varve.runtime.observe.undo.RenameOperation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -127,6 +128,40 @@ final class JobGraph {
                         other,
                         tables.stream().map(table -> table.target().location()).collect(Collectors.toSet())));
         return tables;
+    }
+
+    /** The renames that some tables are due. Throws if the job still makes or reads an old name. */
+    List<RenameOperation> renames(Targets targets, List<JobTable> tables) {
+        List<RenameOperation> due = new ArrayList<>();
+        for (JobTable table : tables) {
+            Place place = Place.table(table.target().name()).at(Keys.FORMERLY);
+            table.definition()
+                    .settings()
+                    .find(Keys.FORMERLY)
+                    .flatMap(former -> place.within(() -> RenameOperation.of(targets, table.target(), former)))
+                    .ifPresent(rename -> place.check(() -> {
+                        refuseOldName(rename.old, due);
+                        if (!rename.plan().actions().isEmpty()) {
+                            due.add(rename);
+                        }
+                    }));
+        }
+        return due;
+    }
+
+    private void refuseOldName(Target old, List<RenameOperation> others) {
+        if (byFolder.containsKey(old.location())
+                || others.stream().anyMatch(other -> other.old.location().equals(old.location()))) {
+            throw ErrorCode.INVALID_JOB.failure(
+                    "the job has another use for " + old.name(),
+                    "rename it in one run, and use the name again once formerly is out");
+        }
+        for (JobTable table : byName.values()) {
+            if (table.inputs().stream().anyMatch(name -> catalog.folder(name).equals(Optional.of(old.location())))) {
+                throw ErrorCode.INVALID_JOB.failure(
+                        table.target().name() + " reads " + old.name() + ", which is renamed", "give it the new name");
+            }
+        }
     }
 
     /** What a table reads, with the job's own tables under their own names. */

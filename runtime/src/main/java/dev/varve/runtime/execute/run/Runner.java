@@ -1,6 +1,7 @@
 package dev.varve.runtime.execute.run;
 
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Keys;
@@ -8,6 +9,8 @@ import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.storage.Scratch;
 import dev.varve.planner.decision.ExpectedChange;
+import dev.varve.planner.job.RunContext;
+import dev.varve.planner.plan.TableAction;
 import dev.varve.runtime.execute.Executor;
 import dev.varve.runtime.execute.JobTable;
 import dev.varve.runtime.execute.Preview;
@@ -21,12 +24,15 @@ import dev.varve.runtime.observe.source.ExpectedSchema;
 import dev.varve.runtime.observe.source.Footprint;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
+import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.WatchState;
 import dev.varve.runtime.observe.table.OneWriter;
 import dev.varve.runtime.observe.table.ProgressRelay;
 import dev.varve.runtime.observe.table.TableOwner;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.observe.table.Targets;
+import dev.varve.runtime.observe.undo.RenameOperation;
+import dev.varve.runtime.observe.undo.Rollback;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.report.Outline;
 import dev.varve.runtime.report.RunRecord;
@@ -59,12 +65,15 @@ public final class Runner {
     private final ProgressRelay relay;
     private final Set<JobTable> tables = new LinkedHashSet<>();
     private Function<String, List<JobTable>> writers = name -> List.of();
+    private final Map<String, TableAction.Rename> renamed = new HashMap<>();
+    private final JobFiles files;
     private final Map<JobTable, ExpectedSchema> expected = new HashMap<>();
     private final Map<JobTable, ExpectedChange> changes = new HashMap<>();
 
     private Runner(Targets targets, Sources sources, RunRecord.Command command, JobFiles files) {
         this.authors = new Authors(targets.catalog().storage(), targets.run(), files);
         this.sources = sources;
+        this.files = files;
         this.ciphertext = new CiphertextGuard(targets, sources, name -> writers.apply(name).stream()
                 .map(JobTable::step)
                 .toList());
@@ -77,7 +86,8 @@ public final class Runner {
     /** Throws the first failure, with the report. */
     public static RunReport execute(Targets targets, Sources sources, RunRecord.Command command, JobFiles files) {
         Runner runner = new Runner(targets, sources, command, files);
-        return runner.recorder.conduct(() -> runner.select(targets, sources), tables -> {
+        return runner.recorder.conduct(() -> runner.select(targets, command), tables -> {
+            runner.reportRenames();
             tables.forEach(table ->
                     targets.run().warningsOf(table.definition()).forEach(runner.recorder.outcome(table)::warn));
 
@@ -96,11 +106,12 @@ public final class Runner {
     /** Brings the tables up to date, and then deletes their older copies. Throws the first failure, with the report. */
     public static RunReport purge(Targets targets, Sources sources, JobFiles files) {
         boolean dryRun = targets.run().isDryRun();
-        Runner runner =
-                new Runner(targets, sources, dryRun ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE, files);
+        RunRecord.Command command = dryRun ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE;
+        Runner runner = new Runner(targets, sources, command, files);
         List<Purge> begun = new ArrayList<>();
         try {
-            return runner.recorder.conduct(() -> runner.select(targets, sources), tables -> {
+            return runner.recorder.conduct(() -> runner.select(targets, command), tables -> {
+                runner.reportRenames();
                 Purge purge = new Purge(targets, sources, tables);
                 if (dryRun) {
                     runner.preview();
@@ -146,10 +157,16 @@ public final class Runner {
         return recorder.failures().stream().allMatch(failure -> failure.code() == ErrorCode.ROWS_EXPIRED);
     }
 
-    /** The selected tables, in order. */
-    private List<JobTable> select(Targets targets, Sources sources) {
+    /** The selected tables, in order. Those that are to be renamed have been, or are found in their old folders if nothing may be written. */
+    private List<JobTable> select(Targets targets, RunRecord.Command command) {
         JobGraph graph = new JobGraph(targets, sources);
         List<JobTable> selected = graph.selected(options);
+        List<RenameOperation> renames = graph.renames(targets, selected);
+        if (!renames.isEmpty()) {
+            rename(targets, renames, !targets.run().isDryRun() && command != RunRecord.Command.VERIFY);
+            graph = new JobGraph(targets, sources);
+            selected = graph.selected(options);
+        }
         tables.addAll(selected);
         writers = graph::writersOf;
         recorder.outline(new Outline(
@@ -159,12 +176,84 @@ public final class Runner {
         return selected;
     }
 
+    private void rename(Targets targets, List<RenameOperation> renames, boolean writes) {
+        for (RenameOperation rename : renames) {
+            rename.target().owner().check();
+            if (rename.isYetToLeave()) {
+                authors.check(rename.old);
+            }
+        }
+        if (writes) {
+            rehearse(targets);
+            new Datasets(sources.catalog(), sources.run()).restrict();
+        }
+        for (RenameOperation rename : renames) {
+            TableAction.Rename action =
+                    rename.plan().find(TableAction.Rename.class).orElseThrow();
+            if (writes) {
+                Executor.perform(sources, rename, new Outcome(rename.now.name()));
+            } else {
+                sources.catalog().foresee(rename.renaming, rename.isYetToLeave());
+            }
+            renamed.put(rename.now.name(), action);
+        }
+    }
+
+    /** Checks the job in a dry run of its own, so that one which is refused renames nothing. */
+    private void rehearse(Targets real) {
+        RunContext run = real.run();
+        RunContext dry = new RunContext(
+                run.id(), run.started(), run.job(), options.without(Keys.RESULT).with(Keys.DRY_RUN, true));
+        Catalog catalog =
+                new Catalog(real.catalog().warehouse(), dry, real.catalog().session());
+        Targets targets = new Targets(catalog, dry, relay);
+        Runner runner = new Runner(targets, new Sources(catalog, dry), RunRecord.Command.PLAN, files);
+        try {
+            runner.recorder.conduct(
+                    () -> runner.select(targets, RunRecord.Command.PLAN), unused -> runner.checkAndPrice());
+        } catch (VarveException e) {
+            // Any other failure is one table's, and the run itself will meet it.
+            if (e.code().exitCode() == 2) {
+                throw e;
+            }
+        }
+    }
+
+    private void reportRenames() {
+        for (JobTable table : tables) {
+            TableAction.Rename rename = renamed.get(table.target().name());
+            if (rename != null) {
+                boolean done = table.target()
+                        .names()
+                        .renamings()
+                        .equals(sources.catalog().renamingsOf(table.target().location()));
+                recorder.outcome(table).list(rename);
+                recorder.outcome(table).detail((done ? "renamed from " : "to be renamed from ") + rename.from());
+            }
+        }
+    }
+
+    /** Puts back all that a run did, or throws before anything is changed. */
+    public static RunReport rollBack(Targets targets, Sources sources, String run) {
+        return operate(targets, sources, recorder -> {
+            recorder.outline(Outline.ofRollback(run));
+            Rollback rollback = new Rollback(targets, sources, run);
+            recorder.outline(Outline.ofRollback(rollback.run()));
+            return rollback.operations();
+        });
+    }
+
     /** Does single operations, each whether or not the others fail. Throws the first failure, with the report. */
     public static RunReport operate(Targets targets, Sources sources, Supplier<List<Operation>> operations) {
+        return operate(targets, sources, recorder -> operations.get());
+    }
+
+    private static RunReport operate(
+            Targets targets, Sources sources, Function<RunRecorder, List<Operation>> operations) {
         RunRecorder recorder = new RunRecorder(
                 targets, sources, targets.run().isDryRun() ? RunRecord.Command.PREVIEW : RunRecord.Command.OPERATE);
         return recorder.conduct(
-                operations,
+                () -> operations.apply(recorder),
                 all -> all.forEach(operation -> {
                     recorder.attempt(operation, outcome -> Executor.perform(sources, operation, outcome));
                     recorder.log(operation);
@@ -226,11 +315,16 @@ public final class Runner {
         registrar.removeDropped(targets());
     }
 
-    private void run() {
+    private Datasets checkAndPrice() {
         Datasets datasets = checkAll();
         if (options.states(Keys.MAX_BYTES)) {
             plan(outcome -> new Outcome(""));
         }
+        return datasets;
+    }
+
+    private void run() {
+        Datasets datasets = checkAndPrice();
         tables.forEach(table -> datasets.announce(table.target(), recorder.outcome(table)));
         datasets.restrict();
         tables.stream().filter(table -> !expected.containsKey(table)).forEach(table -> {

@@ -9,6 +9,7 @@ import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.spark.Metastore;
 import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.planner.job.Renaming;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.StoredView;
@@ -19,6 +20,7 @@ import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.spark.SparkErrors;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.types.StructType;
 
@@ -140,7 +142,10 @@ public record Registrar(Sources sources) {
         Catalog catalog = sources.catalog();
         Metastore metastore = metastore();
         targets.stream()
-                .flatMap(target -> nameOf(target).stream())
+                .flatMap(target -> Stream.concat(
+                        nameOf(target).stream(),
+                        catalog.renamingsOf(target.location()).stream().map(Renaming::from)))
+                .filter(Warehouse::isName)
                 .map(name -> name.substring(0, name.indexOf('.')))
                 .distinct()
                 .flatMap(dataset -> metastore.names(dataset).stream())

@@ -1,5 +1,6 @@
 package dev.varve.runtime.execute.write;
 
+import com.google.common.collect.Sets;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.TableName;
@@ -7,14 +8,17 @@ import dev.varve.connectors.delta.CatalogTables;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.StagedChange;
+import dev.varve.connectors.delta.Statistics;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.delta.TableWrite;
 import dev.varve.connectors.delta.TimeTravel;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.connectors.storage.TableLock;
+import dev.varve.planner.decision.ChangedColumns;
 import dev.varve.planner.decision.Replaced;
 import dev.varve.planner.job.Labels;
 import dev.varve.planner.layout.TableLayout;
+import dev.varve.planner.plan.RollbackPlanner;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Checkpoints;
@@ -33,7 +37,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
@@ -148,7 +154,28 @@ public final class Committer {
         String stateFile = state.map(
                         value -> target.state().write(change.write().nextVersion(), value))
                 .orElse("");
-        commitFiles(change, note(replaced, false, false), Optional.of(seal(next, change, stateFile)));
+        commitFiles(
+                change,
+                note(replaced, false, false).with(changedColumns(change, next)),
+                Optional.of(seal(next, change, stateFile)));
+    }
+
+    /** Comparing reads the old and the new rows twice, so it is done only where a definition has changed, here or above. */
+    private List<ChangedColumns> changedColumns(StagedChange change, Checkpoint next) {
+        boolean redefined = target.checkpoint()
+                .filter(made -> !made.definition().equals(next.definition())
+                        || !target.table()
+                                .orElseThrow()
+                                .schema()
+                                .catalogString()
+                                .equals(change.write().schema().catalogString())
+                        || target.followsChangedColumns())
+                .isPresent();
+        return redefined
+                        && !target.run().request().rebuild()
+                        && target.run().tables().contains(target.name())
+                ? ColumnComparison.of(target, change)
+                : List.of();
     }
 
     /** Commits the same rows in another layout. Readers pass over that if each row {@code staysInPartition}. */
@@ -187,6 +214,7 @@ public final class Committer {
     public void compact(StagedChange change) {
         discardingOnFailure(target, change::added, () -> target.reached("committing"));
         change.write().compact(change.added(), change.removed());
+        catalog.unpin(target.location());
     }
 
     /** Deletes the files that no version within the table's retention needs. */
@@ -198,6 +226,53 @@ public final class Committer {
     public void restore(TableVersion past) {
         OneWriter.check(catalog.storage(), target);
         new TimeTravel(spark(), target.name(), target.table().orElseThrow()).restore(past);
+        catalog.unpin(target.location());
+    }
+
+    /**
+     * Commits the columns, the layout, the labels and the checkpoint of a past version, with these files.
+     *
+     * @param state what is to stand for that version's state file, if the files are not just its own
+     */
+    public void rollBack(Target past, List<DataFile> files, Optional<Object> state, RollbackPlanner.Undo undo) {
+        OneWriter.check(catalog.storage(), target);
+        TableVersion then = past.table().orElseThrow();
+        Map<String, String> properties =
+                new HashMap<>(Map.of(TableWrite.DESCRIPTION, then.description().orElse("")));
+        Sets.union(
+                        then.properties().keySet(),
+                        target.table().orElseThrow().properties().keySet())
+                .stream()
+                .filter(key -> key.startsWith("varve.") || key.equals(Statistics.COLUMNS_PROPERTY))
+                .forEach(key -> properties.put(key, then.properties().getOrDefault(key, "")));
+        StagedChange change = new StagedChange(
+                new TableWrite(
+                        spark(), target.location(), target.table(), then.schema(), then.partitionColumns(), properties),
+                without(files, target.files()),
+                without(target.files(), files));
+        Optional<Checkpoint> next = past.checkpoint().map(made -> {
+            String file = state.map(value -> target.state().write(change.write().nextVersion(), value))
+                    .orElse(made.state());
+            return past.foreignWrites().isEmpty()
+                    ? seal(made, change, file)
+                    : made.sealed(made.version(), made.files(), file);
+        });
+        commitFiles(
+                change,
+                new CommitNote(
+                        target.run().id(),
+                        Optional.empty(),
+                        Optional.empty(),
+                        false,
+                        false,
+                        Optional.of(undo),
+                        Optional.empty()),
+                next);
+    }
+
+    private static List<DataFile> without(List<DataFile> files, List<DataFile> others) {
+        Set<String> ids = others.stream().map(DataFile::id).collect(Collectors.toSet());
+        return files.stream().filter(file -> !ids.contains(file.id())).toList();
     }
 
     /** Removes the table with its files. The log goes first: without it there is no table, however far the rest gets. */
@@ -213,7 +288,7 @@ public final class Committer {
         if (Storage.isObjectStore(log) || target.isHalfDropped()) {
             catalog.storage().write(target.state().path(Target.DROPPING), new byte[0]);
             catalog.storage().delete(log);
-        } else {
+        } else if (catalog.storage().status(log).isPresent()) {
             catalog.storage()
                     .rename(log, target.state().path("dropped-" + target.run().id()));
         }
@@ -260,7 +335,13 @@ public final class Committer {
 
     private CommitNote note(Optional<Replaced> replaced, boolean expiry, boolean sameRows) {
         return new CommitNote(
-                target.run().id(), replaced.map(Replaced::days), replaced.map(Replaced::column), expiry, sameRows);
+                target.run().id(),
+                replaced.map(Replaced::days),
+                replaced.map(Replaced::column),
+                expiry,
+                sameRows,
+                Optional.empty(),
+                Optional.empty());
     }
 
     private void commitFiles(StagedChange change, CommitNote note, Optional<Checkpoint> checkpoint) {

@@ -239,14 +239,17 @@ public final class IngestInspector implements IngestObserver {
         requests.check(reader().clearColumns());
         List<String> rewritten = new ArrayList<>(reader().changes().retyped(existing));
         if (staying.isEmpty()) {
-            return new SchemaChange(rewritten, List.of(), false);
+            return new SchemaChange(rewritten, List.of(), false, List.of());
         }
         rewritten.addAll(protection.changes(reader().protector()));
         StructType stored = staying.get().schema();
         Set<String> gained = Sets.difference(
                 paths(SparkTypes.fromSpark(schema())), paths(reader().changes().renamed(SparkTypes.fromSpark(stored))));
         return new SchemaChange(
-                rewritten, List.copyOf(gained), !List.of(stored.fieldNames()).containsAll(layout.ownColumns()));
+                rewritten,
+                List.copyOf(gained),
+                !List.of(stored.fieldNames()).containsAll(layout.ownColumns()),
+                reader().changes().reconciled().lost());
     }
 
     private void refuseBlankLines(ListedShard shard) {

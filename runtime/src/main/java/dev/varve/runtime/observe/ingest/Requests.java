@@ -129,7 +129,7 @@ public record Requests(
 
     /** Nothing, unless the requests that the table's state was made with can still be read, as a Delta table's can. */
     Optional<Boolean> haveLostAKey(IngestState state) {
-        Optional<ErasureRules> before = state.rules().filter(was -> was.rules().equals(stated.rules()));
+        Optional<ErasureRules> before = state.rules().filter(was -> was.keys().equals(stated.keys()));
         if (before.isEmpty() || before.get().versions().contains(-1L)) {
             return Optional.empty();
         }

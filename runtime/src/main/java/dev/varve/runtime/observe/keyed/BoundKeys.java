@@ -372,6 +372,15 @@ public final class BoundKeys {
                 new Plan(scan(), List.of()), types, types, !analyzer.callsUdf() || said.states(Keys.REVISION), zoned);
     }
 
+    /** Whether a column of the source, named in lower case, can make any difference. */
+    boolean reads(String column) {
+        return source.isView()
+                || Stream.concat(
+                                analyzer.fieldsBut(List.of()).stream(),
+                                Stream.of(rules.row().fieldNames()))
+                        .anyMatch(path -> SafeNames.fold(path + ".").startsWith(column + "."));
+    }
+
     /** Follows marks from the source to the result. It reads no rows. */
     public <T> Marks<T> follow(FlowRules<T> flow) {
         Marks<T> own = flow.ofSource(source.name(), columns.schema());

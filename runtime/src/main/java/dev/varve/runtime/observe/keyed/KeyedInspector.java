@@ -80,6 +80,11 @@ public final class KeyedInspector extends InputLogs implements KeyedObserver {
     }
 
     @Override
+    protected boolean reads(String input, String column) {
+        return bound.reads(column);
+    }
+
+    @Override
     protected List<Source> inputs() {
         return List.of(bound.source);
     }

@@ -207,7 +207,7 @@ public final class MergeStep implements TableStep {
 
     private StepFacts facts(InputFacts source) {
         String definition = sources.run().definitionOf(step);
-        return new StepFacts(
+        StepFacts facts = new StepFacts(
                 step.kind(),
                 definition,
                 checks.fingerprint(),
@@ -215,6 +215,8 @@ public final class MergeStep implements TableStep {
                 layout.isInPlace(TableLayout.NONE),
                 List.of(source),
                 sources.run().request());
+        return sources.catalog().formerNames().carry(facts, former -> sources.run()
+                .definitionOf(step, former));
     }
 
     /** Nothing, if the table is of another kind, or its state is lost or damaged. */

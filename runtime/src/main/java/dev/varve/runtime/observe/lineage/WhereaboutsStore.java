@@ -19,7 +19,6 @@ import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Checkpoints;
 import dev.varve.runtime.observe.store.Json;
 import dev.varve.runtime.observe.store.StateFolder;
-import dev.varve.runtime.observe.store.Warehouse;
 import dev.varve.runtime.observe.table.Target;
 import java.util.HashMap;
 import java.util.List;
@@ -118,12 +117,17 @@ public final class WhereaboutsStore {
         }
         for (Holder holder : whereabouts.all()) {
             if (!holder.equals(saved.put(holder.name(), holder))) {
-                SmallFiles.replace(
-                        storage,
-                        new Path(folder(), Fingerprint.of(Stream.of(holder.name())) + ".json"),
-                        Json.bytes(holder));
+                SmallFiles.replace(storage, fileOf(holder.name()), Json.bytes(holder));
             }
         }
+        // What was renamed goes once its new name is stored.
+        saved.keySet().stream()
+                .filter(name -> whereabouts.find(name).isEmpty())
+                .forEach(name -> storage.delete(fileOf(name)));
+    }
+
+    private Path fileOf(String holder) {
+        return new Path(folder(), Fingerprint.of(Stream.of(holder)) + ".json");
     }
 
     private Path folder() {
@@ -139,9 +143,7 @@ public final class WhereaboutsStore {
     }
 
     private String nameOf(Path folder) {
-        Path dataset = folder.getParent();
-        String name = dataset == null ? "" : dataset.getName() + "." + folder.getName();
-        return Warehouse.isName(name) && catalog.locate(name).equals(folder) ? name : Storage.display(folder);
+        return catalog.nameOf(folder);
     }
 
     /** The holders that some sources mean, through any views. */
@@ -181,7 +183,7 @@ public final class WhereaboutsStore {
     }
 
     private String pastOf(String table) {
-        String name = olderVersionsOf(table);
+        String name = Whereabouts.pastOf(table);
         whereabouts.writing(name, Kind.PAST, Set.of(table), Map.of());
         return name;
     }

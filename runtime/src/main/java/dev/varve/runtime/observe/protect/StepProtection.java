@@ -21,6 +21,7 @@ import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.spark.Structs;
 import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.migration.Schemas;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.spark.SparkErrors;
 import java.nio.charset.StandardCharsets;
@@ -108,6 +109,7 @@ public final class StepProtection {
                 .require(held.keyset(), target.name());
         List<String> dropped = held.columns().stream()
                 .map(ProtectedColumns.Entry::path)
+                .filter(path -> step.get(Keys.DROP).stream().noneMatch(unwanted -> Schemas.isWithin(path, unwanted)))
                 .filter(path -> !isStated(path)
                         && step.get(Keys.RENAME).stream()
                                 .noneMatch(rename -> rename.name().equalsIgnoreCase(path) && isStated(rename.value())))

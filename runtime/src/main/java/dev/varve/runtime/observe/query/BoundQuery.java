@@ -7,6 +7,7 @@ import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.connectors.spark.Structs;
 import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.decision.ExpectedChange;
@@ -22,6 +23,7 @@ import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.store.StoredView;
 import dev.varve.runtime.observe.table.Target;
+import dev.varve.runtime.spark.ColumnsRead;
 import dev.varve.runtime.spark.Dialect;
 import dev.varve.runtime.spark.ExpressionAnalyzer;
 import dev.varve.runtime.spark.Periods;
@@ -45,6 +47,7 @@ public final class BoundQuery extends InputLogs implements QueryPlanner.Observer
     private final Supplier<Optional<AsOfDay>> asOf;
     private final Supplier<Query> query;
     private final Supplier<ReachedInputs> reached;
+    private final Supplier<ColumnsRead> scanned = Suppliers.memoize(() -> ColumnsRead.by(query().rows()));
 
     /** {@code dayOf} gives the as-of day of some inputs, which have rows on some days. */
     BoundQuery(
@@ -208,7 +211,30 @@ public final class BoundQuery extends InputLogs implements QueryPlanner.Observer
                 inputs().stream()
                         .map(source -> source.visible(source.columns()).schema().catalogString()),
                 new TreeMap<>(followed).values().stream().map(QueryPlanner.Reached::time)));
-        return new QueryPlanner.Binding(whyItVaries(), types, query().dateColumn(), followed);
+        return new QueryPlanner.Binding(
+                whyItVaries(), types + QueryPlanner.Binding.OR + usedTypes(followed), query().dateColumn(), followed);
+    }
+
+    /** A fingerprint of the columns that it uses and of those that it gives. */
+    private String usedTypes(Map<String, QueryPlanner.Reached> followed) {
+        Stream<String> used = inputs().stream().map(source -> Structs.where(
+                        source.visible(source.columns()).schema(), field -> reads(source.name(), field.name()))
+                .catalogString());
+        Stream<String> times = new TreeMap<>(followed).values().stream().map(QueryPlanner.Reached::time);
+        return Fingerprint.of(
+                Stream.of(used, times, Stream.of(query().rows().schema().catalogString()))
+                        .flatMap(part -> part));
+    }
+
+    @Override
+    protected boolean reads(String input, String column) {
+        QueryPlanner.Reached dated = isOpenEnded() ? null : reached().followed().get(input);
+        return isOpenEnded()
+                || (dated != null && SafeNames.fold(dated.time()).contains(SafeNames.fold(column)))
+                || inputs().stream()
+                        .filter(source -> source.name().equals(input))
+                        .anyMatch(source -> source.table().isEmpty()
+                                || scanned.get().test(source.table().get(), column));
     }
 
     private Optional<String> whyItVaries() {

@@ -188,22 +188,26 @@ public final class QueryStep implements TableStep {
     private Optional<QueryState> stored() {
         return target.checkpoint()
                 .filter(made -> made.kind().equals(text.step.kind()))
-                .flatMap(made -> target.state().read(made.state(), QueryState.class));
+                .flatMap(made -> target.state().read(made.state(), QueryState.class))
+                .map(state -> new QueryState(
+                        sources.catalog().formerNames().rekeyed(state.indexes(), text.inputs), state.dated()));
     }
 
     private StepFacts facts(List<InputFacts> read) {
         // The first release took a query that hides names for repeatable.
-        String definition = sources.run().definitionOf(text.step)
-                + (text.statement.hidesNames() ? "?" : "")
+        String suffix = (text.statement.hidesNames() ? "?" : "")
                 + sources.views().flatten(text.inputs).stamp();
-        return new StepFacts(
+        StepFacts facts = new StepFacts(
                 text.step.kind(),
-                definition,
+                sources.run().definitionOf(text.step) + suffix,
                 checks.fingerprint(),
                 target.facts(),
                 layout.isInPlace(TableLayout.NONE),
                 read,
                 sources.run().request());
+        return sources.catalog()
+                .formerNames()
+                .carry(facts, former -> sources.run().definitionOf(text.step, former) + suffix);
     }
 
     private TableLayout layoutOf(StructType columns) {

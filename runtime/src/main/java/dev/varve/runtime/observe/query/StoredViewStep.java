@@ -24,7 +24,6 @@ import dev.varve.runtime.observe.TableStep;
 import dev.varve.runtime.observe.source.ExpectedSchema;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
-import dev.varve.runtime.observe.source.ViewDefinition;
 import dev.varve.runtime.observe.store.StoredView;
 import dev.varve.runtime.observe.store.TableLabels;
 import dev.varve.runtime.observe.store.Warehouse;
@@ -66,7 +65,7 @@ public final class StoredViewStep implements TableStep {
                                     "leave it out, or make a table with select or sql")
                             .at(table.at(key));
                 });
-        this.wanted = place.within(() -> ViewDefinition.of(sources.catalog(), sources.run(), step));
+        this.wanted = place.within(() -> sources.views().defined(target.name(), step));
     }
 
     @Override
@@ -95,7 +94,7 @@ public final class StoredViewStep implements TableStep {
 
     private boolean isAsDefined() {
         return stored().filter(view ->
-                        view.stamp().equals(wanted.stamp()) && view.labels().equals(wanted.labels()))
+                        view.text().equals(wanted.text()) && view.labels().equals(wanted.labels()))
                 .isPresent();
     }
 
@@ -155,8 +154,11 @@ public final class StoredViewStep implements TableStep {
         StoredView view = wanted.with(TableLabels.markedLike(
                 columns, TableLabels.onto(SparkTypes.withCommentsOnly(columns), Labels.NONE, wanted.labels())));
         boolean redefined = !stored().map(StoredView::stamp).equals(Optional.of(wanted.stamp()));
+        boolean respelled = !redefined && !stored().orElseThrow().text().equals(wanted.text());
         return new BoundPlan(
-                TablePlanner.ofView(stored().isPresent(), stored().equals(Optional.of(view))),
+                respelled
+                        ? TablePlanner.ofViewAfterRename()
+                        : TablePlanner.ofView(stored().isPresent(), stored().equals(Optional.of(view))),
                 new Bound(view, redefined ? Optional.of(ExpectedChange.UNKNOWN) : Optional.empty()));
     }
 

@@ -13,6 +13,7 @@ import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.DeltaTables;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
@@ -47,6 +48,7 @@ import dev.varve.runtime.observe.source.Footprint;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
+import dev.varve.runtime.spark.ColumnsRead;
 import dev.varve.runtime.spark.ExpressionAnalyzer;
 import dev.varve.runtime.spark.Periods;
 import java.time.ZoneId;
@@ -220,6 +222,42 @@ public final class BoundRecipe {
     boolean reads(String column) {
         return plan.keepsAllColumns()
                 || fields.paths().stream().map(BoundRecipe::root).anyMatch(root(SafeNames.fold(column))::equals);
+    }
+
+    /** Whether a column of an input's Delta table can make any difference. A lookup finds its changed keys by itself. */
+    boolean dependsOn(String input, String column) {
+        return inputs().stream().filter(read -> read.name().equals(input)).anyMatch(read -> {
+            if (read.equals(source)) {
+                return sourceMatters(column);
+            }
+            return touches.filter(rows -> rows.source.equals(read))
+                    .map(rows -> rows.sourceMatters(column))
+                    .orElse(true);
+        });
+    }
+
+    private boolean sourceMatters(String column) {
+        if (plan.keepsAllColumns()) {
+            return true;
+        }
+        // An order may be used in a way that compiles no SQL.
+        Stream<Sql> ordering = Stream.of(
+                        plan.scan().time().stream(), plan.scan().order().stream(), plan.scan().ties().stream())
+                .flatMap(terms -> terms);
+        Set<String> ordered = ordering.flatMap(term -> {
+                    analyzer.value(source.columns(), term);
+                    return analyzer.fieldsOf(term).stream();
+                })
+                .map(BoundRecipe::root)
+                .collect(Collectors.toSet());
+        Predicate<String> used = name -> reads(name) || ordered.contains(SafeNames.fold(name));
+        if (!source.isView()) {
+            return used.test(column);
+        }
+        Dataset<Row> rows = source.rows();
+        return ColumnsRead.by(rows.select(
+                        Rows.columns(Stream.of(rows.columns()).filter(used).toList())))
+                .test(source.table().orElseThrow(), column);
     }
 
     /** Changes when the time does, or the type of a column that the recipe reads. */

@@ -29,6 +29,7 @@ import dev.varve.planner.plan.TablePlanner;
 import dev.varve.planner.refresh.DatedPlanner;
 import dev.varve.planner.refresh.Expiry;
 import dev.varve.planner.refresh.Horizons;
+import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.Pin;
 import dev.varve.planner.time.Calendar;
@@ -54,6 +55,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -71,7 +73,7 @@ public final class DatedStep implements TableStep {
     private final Place table;
     public final Checks checks;
     private final List<String> inputs;
-    private final String definition;
+
     private final ShardPattern pattern;
     private final Calendar calendar;
 
@@ -97,8 +99,18 @@ public final class DatedStep implements TableStep {
                     target.name() + " can be a table for each day, month or year, with no partitions of its own",
                     "leave out the hour or the partition, or write one partitioned table");
         }
-        this.definition = run.variables()
-                .fingerprint(run.definitionOf(recipe), recipe.settings().find(Keys.LAYOUT));
+    }
+
+    private String definition(UnaryOperator<String> rewriting) {
+        return run.variables()
+                .fingerprint(
+                        run.definitionOf(recipe, rewriting), recipe.settings().find(Keys.LAYOUT));
+    }
+
+    /** Of a step's definitions under each name that its inputs have had, the one that a table was made by; else the first. */
+    private String madeBy(Target day, List<String> definitions, String rest) {
+        String stored = day.checkpoint().map(Checkpoint::definition).orElse("");
+        return definitions.stream().anyMatch(own -> stored.equals(own + rest)) ? stored : definitions.get(0) + rest;
     }
 
     @Override
@@ -230,6 +242,11 @@ public final class DatedStep implements TableStep {
         if (!existing.isEmpty() && !target.allowsLoss()) {
             bound.inputs().forEach(input -> Expiry.guardViewOfDatedTables(target.name(), input.facts(Upstream.NONE)));
         }
+        List<String> definitions = Stream.concat(
+                        Stream.of(UnaryOperator.<String>identity()),
+                        catalog.formerNames().rewritings(inputs))
+                .map(this::definition)
+                .toList();
         return DatedPlanner.tables(
                 calendar,
                 bound.source.facts(Upstream.NONE),
@@ -238,7 +255,7 @@ public final class DatedStep implements TableStep {
                 run.request(),
                 (days, files) -> new StepFacts(
                         recipe.kind(),
-                        definition + shared + files,
+                        madeBy(targetOf(days), definitions, shared + files),
                         checks.fingerprint(),
                         targetOf(days).facts(),
                         true,

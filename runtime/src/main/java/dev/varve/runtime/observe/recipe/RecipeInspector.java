@@ -58,6 +58,11 @@ public final class RecipeInspector extends InputLogs implements RecipeObserver {
     }
 
     @Override
+    protected boolean reads(String input, String column) {
+        return recipe.dependsOn(input, column);
+    }
+
+    @Override
     public Binding binding() {
         return recipe.binding();
     }

@@ -256,7 +256,7 @@ public final class RecipeStep implements TableStep {
                 read.set(0, read.get(0).awaiting(all.get(first + i).unfinished()));
             }
         }
-        return new StepFacts(
+        StepFacts facts = new StepFacts(
                 recipe.kind(),
                 sources.run().definitionOf(recipe),
                 checks.fingerprint() + Guarantees.of(recipe),
@@ -264,6 +264,8 @@ public final class RecipeStep implements TableStep {
                 layout.isInPlace(TableLayout.NONE),
                 read,
                 sources.run().request());
+        return sources.catalog().formerNames().carry(facts, former -> sources.run()
+                .definitionOf(recipe, former));
     }
 
     /** Nothing, if the table is no result, or its state file is lost or damaged. */

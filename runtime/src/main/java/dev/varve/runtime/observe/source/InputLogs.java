@@ -5,6 +5,7 @@ import dev.varve.planner.decision.LogObserver;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.Pin;
 import dev.varve.runtime.observe.store.Checkpoints;
+import dev.varve.runtime.observe.store.CommitNote;
 import dev.varve.runtime.observe.table.Target;
 import java.util.List;
 import java.util.Optional;
@@ -22,12 +23,20 @@ public abstract class InputLogs implements LogObserver {
 
     @Override
     public Optional<ChangeLog> log(String input, Pin since) {
-        return inputs().stream()
+        Optional<ChangeLog> log = inputs().stream()
                 .filter(source -> source.name().equals(input))
                 .flatMap(source -> source.table().stream())
                 .findFirst()
-                .flatMap(table -> Checkpoints.log(target.session().spark(), table, since));
+                .flatMap(table ->
+                        Checkpoints.log(target.session().spark(), table, since, column -> reads(input, column)));
+        if (log.stream().flatMap(found -> found.commits().stream()).anyMatch(CommitNote::changesColumns)) {
+            target.noteChangedColumns();
+        }
+        return log;
     }
+
+    /** Whether a column of an input's Delta table, named in lower case, can make any difference to the step's rows. */
+    protected abstract boolean reads(String input, String column);
 
     @Override
     public Optional<String> foreignWrites() {

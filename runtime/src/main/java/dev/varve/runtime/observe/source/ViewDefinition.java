@@ -55,7 +55,13 @@ public final class ViewDefinition {
                     "the view names a table in a way that cannot be followed", "name each table plainly");
         }
         return new StoredView(
-                Checkpoint.FORMAT, query, reads, run.zone().getId(), Labels.of(run, step, Optional.empty()), "");
+                Checkpoint.FORMAT,
+                query,
+                reads,
+                run.zone().getId(),
+                Labels.of(run, step, Optional.empty()),
+                "",
+                Optional.empty());
     }
 
     private static String filled(MatchResult token, RunContext run) {

@@ -66,7 +66,15 @@ public final class Views {
         return step.isEmpty()
                 ? stored(name)
                 : step.filter(own -> own.kind().equals(StoredView.KIND))
-                        .map(own -> Place.table(name).within(() -> ViewDefinition.of(catalog, run, own)));
+                        .map(own -> Place.table(name).within(() -> defined(name, own)));
+    }
+
+    /** The view that a step of the job would store, without its columns. */
+    public StoredView defined(String name, Step<?> step) {
+        StoredView view = ViewDefinition.of(catalog, sources.run(), step);
+        return stored(name)
+                .map(stored -> view.after(stored, catalog.formerNames()))
+                .orElse(view);
     }
 
     /** Some names, and after them all that the views among them read, at any depth. */

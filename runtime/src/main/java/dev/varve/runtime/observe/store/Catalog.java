@@ -12,6 +12,8 @@ import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Scratch;
 import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.job.FormerNames;
+import dev.varve.planner.job.Renaming;
 import dev.varve.planner.job.RunContext;
 import dev.varve.planner.owner.Identity;
 import dev.varve.planner.state.Pin;
@@ -23,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -39,6 +42,8 @@ public final class Catalog {
     private final Map<Path, Optional<TableVersion>> pins = new ConcurrentHashMap<>();
     private final Supplier<Set<Path>> outside = Suppliers.memoize(this::tablesOutside);
 
+    private final Map<Path, Renaming> foreseen = new ConcurrentHashMap<>();
+    private final Map<Path, Path> yetToMove = new ConcurrentHashMap<>();
     private @Nullable Identity identity;
     private boolean renewed;
     private Optional<WatchState> watch = Optional.empty();
@@ -113,7 +118,33 @@ public final class Catalog {
 
     /** The folder of one table, by its name without decorators. Only a name for Spark's catalogs needs Spark. */
     public Path locate(String table) {
-        return standIn(table).map(name -> warehouse.locate(name, base())).orElseGet(() -> home(table));
+        Path folder = standIn(table).map(name -> warehouse.locate(name, base())).orElseGet(() -> home(table));
+        return yetToMove.getOrDefault(folder, folder);
+    }
+
+    /** From now on, finds under its new name a table that this run only plans to rename. */
+    public void foresee(Renaming renaming, boolean inOldFolder) {
+        Path folder = home(inOldFolder ? renaming.from() : renaming.to());
+        yetToMove.put(home(renaming.to()), folder);
+        foreseen.put(folder, renaming);
+    }
+
+    /** Those of the table in a folder, oldest first. */
+    public List<Renaming> renamingsOf(Path table) {
+        return Stream.concat(
+                        new NameFiles(storage(), table).renamings().stream(), Stream.ofNullable(foreseen.get(table)))
+                .toList();
+    }
+
+    public FormerNames formerNames() {
+        return new FormerNames(run, name -> source(name).map(this::renamingsOf).orElse(List.of()));
+    }
+
+    /** The one name of a folder however a job spells it: its name in the warehouse, or else its path. */
+    public String nameOf(Path folder) {
+        Path dataset = folder.getParent();
+        String name = dataset == null ? "" : dataset.getName() + "." + folder.getName();
+        return Warehouse.isName(name) && home(name).equals(folder) ? name : Storage.display(folder);
     }
 
     private Path home(String table) {
@@ -178,7 +209,11 @@ public final class Catalog {
                     || StoredView.in(storage(), own).isPresent()) {
                 return own;
             }
-            return Warehouse.isName(name) ? other.locate(name, base()) : home(name);
+            Function<String, Path> there = table -> Warehouse.isName(table) ? other.locate(table, base()) : home(table);
+            // Production may be yet to get the new name.
+            return pin(there.apply(name)).isPresent()
+                    ? there.apply(name)
+                    : there.apply(run.formerly(name).orElse(name));
         };
     }
 

@@ -13,6 +13,7 @@ import dev.varve.planner.state.Pin;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 
@@ -42,13 +43,15 @@ public final class Checkpoints {
     }
 
     /** Nothing, if the log no longer has every commit since that version, or has another commit under its number. */
-    public static Optional<ChangeLog> log(SparkSession spark, TableVersion table, Pin since) {
+    public static Optional<ChangeLog> log(SparkSession spark, TableVersion table, Pin since, Predicate<String> reads) {
         if (since.version() > table.version()
                 || (since.commit().isPresent() && !since.commit().equals(table.commit(since.version())))) {
             return Optional.empty();
         }
         return Changes.since(spark, table, since.version()).map(logged -> {
-            List<Commit> commits = logged.stream().map(CommitNote::noted).toList();
+            List<Commit> commits = logged.stream()
+                    .flatMap(commit -> CommitNote.noted(commit, reads).stream())
+                    .toList();
             List<Optional<Replaced>> replaced = commits.stream()
                     .filter(Commit::changesRows)
                     .map(commit -> CommitNote.of(commit).flatMap(CommitNote::replacedDays))

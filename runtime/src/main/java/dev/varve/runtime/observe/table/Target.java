@@ -24,6 +24,7 @@ import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Checkpoints;
 import dev.varve.runtime.observe.store.Layouts;
+import dev.varve.runtime.observe.store.NameFiles;
 import dev.varve.runtime.observe.store.StateFolder;
 import dev.varve.runtime.spark.RunSession;
 import java.util.ArrayList;
@@ -51,7 +52,9 @@ public final class Target {
     private final String name;
     private final TableName parts;
     private final Path location;
+    private final Optional<TableVersion> past;
     private final List<String> warnings = new ArrayList<>();
+    private boolean followsChangedColumns;
 
     Target(Targets of, String name, Path location) {
         this.catalog = of.catalog();
@@ -60,6 +63,22 @@ public final class Target {
         this.name = name;
         this.parts = TableName.of(name);
         this.location = location;
+        this.past = Optional.empty();
+    }
+
+    private Target(Target latest, TableVersion past) {
+        this.catalog = latest.catalog;
+        this.run = latest.run;
+        this.progress = latest.progress;
+        this.name = latest.name;
+        this.parts = latest.parts;
+        this.location = latest.location;
+        this.past = Optional.of(past);
+    }
+
+    /** This table as it was at one of its versions. */
+    public Target at(TableVersion version) {
+        return new Target(this, version);
     }
 
     public String name() {
@@ -121,7 +140,33 @@ public final class Target {
     }
 
     public Optional<TableVersion> table() {
-        return catalog.pin(location);
+        return past.or(() -> catalog.pin(location));
+    }
+
+    public NameFiles names() {
+        return new NameFiles(storage(), location);
+    }
+
+    /** The name by which its destinations know it. That is its first, so that a rename need change none of them. */
+    public String publishedAs() {
+        return catalog.renamingsOf(location).stream()
+                .findFirst()
+                .map(first -> first.spellings().get(0))
+                .orElse(name);
+    }
+
+    /** The rename that is bringing a table to this folder, if one was killed. */
+    public Optional<NameFiles.Arrival> arrival() {
+        return names().arrival().filter(arrival -> arrival.renaming().to().equals(catalog.nameOf(location)));
+    }
+
+    /** What is written to either folder of a killed rename could be lost when that is finished. */
+    public void refuseIfHalfRenamed() {
+        if (names().hasDeparted() || arrival().isPresent()) {
+            throw ErrorCode.INVALID_JOB.failure(
+                    "a rename of " + name + " was begun, and is not finished",
+                    "run the job that has the formerly again, or the rollback that began it");
+        }
     }
 
     public Optional<Checkpoint> checkpoint() {
@@ -162,6 +207,15 @@ public final class Target {
 
     public Checks checks(List<Assertion> assertions, Place place) {
         return new Checks(run, catalog, assertions, place, Optional.of(name), warnings::add);
+    }
+
+    /** Says that an input has changed in only some columns, so that the same may be true of this table. */
+    public void noteChangedColumns() {
+        followsChangedColumns = true;
+    }
+
+    public boolean followsChangedColumns() {
+        return followsChangedColumns;
     }
 
     /** What its checks have warned of. */
