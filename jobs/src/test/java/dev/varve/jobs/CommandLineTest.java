@@ -85,7 +85,7 @@ class CommandLineTest extends Sandbox {
                 .matches(
                         "\\{\"table\":\"mart.sales\",\"action\":\"built\",\"reason\":\"the table is new\",\"actions\":\\[\\{\"kind\":\"replaceDays\".*}],\"replaced\":\\[\\{\"start\":\"2026-03-01\",\"end\":\"2026-03-01\"}],"
                                 + "\"versions\":\\{\"before\":null,\"after\":0},"
- + "\"rowsWritten\":1,\"bytesRead\":\\d+,\"millis\":\\d+,\"warnings\":\\[].*");
+                                + "\"rowsWritten\":1,\"bytesRead\":\\d+,\"millis\":\\d+,\"warnings\":\\[].*");
         assertThat(withJob(JOB, "verify").ok().out())
                 .contains("verified: 2 rows equal to 1 shard", "verified: 1 row equal to a rebuild");
         assertThat(withJob(JOB, "run", "--select", "mart.sales", "--as-of", "2026-03-02")

@@ -109,6 +109,24 @@ class ObjectStorageIT extends Sandbox {
         engine.relayout("app.copied", layout().partition("ts", MONTH).cluster("user_id"), options());
         assertThat(TestSpark.lines(engine.query("SELECT count(ts) FROM app.copied")))
                 .isEqualTo(query("SELECT count(*) FROM shop.events WHERE shard_date < '2026-03-05'"));
+        Job renamed = Varve.job()
+                .table(
+                        "old.copied",
+                        migrate(LAKE + "parquet/e_{yyyyMMdd}.parquet")
+                                .dateColumn("exported")
+                                .formerly("app.copied"));
+        assertThat(engine.run(renamed).table("old.copied").rowsWritten()).isZero();
+        assertThat(storage.hasFiles(new Path(LAKE + "warehouse/app/copied"))).isFalse();
+        engine.rollback(
+                engine.history()
+                        .filter(run -> run.json().contains("\"rename\""))
+                        .findFirst()
+                        .orElseThrow()
+                        .id(),
+                options());
+        assertThat(storage.hasFiles(new Path(LAKE + "warehouse/old/copied"))).isFalse();
+        assertThat(TestSpark.lines(engine.query("SELECT count(ts) FROM app.copied")))
+                .isEqualTo(query("SELECT count(*) FROM shop.events WHERE shard_date < '2026-03-05'"));
         engine.drop("app.copied", options().allowLoss("app.copied"));
         assertThat(storage.hasFiles(new Path(LAKE + "warehouse/app/copied"))).isFalse();
         assertThat(engine.tables()).hasSize(5);

@@ -8,8 +8,10 @@ import com.google.cloud.bigtable.admin.v2.models.CreateTableRequest;
 import com.google.cloud.bigtable.data.v2.models.RowMutation;
 import com.google.cloud.bigtable.data.v2.models.TableId;
 import dev.varve.api.Job;
+import dev.varve.api.Step;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.report.PlannedAction;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Fingerprint;
 import dev.varve.jobs.deployment.Destinations.Sql;
@@ -25,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.file.PathUtils;
@@ -96,6 +99,20 @@ class PublicationOwnerIT extends Sandbox {
 
         in("mine").run(job.apply(2), Varve.options().allowLoss("app.t"));
         assertEachRefused(() -> in("moved").run(job.apply(1)));
+        assertIds("t", "2");
+    }
+
+    @Test
+    void aRenamedTableKeepsItsDestinationsAndALaterOneOfItsOldNameIsRefused() throws SQLException {
+        IntFunction<Step<?>> table = id -> to.toAll(Varve.sql("SELECT " + id + " AS id"), "t", "{id}");
+        engine().run(job("app.t", table.apply(1)));
+        assertThat(engine().run(job("app.u", table.apply(1).formerly("app.t")))
+                        .table("app.u")
+                        .actions())
+                .map(PlannedAction::kind)
+                .containsExactly("rename");
+        engine().run(job("app.u", table.apply(2)));
+        failure(OTHER_OWNER, () -> engine().run(job("app.t", table.apply(3))));
         assertIds("t", "2");
     }
 

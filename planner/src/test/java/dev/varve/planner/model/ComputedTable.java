@@ -42,7 +42,6 @@ import dev.varve.planner.state.RecipeState;
 import dev.varve.planner.state.Segment;
 import dev.varve.planner.time.Calendar;
 import dev.varve.planner.time.Horizon;
-import dev.varve.runtime.observe.Binding;
 import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.ZoneId;

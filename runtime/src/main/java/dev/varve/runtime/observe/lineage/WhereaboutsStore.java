@@ -177,11 +177,6 @@ public final class WhereaboutsStore {
         }
     }
 
-    /** The holder that stands for a table's past versions. */
-    public static String olderVersionsOf(String table) {
-        return "the older versions of " + table;
-    }
-
     private String pastOf(String table) {
         String name = Whereabouts.pastOf(table);
         whereabouts.writing(name, Kind.PAST, Set.of(table), Map.of());

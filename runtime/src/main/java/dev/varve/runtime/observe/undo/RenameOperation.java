@@ -3,6 +3,7 @@ package dev.varve.runtime.observe.undo;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.FolderMoves;
 import dev.varve.connectors.storage.Storage;
@@ -14,7 +15,6 @@ import dev.varve.runtime.observe.Operation;
 import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.StoredView;
-import dev.varve.runtime.observe.store.Warehouse;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.observe.table.Targets;
 import dev.varve.runtime.report.Outcome;
@@ -53,7 +53,7 @@ public final class RenameOperation implements Operation {
             throw ErrorCode.INVALID_JOB.failure(
                     former + " and " + table.name() + " share a folder", "give the name that the table had before");
         }
-        if (targets.run().isDeferredRun() && !Warehouse.isName(former)) {
+        if (targets.run().isDeferredRun() && FileNames.isPath(former)) {
             return Optional.empty();
         }
         Renaming renaming = new Renaming(

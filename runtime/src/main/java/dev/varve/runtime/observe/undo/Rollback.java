@@ -37,7 +37,7 @@ public final class Rollback {
     /** Stands for the newest run, but for rollbacks and for runs that found everything up to date. */
     public static final String LAST = "last";
 
-    private static final Set<String> KEEP_ROWS = Set.of("compact", "vacuum", "deliver", "countRequests");
+    private static final Set<String> KEEP_ROWS = Set.of("compact", "vacuum", "deliver", "countRequests", "clearFiles");
 
     private final Targets targets;
     private final Sources sources;

@@ -6,6 +6,7 @@ import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.erasure.Holder;
+import dev.varve.planner.erasure.Whereabouts;
 import dev.varve.planner.plan.ClearingPlanner;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.Pin;
@@ -91,7 +92,7 @@ public record ClearingInspector(Sources sources, Target target) implements Clear
     @Override
     public boolean isPastRead() {
         WhereaboutsStore lineage = new WhereaboutsStore(sources);
-        return readersOf(lineage, WhereaboutsStore.olderVersionsOf(lineage.nameOf(target)))
+        return readersOf(lineage, Whereabouts.pastOf(lineage.nameOf(target)))
                 .anyMatch(reader -> ShardPattern.isDated(reader)
                         || checkpointOf(reader).flatMap(Checkpoint::result).isPresent());
     }
