@@ -103,20 +103,6 @@
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>spark-for-the-launcher</id>
-            <phase>generate-resources</phase>
-            <goals><goal>build-classpath</goal></goals>
-            <configuration>
-              <includeScope>provided</includeScope>
-              <outputFile>${project.build.directory}/spark.classpath</outputFile>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>

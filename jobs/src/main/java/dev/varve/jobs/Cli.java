@@ -1,5 +1,6 @@
 package dev.varve.jobs;
 
+import dev.varve.jobs.launch.Handover;
 import dev.varve.api.Job;
 import dev.varve.jobs.commands.Invocation;
 import dev.varve.jobs.commands.Root;
@@ -58,7 +59,8 @@ public final class Cli {
             YarnDriver.run(err -> execute(job, err, arguments));
             return;
         }
-        int code = execute(job, standardError(), arguments);
+        Handover.endWithFirstProcess();
+int code = execute(job, standardError(), arguments);
         if (code != 0) {
             System.exit(code);
         }

@@ -106,7 +106,7 @@ public final class TableVersion {
     /** A fingerprint of a version's commit, unless the log no longer has it. */
     public Optional<String> commit(long version) {
 
-        Path file = new Path(location, String.format(Locale.ROOT, "%s/%020d.json", LOG, version));
+        Path file = commitFile(version);
         return commits.computeIfAbsent(version, unused -> storage.status(file)
                 .map(found -> UUID.nameUUIDFromBytes(storage.read(file)).toString()));
     }
@@ -138,7 +138,17 @@ public final class TableVersion {
         }
     }
 
-    /** The oldest version whose commit is still in the log. */
+    /** The size of the files that are newer than an earlier version's commit; of all, if the log no longer has that. */
+public long bytesAddedSince(long version) {
+    long then = storage.status(commitFile(version)).map(FileStatus::getModificationTime).orElse(0L);
+    return DataFile.bytes(files().stream().filter(file -> file.modified() > then).toList());
+}
+
+private Path commitFile(long version) {
+    return new Path(location, String.format(Locale.ROOT, "%s/%020d.json", LOG, version));
+}
+
+/** The oldest version whose commit is still in the log. */
     public static long earliest(Storage storage, Path location) {
         if (LoggedCommit.timeOf(storage, location, 0).isPresent()) {
             return 0;

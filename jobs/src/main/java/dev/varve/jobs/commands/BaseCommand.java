@@ -1,5 +1,8 @@
 package dev.varve.jobs.commands;
 
+import dev.varve.jobs.launch.Handover;
+import java.util.function.LongSupplier;
+import dev.varve.api.Progress;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.api.Job;
 import dev.varve.api.RunOptions;
@@ -45,12 +48,13 @@ abstract class BaseCommand implements Callable<Integer> {
 
     private Optional<JobFile> file = Optional.empty();
     private @Nullable SparkLauncher launcher;
+private @Nullable CommandSpec spec;
 
     abstract void execute(Engine engine) throws IOException;
 
     @Spec
     final void addFlags(CommandSpec command) {
-        flags.addTo(command);
+        spec = command; flags.addTo(command);
     }
 
     @Override
@@ -167,15 +171,30 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     private RunReport withProgress(Engine engine, Function<Engine, RunReport> work) {
-        if (root.verbose || !Terminal.isWatched()) {
-            return work.apply(engine);
-        }
-        try (ProgressBar bar = new ProgressBar(err(), Objects.requireNonNull(launcher)::started)) {
-            return work.apply(engine.progress(bar));
-        }
+    if (root.verbose || !Terminal.isWatched()) {
+        return work.apply(engine.progress(handingOver((table, stage) -> {}, () -> {})));
     }
+    try (ProgressBar bar = new ProgressBar(err(), launcher()::started)) {
+        return work.apply(engine.progress(handingOver(bar, bar::close)));
+    }
+}
 
-    private void print(RunReport report) {
+private Progress handingOver(Progress shown, Runnable hide) {
+    return new Progress() {
+        @Override
+        public void reached(String table, String stage) { shown.reached(table, stage); }
+
+        @Override
+        public void begins(LongSupplier bytesAhead) {
+            if (Handover.isDue(bytesAhead)) {
+                hide.run();
+                Handover.to(Objects.requireNonNull(spec).root().commandLine().getParseResult().originalArgs());
+            }
+        }
+    };
+}
+
+private void print(RunReport report) {
         report.tables().forEach(table -> table.warnings().forEach(warning -> warn(table.table() + ": " + warning)));
         if (root.json) {
             out().println(report.json());

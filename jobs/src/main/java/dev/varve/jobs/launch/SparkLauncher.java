@@ -1,5 +1,6 @@
 package dev.varve.jobs.launch;
 
+import dev.varve.connectors.spark.BareConfiguration;
 import dev.varve.runtime.execute.sharing.Registrar;
 import java.io.File;
 import java.util.HashMap;
@@ -60,6 +61,8 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
                 Map.entry("spark.sql.artifact.isolation.enabled", "false"),
                 Map.entry("spark.sql.codegen.cache.maxEntries", "2000"),
                 Map.entry("spark.sql.ui.explainMode", "simple"),
+// Each sort and aggregate clears a page before its first row, and by default a page has 64 MB.
+Map.entry("spark.buffer.pageSize", "4m"),
                 Map.entry(HADOOP + "fs.file.impl", LocalFiles.class.getName()),
                 Map.entry(HADOOP + "fs.AbstractFileSystem.file.impl", LocalFiles.ForContext.class.getName()));
     }
@@ -105,13 +108,13 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
             stated.forEach(session.conf()::set);
             return session;
         }
-        SparkSession session = SparkSession.builder()
+        // The general builder would find this one by Scala's reflection, which takes half a second to start.
+SparkSession session = org.apache.spark.sql.classic.SparkSession.builder()
                 .config(new HashMap<String, Object>(settings))
                 .getOrCreate();
         started = session;
         if (session.sparkContext().isLocal()) {
-            closeSpill();
-        }
+            closeSpill(); } BareConfiguration.forgetSources(session.sparkContext().hadoopConfiguration());
         return session;
     }
 

@@ -1,5 +1,6 @@
 package dev.varve.runtime.execute.run;
 
+import dev.varve.planner.plan.Effort;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -162,8 +163,10 @@ public final class Runner {
         JobGraph graph = new JobGraph(targets, sources);
         List<JobTable> selected = graph.selected(options);
         List<RenameOperation> renames = graph.renames(targets, selected);
-        if (!renames.isEmpty()) {
-            rename(targets, renames, !targets.run().isDryRun() && command != RunRecord.Command.VERIFY);
+        if (command == RunRecord.Command.RUN) {
+    announce(graph, selected, renames);
+}
+if (!renames.isEmpty()) { rename(targets, renames, !targets.run().isDryRun() && command != RunRecord.Command.VERIFY);
             graph = new JobGraph(targets, sources);
             selected = graph.selected(options);
         }
@@ -408,7 +411,12 @@ public final class Runner {
         return table.inputs().stream().flatMap(this::selectedWriters);
     }
 
-    private Stream<JobTable> selectedWriters(String name) {
+    /** Before a rename, the logs under the new names tell nothing. */
+private void announce(JobGraph graph, List<JobTable> selected, List<RenameOperation> renames) {
+    relay.begins(() -> renames.isEmpty() ? Efforts.bytesRead(sources, selected, name -> graph.writersOf(name).stream()) : Effort.UNKNOWN);
+}
+
+private Stream<JobTable> selectedWriters(String name) {
         return writers.apply(name).stream().filter(tables::contains);
     }
 

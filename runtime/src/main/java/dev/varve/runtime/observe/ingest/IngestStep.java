@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.ingest;
 
+import dev.varve.planner.plan.Effort;
 import dev.varve.api.Ingest;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
@@ -109,7 +110,13 @@ public final class IngestStep implements TableStep {
                 : withRedactedErrors(() -> inspector(requests).holders(lenient()));
     }
 
-    /** Whether it erases, and anyone has asked for that. */
+    public Effort effort() {
+    if (staysAsItIs()) { return Effort.NONE; }
+    IngestInspector input = inspector(requests);
+    return Effort.ofIngest(input.facts, shard -> input.listing.shard(shard).bytes());
+}
+
+/** Whether it erases, and anyone has asked for that. */
     public boolean hasRequests() {
         return !requests.haveNoRows();
     }

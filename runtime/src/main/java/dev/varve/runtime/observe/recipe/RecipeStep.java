@@ -275,7 +275,11 @@ public final class RecipeStep implements TableStep {
                 .flatMap(made -> target.state().read(made.state(), RecipeState.class));
     }
 
-    private RecipeInspector inspect(BoundRecipe bound, Optional<RecipeState> stored, boolean upstreamPending) {
+    public long bytesOfStates() {
+    return stored().stream().flatMap(state -> state.segmentBytes().values().stream()).mapToLong(Long::longValue).sum();
+}
+
+private RecipeInspector inspect(BoundRecipe bound, Optional<RecipeState> stored, boolean upstreamPending) {
         return new RecipeInspector(target, bound, store(), stored, upstreamPending);
     }
 

@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.table;
 
+import java.util.function.LongSupplier;
 import com.google.common.base.Throwables;
 import dev.varve.api.Progress;
 import java.util.Objects;
@@ -34,7 +35,10 @@ public final class ProgressRelay implements Progress {
         }
     }
 
-    public void post(Runnable request) {
+    @Override
+public void begins(LongSupplier bytesAhead) { listener.begins(bytesAhead); }
+
+public void post(Runnable request) {
         inbox.add(request);
     }
 

@@ -15,7 +15,7 @@ public final class VectorTable {
     /** So many slots are fetched together, and then used while they are in the first cache. */
     private static final int FETCHED = 256;
     /** A grid is allocated only once the rows so far have paid for it. */
-    private static final int GRID_BYTES_PER_ROW = 1024;
+    private static final int GRID_BYTES_PER_ROW = 128;
 
     private final StateWords states;
     private final StateColumn[] columns;
