@@ -149,13 +149,10 @@ final class Profile {
         if (!seen) {
             return Type.Scalar.NULL;
         }
-        return fits.isEmpty()
-                ? Type.Text.WORDS
-                : new Type.Text(
-                        Set.copyOf(fits),
-                        Set.copyOf(clues),
-                        scale > USUAL_DIGITS ? digits : Math.max(digits, USUAL_DIGITS),
-                        scale,
-                        literal ? Set.of() : forms.all());
-    }
+        if (fits.isEmpty()) {
+    return strays.culprit().isPresent() ? Type.Text.MOSTLY_TYPED : Type.Text.WORDS;
+}
+return new Type.Text(Set.copyOf(fits), Set.copyOf(clues), scale > USUAL_DIGITS ? digits : Math.max(digits, USUAL_DIGITS), scale, literal ? Set.of() : forms.all());
+}
+
 }

@@ -15,6 +15,7 @@ import java.util.TreeMap;
  * @param pin none unless it is a whole Delta table
  * @param coming in a plan, what the job is yet to do to it
  * @param unfinished the days on which it expects more rows
+ * @param followsShards whether shards say how far it has come
  * @param beneath if it is a view that is read whole, the pins of its tables by their names; if it is a temporary view with a revision,
  *     that under its own name
  */
@@ -24,8 +25,7 @@ public record InputFacts(
         Optional<Checkpoint> checkpoint,
         TableLayout layout,
         Optional<ExpectedChange> coming,
-        Days unfinished,
-        Map<String, Pin> beneath) {
+        Days unfinished, boolean followsShards, Map<String, Pin> beneath) {
 
     /** A table, whose checkpoint says which days are unfinished. */
     public InputFacts(
@@ -34,7 +34,7 @@ public record InputFacts(
             Optional<Checkpoint> checkpoint,
             TableLayout layout,
             Optional<ExpectedChange> coming) {
-        this(name, pin, checkpoint, layout, coming, unfinished(checkpoint, coming), Map.of());
+        this(name, pin, checkpoint, layout, coming, unfinished(checkpoint, coming), checkpoint.filter(Checkpoint::followsShards).isPresent(), Map.of());
     }
 
     private static Days unfinished(Optional<Checkpoint> checkpoint, Optional<ExpectedChange> coming) {
@@ -47,21 +47,24 @@ public record InputFacts(
 
     /** This input, whose rows also wait for what comes on these days. */
     public InputFacts awaiting(Days days) {
-        return new InputFacts(name, pin, checkpoint, layout, coming, unfinished.union(days), beneath);
+        return new InputFacts(name, pin, checkpoint, layout, coming, unfinished.union(days), followsShards, beneath);
     }
 
     /** This input as a view that is read whole, and comes down to these. */
     public InputFacts over(List<InputFacts> tables) {
         Days awaited = Days.unionOf(tables.stream().map(InputFacts::unfinished));
-        return new InputFacts(name, pin, checkpoint, layout, coming, unfinished.union(awaited), pins(tables));
+        return new InputFacts(name, pin, checkpoint, layout, coming, unfinished.union(awaited), tables.stream().anyMatch(InputFacts::vouchesForEmptyDays), pins(tables));
     }
 
     /** This input as a temporary view, with what stands for its version if anything does. */
     public InputFacts revised(Map<String, Pin> revision) {
-        return revision.isEmpty() ? this : new InputFacts(name, pin, checkpoint, layout, coming, unfinished, revision);
+        return revision.isEmpty() ? this : new InputFacts(name, pin, checkpoint, layout, coming, unfinished, followsShards, revision);
     }
 
-    /** Whether it is a view of tables that is read whole. */
+    /** Whether the days after its last row are known to be empty, as under {@code gaps: empty}. */
+public boolean vouchesForEmptyDays() { return followsShards && unfinished.isEmpty(); }
+
+/** Whether it is a view of tables that is read whole. */
     public boolean isView() {
         return !beneath.isEmpty() && !beneath.containsKey(name);
     }

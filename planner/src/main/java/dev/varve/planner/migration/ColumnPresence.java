@@ -1,5 +1,6 @@
 package dev.varve.planner.migration;
 
+import java.util.TreeSet;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Naming;
 import java.util.HashSet;
@@ -37,7 +38,12 @@ public final class ColumnPresence {
         return receipt -> has.get(receipt.schema());
     }
 
-    /** The days whose shards lacked it, if any shard had it. */
+    /** The paths of the columns and fields that any shard had. */
+public Set<String> paths() {
+    return leaves.stream().flatMap(Set::stream).map(leaf -> leaf.substring(0, leaf.length() - 1)).collect(Collectors.toCollection(TreeSet::new));
+}
+
+/** The days whose shards lacked it, if any shard had it. */
     public Days lacking(String path) {
         Predicate<Ledger.Receipt> has = having(path);
         if (receipts.stream().noneMatch(has)) {

@@ -98,14 +98,9 @@ public final class Horizons {
 
     /** Whether no shards say how far the source has come, so that only its last row does. */
     private static boolean endsWithItsRows(InputFacts source) {
-        boolean tracksDays = source.checkpoint()
-                .filter(made ->
-                        made.kind().equals(Checkpoint.MIGRATE) || made.result().isPresent())
-                .isPresent();
-        return !tracksDays && source.unfinished().isEmpty() && !source.isView();
-    }
+        return !source.followsShards() && source.unfinished().isEmpty(); }
 
-    /** By another time than its period, a result may have rows after its own as-of day. They count, unless a backfill has left them out of date. */
+/** By another time than its period, a result may have rows after its own as-of day. They count, unless a backfill has left them out of date. */
     private static int latestOf(int asOf, Days dated) {
         return dated.isEmpty() ? asOf : Math.max(asOf, dated.last());
     }

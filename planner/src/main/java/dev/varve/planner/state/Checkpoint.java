@@ -19,6 +19,7 @@ import java.util.Optional;
  * @param state the file in the table's state folder that holds the rest, or empty text
  * @param unfinishedFrom the day from which on all the table's rows are provisional, open or yet to come
  * @param missing the earlier days whose rows lack what some shard has yet to bring
+ * @param fromShards whether it is computed from a migrated table that expects no more shards, as under {@code gaps: empty}
  */
 public record Checkpoint(
         int format,
@@ -29,8 +30,7 @@ public record Checkpoint(
         String files,
         String state,
         int unfinishedFrom,
-        Days missing,
-        Optional<Result> result) {
+        Days missing, boolean fromShards, Optional<Result> result) {
 
     public static final int FORMAT = 1;
     public static final String MIGRATE = "migrate";
@@ -73,12 +73,18 @@ public record Checkpoint(
     public static Checkpoint of(
             String kind, String definition, String checks, Days unfinished, Optional<Result> result) {
         int from = unfinished.endlessFrom();
-        return new Checkpoint(FORMAT, kind, definition, checks, -1, "", "", from, unfinished.upTo(from - 1), result);
+        return new Checkpoint(FORMAT, kind, definition, checks, -1, "", "", from, unfinished.upTo(from - 1), false, result);
     }
 
     public Checkpoint sealed(long version, String files, String state) {
-        return new Checkpoint(FORMAT, kind, definition, checks, version, files, state, unfinishedFrom, missing, result);
-    }
+        return new Checkpoint(FORMAT, kind, definition, checks, version, files, state, unfinishedFrom, missing, fromShards, result); }
+
+public Checkpoint withFromShards(boolean computedFromShards) {
+    return new Checkpoint(format, kind, definition, checks, version, files, state, unfinishedFrom, missing, computedFromShards, result);
+}
+
+/** Whether a day on which it has no rows, and expects none, is known to be empty. */
+public boolean followsShards() { return fromShards || kind.equals(MIGRATE); }
 
     /** The days on which more rows are expected. */
     public Days unfinished() {
@@ -88,7 +94,7 @@ public record Checkpoint(
     /** With the names that a pivot's columns turned out to have. */
     public Checkpoint naming(List<PivotColumns.Given> names) {
         Optional<Result> named = result.map(was -> was.naming(names));
-        return new Checkpoint(format, kind, definition, checks, version, files, state, unfinishedFrom, missing, named);
+        return new Checkpoint(format, kind, definition, checks, version, files, state, unfinishedFrom, missing, fromShards, named);
     }
 
     /** That of a result, with the definition and the pins that it has under its inputs' new names. */

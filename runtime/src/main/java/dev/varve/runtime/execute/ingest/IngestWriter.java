@@ -1,6 +1,9 @@
 package dev.varve.runtime.execute.ingest;
 
 import dev.varve.api.spi.Keys;
+import java.util.HashMap;
+import java.util.Map;
+import dev.varve.runtime.observe.privacy.TextOrderGuard;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
@@ -77,11 +80,12 @@ public final class IngestWriter {
     }
 
     private IngestState commit(IngestInspector input, IngestWork work, List<ListedShard> shards, IngestState before) {
-        TableWrite write = committer.begin(
+        Map<String, String> properties = new HashMap<>(input.reader().protector().columns().asProperty());
+properties.putAll(TextOrderGuard.propertyOf(input.reader().doubtfulText()));
+TableWrite write = committer.begin(
                 input.schema(),
                 input.layout(),
-                input.keyColumns.names(),
-                input.reader().protector().columns().asProperty());
+                input.keyColumns.names(), properties);
         ShardBatch batch = new ShardBatch(target, write, input, work, shards);
         Committer.discardingOnFailure(target, batch::added, () -> {
             try {

@@ -1,6 +1,8 @@
 package dev.varve.runtime.execute.run;
 
 import dev.varve.planner.plan.Effort;
+import dev.varve.api.Ingest;
+import dev.varve.runtime.observe.privacy.TextOrderGuard;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -61,7 +63,8 @@ public final class Runner {
     private final Registrar registrar;
     private final Authors authors;
     private final CiphertextGuard ciphertext;
-    private final Settings options;
+    private final Consumer<JobTable> textOrder;
+private final Settings options;
     private final RunRecorder recorder;
     private final ProgressRelay relay;
     private final Set<JobTable> tables = new LinkedHashSet<>();
@@ -78,7 +81,8 @@ public final class Runner {
         this.ciphertext = new CiphertextGuard(targets, sources, name -> writers.apply(name).stream()
                 .map(JobTable::step)
                 .toList());
-        this.registrar = new Registrar(sources);
+        this.textOrder = table -> TextOrderGuard.check(targets, sources, table.target().name(), this::inputsOfComputed);
+this.registrar = new Registrar(sources);
         this.options = targets.run().options();
         this.relay = targets.progress();
         this.recorder = new RunRecorder(targets, sources, command);
@@ -358,7 +362,8 @@ if (!renames.isEmpty()) { rename(targets, renames, !targets.run().isDryRun() && 
                     attemptUnlessBlocked(table, outcome -> {
                         sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
                         ciphertext.recheck(table.step());
-                        Executor.perform(sources, table, outcome);
+textOrder.accept(table);
+Executor.perform(sources, table, outcome);
                         table.watched().remember();
                         table.claimDestinations(outcome);
                         authors.record(table.target());
@@ -414,6 +419,10 @@ if (!renames.isEmpty()) { rename(targets, renames, !targets.run().isDryRun() && 
     /** Before a rename, the logs under the new names tell nothing. */
 private void announce(JobGraph graph, List<JobTable> selected, List<RenameOperation> renames) {
     relay.begins(() -> renames.isEmpty() ? Efforts.bytesRead(sources, selected, name -> graph.writersOf(name).stream()) : Effort.UNKNOWN);
+}
+
+    private List<String> inputsOfComputed(String name) {
+    return writers.apply(name).stream().filter(table -> !(table.definition() instanceof Ingest<?>)).flatMap(table -> table.inputs().stream()).toList();
 }
 
 private Stream<JobTable> selectedWriters(String name) {

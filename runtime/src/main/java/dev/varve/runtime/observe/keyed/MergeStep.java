@@ -151,22 +151,13 @@ public final class MergeStep implements TableStep {
 
     /** A column that the shards have stopped bringing would read as a change to NULL. */
     private void refuseDroppedColumns(BoundKeys bound, StepFacts facts) {
-        InputFacts source = facts.inputs().get(0);
-        if (facts.hasItsDefinition() && facts.continues(source) && !target.allowsLoss()) {
-            MissingColumns.refuseDropped(
-                    sources.catalog().storage(),
-                    new TimeTravel(
-                            target.session().spark(),
-                            input,
-                            bound.source.table().orElseThrow()),
-                    facts.pinned(source).orElseThrow().version(),
-                    Sets.union(
+        MissingColumns.refuseDropped(target, facts, facts.inputs().get(0), bound.source.table().orElseThrow(),
+
+Sets.union(
                             bound.analyzer.fieldsBut(List.of()),
                             Stream.of(bound.rules.row().fieldNames())
                                     .map(SafeNames::fold)
-                                    .collect(Collectors.toSet())),
-                    target.name());
-        }
+                                    .collect(Collectors.toSet())));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.varve.runtime.observe.query;
 
+import dev.varve.api.spi.Keys;
+import dev.varve.runtime.observe.ingest.MissingColumns;
 import dev.varve.api.SqlStep;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
@@ -120,7 +122,8 @@ public final class QueryStep implements TableStep {
         Decision<QueryPlanner.Work> decision =
                 Answers.settle(answers -> QueryPlanner.decide(facts, stored, whole, answers), bound);
         whole = Optional.empty();
-        return new BoundPlan(
+if (!pending) { facts.inputs().forEach(input -> refuseDroppedColumns(facts, input)); }
+return new BoundPlan(
                 TablePlanner.ofResult(
                         decision,
                         facts.table(),
@@ -185,7 +188,12 @@ public final class QueryStep implements TableStep {
                 (inputs, dated) -> AsOfDay.of(sources.run().request(), target.facts(), inputs, dated));
     }
 
-    private Optional<QueryState> stored() {
+    private void refuseDroppedColumns(StepFacts facts, InputFacts input) {
+    sources.catalog().pinned(input.name()).ifPresent(table -> MissingColumns.refuseDropped(
+            target, facts, input, table, MissingColumns.namedIn(text.step.settings().get(Keys.QUERY), target.storage(), table)));
+}
+
+private Optional<QueryState> stored() {
         return target.checkpoint()
                 .filter(made -> made.kind().equals(text.step.kind()))
                 .flatMap(made -> target.state().read(made.state(), QueryState.class))

@@ -295,21 +295,7 @@ private RecipeInspector inspect(BoundRecipe bound, Optional<RecipeState> stored,
         return new BoundRecipe(sources, recipe, place, upstream, Optional.empty());
     }
 
-    /** Whoever writes or changes a recipe sees its source as it is, and so is only warned. */
     private void refuseDroppedColumns(BoundRecipe bound, StepFacts facts, InputFacts source) {
-        if (bound.source.table().isPresent()
-                && facts.hasItsDefinition()
-                && facts.continues(source)
-                && !target.allowsLoss()) {
-            MissingColumns.refuseDropped(
-                    sources.catalog().storage(),
-                    new TimeTravel(
-                            target.session().spark(),
-                            source.name(),
-                            bound.source.table().orElseThrow()),
-                    facts.pinned(source).orElseThrow().version(),
-                    bound.fields.named(),
-                    target.name());
-        }
+        bound.source.table().ifPresent(table -> MissingColumns.refuseDropped(target, facts, source, table, bound.fields.named()));
     }
 }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.shards;
 
+import dev.varve.planner.migration.DoubtfulText;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.MoreLists;
@@ -183,7 +184,11 @@ final class ShardSchemas {
     }
 
     /** What reconciling and opening have found that deserves a look. */
-    List<String> warnings(Reconciler.Result reconciled, ZoneId zone) {
+    List<String> doubtfulText(Reconciler.Result reconciled, Collection<ListedShard> shards, Ledger ledger) {
+    return DoubtfulText.among(settings, reconciled, of(shards, ledger).stream().map(Map.Entry::getValue).toList());
+}
+
+List<String> warnings(Reconciler.Result reconciled, ZoneId zone) {
         TypeWarnings types = new TypeWarnings(settings, declared.isPresent(), reconciled.naming());
         List<String> all = new ArrayList<>(reconciled.warnings());
         all.addAll(types.remarks(opened.values()));

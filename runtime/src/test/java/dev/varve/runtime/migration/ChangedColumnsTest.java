@@ -1,0 +1,64 @@
+package dev.varve.runtime.migration;
+
+import dev.varve.runtime.testing.EngineSandbox;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.Job;
+import dev.varve.api.Migration;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import dev.varve.api.Varve;
+import dev.varve.api.error.VarveException;
+
+/** What a result does when a column of its source is not what it seems, or is no longer there. */
+class ChangedColumnsTest extends EngineSandbox {
+    private static final Migration SHARDS = Varve.migrate("e_{yyyyMMdd}.csv");
+
+    private void assertRefused(Job job, ErrorCode code, String... words) {
+        assertThatThrownBy(() -> engine().run(job)).isInstanceOfSatisfying(VarveException.class, refusal -> {
+            assertThat(refusal.code()).isEqualTo(code);
+            assertThat(refusal.problem() + " " + refusal.fix()).contains(words);
+        });
+    }
+
+    private static Job withGreatest(Migration shards) {
+        return Varve.job()
+                .table("app.e", shards)
+                .table("app.kept", Varve.select("app.e"))
+                .table("m.top", Varve.aggregate("app.kept").measure("most", Varve.max("n")).measure("last", Varve.max("name")));
+    }
+
+    private Object most() {
+        return read("m.top").first().getAs("most");
+    }
+
+    @Test
+    void nothingGoesByTheOrderOfNumbersThatAWordHasMadeText() {
+        write("e_20260301.csv", "n,name\n9,ann\n10,bob\n");
+        engine().run(withGreatest(SHARDS));
+        assertThat(most()).isEqualTo(10L);
+
+        write("e_20260302.csv", "n,name\n3,cy\nn/a,7\n4,di\n");
+        assertRefused(withGreatest(SHARDS), ErrorCode.AMBIGUOUS_DATA, "app.e.n is text", "types: {n: bigint}");
+        assertThat(most()).isEqualTo(10L);
+        Job source = Varve.job().table("app.e", SHARDS);
+        assertRefused(source.table("m.q", Varve.sql("select * from app.e order by n limit 1")), ErrorCode.AMBIGUOUS_DATA, "app.e.n");
+        engine().run(source.table("m.q", Varve.sql("select n, count(*) c, max(try_cast(n as int)) most from app.e group by n order by n")));
+
+        engine().run(withGreatest(SHARDS.type("n", "string")));
+        assertThat(most()).isEqualTo("n/a");
+    }
+
+    @Test
+    void aQueryStopsAtTheShardThatDropsAColumnWhichItNames() {
+        Job job = Varve.job().table("app.e", SHARDS).table("m.q", Varve.sql("select sum(n) total from app.e"));
+        write("e_20260301.csv", "id,n,other\n1,5,x\n");
+        engine().run(job);
+        write("e_20260302.csv", "id,n\n2,6\n");
+        engine().run(job);
+        write("e_20260303.csv", "id,amount\n3,7\n");
+        assertRefused(job, ErrorCode.SCHEMA_CONFLICT, "has no n", "--allow-loss m.q");
+        engine().run(job, Varve.options().allowLoss("m.q"));
+        assertThat(read("m.q").first().getLong(0)).isEqualTo(11);
+    }
+}
