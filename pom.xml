@@ -35,6 +35,9 @@
     <delta.artifact>delta-spark_${spark.line}_2.13</delta.artifact>
     <delta.version>${delta.latest}</delta.version>
     <delta.latest>4.4.1</delta.latest>
+    <!-- What bin/varve runs on, whatever the pair. -->
+    <spark-4.2.version>4.2.1</spark-4.2.version>
+    <embedded.spark>${project.basedir}/../embedded/target/spark-${spark-4.2.version}</embedded.spark>
     <other-jars.phase>package</other-jars.phase>
     <!-- Spark's own versions: Delta asks for others, and a cluster's copy wins anyway. -->
     <jackson.version>2.21.2</jackson.version>
@@ -322,10 +325,25 @@
       <id>spark-4.2</id>
       <properties>
         <spark.line>4.2</spark.line>
-        <spark.version>4.2.1</spark.version>
+        <spark.version>${spark-4.2.version}</spark.version>
         <log4j.version>2.25.4</log4j.version>
         <hadoop.version>3.5.0</hadoop.version>
         <other-jars.phase>none</other-jars.phase>
+      </properties>
+    </profile>
+    <!-- Only Spark 4.2 runs on this Java, so the tests take that. The file keeps it from the builds of those who depend on Varve. -->
+    <profile>
+      <id>java-25</id>
+      <activation>
+        <jdk>[23,)</jdk>
+        <property><name>!quick</name></property>
+        <file><exists>${maven.multiModuleProjectDirectory}/bin/spark.options</exists></file>
+      </activation>
+      <properties>
+        <spark.line>4.2</spark.line>
+        <spark.version>${spark-4.2.version}</spark.version>
+        <log4j.version>2.25.4</log4j.version>
+        <hadoop.version>3.5.0</hadoop.version>
       </properties>
     </profile>
     <profile>

@@ -13,7 +13,7 @@
 
   <properties>
     <spark.line>4.2</spark.line>
-    <spark.version>4.2.1</spark.version>
+    <spark.version>${spark-4.2.version}</spark.version>
     <log4j.version>2.25.4</log4j.version>
     <hadoop.version>3.5.0</hadoop.version>
     <maven.install.skip>true</maven.install.skip>
@@ -78,7 +78,7 @@
                 <phase>package</phase>
                 <goals><goal>copy-dependencies</goal></goals>
                 <configuration>
-                  <outputDirectory>${project.build.directory}/spark-${spark.version}/jars</outputDirectory>
+                  <outputDirectory>${embedded.spark}/jars</outputDirectory>
                 </configuration>
               </execution>
             </executions>

@@ -10,6 +10,10 @@
   <artifactId>varve-jobs</artifactId>
   <description>The command line, the job-file loader and the jar for spark-submit.</description>
 
+  <properties>
+    <jar.line>${spark.line}</jar.line>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.varve</groupId>
@@ -147,7 +151,7 @@
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>dev.varve.jobs.Cli</mainClass>
                   <manifestEntries>
-                    <Implementation-Title>Varve for Spark ${spark.line}</Implementation-Title>
+                    <Implementation-Title>Varve for Spark ${jar.line}</Implementation-Title>
                     <Implementation-Version>${project.version}</Implementation-Version>
                   </manifestEntries>
                 </transformer>
@@ -162,6 +166,9 @@
         <configuration>
           <argLine>${test.jvm}</argLine>
           <excludedGroups>${tests.excluded}</excludedGroups>
+          <environmentVariables>
+            <NEWEST_SPARK_HOME>${embedded.spark}</NEWEST_SPARK_HOME>
+          </environmentVariables>
           <systemPropertyVariables>
             <project.root>${maven.multiModuleProjectDirectory}</project.root>
           </systemPropertyVariables>
@@ -200,6 +207,16 @@
       <activation>
         <property><name>!quick</name></property>
       </activation>
+      <dependencies>
+        <!-- Only so that the archive's Spark is fetched first. -->
+        <dependency>
+          <groupId>dev.varve</groupId>
+          <artifactId>varve-embedded</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
       <build>
         <plugins>
           <!-- The same classes, with the Delta that was compiled for another Spark. -->
@@ -237,7 +254,7 @@
                 <configuration>
                   <outputFile>${project.build.directory}/varve-spark-4.2.jar</outputFile>
                   <artifactSet>
-                    <excludes><exclude>io.delta:${delta.artifact}</exclude></excludes>
+                    <excludes><exclude>io.delta:delta-spark_4.1_2.13</exclude></excludes>
                   </artifactSet>
                   <extraArtifacts>
                     <extraArtifact>io.delta:delta-spark_4.2_2.13:${delta.latest}</extraArtifact>
@@ -275,6 +292,38 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- The tests take Spark 4.2 here, and varve.jar is still for 4.1. -->
+    <profile>
+      <id>java-25</id>
+      <activation>
+        <jdk>[23,)</jdk>
+        <property><name>!quick</name></property>
+        <file><exists>${maven.multiModuleProjectDirectory}/bin/spark.options</exists></file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default</id>
+                <configuration>
+                  <artifactSet>
+                    <excludes><exclude>io.delta:${delta.artifact}</exclude></excludes>
+                  </artifactSet>
+                  <extraArtifacts>
+                    <extraArtifact>io.delta:delta-spark_4.1_2.13:${delta.latest}</extraArtifact>
+                  </extraArtifacts>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+      <properties>
+        <jar.line>4.1</jar.line>
+      </properties>
     </profile>
     <!-- A cluster, an object store, a browser, the archive and killed processes. .ci/run installs what they need. -->
     <profile>

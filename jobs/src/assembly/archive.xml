@@ -30,12 +30,9 @@
         <exclude>examples/*/out/**</exclude>
       </excludes>
     </fileSet>
-  </fileSets>
-  <dependencySets>
-    <dependencySet>
-      <scope>provided</scope>
-      <useProjectArtifact>false</useProjectArtifact>
+    <fileSet>
+      <directory>${embedded.spark}/jars</directory>
       <outputDirectory>lib/spark</outputDirectory>
-    </dependencySet>
-  </dependencySets>
+    </fileSet>
+  </fileSets>
 </assembly>

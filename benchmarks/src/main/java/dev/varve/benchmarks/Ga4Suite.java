@@ -1,5 +1,6 @@
 package dev.varve.benchmarks;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -46,6 +47,7 @@ final class Ga4Suite {
             copied(duck, "Migration, copied");
             rewritten(duck, "Migration, rewritten for a derived column");
             sevenTables(duck, "The seven tables");
+night(duck, "One new day, against a rebuild of the seven");
         }
     }
 
@@ -58,7 +60,7 @@ final class Ga4Suite {
         List<String> expected = new ArrayList<>();
         double baseline = Measurement.median(() -> {}, () -> expected.add(duck.digest("FROM events")));
         Workload.requireEqual(name, expected.get(0), duck.digest("FROM " + table("copied", "ga.events")));
-        report(name, varve, baseline);
+        Measurement.compared(name, varve, baseline);
     }
 
     /** DuckDB writes a file for each shard, which is faster than one partitioned write. */
@@ -81,7 +83,7 @@ final class Ga4Suite {
                 duck.digest(answer + "(SELECT *, " + DAY_OF_SHARD + " FROM read_parquet("
                         + Duck.literal(results.resolve("*.parquet")) + "))"),
                 duck.digest(answer + table("rewritten", "ga.events")));
-        report(name, varve, baseline);
+        Measurement.compared(name, varve, baseline);
     }
 
     private void sevenTables(Duck duck, String name) throws IOException {
@@ -95,14 +97,30 @@ final class Ga4Suite {
                 () -> Ga4Tables.SEVEN.forEach(table ->
                         FileUtils.deleteQuietly(location("copied", table.name()).toFile())),
                 () -> run(job, "copied"));
+        Measurement.compared(name, varve, sevenInDuckDb(duck, "copied"));
+}
+
+private void night(Duck duck, String name) throws IOException {
+    if (!Measurement.wanted(name)) { return; }
+    fresh("arrived");
+    fresh("nights");
+    String job = Files.writeString(folder("nights.yaml"), Ga4Tables.PIPELINE.replace("SHARDS", folder("arrived").toString())).toString();
+    AtomicInteger present = new AtomicInteger();
+    Runnable arrive = () -> RefreshSuite.link(shards, folder("arrived"), Ga4Shards.name(present.getAndIncrement()));
+    IntStream.range(Math.max(1, Measurement.WARM_RUNS), size.days()).forEach(unused -> arrive.run());
+    run(job, "nights");
+    double varve = Measurement.median(arrive, () -> run(job, "nights"));
+    Measurement.compared(name, varve, sevenInDuckDb(duck, "nights"));
+}
+
+/** Gives its time, once a warehouse is found to have its answers. */
+private double sevenInDuckDb(Duck duck, String warehouse) throws IOException {
         double baseline = Measurement.median(() -> fresh("duck"), () -> buildSeven(duck));
         for (Ga4Tables.Table table : Ga4Tables.SEVEN) {
             Workload.requireEqual(
                     table.name(),
                     duck.digest("FROM " + table.shortName() + " " + table.answer()),
-                    duck.digest("FROM " + table("copied", table.name()) + " " + table.answer()));
-        }
-        report(name, varve, baseline);
+                    duck.digest("FROM " + table(warehouse, table.name()) + " " + table.answer())); } return baseline;
     }
 
     private void buildSeven(Duck duck) {
@@ -164,11 +182,4 @@ final class Ga4Suite {
         }
     }
 
-    private static void report(String name, double varve, double baseline) {
-        Measurement.row(
-                name,
-                String.format(Locale.ROOT, "%.1f s", varve),
-                String.format(Locale.ROOT, "%.1f s", baseline),
-                String.format(Locale.ROOT, "%.2f", varve / baseline));
     }
-}

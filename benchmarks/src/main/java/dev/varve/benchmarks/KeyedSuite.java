@@ -105,7 +105,7 @@ record KeyedSuite(Supplier<SparkSession> sessions, Path data) {
             Files.write(
                     built,
                     kinds.stream()
-                            .map(kind -> seconds(Measurement.seconds(() -> engine.run(jobOf(kind)))))
+                            .map(kind -> Measurement.text(Measurement.seconds(() -> engine.run(jobOf(kind)))))
                             .toList());
         }
         if (STOP.equals("build")) {
@@ -150,8 +150,8 @@ record KeyedSuite(Supplier<SparkSession> sessions, Path data) {
                     kind.name,
                     Measurement.ofRuns(nights[i]),
                     Measurement.ofRuns(merges[i]),
-                    seconds(window),
-                    seconds(inDuckDb(spark, work, kind, answer)),
+                    Measurement.text(window),
+                    Measurement.text(inDuckDb(spark, work, kind, answer)),
                     firstBuilds.get(i));
         }
     }
@@ -166,10 +166,6 @@ record KeyedSuite(Supplier<SparkSession> sessions, Path data) {
 
     private static String merged(Path work, Kind kind) {
         return "delta.`" + work.resolve(kind.name) + "`";
-    }
-
-    private static String seconds(double seconds) {
-        return String.format(Locale.ROOT, "%.1f s", seconds);
     }
 
     private static double inDuckDb(SparkSession spark, Path work, Kind kind, Row answer) throws SQLException {

@@ -29,19 +29,23 @@ record Launcher(Path data, String javaOptions) {
         launch(
                 "bash",
                 "-c",
-                "for i in {1..300}; do compgen -G \"$0/*.jsa\" && exit; sleep 1; done; exit 1",
+                "for i in {1..300}; do ls \"$0\" | grep -qE \"jsa$|aot$\" && exit; sleep 1; done; exit 1",
                 data.resolve("cache").toString());
     }
 
-    void launch(String... command) {
+    ProcessBuilder builder(String... command) {
+    ProcessBuilder process = new ProcessBuilder(command);
+    process.environment().put("VARVE_JAVA_OPTS", javaOptions);
+    process.environment().putIfAbsent("VARVE_CACHE", data.resolve("cache").toString());
+    return process;
+}
+
+void launch(String... command) {
         try {
             Path log = data.resolve("process.log");
-            ProcessBuilder process =
-                    new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
-            process.environment().put("VARVE_JAVA_OPTS", javaOptions);
-            process.environment()
-                    .putIfAbsent("VARVE_CACHE", data.resolve("cache").toString());
-            Workload.requireEqual(
+            ProcessBuilder process = builder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+
+Workload.requireEqual(
                     "the exit code, of which " + log + " says more",
                     0,
                     process.start().waitFor());

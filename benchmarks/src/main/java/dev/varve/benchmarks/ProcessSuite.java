@@ -19,24 +19,6 @@ import org.apache.spark.sql.Row;
 
 /** Whole processes, start-up included. */
 record ProcessSuite(Path data, Launcher launcher) {
-    private static final String FIVE_RECIPES =
-            """
-            tables:
-              app.events: {migrate: {from: "arrived/events_{yyyyMMdd}.parquet"}}
-              mart.retention: {retention: {from: app.events, entity: user_id, per: week}}
-              mart.spend: {retention: {from: app.events, entity: user_id, per: week, measures: {amount: {sum: amount}}}}
-              mart.active:
-                trailing:
-                  from: app.events
-                  measures:
-                    dau: {countDistinct: user_id}
-                    wau: {countDistinct: user_id, over: 7 days}
-                    mau: {countDistinct: user_id, over: 28 days}
-              mart.pivot: {pivot: {from: app.events, by: [country], across: event_name, measures: {cents: {sum: cents}}}}
-              mart.revenue:
-                aggregate: {from: app.events, per: day, by: [country], measures: {amount: {sum: amount}, users: {countDistinct: user_id}}}
-            """;
-
     ProcessSuite(Path data) {
         this(data, new Launcher(data, "-Xmx4g"));
     }
@@ -123,33 +105,6 @@ tables:
         Measurement.header("Retention and 28-day active users, as one process", "Time", "Ratio");
         Measurement.row("`spark-submit` of the baselines, on plain Parquet", baseline, "");
         Measurement.row("`bin/varve run`", varve, varve.against(baseline));
-    }
-
-    /** Five recipes over the migrated shards: their first build, and then nights of one new shard each. */
-    void fiveRecipes(Workload workload) throws IOException {
-        Path all = workload.shards(Workload.USUAL_DAYS, Workload.Users.LONG);
-        Path arrived = Files.createDirectories(workload.fresh("arrived"));
-        Path warehouse = workload.fresh("five");
-        String job = Files.writeString(data.resolve("five.yaml"), FIVE_RECIPES).toString();
-        AtomicInteger present = new AtomicInteger();
-        Runnable arrive = () -> RefreshSuite.link(all, arrived, present.getAndIncrement());
-        IntStream.range(Measurement.WARM_RUNS + 1, Workload.USUAL_DAYS).forEach(unused -> arrive.run());
-        launcher.awaitClassData();
-        launcher.launch(VARVE, "run", job, "--warehouse", warehouse.toString(), "--select", Contest.EVENTS);
-        Runnable run = () -> launcher.launch(VARVE, "run", job, "--warehouse", warehouse.toString());
-        Measurement build = Measurement.of(() -> workload.fresh("five/mart"), run);
-        Measurement night = Measurement.of(arrive, run);
-        Engine engine = Engine.on(workload.spark()).warehouse(warehouse.toString());
-        Measurement.header("Five recipes, as one process", "Time");
-        Measurement.row("Build", build);
-        Measurement.row("One new day, with its migration", night);
-        Measurement.row(
-                "Digest of the answers",
-                Integer.toHexString(engine.tables().stream()
-                        .map(table -> Workload.digest(engine.query("SELECT * FROM " + table.name()))
-                                .mkString(" "))
-                        .toList()
-                        .hashCode()));
     }
 
     private static List<Row> answers(Function<String, Dataset<Row>> results) {

@@ -69,7 +69,7 @@ final class FooterStatistics {
                 .forEach(field -> merged(groups, field.name()).ifPresent(statistics -> {
                     nulls.put(field.name(), statistics.getNumNulls());
                     if (statistics.hasNonNullValue()) {
-                        bound(statistics.genericGetMin(), statistics.type(), field.dataType())
+                        bound(shortened(statistics.genericGetMin()), statistics.type(), field.dataType())
                                 .ifPresent(value -> least.set(field.name(), value));
                         bound(statistics.genericGetMax(), statistics.type(), field.dataType())
                                 .ifPresent(value -> greatest.set(field.name(), value));
@@ -102,7 +102,12 @@ final class FooterStatistics {
         return Optional.ofNullable(merged);
     }
 
-    private static Optional<JsonNode> bound(Object value, PrimitiveType stored, DataType type) {
+    /** The start of a text is no greater than the text. */
+private static Object shortened(Object least) {
+    return least instanceof Binary text && text.length() >= LONGEST_STRING ? text.slice(0, LONGEST_STRING / 2) : least;
+}
+
+private static Optional<JsonNode> bound(Object value, PrimitiveType stored, DataType type) {
         JsonNodeFactory json = JsonNodeFactory.instance;
         LogicalTypeAnnotation logical = stored.getLogicalTypeAnnotation();
         if (value instanceof Binary text && type instanceof StringType) {

@@ -64,19 +64,27 @@ public final class ShardWriter implements Serializable {
     /** Where the rows of one tag belong: a table, and its partition's values in the order of the partition columns. */
     public record Home(URI table, Map<String, String> partition) implements Serializable {}
 
-    private record Copy(StoredFile file, int tag) implements Serializable {}
+    /** Gives the home of each tag, in tasks. */
+public interface Homes extends Serializable { Home of(int tag); }
+
+private record Copy(StoredFile file, int tag) implements Serializable {}
 
     private record Pair(StoredFile source, StoredFile copy) implements Serializable {}
 
     private final StructType schema;
     private final Set<String> indexed;
-    private final Map<Integer, Home> homes;
+    private final Homes homes;
+private final long rowsPerFile;
     private final SerializableConfiguration configuration;
     private final ParquetWriters writers;
 
     /**
      * Makes a writer of files with the columns of {@code schema}, given the home of each tag. The {@code sorted} columns always get statistics. */
     public ShardWriter(SparkSession spark, StructType schema, Map<Integer, Home> homes, List<String> sorted) {
+this(spark, schema, tag -> Objects.requireNonNull(homes.get(tag)), sorted, ROWS_PER_FILE); }
+
+public ShardWriter(SparkSession spark, StructType schema, Homes homes, List<String> sorted, long rowsPerFile) {
+this.rowsPerFile = rowsPerFile;
         this.indexed = Stream.concat(Stream.of(schema.fieldNames()).limit(INDEXED_COLUMNS), sorted.stream())
                 .collect(Collectors.toSet());
         this.schema = schema;
@@ -173,7 +181,7 @@ public final class ShardWriter implements Serializable {
     }
 
     private StoredFile stored(Written written) {
-        return written.file().in(new Path(home(written.tag()).table()));
+        return written.file().in(new Path(homes.of(written.tag()).table()));
     }
 
     private Iterator<Written> writeRows(Iterator<InternalRow> input, Set<Integer> digested) throws IOException {
@@ -190,7 +198,7 @@ public final class ShardWriter implements Serializable {
             long sum = 0;
 
             try (ParquetWriters.Output file = writers.open(path(tag, name))) {
-                while (row != null && row.getInt(schema.size()) == tag && rows < ROWS_PER_FILE) {
+                while (row != null && row.getInt(schema.size()) == tag && rows < rowsPerFile) {
                     rows++;
                     sum += hashes ? hash.of(row) : 0;
                     untagged.project(row);
@@ -243,19 +251,15 @@ public final class ShardWriter implements Serializable {
         String statistics = FooterStatistics.of(configuration.value(), status, schema, indexed);
         String encoded = new Path(null, null, name).toUri().toString();
         DataFile file = new DataFile(
-                encoded, home(tag).partition(), status.getLen(), status.getModificationTime(), statistics, null);
+                encoded, homes.of(tag).partition(), status.getLen(), status.getModificationTime(), statistics, null);
         return new Written(tag, file, digest);
     }
 
     private String newName(int tag) {
-        return PartitionFolders.of(home(tag).partition()) + "part-" + UUID.randomUUID() + ".parquet";
-    }
-
-    private Home home(int tag) {
-        return Objects.requireNonNull(homes.get(tag));
+        return PartitionFolders.of(homes.of(tag).partition()) + "part-" + UUID.randomUUID() + ".parquet";
     }
 
     private Path path(int tag, String name) {
-        return Storage.child(new Path(home(tag).table()), name);
+        return Storage.child(new Path(homes.of(tag).table()), name);
     }
 }

@@ -91,35 +91,6 @@ public final class Rows {
         return computed.getNumPartitions() <= 1 ? settled.sortWithinPartitions(identity) : settled.orderBy(identity);
     }
 
-    /**
-     * The same rows, for a writer alone. It takes them to be in order of these columns, so it sorts nothing, and begins a file wherever
-     * their values change.
-     */
-    public static Dataset<Row> inRuns(Dataset<Row> rows, Collection<String> columns) {
-        Seq<Attribute> output = rows.queryExecution().analyzed().output();
-        List<SortOrder> order = columns.stream()
-                .map(name -> new SortOrder(
-                        output.apply(rows.schema().fieldIndex(name)),
-                        Ascending$.MODULE$,
-                        NullsFirst$.MODULE$,
-                        Scala.seq(List.of())))
-                .toList();
-        org.apache.spark.sql.classic.SparkSession spark =
-                (org.apache.spark.sql.classic.SparkSession) rows.sparkSession();
-        return ofPlan(
-                spark,
-                new LogicalRDD(
-                        output,
-                        of(rows).rdd(),
-                        new UnknownPartitioning(0),
-                        Scala.seq(order),
-                        false,
-                        Option.empty(),
-                        spark,
-                        Option.empty(),
-                        Option.empty()));
-    }
-
     /** A value in a form that can be grouped and ordered, and that is equal where the value is. */
     public static Column comparable(Column value, DataType type) {
         if (RowOrdering.isOrderable(type)) {

@@ -16,7 +16,7 @@ class ArchiveIT extends Sandbox {
         Map<String, String> environment = new HashMap<>(more);
         environment.putAll(Map.of(
                 "JAVA_HOME",
-                Server.tool("NEWER_JAVA_HOME"),
+                Server.tool("NEWEST_JAVA_HOME"),
                 "TERM",
                 "xterm",
                 "VARVE_CACHE",
@@ -63,10 +63,10 @@ class ArchiveIT extends Sandbox {
                 .startsWith("error[");
         assertThat(shell(Map.of(), "varve show no.such").err()).startsWith("error[");
 
-        // The second command set about making a class-data archive.
+        // The second command set about making an AOT cache.
         assertThat(shell(
                                 Map.of(),
-                                "for i in {1..300}; do compgen -G 'cache/*.jsa' >/dev/null && break; sleep 1; done; VARVE_JAVA_OPTS='-Xshare:on -Xlog:class+load' varve ls")
+                                "for i in {1..300}; do compgen -G 'cache/*.aot' >/dev/null && break; sleep 1; done; VARVE_JAVA_OPTS='-XX:AOTMode=on -Xlog:class+load' varve ls")
                         .ok()
                         .out())
                 .contains("dev.varve.runtime.Engine source: shared objects file");

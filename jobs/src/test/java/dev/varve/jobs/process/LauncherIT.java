@@ -1,5 +1,6 @@
 package dev.varve.jobs.process;
 
+import dev.varve.jobs.deployment.Server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -32,7 +33,18 @@ class LauncherIT extends Sandbox {
     }
 
     @Test
-    void theLogCarriesRunAndTableUnderTheUsersOwnConfiguration() {
+void aRunWithMuchToReadHandsOverOnceAndIsRecordedOnce() {
+    Map<String, String> environment = Map.of("VARVE_JAVA_OPTS", "-Dvarve.smallBytes=1 -XX:+PrintCommandLineFlags", "JAVA_HOME", Server.tool("NEWER_JAVA_HOME"));
+    write("a b.csv", "a\n1\n");
+    write("job.yaml", "tables: {app.a: {load: {from: a b.csv}, checks: [{expect: a > 1}]}}");
+    Result result = launch(environment, VARVE, "run", "job.yaml");
+    assertThat(result.out().lines().filter(line -> line.contains("UseParallelGC")).map(line -> line.contains("TieredStopAtLevel"))).containsExactly(true, false);
+    assertThat(result.exit()).isEqualTo(3);
+    assertThat(result.err()).containsOnlyOnce("error[CHECK_FAILED]");
+    assertThat(varve("history", "--json").ok().json()).hasSize(1);
+}
+
+@Test void theLogCarriesRunAndTableUnderTheUsersOwnConfiguration() {
         write("a.csv", "a\n1\n");
         write(
                 "log4j2.properties",

@@ -1,5 +1,6 @@
 package dev.varve.runtime.etl;
 
+import dev.varve.runtime.vectorized.stage.Stages;
 import static dev.varve.api.Varve.lookup;
 import static dev.varve.api.Varve.select;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -127,8 +128,8 @@ class WholeDaysTest extends EngineSandbox {
                                 .column("a", "params['a'].int_value")
                                 .column("m", "map(1, id)")
                                 .distinct())
-                .table(
-                        dataset + ".earliest",
+                .table(dataset + ".flat", select(EVENTS).columns("id").column("score", "if(second(ts) < 20 AND score = 0, -score, score)").distinct())
+.table( dataset + ".earliest",
                         select(EVENTS)
                                 .columns("id")
                                 .column("at", "unix_seconds(ts)")
@@ -150,7 +151,8 @@ class WholeDaysTest extends EngineSandbox {
                 rows.stream()
                         .map(row -> line(row.get(3), parameter(row, "a", 1), row.get(2), row.get(0)))
                         .distinct());
-        Map<String, Row> earliest = new HashMap<>();
+        assertRows(dataset + ".flat", List.of("id", "abs(score)", "day"), rows.stream().map(row -> line(row.get(2), row.get(3), row.get(0))).distinct());
+Map<String, Row> earliest = new HashMap<>();
         rows.stream()
                 .sorted(Comparator.comparing(
                         row -> row.<Instant>getAs(1), Comparator.nullsLast(Comparator.naturalOrder())))
@@ -178,7 +180,9 @@ class WholeDaysTest extends EngineSandbox {
 
         SparkEnv.get().conf().set(SPILL_AFTER, "100");
         try {
-            engine(TestSpark.GENERATED_CODE).run(selects("whole"));
+            Map<String, String> tight = new HashMap<>(TestSpark.GENERATED_CODE);
+tight.put(Stages.MEMORY_SETTING, "1k");
+engine(tight).run(selects("whole"));
         } finally {
             SparkEnv.get().conf().remove(SPILL_AFTER);
         }

@@ -1,5 +1,13 @@
 package dev.varve.runtime.execute.write;
 
+import org.apache.commons.lang3.ArrayUtils;
+import java.util.Collections;
+import dev.varve.api.spi.Days;
+import dev.varve.connectors.spark.ListedFiles;
+import java.util.Set;
+import dev.varve.connectors.copy.ShardWriter;
+import org.apache.spark.sql.types.StructType;
+import dev.varve.connectors.spark.Structs;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.struct;
@@ -19,6 +27,7 @@ import dev.varve.planner.layout.TableLayout;
 import dev.varve.runtime.observe.store.Layouts;
 import dev.varve.runtime.observe.table.PartitionColumn;
 import dev.varve.runtime.observe.table.Target;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -114,14 +123,27 @@ public record LayoutWriter(Target target, TableWrite write, TableLayout layout) 
         SparkSession spark = own.sparkSession();
         long perFile = Layouts.rowsPerFile(spark, own.schema());
         Dataset<Row> rows = new PartitionColumn(layout).attach(own);
-        Dataset<Row> arranged = known.gathered()
-                ? Rows.inRuns(rows, layout.partitionColumns())
-                : byPartition(rows, Math.toIntExact(days.rows() / perFile + 1), days.days());
-        // A recipe that flattens may have more rows than its source.
-        return write.stage(Rows.under(Map.of("spark.sql.files.maxRecordsPerFile", String.valueOf(perFile)), arranged));
-    }
+        String partition = layout.partitionColumns().get(0);
+Dataset<Row> arranged = known.gathered()
+        ? rows
+        : byPartition(rows, Math.toIntExact(days.rows() / perFile + 1), days.days()).sortWithinPartitions(Rows.column(partition));
+// Delta's own writer would work out statistics row by row, where a file's footer has them.
+StructType stored = Structs.where(write.schema(), column -> !column.name().equals(partition));
+Column tag = functions.coalesce(functions.unix_date(Rows.column(partition)), lit(Days.UNDATED)).as(ListedFiles.TAG);
+ShardWriter writer = new ShardWriter(spark, stored.asNullable(), new DayFolders(target.location().toUri(), partition), layout.ownColumns(), perFile);
+return writer.rewrite(List.of(arranged.select(ArrayUtils.add(Rows.columns(List.of(stored.fieldNames())), tag))), Set.of()).stream()
+        .map(ShardWriter.Written::file)
+        .toList();
+}
 
-    private Dataset<Row> byPartition(Dataset<Row> rows, int files, int partitions) {
+private record DayFolders(URI table, String column) implements ShardWriter.Homes {
+    @Override
+    public ShardWriter.Home of(int day) {
+        return new ShardWriter.Home(table, day == Days.UNDATED ? Map.of() : Map.of(column, Days.date(day).toString()));
+    }
+}
+
+private Dataset<Row> byPartition(Dataset<Row> rows, int files, int partitions) {
         int usualTasks = rows.sparkSession().sessionState().conf().numShufflePartitions();
         return rows.repartition(
                 Math.max(files, Math.min(partitions, usualTasks)), Rows.columns(layout.partitionColumns()));
