@@ -1,6 +1,5 @@
 package dev.varve.jobs.process;
 
-import dev.varve.jobs.deployment.Server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -34,7 +33,7 @@ class LauncherIT extends Sandbox {
 
     @Test
 void aRunWithMuchToReadHandsOverOnceAndIsRecordedOnce() {
-    Map<String, String> environment = Map.of("VARVE_JAVA_OPTS", "-Dvarve.smallBytes=1 -XX:+PrintCommandLineFlags", "JAVA_HOME", Server.tool("NEWER_JAVA_HOME"));
+    Map<String, String> environment = Map.of("VARVE_JAVA_OPTS", "-Dvarve.smallBytes=1 -XX:+PrintCommandLineFlags", "JAVA_HOME", System.getenv().getOrDefault("NEWER_JAVA_HOME", ""));
     write("a b.csv", "a\n1\n");
     write("job.yaml", "tables: {app.a: {load: {from: a b.csv}, checks: [{expect: a > 1}]}}");
     Result result = launch(environment, VARVE, "run", "job.yaml");

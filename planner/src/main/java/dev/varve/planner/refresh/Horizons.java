@@ -85,8 +85,7 @@ public final class Horizons {
     /** The days on which a table may still get rows. Only a migration can say that it has ended. */
     private static Days openDays(Request request, InputFacts table, DayIndex index) {
         Days unfinished = unfinished(table, index);
-        boolean migrated = table.checkpoint().map(Checkpoint::kind).equals(Optional.of(Checkpoint.MIGRATE));
-        if (migrated || unfinished.contains(Days.MAX)) {
+        if (table.followsShards() || unfinished.contains(Days.MAX)) {
             return unfinished;
         }
         Days past = index.days()
