@@ -8,6 +8,6 @@ public interface Progress {
     /** Work on a table has reached a stage, named for people: {@code "computing"}, say. The names may change. */
     void reached(String table, String stage);
 
-/** Comes first in a run, before anything is written. It can ask for a rough guess at how many bytes the run will read. */
-default void begins(LongSupplier bytesAhead) {}
+    /** Comes first in a run, before anything is written. It can ask for a rough guess at how many bytes the run will read. */
+    default void begins(LongSupplier bytesAhead) {}
 }

@@ -58,7 +58,8 @@ public final class Benchmark {
                 case "layouts" -> new LayoutSuite(new Workload(launcher.get(), data)).run();
                 case "start-up" -> new ProcessSuite(data).small();
                 case "five-recipes" -> new NightSuite(new Workload(launcher.get(), data), Workload.USUAL_DAYS).run();
-case "five-recipes-large" -> new NightSuite(new Workload(launcher.get(), data), Workload.LARGE_DAYS).run();
+                case "five-recipes-large" ->
+                    new NightSuite(new Workload(launcher.get(), data), Workload.LARGE_DAYS).run();
                 case "submit" -> new ProcessSuite(data).againstSubmit(new Workload(launcher.get(), data));
                 default -> throw new IllegalArgumentException("There is no suite " + arguments[0]);
             }

@@ -1,6 +1,5 @@
 package dev.varve.benchmarks;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -10,9 +9,9 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -47,7 +46,7 @@ final class Ga4Suite {
             copied(duck, "Migration, copied");
             rewritten(duck, "Migration, rewritten for a derived column");
             sevenTables(duck, "The seven tables");
-night(duck, "One new day, against a rebuild of the seven");
+            night(duck, "One new day, against a rebuild of the seven");
         }
     }
 
@@ -98,29 +97,36 @@ night(duck, "One new day, against a rebuild of the seven");
                         FileUtils.deleteQuietly(location("copied", table.name()).toFile())),
                 () -> run(job, "copied"));
         Measurement.compared(name, varve, sevenInDuckDb(duck, "copied"));
-}
+    }
 
-private void night(Duck duck, String name) throws IOException {
-    if (!Measurement.wanted(name)) { return; }
-    fresh("arrived");
-    fresh("nights");
-    String job = Files.writeString(folder("nights.yaml"), Ga4Tables.PIPELINE.replace("SHARDS", folder("arrived").toString())).toString();
-    AtomicInteger present = new AtomicInteger();
-    Runnable arrive = () -> RefreshSuite.link(shards, folder("arrived"), Ga4Shards.name(present.getAndIncrement()));
-    IntStream.range(Math.max(1, Measurement.WARM_RUNS), size.days()).forEach(unused -> arrive.run());
-    run(job, "nights");
-    double varve = Measurement.median(arrive, () -> run(job, "nights"));
-    Measurement.compared(name, varve, sevenInDuckDb(duck, "nights"));
-}
+    private void night(Duck duck, String name) throws IOException {
+        if (!Measurement.wanted(name)) {
+            return;
+        }
+        fresh("arrived");
+        fresh("nights");
+        String job = Files.writeString(
+                        folder("nights.yaml"),
+                        Ga4Tables.PIPELINE.replace("SHARDS", folder("arrived").toString()))
+                .toString();
+        AtomicInteger present = new AtomicInteger();
+        Runnable arrive = () -> RefreshSuite.link(shards, folder("arrived"), Ga4Shards.name(present.getAndIncrement()));
+        IntStream.range(Math.max(1, Measurement.WARM_RUNS), size.days()).forEach(unused -> arrive.run());
+        run(job, "nights");
+        double varve = Measurement.median(arrive, () -> run(job, "nights"));
+        Measurement.compared(name, varve, sevenInDuckDb(duck, "nights"));
+    }
 
-/** Gives its time, once a warehouse is found to have its answers. */
-private double sevenInDuckDb(Duck duck, String warehouse) throws IOException {
+    /** Gives its time, once a warehouse is found to have its answers. */
+    private double sevenInDuckDb(Duck duck, String warehouse) throws IOException {
         double baseline = Measurement.median(() -> fresh("duck"), () -> buildSeven(duck));
         for (Ga4Tables.Table table : Ga4Tables.SEVEN) {
             Workload.requireEqual(
                     table.name(),
                     duck.digest("FROM " + table.shortName() + " " + table.answer()),
-                    duck.digest("FROM " + table(warehouse, table.name()) + " " + table.answer())); } return baseline;
+                    duck.digest("FROM " + table(warehouse, table.name()) + " " + table.answer()));
+        }
+        return baseline;
     }
 
     private void buildSeven(Duck duck) {
@@ -181,5 +187,4 @@ private double sevenInDuckDb(Duck duck, String warehouse) throws IOException {
             throw new UncheckedIOException(e);
         }
     }
-
-    }
+}

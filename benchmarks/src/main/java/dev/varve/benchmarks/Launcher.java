@@ -34,18 +34,18 @@ record Launcher(Path data, String javaOptions) {
     }
 
     ProcessBuilder builder(String... command) {
-    ProcessBuilder process = new ProcessBuilder(command);
-    process.environment().put("VARVE_JAVA_OPTS", javaOptions);
-    process.environment().putIfAbsent("VARVE_CACHE", data.resolve("cache").toString());
-    return process;
-}
+        ProcessBuilder process = new ProcessBuilder(command);
+        process.environment().put("VARVE_JAVA_OPTS", javaOptions);
+        process.environment().putIfAbsent("VARVE_CACHE", data.resolve("cache").toString());
+        return process;
+    }
 
-void launch(String... command) {
+    void launch(String... command) {
         try {
             Path log = data.resolve("process.log");
             ProcessBuilder process = builder(command).redirectErrorStream(true).redirectOutput(log.toFile());
 
-Workload.requireEqual(
+            Workload.requireEqual(
                     "the exit code, of which " + log + " says more",
                     0,
                     process.start().waitFor());

@@ -61,14 +61,16 @@ record Measurement(double cold, double warm) {
         return String.format(Locale.ROOT, "%.1fx", other.warm / warm);
     }
 
-    static String text(double seconds) { return String.format(Locale.ROOT, "%.1f s", seconds); }
+    static String text(double seconds) {
+        return String.format(Locale.ROOT, "%.1f s", seconds);
+    }
 
-/** Prints a row of two times and their ratio. */
-static void compared(String work, double varve, double baseline) {
-    row(work, text(varve), text(baseline), String.format(Locale.ROOT, "%.2f", varve / baseline));
-}
+    /** Prints a row of two times and their ratio. */
+    static void compared(String work, double varve, double baseline) {
+        row(work, text(varve), text(baseline), String.format(Locale.ROOT, "%.2f", varve / baseline));
+    }
 
-static void header(String... cells) {
+    static void header(String... cells) {
         System.out.println();
         row((Object[]) cells);
         System.out.println("|---".repeat(cells.length) + "|");

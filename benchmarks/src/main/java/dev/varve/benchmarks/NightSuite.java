@@ -1,18 +1,18 @@
 package dev.varve.benchmarks;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.io.BufferedReader;
 import dev.varve.runtime.Engine;
-import java.nio.file.Files;
+import java.io.BufferedReader;
 import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.net.URI;
-import java.util.Map;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.nio.charset.StandardCharsets;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 /** Five recipes over the flat shards, as whole processes: their first build, and then nights of one new shard each. */
 record NightSuite(Workload workload, Launcher launcher, int days) {
@@ -44,13 +44,16 @@ record NightSuite(Workload workload, Launcher launcher, int days) {
 
     private static final int NIGHTS = Math.max(1, Measurement.WARM_RUNS);
 
-    NightSuite(Workload workload, int days) { this(workload, new Launcher(workload.data(), ""), days); }
+    NightSuite(Workload workload, int days) {
+        this(workload, new Launcher(workload.data(), ""), days);
+    }
 
     void run() throws IOException, SQLException {
         Path all = workload.shards(days, Workload.Users.LONG);
         Path arrived = Files.createDirectories(workload.fresh("arrived"));
         String warehouse = workload.fresh("five").toString();
-        String job = Files.writeString(workload.data().resolve("five.yaml"), FIVE_RECIPES).toString();
+        String job = Files.writeString(workload.data().resolve("five.yaml"), FIVE_RECIPES)
+                .toString();
         AtomicInteger present = new AtomicInteger();
         Runnable arrive = () -> RefreshSuite.link(all, arrived, present.getAndIncrement());
         IntStream.range(2 * NIGHTS + 1, days).forEach(unused -> arrive.run());
@@ -76,12 +79,22 @@ record NightSuite(Workload workload, Launcher launcher, int days) {
 
     /** Its first round, which starts Spark, is not timed. */
     private double watched(String job, String warehouse, Runnable arrive) throws IOException {
-        Process watch = launcher.builder(Launcher.VARVE, "run", job, "--warehouse", warehouse, "--json", "--watch", "--every", "1 second")
+        Process watch = launcher.builder(
+                        Launcher.VARVE,
+                        "run",
+                        job,
+                        "--warehouse",
+                        warehouse,
+                        "--json",
+                        "--watch",
+                        "--every",
+                        "1 second")
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         try (BufferedReader output = watch.inputReader(StandardCharsets.UTF_8)) {
             Iterator<String> rounds = output.lines().iterator();
-            Runnable round = () -> Workload.requireEqual("a round", true, rounds.next().contains("\"succeeded\""));
+            Runnable round =
+                    () -> Workload.requireEqual("a round", true, rounds.next().contains("\"succeeded\""));
             round.run();
             return Measurement.median(arrive, round);
         } finally {
@@ -91,15 +104,22 @@ record NightSuite(Workload workload, Launcher launcher, int days) {
     }
 
     private double rebuiltByDuckDb(Engine engine) throws SQLException {
-        try (Duck duck = new Duck(Path.of(URI.create(engine.table(Contest.EVENTS).location())))) {
-            double seconds = Measurement.median(() -> {}, () -> PEERS.forEach((table, peer) -> duck.write(peer.duck(), answerOf(table))));
+        try (Duck duck =
+                new Duck(Path.of(URI.create(engine.table(Contest.EVENTS).location())))) {
+            double seconds = Measurement.median(
+                    () -> {}, () -> PEERS.forEach((table, peer) -> duck.write(peer.duck(), answerOf(table))));
             PEERS.forEach((table, peer) -> Workload.requireEqual(
                     table,
-                    Workload.digest(peer.answer().apply(workload.spark().read().parquet(answerOf(table).toString()))),
+                    Workload.digest(peer.answer()
+                            .apply(workload.spark()
+                                    .read()
+                                    .parquet(answerOf(table).toString()))),
                     Workload.digest(peer.answer().apply(engine.query("SELECT * FROM " + table)))));
             return seconds;
         }
     }
 
-    private Path answerOf(String table) { return workload.data().resolve(table + ".parquet"); }
+    private Path answerOf(String table) {
+        return workload.data().resolve(table + ".parquet");
+    }
 }

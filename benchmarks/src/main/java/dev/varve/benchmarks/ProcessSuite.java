@@ -3,16 +3,13 @@ package dev.varve.benchmarks;
 import static dev.varve.benchmarks.Launcher.ROOT;
 import static dev.varve.benchmarks.Launcher.VARVE;
 
-import dev.varve.runtime.Engine;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;

@@ -72,9 +72,10 @@ record RefreshSuite(Workload workload) {
     }
 
     static void link(Path from, Path to, int day) {
-        link(from, to, Workload.shardName(day, ".parquet")); }
+        link(from, to, Workload.shardName(day, ".parquet"));
+    }
 
-static void link(Path from, Path to, String name) {
+    static void link(Path from, Path to, String name) {
         try {
             Files.createLink(to.resolve(name), from.resolve(name));
         } catch (IOException e) {

@@ -1,9 +1,9 @@
 package dev.varve.jobs;
 
-import dev.varve.jobs.launch.Handover;
 import dev.varve.api.Job;
 import dev.varve.jobs.commands.Invocation;
 import dev.varve.jobs.commands.Root;
+import dev.varve.jobs.launch.Handover;
 import dev.varve.jobs.launch.YarnDriver;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
@@ -60,7 +60,7 @@ public final class Cli {
             return;
         }
         Handover.endWithFirstProcess();
-int code = execute(job, standardError(), arguments);
+        int code = execute(job, standardError(), arguments);
         if (code != 0) {
             System.exit(code);
         }

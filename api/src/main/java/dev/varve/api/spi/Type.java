@@ -136,9 +136,9 @@ public sealed interface Type extends Serializable {
         public static final Text WORDS = new Text(Set.of(), Set.of(), 0, 0);
 
         /** Values that are text only for a few among them. */
-public static final Text MOSTLY_TYPED = new Text(Set.of(), Set.of(Clue.STRAY_WORDS), 0, 0);
+        public static final Text MOSTLY_TYPED = new Text(Set.of(), Set.of(Clue.STRAY_WORDS), 0, 0);
 
-/** Older ledgers have no forms. */
+        /** Older ledgers have no forms. */
         public Text(Set<Reading> fits, Set<Clue> clues, int digits, int scale, @Nullable Set<String> forms) {
             this.fits = fits;
             this.clues = clues;
@@ -182,8 +182,9 @@ public static final Text MOSTLY_TYPED = new Text(Set.of(), Set.of(Clue.STRAY_WOR
             EITHER_MARK,
             /** Such as 1.234, in a file that gives no cause to doubt it. */
             LIKELY_POINT,
-/** Most values are numbers or dates, and some are not, such as n/a. */
-STRAY_WORDS }
+            /** Most values are numbers or dates, and some are not, such as n/a. */
+            STRAY_WORDS
+        }
 
         public Text and(Text other) {
             return new Text(

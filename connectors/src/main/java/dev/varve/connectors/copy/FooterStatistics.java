@@ -103,11 +103,13 @@ final class FooterStatistics {
     }
 
     /** The start of a text is no greater than the text. */
-private static Object shortened(Object least) {
-    return least instanceof Binary text && text.length() >= LONGEST_STRING ? text.slice(0, LONGEST_STRING / 2) : least;
-}
+    private static Object shortened(Object least) {
+        return least instanceof Binary text && text.length() >= LONGEST_STRING
+                ? text.slice(0, LONGEST_STRING / 2)
+                : least;
+    }
 
-private static Optional<JsonNode> bound(Object value, PrimitiveType stored, DataType type) {
+    private static Optional<JsonNode> bound(Object value, PrimitiveType stored, DataType type) {
         JsonNodeFactory json = JsonNodeFactory.instance;
         LogicalTypeAnnotation logical = stored.getLogicalTypeAnnotation();
         if (value instanceof Binary text && type instanceof StringType) {

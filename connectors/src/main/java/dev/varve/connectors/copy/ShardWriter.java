@@ -65,26 +65,29 @@ public final class ShardWriter implements Serializable {
     public record Home(URI table, Map<String, String> partition) implements Serializable {}
 
     /** Gives the home of each tag, in tasks. */
-public interface Homes extends Serializable { Home of(int tag); }
+    public interface Homes extends Serializable {
+        Home of(int tag);
+    }
 
-private record Copy(StoredFile file, int tag) implements Serializable {}
+    private record Copy(StoredFile file, int tag) implements Serializable {}
 
     private record Pair(StoredFile source, StoredFile copy) implements Serializable {}
 
     private final StructType schema;
     private final Set<String> indexed;
     private final Homes homes;
-private final long rowsPerFile;
+    private final long rowsPerFile;
     private final SerializableConfiguration configuration;
     private final ParquetWriters writers;
 
     /**
      * Makes a writer of files with the columns of {@code schema}, given the home of each tag. The {@code sorted} columns always get statistics. */
     public ShardWriter(SparkSession spark, StructType schema, Map<Integer, Home> homes, List<String> sorted) {
-this(spark, schema, tag -> Objects.requireNonNull(homes.get(tag)), sorted, ROWS_PER_FILE); }
+        this(spark, schema, tag -> Objects.requireNonNull(homes.get(tag)), sorted, ROWS_PER_FILE);
+    }
 
-public ShardWriter(SparkSession spark, StructType schema, Homes homes, List<String> sorted, long rowsPerFile) {
-this.rowsPerFile = rowsPerFile;
+    public ShardWriter(SparkSession spark, StructType schema, Homes homes, List<String> sorted, long rowsPerFile) {
+        this.rowsPerFile = rowsPerFile;
         this.indexed = Stream.concat(Stream.of(schema.fieldNames()).limit(INDEXED_COLUMNS), sorted.stream())
                 .collect(Collectors.toSet());
         this.schema = schema;

@@ -139,16 +139,19 @@ public final class TableVersion {
     }
 
     /** The size of the files that are newer than an earlier version's commit; of all, if the log no longer has that. */
-public long bytesAddedSince(long version) {
-    long then = storage.status(commitFile(version)).map(FileStatus::getModificationTime).orElse(0L);
-    return DataFile.bytes(files().stream().filter(file -> file.modified() > then).toList());
-}
+    public long bytesAddedSince(long version) {
+        long then = storage.status(commitFile(version))
+                .map(FileStatus::getModificationTime)
+                .orElse(0L);
+        return DataFile.bytes(
+                files().stream().filter(file -> file.modified() > then).toList());
+    }
 
-private Path commitFile(long version) {
-    return new Path(location, String.format(Locale.ROOT, "%s/%020d.json", LOG, version));
-}
+    private Path commitFile(long version) {
+        return new Path(location, String.format(Locale.ROOT, "%s/%020d.json", LOG, version));
+    }
 
-/** The oldest version whose commit is still in the log. */
+    /** The oldest version whose commit is still in the log. */
     public static long earliest(Storage storage, Path location) {
         if (LoggedCommit.timeOf(storage, location, 0).isPresent()) {
             return 0;

@@ -1,8 +1,5 @@
 package dev.varve.connectors.spark;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.lang.reflect.Field;
-import org.apache.commons.lang3.reflect.FieldUtils;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.Properties;
@@ -20,20 +17,8 @@ public final class BareConfiguration extends Configuration {
         super(settings);
     }
 
-    /** Has some settings, and every copy of them, travel so too. Spark copies its own for each write. */
-public static void forgetSources(Configuration settings) {
-    Field sources = FieldUtils.getDeclaredField(Configuration.class, "updatingResource", true);
-    // Asking for their number loads them.
-    if (sources != null && settings.size() > 0) {
-        try {
-            sources.set(settings, new ConcurrentHashMap<String, String[]>());
-        } catch (IllegalAccessException e) {
-            throw new IllegalStateException(e);
-        }
-    }
-}
-
-@Override public void write(DataOutput out) throws IOException {
+    @Override
+    public void write(DataOutput out) throws IOException {
         Properties settings = getProps();
         Set<String> names = settings.stringPropertyNames();
         WritableUtils.writeVInt(out, names.size());

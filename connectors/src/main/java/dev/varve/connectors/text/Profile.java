@@ -150,9 +150,13 @@ final class Profile {
             return Type.Scalar.NULL;
         }
         if (fits.isEmpty()) {
-    return strays.culprit().isPresent() ? Type.Text.MOSTLY_TYPED : Type.Text.WORDS;
-}
-return new Type.Text(Set.copyOf(fits), Set.copyOf(clues), scale > USUAL_DIGITS ? digits : Math.max(digits, USUAL_DIGITS), scale, literal ? Set.of() : forms.all());
-}
-
+            return strays.culprit().isPresent() ? Type.Text.MOSTLY_TYPED : Type.Text.WORDS;
+        }
+        return new Type.Text(
+                Set.copyOf(fits),
+                Set.copyOf(clues),
+                scale > USUAL_DIGITS ? digits : Math.max(digits, USUAL_DIGITS),
+                scale,
+                literal ? Set.of() : forms.all());
+    }
 }

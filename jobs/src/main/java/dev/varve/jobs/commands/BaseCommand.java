@@ -1,10 +1,8 @@
 package dev.varve.jobs.commands;
 
-import dev.varve.jobs.launch.Handover;
-import java.util.function.LongSupplier;
-import dev.varve.api.Progress;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.api.Job;
+import dev.varve.api.Progress;
 import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
 import dev.varve.api.error.VarveException;
@@ -12,6 +10,7 @@ import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Keys;
+import dev.varve.jobs.launch.Handover;
 import dev.varve.jobs.launch.Logging;
 import dev.varve.jobs.launch.ShippedFiles;
 import dev.varve.jobs.launch.SparkLauncher;
@@ -31,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.logging.log4j.Level;
 import org.jspecify.annotations.Nullable;
@@ -48,13 +48,14 @@ abstract class BaseCommand implements Callable<Integer> {
 
     private Optional<JobFile> file = Optional.empty();
     private @Nullable SparkLauncher launcher;
-private @Nullable CommandSpec spec;
+    private @Nullable CommandSpec spec;
 
     abstract void execute(Engine engine) throws IOException;
 
     @Spec
     final void addFlags(CommandSpec command) {
-        spec = command; flags.addTo(command);
+        spec = command;
+        flags.addTo(command);
     }
 
     @Override
@@ -171,30 +172,36 @@ private @Nullable CommandSpec spec;
     }
 
     private RunReport withProgress(Engine engine, Function<Engine, RunReport> work) {
-    if (root.verbose || !Terminal.isWatched()) {
-        return work.apply(engine.progress(handingOver((table, stage) -> {}, () -> {})));
-    }
-    try (ProgressBar bar = new ProgressBar(err(), launcher()::started)) {
-        return work.apply(engine.progress(handingOver(bar, bar::close)));
-    }
-}
-
-private Progress handingOver(Progress shown, Runnable hide) {
-    return new Progress() {
-        @Override
-        public void reached(String table, String stage) { shown.reached(table, stage); }
-
-        @Override
-        public void begins(LongSupplier bytesAhead) {
-            if (Handover.isDue(bytesAhead)) {
-                hide.run();
-                Handover.to(Objects.requireNonNull(spec).root().commandLine().getParseResult().originalArgs());
-            }
+        if (root.verbose || !Terminal.isWatched()) {
+            return work.apply(engine.progress(handingOver((table, stage) -> {}, () -> {})));
         }
-    };
-}
+        try (ProgressBar bar = new ProgressBar(err(), launcher()::started)) {
+            return work.apply(engine.progress(handingOver(bar, bar::close)));
+        }
+    }
 
-private void print(RunReport report) {
+    private Progress handingOver(Progress shown, Runnable hide) {
+        return new Progress() {
+            @Override
+            public void reached(String table, String stage) {
+                shown.reached(table, stage);
+            }
+
+            @Override
+            public void begins(LongSupplier bytesAhead) {
+                if (Handover.isDue(bytesAhead)) {
+                    hide.run();
+                    Handover.to(Objects.requireNonNull(spec)
+                            .root()
+                            .commandLine()
+                            .getParseResult()
+                            .originalArgs());
+                }
+            }
+        };
+    }
+
+    private void print(RunReport report) {
         report.tables().forEach(table -> table.warnings().forEach(warning -> warn(table.table() + ": " + warning)));
         if (root.json) {
             out().println(report.json());

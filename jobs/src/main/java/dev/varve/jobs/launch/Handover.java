@@ -1,11 +1,11 @@
 package dev.varve.jobs.launch;
 
-import java.io.IOException;
-import java.util.List;
-import java.util.function.LongSupplier;
 import dev.varve.api.spi.MoreLists;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.function.LongSupplier;
 
 /**
  * bin/varve starts a run in a Java without the optimising compiler, which cannot be turned on later. A run that finds much to read, which it does before it has
@@ -25,7 +25,8 @@ public final class Handover {
     private Handover() {}
 
     public static boolean isDue(LongSupplier bytesAhead) {
-        return System.getProperty(LAUNCHER) != null && bytesAhead.getAsLong() > Long.getLong("varve.smallBytes", MUCH_TO_READ);
+        return System.getProperty(LAUNCHER) != null
+                && bytesAhead.getAsLong() > Long.getLong("varve.smallBytes", MUCH_TO_READ);
     }
 
     /** Ends this process as the other one ends. */
@@ -38,7 +39,7 @@ public final class Handover {
             Process other = launcher.start();
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 // Unlike the Process, its handle leaves the pipe open, so that Spark can tidy up.
-other.toHandle().destroy();
+                other.toHandle().destroy();
                 other.onExit().join();
             }));
             System.exit(other.onExit().join().exitValue());
@@ -52,14 +53,16 @@ other.toHandle().destroy();
         if (System.getenv(HANDED_OVER) == null) {
             return;
         }
-        Thread watcher = new Thread(() -> {
-            try {
-                System.in.transferTo(OutputStream.nullOutputStream());
-            } catch (IOException closed) {
-                // That is what it waits for.
-            }
-            Runtime.getRuntime().halt(TERMINATED);
-        }, "varve handover");
+        Thread watcher = new Thread(
+                () -> {
+                    try {
+                        System.in.transferTo(OutputStream.nullOutputStream());
+                    } catch (IOException closed) {
+                        // That is what it waits for.
+                    }
+                    Runtime.getRuntime().halt(TERMINATED);
+                },
+                "varve handover");
         watcher.setDaemon(true);
         watcher.start();
     }

@@ -1,13 +1,15 @@
 package dev.varve.jobs.launch;
 
-import dev.varve.connectors.spark.BareConfiguration;
 import dev.varve.runtime.execute.sharing.Registrar;
 import java.io.File;
+import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
@@ -61,8 +63,8 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
                 Map.entry("spark.sql.artifact.isolation.enabled", "false"),
                 Map.entry("spark.sql.codegen.cache.maxEntries", "2000"),
                 Map.entry("spark.sql.ui.explainMode", "simple"),
-// Each sort and aggregate clears a page before its first row, and by default a page has 64 MB.
-Map.entry("spark.buffer.pageSize", "4m"),
+                // Each sort and aggregate clears a page before its first row, and by default a page has 64 MB.
+                Map.entry("spark.buffer.pageSize", "4m"),
                 Map.entry(HADOOP + "fs.file.impl", LocalFiles.class.getName()),
                 Map.entry(HADOOP + "fs.AbstractFileSystem.file.impl", LocalFiles.ForContext.class.getName()));
     }
@@ -109,13 +111,28 @@ Map.entry("spark.buffer.pageSize", "4m"),
             return session;
         }
         // The general builder would find this one by Scala's reflection, which takes half a second to start.
-SparkSession session = org.apache.spark.sql.classic.SparkSession.builder()
+        SparkSession session = org.apache.spark.sql.classic.SparkSession.builder()
                 .config(new HashMap<String, Object>(settings))
                 .getOrCreate();
         started = session;
         if (session.sparkContext().isLocal()) {
-            closeSpill(); } BareConfiguration.forgetSources(session.sparkContext().hadoopConfiguration());
+            closeSpill();
+        }
+        forgetSources(session.sparkContext().hadoopConfiguration());
         return session;
+    }
+
+    /** Spark sends Hadoop's settings along with each write, and Hadoop gzips the name of the file that each of the thousand came from. */
+    private static void forgetSources(Configuration settings) {
+        Field sources = FieldUtils.getDeclaredField(Configuration.class, "updatingResource", true);
+        // Asking for their number loads them.
+        if (sources != null && settings.size() > 0) {
+            try {
+                sources.set(settings, new ConcurrentHashMap<String, String[]>());
+            } catch (IllegalAccessException e) {
+                throw new IllegalStateException(e);
+            }
+        }
     }
 
     /** Spark leaves the folders of its shuffles open to the machine's other users. They hold no file yet. */

@@ -32,18 +32,27 @@ class LauncherIT extends Sandbox {
     }
 
     @Test
-void aRunWithMuchToReadHandsOverOnceAndIsRecordedOnce() {
-    Map<String, String> environment = Map.of("VARVE_JAVA_OPTS", "-Dvarve.smallBytes=1 -XX:+PrintCommandLineFlags", "JAVA_HOME", System.getenv().getOrDefault("NEWER_JAVA_HOME", ""));
-    write("a b.csv", "a\n1\n");
-    write("job.yaml", "tables: {app.a: {load: {from: a b.csv}, checks: [{expect: a > 1}]}}");
-    Result result = launch(environment, VARVE, "run", "job.yaml");
-    assertThat(result.out().lines().filter(line -> line.contains("UseParallelGC")).map(line -> line.contains("TieredStopAtLevel"))).containsExactly(true, false);
-    assertThat(result.exit()).isEqualTo(3);
-    assertThat(result.err()).containsOnlyOnce("error[CHECK_FAILED]");
-    assertThat(varve("history", "--json").ok().json()).hasSize(1);
-}
+    void aRunWithMuchToReadHandsOverOnceAndIsRecordedOnce() {
+        Map<String, String> environment = Map.of(
+                "VARVE_JAVA_OPTS",
+                "-Dvarve.smallBytes=1 -XX:+PrintCommandLineFlags",
+                "JAVA_HOME",
+                System.getenv().getOrDefault("NEWER_JAVA_HOME", ""));
+        write("a b.csv", "a\n1\n");
+        write("job.yaml", "tables: {app.a: {load: {from: a b.csv}, checks: [{expect: a > 1}]}}");
+        Result result = launch(environment, VARVE, "run", "job.yaml");
+        assertThat(result.out()
+                        .lines()
+                        .filter(line -> line.contains("UseParallelGC"))
+                        .map(line -> line.contains("TieredStopAtLevel")))
+                .containsExactly(true, false);
+        assertThat(result.exit()).isEqualTo(3);
+        assertThat(result.err()).containsOnlyOnce("error[CHECK_FAILED]");
+        assertThat(varve("history", "--json").ok().json()).hasSize(1);
+    }
 
-@Test void theLogCarriesRunAndTableUnderTheUsersOwnConfiguration() {
+    @Test
+    void theLogCarriesRunAndTableUnderTheUsersOwnConfiguration() {
         write("a.csv", "a\n1\n");
         write(
                 "log4j2.properties",

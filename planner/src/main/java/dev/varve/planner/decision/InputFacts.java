@@ -25,7 +25,9 @@ public record InputFacts(
         Optional<Checkpoint> checkpoint,
         TableLayout layout,
         Optional<ExpectedChange> coming,
-        Days unfinished, boolean followsShards, Map<String, Pin> beneath) {
+        Days unfinished,
+        boolean followsShards,
+        Map<String, Pin> beneath) {
 
     /** A table, whose checkpoint says which days are unfinished. */
     public InputFacts(
@@ -34,7 +36,15 @@ public record InputFacts(
             Optional<Checkpoint> checkpoint,
             TableLayout layout,
             Optional<ExpectedChange> coming) {
-        this(name, pin, checkpoint, layout, coming, unfinished(checkpoint, coming), checkpoint.filter(Checkpoint::followsShards).isPresent(), Map.of());
+        this(
+                name,
+                pin,
+                checkpoint,
+                layout,
+                coming,
+                unfinished(checkpoint, coming),
+                checkpoint.filter(Checkpoint::followsShards).isPresent(),
+                Map.of());
     }
 
     private static Days unfinished(Optional<Checkpoint> checkpoint, Optional<ExpectedChange> coming) {
@@ -53,18 +63,30 @@ public record InputFacts(
     /** This input as a view that is read whole, and comes down to these. */
     public InputFacts over(List<InputFacts> tables) {
         Days awaited = Days.unionOf(tables.stream().map(InputFacts::unfinished));
-        return new InputFacts(name, pin, checkpoint, layout, coming, unfinished.union(awaited), tables.stream().anyMatch(InputFacts::vouchesForEmptyDays), pins(tables));
+        return new InputFacts(
+                name,
+                pin,
+                checkpoint,
+                layout,
+                coming,
+                unfinished.union(awaited),
+                followsShards || tables.stream().anyMatch(InputFacts::vouchesForEmptyDays),
+                pins(tables));
     }
 
     /** This input as a temporary view, with what stands for its version if anything does. */
     public InputFacts revised(Map<String, Pin> revision) {
-        return revision.isEmpty() ? this : new InputFacts(name, pin, checkpoint, layout, coming, unfinished, followsShards, revision);
+        return revision.isEmpty()
+                ? this
+                : new InputFacts(name, pin, checkpoint, layout, coming, unfinished, followsShards, revision);
     }
 
     /** Whether the days after its last row are known to be empty, as under {@code gaps: empty}. */
-public boolean vouchesForEmptyDays() { return followsShards && unfinished.isEmpty(); }
+    public boolean vouchesForEmptyDays() {
+        return followsShards && unfinished.isEmpty();
+    }
 
-/** Whether it is a view of tables that is read whole. */
+    /** Whether it is a view of tables that is read whole. */
     public boolean isView() {
         return !beneath.isEmpty() && !beneath.containsKey(name);
     }

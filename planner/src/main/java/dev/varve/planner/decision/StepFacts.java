@@ -100,6 +100,7 @@ public record StepFacts(
     }
 
     public Checkpoint next(Days unfinished, Optional<Checkpoint.Result> result) {
-        return Checkpoint.of(kind, definition, checks, unfinished, result).withFromShards(inputs.stream().anyMatch(InputFacts::vouchesForEmptyDays));
+        return Checkpoint.of(kind, definition, checks, unfinished, result)
+                .withFromShards(inputs.stream().anyMatch(InputFacts::vouchesForEmptyDays));
     }
 }

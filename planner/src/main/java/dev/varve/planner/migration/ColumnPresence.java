@@ -1,6 +1,5 @@
 package dev.varve.planner.migration;
 
-import java.util.TreeSet;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Naming;
 import java.util.HashSet;
@@ -8,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -39,11 +39,14 @@ public final class ColumnPresence {
     }
 
     /** The paths of the columns and fields that any shard had. */
-public Set<String> paths() {
-    return leaves.stream().flatMap(Set::stream).map(leaf -> leaf.substring(0, leaf.length() - 1)).collect(Collectors.toCollection(TreeSet::new));
-}
+    public Set<String> paths() {
+        return leaves.stream()
+                .flatMap(Set::stream)
+                .map(leaf -> leaf.substring(0, leaf.length() - 1))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
 
-/** The days whose shards lacked it, if any shard had it. */
+    /** The days whose shards lacked it, if any shard had it. */
     public Days lacking(String path) {
         Predicate<Ledger.Receipt> has = having(path);
         if (receipts.stream().noneMatch(has)) {

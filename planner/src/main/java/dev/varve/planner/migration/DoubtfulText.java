@@ -1,19 +1,19 @@
 package dev.varve.planner.migration;
 
-import java.util.stream.Collectors;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
-import java.util.List;
-import java.util.Map;
-import dev.varve.planner.privacy.Marks;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.SafeNames;
-import java.util.Set;
 import dev.varve.api.spi.Settings;
-import java.util.TreeMap;
 import dev.varve.api.spi.Type;
 import dev.varve.planner.algebra.ValueUse;
-import dev.varve.api.error.VarveException;
+import dev.varve.planner.privacy.Marks;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * A column that holds text only because no other type could be guessed for sure, though most of its values spell numbers or dates. As text, 9 comes after 10
@@ -30,13 +30,16 @@ public record DoubtfulText(String table, String column) {
         Map<String, Long> balance = new TreeMap<>();
         shards.stream()
                 .collect(Collectors.groupingBy(schema -> schema, Collectors.counting()))
-                .forEach((schema, count) -> Schemas.rawLeaves(schema, table.naming()).forEach((path, type) -> {
-                    if (type instanceof Type.Text text) {
-                        balance.merge(path, isMostlyTyped(text) ? count : -count, Long::sum);
-                    }
-                }));
+                .forEach((schema, count) -> Schemas.rawLeaves(schema, table.naming())
+                        .forEach((path, type) -> {
+                            if (type instanceof Type.Text text) {
+                                balance.merge(path, isMostlyTyped(text) ? count : -count, Long::sum);
+                            }
+                        }));
         Map<String, Type> stored = Schemas.leaves(table.schema(), Naming.PLAIN);
-        Set<String> stated = ingest.get(Keys.TYPES).stream().map(type -> SafeNames.fold(type.name())).collect(Collectors.toSet());
+        Set<String> stated = ingest.get(Keys.TYPES).stream()
+                .map(type -> SafeNames.fold(type.name()))
+                .collect(Collectors.toSet());
         return balance.entrySet().stream()
                 .filter(leaf -> leaf.getValue() >= 0 && stored.get(leaf.getKey()) == Type.Scalar.STRING)
                 .map(leaf -> leaf.getKey().replace("[]", ""))
@@ -58,7 +61,10 @@ public record DoubtfulText(String table, String column) {
 
     private VarveException refusal() {
         return ErrorCode.AMBIGUOUS_DATA.failure(
-                table + "." + column + " is text, though most of its values are numbers or dates, and this would order them as text, with 9 after 10",
-                "give " + table + " the type that is meant, as in types: {" + column + ": bigint}, with nullMarker for a word such as n/a; or types: {" + column + ": string}, to order it as text");
+                table + "." + column
+                        + " is text, though most of its values are numbers or dates, and this would order them as text, with 9 after 10",
+                "give " + table + " the type that is meant, as in types: {" + column
+                        + ": bigint}, with nullMarker for a word such as n/a; or types: {" + column
+                        + ": string}, to order it as text");
     }
 }

@@ -21,37 +21,41 @@ public final class Schemas {
 
     /** The type of each leaf, by its path in lower case. An array's elements are under {@code name[]}. */
     public static Map<String, Type> leaves(Type.Struct schema, Naming naming) {
-    Map<String, Type> leaves = rawLeaves(schema, naming);
-    leaves.replaceAll((path, type) -> type == Type.Scalar.JSON || type instanceof Type.AnyOf ? Type.Scalar.STRING : Reconciler.readable(type));
-    return leaves;
-}
+        Map<String, Type> leaves = rawLeaves(schema, naming);
+        leaves.replaceAll((path, type) -> type == Type.Scalar.JSON || type instanceof Type.AnyOf
+                ? Type.Scalar.STRING
+                : Reconciler.readable(type));
+        return leaves;
+    }
 
-/** The same, with what is known of text before it is given a type. */
-static Map<String, Type> rawLeaves(Type.Struct schema, Naming naming) {
-    Map<String, Type> leaves = new LinkedHashMap<>();
-    Reconciler.named(schema, naming).members().forEach(member -> collect(SafeNames.fold(member.name()), member.type(), leaves));
-    return leaves;
-}
+    /** The same, with what is known of text before it is given a type. */
+    static Map<String, Type> rawLeaves(Type.Struct schema, Naming naming) {
+        Map<String, Type> leaves = new LinkedHashMap<>();
+        Reconciler.named(schema, naming)
+                .members()
+                .forEach(member -> collect(SafeNames.fold(member.name()), member.type(), leaves));
+        return leaves;
+    }
 
     /** Whether a field is another, or lies within it at any depth of arrays and maps. */
     public static boolean isWithin(String path, String other) {
         return SafeNames.fold(path.replaceAll("\\[(key)?]", "") + ".").startsWith(SafeNames.fold(other) + ".");
     }
 
-private static void collect(String path, Type type, Map<String, Type> leaves) {
-    if (type instanceof Type.Struct struct) {
-        rawLeaves(struct, Naming.PLAIN).forEach((name, leaf) -> leaves.put(path + "." + name, leaf));
-    } else if (type instanceof Type.ListOf list) {
-        collect(path + "[]", list.element(), leaves);
-    } else if (type instanceof Type.MapOf map) {
-        collect(path + "[key]", map.key(), leaves);
-        collect(path + "[]", map.value(), leaves);
-    } else {
-        leaves.put(path, type);
+    private static void collect(String path, Type type, Map<String, Type> leaves) {
+        if (type instanceof Type.Struct struct) {
+            rawLeaves(struct, Naming.PLAIN).forEach((name, leaf) -> leaves.put(path + "." + name, leaf));
+        } else if (type instanceof Type.ListOf list) {
+            collect(path + "[]", list.element(), leaves);
+        } else if (type instanceof Type.MapOf map) {
+            collect(path + "[key]", map.key(), leaves);
+            collect(path + "[]", map.value(), leaves);
+        } else {
+            leaves.put(path, type);
+        }
     }
-}
 
-/** A schema less the columns of these names. */
+    /** A schema less the columns of these names. */
     public static Type.Struct without(Type.Struct schema, List<String> columns) {
         return new Type.Struct(schema.members().stream()
                 .filter(member -> !columns.contains(member.name()))

@@ -1,15 +1,15 @@
 package dev.varve.planner.plan;
 
-import dev.varve.planner.state.Checkpoint;
-import java.util.stream.Collectors;
-import dev.varve.planner.migration.IngestFacts;
-import java.util.List;
-import dev.varve.planner.migration.ListedShard;
-import java.util.function.LongSupplier;
-import java.util.Optional;
 import dev.varve.planner.decision.Request;
+import dev.varve.planner.migration.IngestFacts;
+import dev.varve.planner.migration.ListedShard;
+import dev.varve.planner.state.Checkpoint;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 
 /**
  * A guess, from logs and listings alone, at how much a run will read for one table. It only chooses how Java is tuned, and no result depends on it.
@@ -30,8 +30,12 @@ public record Effort(long read, long arriving) {
     public record Input(LongSupplier held, long arriving) {}
 
     public static Effort ofIngest(IngestFacts facts, ToLongFunction<ListedShard> size) {
-        boolean continues = facts.step().hasItsDefinition() && asksForChangesOnly(facts.step().request());
-        Set<String> stamps = facts.ledger().filter(ledger -> continues).stream().flatMap(ledger -> ledger.shards().stream()).map(Effort::stampOf).collect(Collectors.toSet());
+        boolean continues = facts.step().hasItsDefinition()
+                && asksForChangesOnly(facts.step().request());
+        Set<String> stamps = facts.ledger().filter(ledger -> continues).stream()
+                .flatMap(ledger -> ledger.shards().stream())
+                .map(Effort::stampOf)
+                .collect(Collectors.toSet());
         long bytes = facts.listed().stream()
                 .filter(shard -> shard.stamp().isEmpty() || !stamps.contains(stampOf(shard)))
                 .mapToLong(shard -> shard.stamp().isEmpty() ? UNKNOWN : size.applyAsLong(shard))
@@ -58,7 +62,8 @@ public record Effort(long read, long arriving) {
         if (continues && made.get().horizon().isPresent()) {
             return capped(DAYS_READ_FOR_ONE * arriving + states.getAsLong(), arriving);
         }
-        long all = arriving + inputs.stream().mapToLong(input -> input.held().getAsLong()).sum();
+        long all = arriving
+                + inputs.stream().mapToLong(input -> input.held().getAsLong()).sum();
         return capped(all, continues ? arriving : all);
     }
 

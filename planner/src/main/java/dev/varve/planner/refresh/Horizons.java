@@ -8,7 +8,6 @@ import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.decision.Request;
 import dev.varve.planner.layout.TableLayout;
-import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.TouchState;
 import dev.varve.planner.time.Horizon;
@@ -97,9 +96,10 @@ public final class Horizons {
 
     /** Whether no shards say how far the source has come, so that only its last row does. */
     private static boolean endsWithItsRows(InputFacts source) {
-        return !source.followsShards() && source.unfinished().isEmpty(); }
+        return !source.followsShards() && source.unfinished().isEmpty();
+    }
 
-/** By another time than its period, a result may have rows after its own as-of day. They count, unless a backfill has left them out of date. */
+    /** By another time than its period, a result may have rows after its own as-of day. They count, unless a backfill has left them out of date. */
     private static int latestOf(int asOf, Days dated) {
         return dated.isEmpty() ? asOf : Math.max(asOf, dated.last());
     }

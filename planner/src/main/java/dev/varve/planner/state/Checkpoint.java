@@ -30,7 +30,9 @@ public record Checkpoint(
         String files,
         String state,
         int unfinishedFrom,
-        Days missing, boolean fromShards, Optional<Result> result) {
+        Days missing,
+        boolean fromShards,
+        Optional<Result> result) {
 
     public static final int FORMAT = 1;
     public static final String MIGRATE = "migrate";
@@ -73,18 +75,34 @@ public record Checkpoint(
     public static Checkpoint of(
             String kind, String definition, String checks, Days unfinished, Optional<Result> result) {
         int from = unfinished.endlessFrom();
-        return new Checkpoint(FORMAT, kind, definition, checks, -1, "", "", from, unfinished.upTo(from - 1), false, result);
+        return new Checkpoint(
+                FORMAT, kind, definition, checks, -1, "", "", from, unfinished.upTo(from - 1), false, result);
     }
 
     public Checkpoint sealed(long version, String files, String state) {
-        return new Checkpoint(FORMAT, kind, definition, checks, version, files, state, unfinishedFrom, missing, fromShards, result); }
+        return new Checkpoint(
+                FORMAT, kind, definition, checks, version, files, state, unfinishedFrom, missing, fromShards, result);
+    }
 
-public Checkpoint withFromShards(boolean computedFromShards) {
-    return new Checkpoint(format, kind, definition, checks, version, files, state, unfinishedFrom, missing, computedFromShards, result);
-}
+    public Checkpoint withFromShards(boolean computedFromShards) {
+        return new Checkpoint(
+                format,
+                kind,
+                definition,
+                checks,
+                version,
+                files,
+                state,
+                unfinishedFrom,
+                missing,
+                computedFromShards,
+                result);
+    }
 
-/** Whether a day on which it has no rows, and expects none, is known to be empty. */
-public boolean followsShards() { return fromShards || kind.equals(MIGRATE); }
+    /** Whether a day on which it has no rows, and expects none, is known to be empty. */
+    public boolean followsShards() {
+        return fromShards || kind.equals(MIGRATE);
+    }
 
     /** The days on which more rows are expected. */
     public Days unfinished() {
@@ -94,7 +112,8 @@ public boolean followsShards() { return fromShards || kind.equals(MIGRATE); }
     /** With the names that a pivot's columns turned out to have. */
     public Checkpoint naming(List<PivotColumns.Given> names) {
         Optional<Result> named = result.map(was -> was.naming(names));
-        return new Checkpoint(format, kind, definition, checks, version, files, state, unfinishedFrom, missing, fromShards, named);
+        return new Checkpoint(
+                format, kind, definition, checks, version, files, state, unfinishedFrom, missing, fromShards, named);
     }
 
     /** That of a result, with the definition and the pins that it has under its inputs' new names. */
@@ -109,7 +128,8 @@ public boolean followsShards() { return fromShards || kind.equals(MIGRATE); }
                 was.pending,
                 was.expired,
                 was.names));
-        return new Checkpoint(format, kind, defined, checks, version, files, state, unfinishedFrom, missing, pinned);
+        return new Checkpoint(
+                format, kind, defined, checks, version, files, state, unfinishedFrom, missing, fromShards, pinned);
     }
 
     /** The word for the step in a job file. */

@@ -449,7 +449,9 @@ final class ComputedTable implements RecipeObserver {
                 .mapToInt(Row::day)
                 .filter(day -> day <= run.request.today())
                 .max();
-        if (above.isEmpty() && definition.hasPeriods() && lastRow.isPresent()) {
+        boolean endsWithItsRows = above.filter(Checkpoint::followsShards).isEmpty()
+                && above.map(Checkpoint::unfinished).orElse(Days.NONE).isEmpty();
+        if (endsWithItsRows && definition.hasPeriods() && lastRow.isPresent()) {
             unfinished = lastRow.getAsInt() + 1;
         }
         NaivePeriods periods = new NaivePeriods(definition.grain(), zone);

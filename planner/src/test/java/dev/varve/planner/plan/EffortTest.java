@@ -2,21 +2,32 @@ package dev.varve.planner.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.planner.state.Checkpoint;
 import dev.varve.api.spi.Days;
+import dev.varve.planner.decision.Request;
+import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.time.Horizon;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.varve.planner.decision.Request;
-import dev.varve.planner.job.RunContext;
 import org.junit.jupiter.api.Test;
-import dev.varve.api.Varve;
 
 class EffortTest {
     private static Optional<Checkpoint> made(Optional<Horizon> horizon) {
-        return Optional.of(Checkpoint.of("aggregate", "", "", Days.NONE, Optional.of(
-                new Checkpoint.Result(Optional.empty(), Map.of(), true, "", horizon, Optional.empty(), Days.NONE, Days.NONE, List.of()))));
+        return Optional.of(Checkpoint.of(
+                "aggregate",
+                "",
+                "",
+                Days.NONE,
+                Optional.of(new Checkpoint.Result(
+                        Optional.empty(),
+                        Map.of(),
+                        true,
+                        "",
+                        horizon,
+                        Optional.empty(),
+                        Days.NONE,
+                        Days.NONE,
+                        List.of()))));
     }
 
     private static Effort of(Optional<Checkpoint> made, boolean rebuild, long arriving) {

@@ -120,7 +120,8 @@ final class RowCompiler {
                 terms.size(),
                 shown.stream().map(values::indexOf).toList(),
                 terms.indexOf(repeats.order.get(0)),
-                context.plan.scan().unstatedOrder().orElse(null), context.stages.kernelMemory());
+                context.plan.scan().unstatedOrder().orElse(null),
+                context.stages.kernelMemory());
         return earliest.inEachPartition(sortable, selected);
     }
 

@@ -86,9 +86,11 @@ public final class SparkErrors {
                 .filter(cause -> cause instanceof UnsupportedOperationException
                         && String.valueOf(cause.getMessage()).startsWith("getSubject"))
                 .findFirst()
-                .map(cause -> ErrorCode.UNSUPPORTED_VERSION.failure(
-                        "this Spark does not run on Java " + Runtime.version().feature(),
-                        "set JAVA_HOME to a JDK 17 or 21; or submit varve-spark-4.2.jar to Spark 4.2, or run bin/varve"));
+                .map(
+                        cause -> ErrorCode.UNSUPPORTED_VERSION.failure(
+                                "this Spark does not run on Java "
+                                        + Runtime.version().feature(),
+                                "set JAVA_HOME to a JDK 17 or 21; or submit varve-spark-4.2.jar to Spark 4.2, or run bin/varve"));
     }
 
     /** A vendor's build may differ from the open one of its version, and a class path may mix two versions. */

@@ -1,6 +1,5 @@
 package dev.varve.runtime.vectorized;
 
-import java.io.UncheckedIOException;
 import com.google.common.collect.AbstractIterator;
 import dev.varve.api.error.VarveException;
 import dev.varve.connectors.spark.NeighbouringFiles;
@@ -8,6 +7,7 @@ import dev.varve.connectors.spark.Scala;
 import dev.varve.planner.algebra.UnstatedOrder;
 import java.io.IOException;
 import java.io.Serializable;
+import java.io.UncheckedIOException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -43,7 +43,13 @@ import scala.jdk.javaapi.CollectionConverters;
  * @param statedBudget as {@link TaskMemory#budget} takes it
  */
 public record EarliestRows(
-        StructType schema, int keys, int terms, List<Integer> shown, int time, @Nullable UnstatedOrder unstated, long statedBudget)
+        StructType schema,
+        int keys,
+        int terms,
+        List<Integer> shown,
+        int time,
+        @Nullable UnstatedOrder unstated,
+        long statedBudget)
         implements Serializable {
     public static VarveException refusal(UnstatedOrder order) {
         return order.refusal("distinct keeps the earliest row of a key, some rows of one key and day differ");
@@ -55,75 +61,94 @@ public record EarliestRows(
     }
 
     /** The row is reused. Where only the key is shown, any of its rows will do, and most need no sorting. */
-private Iterator<InternalRow> among(Iterator<InternalRow> rows) throws IOException {
-    Sorted sorted = new Sorted(this);
-    boolean showsOnlyKeys = shown.stream().allMatch(column -> column < keys) && IntStream.range(0, keys).allMatch(column -> SeenRows.suits(schema.apply(column).dataType()));
-    SeenRows seen = showsOnlyKeys ? new SeenRows(schema, keys, TaskMemory.budget(statedBudget)) : null;
-    ProjectingInternalRow output = ProjectingInternalRow.apply(
-            new StructType(shown.stream().map(schema::apply).toArray(StructField[]::new)),
-            Scala.<Object>seq(shown).toIndexedSeq());
-    return new AbstractIterator<>() {
-        @Override
-        protected @Nullable InternalRow computeNext() {
-            while (rows.hasNext()) {
-                InternalRow row = rows.next();
-                SeenRows.Sighting sighting = seen == null ? SeenRows.Sighting.UNKNOWN : seen.add(row);
-                if (sighting == SeenRows.Sighting.FIRST) {
-                    output.project(row);
-                    return output;
+    private Iterator<InternalRow> among(Iterator<InternalRow> rows) throws IOException {
+        Sorted sorted = new Sorted(this);
+        boolean showsOnlyKeys = shown.stream().allMatch(column -> column < keys)
+                && IntStream.range(0, keys)
+                        .allMatch(column -> SeenRows.suits(schema.apply(column).dataType()));
+        SeenRows seen = showsOnlyKeys ? new SeenRows(schema, keys, TaskMemory.budget(statedBudget)) : null;
+        ProjectingInternalRow output = ProjectingInternalRow.apply(
+                new StructType(shown.stream().map(schema::apply).toArray(StructField[]::new)),
+                Scala.<Object>seq(shown).toIndexedSeq());
+        return new AbstractIterator<>() {
+            @Override
+            protected @Nullable InternalRow computeNext() {
+                while (rows.hasNext()) {
+                    InternalRow row = rows.next();
+                    SeenRows.Sighting sighting = seen == null ? SeenRows.Sighting.UNKNOWN : seen.add(row);
+                    if (sighting == SeenRows.Sighting.FIRST) {
+                        output.project(row);
+                        return output;
+                    }
+                    if (sighting == SeenRows.Sighting.UNKNOWN) {
+                        sorted.add(row);
+                    }
                 }
-                if (sighting == SeenRows.Sighting.UNKNOWN) {
-                    sorted.add(row);
+                InternalRow row = sorted.nextEarliest();
+                if (row == null) {
+                    return endOfData();
+                }
+                output.project(row);
+                return output;
+            }
+        };
+    }
+
+    /** Takes rows, and then gives the earliest of each key. */
+    private static final class Sorted {
+        private final EarliestRows plan;
+        private final BaseOrdering byKey;
+        private final BaseOrdering byTime;
+        private final BaseOrdering byTerms;
+        private final UnsafeExternalRowSorter sorter;
+        private @Nullable Iterator<InternalRow> sorted;
+        private @Nullable InternalRow earliest;
+
+        Sorted(EarliestRows plan) throws IOException {
+            this.plan = plan;
+            byKey = plan.order(IntStream.range(0, plan.keys));
+            byTime = plan.order(IntStream.of(plan.time));
+            byTerms = plan.order(IntStream.range(0, plan.terms));
+            sorter = UnsafeExternalRowSorter.create(
+                    plan.schema,
+                    byTerms,
+                    SortPrefixUtils.getPrefixComparator(plan.schema),
+                    SortPrefixUtils.createPrefixGenerator(plan.schema),
+                    SparkEnv.get().memoryManager().pageSizeBytes(),
+                    false);
+        }
+
+        void add(InternalRow row) {
+            try {
+                sorter.insertRow((UnsafeRow) row);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        @Nullable
+        InternalRow nextEarliest() {
+            try {
+                sorted = sorted == null ? CollectionConverters.asJava(sorter.sort()) : sorted;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            while (sorted.hasNext()) {
+                InternalRow row = sorted.next();
+                if (earliest == null || byKey.compare(earliest, row) != 0) {
+                    earliest = row.copy();
+                    return earliest;
+                }
+                if (plan.unstated != null
+                        && byTime.compare(earliest, row) == 0
+                        && byTerms.compare(earliest, row) != 0) {
+                    throw refusal(plan.unstated);
                 }
             }
-            InternalRow row = sorted.nextEarliest();
-            if (row == null) {
-                return endOfData();
-            }
-            output.project(row);
-            return output;
+            return null;
         }
-    };
-}
-
-/** Takes rows, and then gives the earliest of each key. */
-private static final class Sorted {
-    private final EarliestRows plan;
-    private final BaseOrdering byKey;
-    private final BaseOrdering byTime;
-    private final BaseOrdering byTerms;
-    private final UnsafeExternalRowSorter sorter;
-    private @Nullable Iterator<InternalRow> sorted;
-    private @Nullable InternalRow earliest;
-
-    Sorted(EarliestRows plan) throws IOException {
-        this.plan = plan;
-        byKey = plan.order(IntStream.range(0, plan.keys));
-        byTime = plan.order(IntStream.of(plan.time));
-        byTerms = plan.order(IntStream.range(0, plan.terms));
-        sorter = UnsafeExternalRowSorter.create(plan.schema, byTerms, SortPrefixUtils.getPrefixComparator(plan.schema), SortPrefixUtils.createPrefixGenerator(plan.schema), SparkEnv.get().memoryManager().pageSizeBytes(), false);
     }
-
-    void add(InternalRow row) {
-        try { sorter.insertRow((UnsafeRow) row); } catch (IOException e) { throw new UncheckedIOException(e); }
-    }
-
-    @Nullable InternalRow nextEarliest() {
-        try { sorted = sorted == null ? CollectionConverters.asJava(sorter.sort()) : sorted; } catch (IOException e) { throw new UncheckedIOException(e); }
-        while (sorted.hasNext()) {
-            InternalRow row = sorted.next();
-            if (earliest == null || byKey.compare(earliest, row) != 0) {
-                earliest = row.copy();
-                return earliest;
-            }
-            if (plan.unstated != null && byTime.compare(earliest, row) == 0 && byTerms.compare(earliest, row) != 0) {
-                throw refusal(plan.unstated);
-            }
-        }
-        return null;
-    }
-}
-/** The sorter's prefixes put a NULL key first, and a row without a time must come last. */
+    /** The sorter's prefixes put a NULL key first, and a row without a time must come last. */
     private BaseOrdering order(IntStream columns) {
         return RowOrdering.create(
                 Scala.<SortOrder>seq(columns.mapToObj(i -> new SortOrder(

@@ -1,23 +1,27 @@
 package dev.varve.runtime.vectorized;
 
+import dev.varve.runtime.vectorized.entry.WordTable;
+import dev.varve.runtime.vectorized.state.Shape;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.unsafe.Platform;
-import dev.varve.runtime.vectorized.state.Shape;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import dev.varve.runtime.vectorized.entry.WordTable;
+import org.apache.spark.unsafe.Platform;
 
 /** Tells the first of some equal rows from its repeats by their bytes, within a budget of memory. */
 final class SeenRows {
     /** What is known of a row. */
-    enum Sighting { FIRST, REPEAT, UNKNOWN }
+    enum Sighting {
+        FIRST,
+        REPEAT,
+        UNKNOWN
+    }
 
     private final UnsafeProjection key;
     private final StructField[] columns;
@@ -31,7 +35,9 @@ final class SeenRows {
     SeenRows(StructType schema, int keys, long budget) {
         this.key = Shape.projection(schema, 0, keys);
         this.columns = schema.fields();
-        this.fractions = IntStream.range(0, keys).filter(i -> columns[i].dataType() instanceof DoubleType).toArray();
+        this.fractions = IntStream.range(0, keys)
+                .filter(i -> columns[i].dataType() instanceof DoubleType)
+                .toArray();
         this.budget = budget;
         this.seen = new WordTable(0, budget);
     }

@@ -1,6 +1,5 @@
 package dev.varve.runtime.etl;
 
-import dev.varve.runtime.vectorized.stage.Stages;
 import static dev.varve.api.Varve.lookup;
 import static dev.varve.api.Varve.select;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +11,7 @@ import dev.varve.api.spi.MoreLists;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.testing.EngineSandbox;
 import dev.varve.runtime.testing.TestSpark;
+import dev.varve.runtime.vectorized.stage.Stages;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
@@ -128,8 +128,14 @@ class WholeDaysTest extends EngineSandbox {
                                 .column("a", "params['a'].int_value")
                                 .column("m", "map(1, id)")
                                 .distinct())
-                .table(dataset + ".flat", select(EVENTS).columns("id").column("score", "if(second(ts) < 20 AND score = 0, -score, score)").distinct())
-.table( dataset + ".earliest",
+                .table(
+                        dataset + ".flat",
+                        select(EVENTS)
+                                .columns("id")
+                                .column("score", "if(second(ts) < 20 AND score = 0, -score, score)")
+                                .distinct())
+                .table(
+                        dataset + ".earliest",
                         select(EVENTS)
                                 .columns("id")
                                 .column("at", "unix_seconds(ts)")
@@ -151,8 +157,13 @@ class WholeDaysTest extends EngineSandbox {
                 rows.stream()
                         .map(row -> line(row.get(3), parameter(row, "a", 1), row.get(2), row.get(0)))
                         .distinct());
-        assertRows(dataset + ".flat", List.of("id", "abs(score)", "day"), rows.stream().map(row -> line(row.get(2), row.get(3), row.get(0))).distinct());
-Map<String, Row> earliest = new HashMap<>();
+        assertRows(
+                dataset + ".flat",
+                List.of("id", "abs(score)", "day"),
+                rows.stream()
+                        .map(row -> line(row.get(2), row.get(3), row.get(0)))
+                        .distinct());
+        Map<String, Row> earliest = new HashMap<>();
         rows.stream()
                 .sorted(Comparator.comparing(
                         row -> row.<Instant>getAs(1), Comparator.nullsLast(Comparator.naturalOrder())))
@@ -181,8 +192,8 @@ Map<String, Row> earliest = new HashMap<>();
         SparkEnv.get().conf().set(SPILL_AFTER, "100");
         try {
             Map<String, String> tight = new HashMap<>(TestSpark.GENERATED_CODE);
-tight.put(Stages.MEMORY_SETTING, "1k");
-engine(tight).run(selects("whole"));
+            tight.put(Stages.MEMORY_SETTING, "1k");
+            engine(tight).run(selects("whole"));
         } finally {
             SparkEnv.get().conf().remove(SPILL_AFTER);
         }

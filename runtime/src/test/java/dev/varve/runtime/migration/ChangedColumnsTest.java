@@ -1,14 +1,15 @@
 package dev.varve.runtime.migration;
 
-import dev.varve.runtime.testing.EngineSandbox;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.Job;
-import dev.varve.api.Migration;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.varve.api.Job;
+import dev.varve.api.Migration;
 import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
+import dev.varve.runtime.testing.EngineSandbox;
+import org.junit.jupiter.api.Test;
 
 /** What a result does when a column of its source is not what it seems, or is no longer there. */
 class ChangedColumnsTest extends EngineSandbox {
@@ -21,11 +22,14 @@ class ChangedColumnsTest extends EngineSandbox {
         });
     }
 
-    private static Job withGreatest(Migration shards) {
-        return Varve.job()
-                .table("app.e", shards)
+    private Job withGreatest(Migration shards) {
+        return job("app.e", shards)
                 .table("app.kept", Varve.select("app.e"))
-                .table("m.top", Varve.aggregate("app.kept").measure("most", Varve.max("n")).measure("last", Varve.max("name")));
+                .table(
+                        "m.top",
+                        Varve.aggregate("app.kept")
+                                .measure("most", Varve.max("n"))
+                                .measure("last", Varve.max("name")));
     }
 
     private Object most() {
@@ -41,9 +45,14 @@ class ChangedColumnsTest extends EngineSandbox {
         write("e_20260302.csv", "n,name\n3,cy\nn/a,7\n4,di\n");
         assertRefused(withGreatest(SHARDS), ErrorCode.AMBIGUOUS_DATA, "app.e.n is text", "types: {n: bigint}");
         assertThat(most()).isEqualTo(10L);
-        Job source = Varve.job().table("app.e", SHARDS);
-        assertRefused(source.table("m.q", Varve.sql("select * from app.e order by n limit 1")), ErrorCode.AMBIGUOUS_DATA, "app.e.n");
-        engine().run(source.table("m.q", Varve.sql("select n, count(*) c, max(try_cast(n as int)) most from app.e group by n order by n")));
+        Job source = job("app.e", SHARDS);
+        assertRefused(
+                source.table("m.q", Varve.sql("select * from app.e order by n limit 1")),
+                ErrorCode.AMBIGUOUS_DATA,
+                "app.e.n");
+        engine().run(source.table(
+                "m.q",
+                Varve.sql("select n, count(*) c, max(try_cast(n as int)) most from app.e group by n order by n")));
 
         engine().run(withGreatest(SHARDS.type("n", "string")));
         assertThat(most()).isEqualTo("n/a");
@@ -51,7 +60,7 @@ class ChangedColumnsTest extends EngineSandbox {
 
     @Test
     void aQueryStopsAtTheShardThatDropsAColumnWhichItNames() {
-        Job job = Varve.job().table("app.e", SHARDS).table("m.q", Varve.sql("select sum(n) total from app.e"));
+        Job job = job("app.e", SHARDS).table("m.q", Varve.sql("select sum(n) total from app.e"));
         write("e_20260301.csv", "id,n,other\n1,5,x\n");
         engine().run(job);
         write("e_20260302.csv", "id,n\n2,6\n");

@@ -232,19 +232,20 @@ class MissingDaysTest extends EngineSandbox {
         assertThat(query("SELECT n FROM m.daily ORDER BY period")).containsExactly("1", "1", "0", "1");
     }
 
-@Test
-void daysAfterALoadsLastRowAreOpenWhateverLiesBetween() {
-    shards("", 1, 2);
-    Job job = job("app.l", Varve.load("e_*.csv"))
-            .table("app.e", SHARDS.gaps(Gaps.EMPTY))
-            .table("app.l_query", Varve.sql("select * from app.l"))
-            .table("app.l_select", Varve.select("app.l_query"))
-            .table("app.l_view", Varve.view("select distinct * from app.l"))
-            .table("app.e_query", Varve.sql("select * from app.e"));
-    for (String source : List.of("l_select", "l_view", "e_query")) {
-        job = job.table("m." + source, daily("app." + source).time("ts"));
+    @Test
+    void daysAfterALoadsLastRowAreOpenWhateverLiesBetween() {
+        shards("", 1, 2);
+        Job job = job("app.l", Varve.load("e_*.csv"))
+                .table("app.e", SHARDS.gaps(Gaps.EMPTY))
+                .table("app.l_query", Varve.sql("select * from app.l"))
+                .table("app.l_select", Varve.select("app.l_query"))
+                .table("app.l_view", Varve.view("select distinct * from app.l"))
+                .table("app.e_query", Varve.sql("select * from app.e"));
+        for (String source : List.of("l_select", "l_view", "e_query")) {
+            job = job.table("m." + source, daily("app." + source).time("ts"));
+        }
+        engine().run(job, Varve.options().asOf(march(4)));
+        assertThat(Stream.of("m.l_select", "m.l_view", "m.e_query").map(this::open))
+                .containsExactly("3 4", "3 4", "");
     }
-    engine().run(job, Varve.options().asOf(march(4)));
-    assertThat(Stream.of("m.l_select", "m.l_view", "m.e_query").map(this::open)).containsExactly("3 4", "3 4", "");
-}
 }

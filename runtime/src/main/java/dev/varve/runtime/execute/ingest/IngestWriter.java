@@ -1,9 +1,6 @@
 package dev.varve.runtime.execute.ingest;
 
 import dev.varve.api.spi.Keys;
-import java.util.HashMap;
-import java.util.Map;
-import dev.varve.runtime.observe.privacy.TextOrderGuard;
 import dev.varve.api.spi.Naming;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.copy.Digest;
@@ -21,13 +18,16 @@ import dev.varve.runtime.observe.ingest.IngestBinding;
 import dev.varve.runtime.observe.ingest.IngestInspector;
 import dev.varve.runtime.observe.ingest.IngestState;
 import dev.varve.runtime.observe.ingest.IngestStep;
+import dev.varve.runtime.observe.privacy.TextOrderGuard;
 import dev.varve.runtime.observe.protect.StepProtection;
 import dev.varve.runtime.observe.shards.ShardListing;
 import dev.varve.runtime.observe.store.Json;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.report.Outcome;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.hadoop.fs.Path;
@@ -80,12 +80,10 @@ public final class IngestWriter {
     }
 
     private IngestState commit(IngestInspector input, IngestWork work, List<ListedShard> shards, IngestState before) {
-        Map<String, String> properties = new HashMap<>(input.reader().protector().columns().asProperty());
-properties.putAll(TextOrderGuard.propertyOf(input.reader().doubtfulText()));
-TableWrite write = committer.begin(
-                input.schema(),
-                input.layout(),
-                input.keyColumns.names(), properties);
+        Map<String, String> properties =
+                new HashMap<>(input.reader().protector().columns().asProperty());
+        properties.putAll(TextOrderGuard.propertyOf(input.reader().doubtfulText()));
+        TableWrite write = committer.begin(input.schema(), input.layout(), input.keyColumns.names(), properties);
         ShardBatch batch = new ShardBatch(target, write, input, work, shards);
         Committer.discardingOnFailure(target, batch::added, () -> {
             try {

@@ -1,24 +1,24 @@
 package dev.varve.runtime.execute.run;
 
-import dev.varve.planner.state.Checkpoint;
 import dev.varve.connectors.delta.DataFile;
-import dev.varve.runtime.observe.source.DirectRead;
-import dev.varve.planner.plan.Effort;
+import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.shards.FileNames;
-import java.util.function.Function;
-import java.util.HashMap;
-import dev.varve.runtime.observe.ingest.IngestStep;
+import dev.varve.planner.plan.Effort;
+import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.execute.JobTable;
+import dev.varve.runtime.observe.ingest.IngestStep;
+import dev.varve.runtime.observe.query.StoredViewStep;
+import dev.varve.runtime.observe.recipe.RecipeStep;
+import dev.varve.runtime.observe.shards.ShardListing;
+import dev.varve.runtime.observe.source.DirectRead;
+import dev.varve.runtime.observe.source.Sources;
+import dev.varve.runtime.observe.table.Target;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.varve.runtime.observe.recipe.RecipeStep;
-import dev.varve.runtime.observe.shards.ShardListing;
-import dev.varve.runtime.observe.source.Sources;
-import dev.varve.runtime.observe.query.StoredViewStep;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.runtime.observe.table.Target;
 
 /** Gathers what an {@link Effort} is guessed from, for each of a run's tables. It starts no Spark. */
 final class Efforts {
@@ -53,7 +53,8 @@ final class Efforts {
         }
         Target target = table.target();
         String definition = sources.run().definitionOf(table.definition());
-        Optional<Checkpoint> made = target.checkpoint().filter(last -> last.definition().startsWith(definition));
+        Optional<Checkpoint> made =
+                target.checkpoint().filter(last -> last.definition().startsWith(definition));
         return Effort.ofResult(
                 made,
                 sources.run().request(),
@@ -67,7 +68,8 @@ final class Efforts {
                 .sum();
         Optional<TableVersion> table = sources.catalog().pinned(name);
         if (table.isPresent()) {
-            return new Effort.Input(() -> DataFile.bytes(table.get().files()), coming + addedSince(table.get(), reader));
+            return new Effort.Input(
+                    () -> DataFile.bytes(table.get().files()), coming + addedSince(table.get(), reader));
         }
         if (sources.isTable(name) || sources.views().stored(name).isPresent()) {
             return new Effort.Input(() -> 0, coming);

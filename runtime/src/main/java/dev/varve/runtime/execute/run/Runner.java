@@ -1,8 +1,6 @@
 package dev.varve.runtime.execute.run;
 
-import dev.varve.planner.plan.Effort;
 import dev.varve.api.Ingest;
-import dev.varve.runtime.observe.privacy.TextOrderGuard;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -13,6 +11,7 @@ import dev.varve.api.spi.TableName;
 import dev.varve.connectors.storage.Scratch;
 import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.planner.job.RunContext;
+import dev.varve.planner.plan.Effort;
 import dev.varve.planner.plan.TableAction;
 import dev.varve.runtime.execute.Executor;
 import dev.varve.runtime.execute.JobTable;
@@ -23,6 +22,7 @@ import dev.varve.runtime.execute.sharing.Datasets;
 import dev.varve.runtime.execute.sharing.Registrar;
 import dev.varve.runtime.observe.Operation;
 import dev.varve.runtime.observe.privacy.CiphertextGuard;
+import dev.varve.runtime.observe.privacy.TextOrderGuard;
 import dev.varve.runtime.observe.source.ExpectedSchema;
 import dev.varve.runtime.observe.source.Footprint;
 import dev.varve.runtime.observe.source.Sources;
@@ -64,7 +64,7 @@ public final class Runner {
     private final Authors authors;
     private final CiphertextGuard ciphertext;
     private final Consumer<JobTable> textOrder;
-private final Settings options;
+    private final Settings options;
     private final RunRecorder recorder;
     private final ProgressRelay relay;
     private final Set<JobTable> tables = new LinkedHashSet<>();
@@ -81,8 +81,9 @@ private final Settings options;
         this.ciphertext = new CiphertextGuard(targets, sources, name -> writers.apply(name).stream()
                 .map(JobTable::step)
                 .toList());
-        this.textOrder = table -> TextOrderGuard.check(targets, sources, table.target().name(), this::inputsOfComputed);
-this.registrar = new Registrar(sources);
+        this.textOrder =
+                table -> TextOrderGuard.check(targets, sources, table.target().name(), this::inputsOfComputed);
+        this.registrar = new Registrar(sources);
         this.options = targets.run().options();
         this.relay = targets.progress();
         this.recorder = new RunRecorder(targets, sources, command);
@@ -168,9 +169,10 @@ this.registrar = new Registrar(sources);
         List<JobTable> selected = graph.selected(options);
         List<RenameOperation> renames = graph.renames(targets, selected);
         if (command == RunRecord.Command.RUN) {
-    announce(graph, selected, renames);
-}
-if (!renames.isEmpty()) { rename(targets, renames, !targets.run().isDryRun() && command != RunRecord.Command.VERIFY);
+            announce(graph, selected, renames);
+        }
+        if (!renames.isEmpty()) {
+            rename(targets, renames, !targets.run().isDryRun() && command != RunRecord.Command.VERIFY);
             graph = new JobGraph(targets, sources);
             selected = graph.selected(options);
         }
@@ -362,8 +364,8 @@ if (!renames.isEmpty()) { rename(targets, renames, !targets.run().isDryRun() && 
                     attemptUnlessBlocked(table, outcome -> {
                         sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
                         ciphertext.recheck(table.step());
-textOrder.accept(table);
-Executor.perform(sources, table, outcome);
+                        textOrder.accept(table);
+                        Executor.perform(sources, table, outcome);
                         table.watched().remember();
                         table.claimDestinations(outcome);
                         authors.record(table.target());
@@ -417,15 +419,20 @@ Executor.perform(sources, table, outcome);
     }
 
     /** Before a rename, the logs under the new names tell nothing. */
-private void announce(JobGraph graph, List<JobTable> selected, List<RenameOperation> renames) {
-    relay.begins(() -> renames.isEmpty() ? Efforts.bytesRead(sources, selected, name -> graph.writersOf(name).stream()) : Effort.UNKNOWN);
-}
+    private void announce(JobGraph graph, List<JobTable> selected, List<RenameOperation> renames) {
+        relay.begins(() -> renames.isEmpty()
+                ? Efforts.bytesRead(sources, selected, name -> graph.writersOf(name).stream())
+                : Effort.UNKNOWN);
+    }
 
     private List<String> inputsOfComputed(String name) {
-    return writers.apply(name).stream().filter(table -> !(table.definition() instanceof Ingest<?>)).flatMap(table -> table.inputs().stream()).toList();
-}
+        return writers.apply(name).stream()
+                .filter(table -> !(table.definition() instanceof Ingest<?>))
+                .flatMap(table -> table.inputs().stream())
+                .toList();
+    }
 
-private Stream<JobTable> selectedWriters(String name) {
+    private Stream<JobTable> selectedWriters(String name) {
         return writers.apply(name).stream().filter(tables::contains);
     }
 

@@ -1,13 +1,5 @@
 package dev.varve.runtime.execute.write;
 
-import org.apache.commons.lang3.ArrayUtils;
-import java.util.Collections;
-import dev.varve.api.spi.Days;
-import dev.varve.connectors.spark.ListedFiles;
-import java.util.Set;
-import dev.varve.connectors.copy.ShardWriter;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.connectors.spark.Structs;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.struct;
@@ -15,12 +7,16 @@ import static org.apache.spark.sql.functions.when;
 import static org.apache.spark.sql.functions.xxhash64;
 
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Limits;
 import dev.varve.connectors.copy.Digest;
+import dev.varve.connectors.copy.ShardWriter;
 import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableWrite;
+import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.spark.SparkTypes;
+import dev.varve.connectors.spark.Structs;
 import dev.varve.planner.layout.DailyRows;
 import dev.varve.planner.layout.Partitions;
 import dev.varve.planner.layout.TableLayout;
@@ -30,15 +26,18 @@ import dev.varve.runtime.observe.table.Target;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** Writes rows as files that suit a layout: one for each partition, sorted, and several for a partition that is large. */
@@ -124,26 +123,43 @@ public record LayoutWriter(Target target, TableWrite write, TableLayout layout) 
         long perFile = Layouts.rowsPerFile(spark, own.schema());
         Dataset<Row> rows = new PartitionColumn(layout).attach(own);
         String partition = layout.partitionColumns().get(0);
-Dataset<Row> arranged = known.gathered()
-        ? rows
-        : byPartition(rows, Math.toIntExact(days.rows() / perFile + 1), days.days()).sortWithinPartitions(Rows.column(partition));
-// Delta's own writer would work out statistics row by row, where a file's footer has them.
-StructType stored = Structs.where(write.schema(), column -> !column.name().equals(partition));
-Column tag = functions.coalesce(functions.unix_date(Rows.column(partition)), lit(Days.UNDATED)).as(ListedFiles.TAG);
-ShardWriter writer = new ShardWriter(spark, stored.asNullable(), new DayFolders(target.location().toUri(), partition), layout.ownColumns(), perFile);
-return writer.rewrite(List.of(arranged.select(ArrayUtils.add(Rows.columns(List.of(stored.fieldNames())), tag))), Set.of()).stream()
-        .map(ShardWriter.Written::file)
-        .toList();
-}
-
-private record DayFolders(URI table, String column) implements ShardWriter.Homes {
-    @Override
-    public ShardWriter.Home of(int day) {
-        return new ShardWriter.Home(table, day == Days.UNDATED ? Map.of() : Map.of(column, Days.date(day).toString()));
+        Dataset<Row> arranged = known.gathered()
+                ? rows
+                : byPartition(rows, Math.toIntExact(days.rows() / perFile + 1), days.days())
+                        .sortWithinPartitions(Rows.column(partition));
+        // Delta's own writer would work out statistics row by row, where a file's footer has them.
+        StructType stored =
+                Structs.where(write.schema(), column -> !column.name().equals(partition));
+        Column tag = functions
+                .coalesce(functions.unix_date(Rows.column(partition)), lit(Days.UNDATED))
+                .as(ListedFiles.TAG);
+        ShardWriter writer = new ShardWriter(
+                spark,
+                stored.asNullable(),
+                new DayFolders(target.location().toUri(), partition),
+                layout.ownColumns(),
+                perFile);
+        return writer
+                .rewrite(
+                        List.of(arranged.select(ArrayUtils.add(Rows.columns(List.of(stored.fieldNames())), tag))),
+                        Set.of())
+                .stream()
+                .map(ShardWriter.Written::file)
+                .toList();
     }
-}
 
-private Dataset<Row> byPartition(Dataset<Row> rows, int files, int partitions) {
+    private record DayFolders(URI table, String column) implements ShardWriter.Homes {
+        @Override
+        public ShardWriter.Home of(int day) {
+            return new ShardWriter.Home(
+                    table,
+                    day == Days.UNDATED
+                            ? Map.of()
+                            : Map.of(column, Days.date(day).toString()));
+        }
+    }
+
+    private Dataset<Row> byPartition(Dataset<Row> rows, int files, int partitions) {
         int usualTasks = rows.sparkSession().sessionState().conf().numShufflePartitions();
         return rows.repartition(
                 Math.max(files, Math.min(partitions, usualTasks)), Rows.columns(layout.partitionColumns()));

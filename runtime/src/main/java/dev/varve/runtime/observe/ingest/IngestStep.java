@@ -1,6 +1,5 @@
 package dev.varve.runtime.observe.ingest;
 
-import dev.varve.planner.plan.Effort;
 import dev.varve.api.Ingest;
 import dev.varve.api.Load;
 import dev.varve.api.LoadMode;
@@ -25,6 +24,7 @@ import dev.varve.planner.migration.IngestPlanner;
 import dev.varve.planner.migration.IngestStatus;
 import dev.varve.planner.migration.IngestWork;
 import dev.varve.planner.migration.ListedShard;
+import dev.varve.planner.plan.Effort;
 import dev.varve.planner.plan.TablePlan;
 import dev.varve.planner.plan.TablePlanner;
 import dev.varve.planner.state.Checkpoint;
@@ -111,12 +111,14 @@ public final class IngestStep implements TableStep {
     }
 
     public Effort effort() {
-    if (staysAsItIs()) { return Effort.NONE; }
-    IngestInspector input = inspector(requests);
-    return Effort.ofIngest(input.facts, shard -> input.listing.shard(shard).bytes());
-}
+        if (staysAsItIs()) {
+            return Effort.NONE;
+        }
+        IngestInspector input = inspector(requests);
+        return Effort.ofIngest(input.facts, shard -> input.listing.shard(shard).bytes());
+    }
 
-/** Whether it erases, and anyone has asked for that. */
+    /** Whether it erases, and anyone has asked for that. */
     public boolean hasRequests() {
         return !requests.haveNoRows();
     }

@@ -1,25 +1,25 @@
 package dev.varve.runtime.observe.ingest;
 
-import java.util.stream.Collectors;
-import dev.varve.planner.decision.InputFacts;
-import dev.varve.api.spi.SafeNames;
 import com.google.common.base.Splitter;
-import dev.varve.planner.decision.StepFacts;
-import dev.varve.runtime.observe.table.Target;
 import com.google.common.collect.Sets;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Naming;
+import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.delta.TimeTravel;
 import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.decision.InputFacts;
+import dev.varve.planner.decision.StepFacts;
 import dev.varve.planner.migration.ColumnPresence;
 import dev.varve.planner.migration.ListedShard;
 import dev.varve.runtime.observe.store.StateFolder;
+import dev.varve.runtime.observe.table.Target;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Finds the columns that a recipe uses and some of its source's shards lacked: there, they are NULL for want of data. */
 public final class MissingColumns {
@@ -40,18 +40,24 @@ public final class MissingColumns {
     }
 
     /**
- * Refuses to refresh a result with the first shard of an input that has dropped such a column. Whoever writes or changes a step sees its
- * source as it is, and so is only warned.
- */
-public static void refuseDropped(Target target, StepFacts facts, InputFacts input, TableVersion table, Set<String> used) {
-    if (facts.hasItsDefinition() && facts.continues(input) && !target.allowsLoss()) {
-        refuseDropped(target.storage(), new TimeTravel(target.session().spark(), input.name(), table), facts.pinned(input).orElseThrow().version(), used, target.name());
+     * Refuses to refresh a result with the first shard of an input that has dropped such a column. Whoever writes or changes a step sees its
+     * source as it is, and so is only warned.
+     */
+    public static void refuseDropped(
+            Target target, StepFacts facts, InputFacts input, TableVersion table, Set<String> used) {
+        if (facts.hasItsDefinition() && facts.continues(input) && !target.allowsLoss()) {
+            refuseDropped(
+                    target.storage(),
+                    new TimeTravel(target.session().spark(), input.name(), table),
+                    facts.pinned(input).orElseThrow().version(),
+                    used,
+                    target.name());
+        }
     }
-}
 
-private static void refuseDropped(Storage storage, TimeTravel source, long since, Set<String> used, String result) {
+    private static void refuseDropped(Storage storage, TimeTravel source, long since, Set<String> used, String result) {
 
-Optional<ColumnPresence> now = presence(storage, source.latest());
+        Optional<ColumnPresence> now = presence(storage, source.latest());
         for (String path : used) {
             Map<String, ListedShard> dropping =
                     now.map(shards -> shards.dropping(path)).orElse(Map.of());
@@ -74,15 +80,15 @@ Optional<ColumnPresence> now = presence(storage, source.latest());
     }
 
     /** The columns and fields of a migrated table that a query may name, as far as its words tell. */
-public static Set<String> namedIn(String query, Storage storage, TableVersion table) {
-    Set<String> words = Set.copyOf(Splitter.onPattern("[^\\p{L}\\p{N}_]+").splitToList(SafeNames.fold(query)));
-    return presence(storage, table).stream()
-            .flatMap(shards -> shards.paths().stream())
-            .filter(path -> words.containsAll(Splitter.on('.').splitToList(path)))
-            .collect(Collectors.toSet());
-}
+    public static Set<String> namedIn(String query, Storage storage, TableVersion table) {
+        Set<String> words = Set.copyOf(Splitter.onPattern("[^\\p{L}\\p{N}_]+").splitToList(SafeNames.fold(query)));
+        return presence(storage, table).stream()
+                .flatMap(shards -> shards.paths().stream())
+                .filter(path -> words.containsAll(Splitter.on('.').splitToList(path)))
+                .collect(Collectors.toSet());
+    }
 
-private static Optional<ColumnPresence> presence(Storage storage, TableVersion table) {
+    private static Optional<ColumnPresence> presence(Storage storage, TableVersion table) {
         StateFolder folder = new StateFolder(storage, table.location());
         Optional<IngestState> state = folder.isAnothers() ? Optional.empty() : IngestState.ofMigrated(table, folder);
         return state.map(known -> new ColumnPresence(known.ledger(), new Naming(known.renames())));

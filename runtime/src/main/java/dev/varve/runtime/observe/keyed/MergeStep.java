@@ -7,7 +7,6 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.SafeNames;
-import dev.varve.connectors.delta.TimeTravel;
 import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.decision.InputFacts;
@@ -151,13 +150,16 @@ public final class MergeStep implements TableStep {
 
     /** A column that the shards have stopped bringing would read as a change to NULL. */
     private void refuseDroppedColumns(BoundKeys bound, StepFacts facts) {
-        MissingColumns.refuseDropped(target, facts, facts.inputs().get(0), bound.source.table().orElseThrow(),
-
-Sets.union(
-                            bound.analyzer.fieldsBut(List.of()),
-                            Stream.of(bound.rules.row().fieldNames())
-                                    .map(SafeNames::fold)
-                                    .collect(Collectors.toSet())));
+        MissingColumns.refuseDropped(
+                target,
+                facts,
+                facts.inputs().get(0),
+                bound.source.table().orElseThrow(),
+                Sets.union(
+                        bound.analyzer.fieldsBut(List.of()),
+                        Stream.of(bound.rules.row().fieldNames())
+                                .map(SafeNames::fold)
+                                .collect(Collectors.toSet())));
     }
 
     @Override

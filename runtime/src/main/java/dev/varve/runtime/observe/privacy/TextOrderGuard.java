@@ -1,23 +1,22 @@
 package dev.varve.runtime.observe.privacy;
 
-import java.util.ArrayList;
-import dev.varve.planner.migration.DoubtfulText;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.runtime.spark.flow.FlowRules;
-import java.util.function.Function;
-import java.util.HashMap;
 import dev.varve.api.Ingest;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.planner.algebra.ValueUse;
+import dev.varve.planner.migration.DoubtfulText;
+import dev.varve.planner.privacy.Marks;
+import dev.varve.runtime.observe.source.Sources;
+import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.store.Json;
+import dev.varve.runtime.observe.table.Targets;
+import dev.varve.runtime.spark.flow.FlowRules;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.varve.planner.privacy.Marks;
-import java.util.Set;
-import dev.varve.runtime.observe.source.Sources;
+import java.util.function.Function;
 import org.apache.spark.sql.types.StructType;
-import dev.varve.runtime.observe.table.Targets;
-import dev.varve.runtime.observe.source.Upstream;
-import dev.varve.planner.algebra.ValueUse;
-import dev.varve.api.error.VarveException;
 
 /** Refuses a step that would go by the order of {@link DoubtfulText}, also through the job's tables that pass it on. A step that none reaches is not analysed. */
 public final class TextOrderGuard implements FlowRules<DoubtfulText> {
@@ -44,22 +43,27 @@ public final class TextOrderGuard implements FlowRules<DoubtfulText> {
      */
     public static void check(Targets targets, Sources sources, String table, Function<String, List<String>> inputsOf) {
         List<String> upstream = new ArrayList<>(inputsOf.apply(table));
-for (int i = 0; i < upstream.size(); i++) {
-    inputsOf.apply(upstream.get(i)).stream().filter(name -> !upstream.contains(name)).forEach(upstream::add);
-}
+        for (int i = 0; i < upstream.size(); i++) {
+            inputsOf.apply(upstream.get(i)).stream()
+                    .filter(name -> !upstream.contains(name))
+                    .forEach(upstream::add);
+        }
 
-TextOrderGuard guard = new TextOrderGuard(targets, sources);
+        TextOrderGuard guard = new TextOrderGuard(targets, sources);
         if (upstream.stream().anyMatch(name -> !guard.stored(name).isEmpty())) {
             guard.steps.follow(table, Upstream.NONE, guard);
         }
     }
 
     private Marks<DoubtfulText> stored(String name) {
-        List<String> paths = sources.catalog().pinned(name)
+        List<String> paths = sources.catalog()
+                .pinned(name)
                 .flatMap(table -> Json.read(table.properties().getOrDefault(PROPERTY, ""), String[].class))
                 .map(List::of)
                 .orElse(List.of());
-        return Marks.ofAll(paths.stream().map(path -> Marks.of(new DoubtfulText(name, path)).as(path)).toList());
+        return Marks.ofAll(paths.stream()
+                .map(path -> Marks.of(new DoubtfulText(name, path)).as(path))
+                .toList());
     }
 
     @Override

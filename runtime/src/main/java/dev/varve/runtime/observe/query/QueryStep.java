@@ -1,10 +1,9 @@
 package dev.varve.runtime.observe.query;
 
-import dev.varve.api.spi.Keys;
-import dev.varve.runtime.observe.ingest.MissingColumns;
 import dev.varve.api.SqlStep;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Days;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.decision.Answers;
@@ -18,6 +17,7 @@ import dev.varve.planner.refresh.QueryPlanner;
 import dev.varve.planner.state.QueryState;
 import dev.varve.runtime.observe.BoundPlan;
 import dev.varve.runtime.observe.TableStep;
+import dev.varve.runtime.observe.ingest.MissingColumns;
 import dev.varve.runtime.observe.source.ExpectedSchema;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
@@ -122,8 +122,10 @@ public final class QueryStep implements TableStep {
         Decision<QueryPlanner.Work> decision =
                 Answers.settle(answers -> QueryPlanner.decide(facts, stored, whole, answers), bound);
         whole = Optional.empty();
-if (!pending) { facts.inputs().forEach(input -> refuseDroppedColumns(facts, input)); }
-return new BoundPlan(
+        if (!pending) {
+            facts.inputs().forEach(input -> refuseDroppedColumns(facts, input));
+        }
+        return new BoundPlan(
                 TablePlanner.ofResult(
                         decision,
                         facts.table(),
@@ -189,11 +191,17 @@ return new BoundPlan(
     }
 
     private void refuseDroppedColumns(StepFacts facts, InputFacts input) {
-    sources.catalog().pinned(input.name()).ifPresent(table -> MissingColumns.refuseDropped(
-            target, facts, input, table, MissingColumns.namedIn(text.step.settings().get(Keys.QUERY), target.storage(), table)));
-}
+        sources.catalog()
+                .pinned(input.name())
+                .ifPresent(table -> MissingColumns.refuseDropped(
+                        target,
+                        facts,
+                        input,
+                        table,
+                        MissingColumns.namedIn(text.step.settings().get(Keys.QUERY), target.storage(), table)));
+    }
 
-private Optional<QueryState> stored() {
+    private Optional<QueryState> stored() {
         return target.checkpoint()
                 .filter(made -> made.kind().equals(text.step.kind()))
                 .flatMap(made -> target.state().read(made.state(), QueryState.class))

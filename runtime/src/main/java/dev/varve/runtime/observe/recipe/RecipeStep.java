@@ -8,7 +8,6 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
-import dev.varve.connectors.delta.TimeTravel;
 import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.decision.InputFacts;
@@ -276,10 +275,13 @@ public final class RecipeStep implements TableStep {
     }
 
     public long bytesOfStates() {
-    return stored().stream().flatMap(state -> state.segmentBytes().values().stream()).mapToLong(Long::longValue).sum();
-}
+        return stored().stream()
+                .flatMap(state -> state.segmentBytes().values().stream())
+                .mapToLong(Long::longValue)
+                .sum();
+    }
 
-private RecipeInspector inspect(BoundRecipe bound, Optional<RecipeState> stored, boolean upstreamPending) {
+    private RecipeInspector inspect(BoundRecipe bound, Optional<RecipeState> stored, boolean upstreamPending) {
         return new RecipeInspector(target, bound, store(), stored, upstreamPending);
     }
 
@@ -296,6 +298,8 @@ private RecipeInspector inspect(BoundRecipe bound, Optional<RecipeState> stored,
     }
 
     private void refuseDroppedColumns(BoundRecipe bound, StepFacts facts, InputFacts source) {
-        bound.source.table().ifPresent(table -> MissingColumns.refuseDropped(target, facts, source, table, bound.fields.named()));
+        bound.source
+                .table()
+                .ifPresent(table -> MissingColumns.refuseDropped(target, facts, source, table, bound.fields.named()));
     }
 }

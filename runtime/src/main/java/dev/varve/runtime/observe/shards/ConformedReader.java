@@ -60,7 +60,7 @@ public final class ConformedReader {
     private final ShardSchemas schemas;
 
     private Reconciler.Result reconciled = Reconciler.Result.NONE;
-private List<String> doubtfulText = List.of();
+    private List<String> doubtfulText = List.of();
     private Optional<String> definition = Optional.empty();
     private Ledger held = Ledger.EMPTY;
 
@@ -140,7 +140,7 @@ private List<String> doubtfulText = List.of();
                 new Reconciler.Table(clear, ledger.schemas(), new Naming(renames), unaccounted, added, redefined);
         try {
             reconciled = schemas.reconcile(shards, ledger, table);
-doubtfulText = schemas.doubtfulText(reconciled, shards, ledger);
+            doubtfulText = schemas.doubtfulText(reconciled, shards, ledger);
         } catch (VarveException e) {
             throw protection.isDiscreet() && e.code().exitCode() == ErrorCode.BAD_DATA.exitCode()
                     ? new VarveException(e.code(), Redaction.of(e.problem()), e.fix())
@@ -168,9 +168,13 @@ doubtfulText = schemas.doubtfulText(reconciled, shards, ledger);
     }
 
     /** The paths of the columns that are {@link dev.varve.planner.migration.DoubtfulText}. */
-public List<String> doubtfulText() { return doubtfulText.stream().filter(path -> !derivedNames().contains(path)).toList(); }
+    public List<String> doubtfulText() {
+        return doubtfulText.stream()
+                .filter(path -> !derivedNames().contains(path))
+                .toList();
+    }
 
-/** What reconciling and opening have found that deserves a look. */
+    /** What reconciling and opening have found that deserves a look. */
     public List<String> warnings() {
         List<String> warnings = schemas.warnings(reconciled, run.zone());
         return protection.isDiscreet() ? warnings.stream().map(Redaction::of).toList() : warnings;

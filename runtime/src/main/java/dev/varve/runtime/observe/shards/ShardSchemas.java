@@ -1,6 +1,5 @@
 package dev.varve.runtime.observe.shards;
 
-import dev.varve.planner.migration.DoubtfulText;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.MoreLists;
@@ -14,6 +13,7 @@ import dev.varve.connectors.formats.DeclaredSchema;
 import dev.varve.connectors.formats.Part;
 import dev.varve.connectors.formats.ShardReader;
 import dev.varve.connectors.text.Remark;
+import dev.varve.planner.migration.DoubtfulText;
 import dev.varve.planner.migration.ForeignFiles;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
@@ -185,10 +185,13 @@ final class ShardSchemas {
 
     /** What reconciling and opening have found that deserves a look. */
     List<String> doubtfulText(Reconciler.Result reconciled, Collection<ListedShard> shards, Ledger ledger) {
-    return DoubtfulText.among(settings, reconciled, of(shards, ledger).stream().map(Map.Entry::getValue).toList());
-}
+        return DoubtfulText.among(
+                settings,
+                reconciled,
+                of(shards, ledger).stream().map(Map.Entry::getValue).toList());
+    }
 
-List<String> warnings(Reconciler.Result reconciled, ZoneId zone) {
+    List<String> warnings(Reconciler.Result reconciled, ZoneId zone) {
         TypeWarnings types = new TypeWarnings(settings, declared.isPresent(), reconciled.naming());
         List<String> all = new ArrayList<>(reconciled.warnings());
         all.addAll(types.remarks(opened.values()));

@@ -1,6 +1,5 @@
 package dev.varve.runtime.observe.table;
 
-import java.util.function.LongSupplier;
 import com.google.common.base.Throwables;
 import dev.varve.api.Progress;
 import java.util.Objects;
@@ -8,6 +7,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.LongSupplier;
 
 /** Has the thread that called the engine do what other threads ask of it, so that a listener hears of all tables there, one at a time. */
 public final class ProgressRelay implements Progress {
@@ -36,9 +36,11 @@ public final class ProgressRelay implements Progress {
     }
 
     @Override
-public void begins(LongSupplier bytesAhead) { listener.begins(bytesAhead); }
+    public void begins(LongSupplier bytesAhead) {
+        listener.begins(bytesAhead);
+    }
 
-public void post(Runnable request) {
+    public void post(Runnable request) {
         inbox.add(request);
     }
 

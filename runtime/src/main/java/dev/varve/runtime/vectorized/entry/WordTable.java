@@ -120,19 +120,19 @@ public final class WordTable {
     }
 
     /** Whether it has the key in so many first words. */
-public boolean contains(long[] key, int length) {
-    int hash = hash(key, 0, length);
-    int mask = slots.length - 1;
-    for (int slot = hash & mask; slots[slot] != 0; slot = (slot + 1) & mask) {
-        int entry = (int) slots[slot];
-        if (words[entry] == length && matches(entry + 1, key, 0, length)) {
-            return true;
+    public boolean contains(long[] key, int length) {
+        int hash = hash(key, 0, length);
+        int mask = slots.length - 1;
+        for (int slot = hash & mask; slots[slot] != 0; slot = (slot + 1) & mask) {
+            int entry = (int) slots[slot];
+            if (words[entry] == length && matches(entry + 1, key, 0, length)) {
+                return true;
+            }
         }
+        return false;
     }
-    return false;
-}
 
-private boolean matches(int at, long[] key, int from, int length) {
+    private boolean matches(int at, long[] key, int from, int length) {
         for (int i = 0; i < length; i++) {
             if (words[at + i] != key[from + i]) {
                 return false;
