@@ -45,7 +45,7 @@
     <hadoop.version>3.4.2</hadoop.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.flags>
     <tests.excluded>deployment,long</tests.excluded>
-    <test.jvm>"@${maven.multiModuleProjectDirectory}/bin/spark.options" -Xmx3g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -Duser.timezone=America/Chicago</test.jvm>
+    <test.jvm>"@${maven.multiModuleProjectDirectory}/bin/spark.options" --add-opens=java.base/sun.security.action=ALL-UNNAMED -Xmx3g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -Duser.timezone=America/Chicago</test.jvm>
   </properties>
 
   <dependencyManagement>

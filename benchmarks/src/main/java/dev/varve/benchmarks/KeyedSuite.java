@@ -69,7 +69,8 @@ record KeyedSuite(Supplier<SparkSession> sessions, Path data) {
                 "Window query in Spark",
                 "In DuckDB",
                 "First build");
-        for (String source : List.of("changes 90", "changes 900", "snapshots 90")) {
+        // The longer history comes first, so that a warmer Java does not flatter it.
+        for (String source : List.of("changes 900", "changes 90", "snapshots 90")) {
             if (Measurement.wanted(source)) {
                 run(
                         source,
