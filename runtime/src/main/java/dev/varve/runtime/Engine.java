@@ -1,5 +1,6 @@
 package dev.varve.runtime;
 
+import dev.varve.runtime.execute.diff.SourceDiff;
 import static dev.varve.api.spi.Refusals.invalid;
 
 import com.google.common.base.Suppliers;
@@ -202,6 +203,21 @@ public final class Engine {
     /** Verifies the selected tables, with the given variables. */
     public RunReport verify(Job job, RunOptions options) {
         return execute(job, options, RunRecord.Command.VERIFY);
+    }
+
+    /** Says how a run would change each table's rows and columns. It does the run's work on copies, and changes nothing. */
+    public RunReport diff(Job job) {
+        return diff(job, Varve.options());
+    }
+
+    /** Says how a run with these options would change the tables. If that run would fail, this throws its failure, with the report. */
+    public RunReport diff(Job job, RunOptions options) {
+        return comparing(job, forNoQuery(options), (targets, sources) -> Runner.diff(targets, sources, files));
+    }
+
+    /** Says how one source differs from another, such as {@code mart.daily} from {@code mart.daily@v3}. Without a key, rows are matched as wholes. */
+    public RunReport diff(String before, String after, List<String> key, RunOptions options) {
+        return comparing(Varve.job(), forNoQuery(options), (targets, sources) -> Runner.diff(targets, sources, new SourceDiff(sources, targets.nominal(after), before, key)));
     }
 
     /** Runs a job's tests, which read no real source and leave nothing behind. Throws the first failure. */
@@ -407,6 +423,15 @@ public final class Engine {
                 Catalog catalog = new Catalog(open(), run, session);
                 return work.apply(new Targets(catalog, run, new ProgressRelay(progress)), new Sources(catalog, run));
             }
+        });
+    }
+
+    private RunReport comparing(Job job, RunOptions options, BiFunction<Targets, Sources, RunReport> work) {
+        return within(job, options, (real, unused) -> {
+            RunContext run = new RunContext(real.run().id(), real.run().started(), job.settings(), options.settings().without(Keys.DRY_RUN).with(Keys.DIFF, true));
+            Warehouse confined = new Warehouse(real.catalog().storage().confined(), real.catalog().warehouse().root());
+            Catalog catalog = new Catalog(confined, run, real.catalog().session());
+            return work.apply(new Targets(catalog, run, real.progress()), new Sources(catalog, run));
         });
     }
 

@@ -32,6 +32,9 @@ public interface TableReport {
     /** In a plan, the files that the run would open, where they can be told. */
     Optional<Cost> cost();
 
+    /** In a diff, how the table would differ. It is empty for one that failed or was skipped. */
+    Optional<Difference> difference();
+
     /** The time taken. */
     long millis();
 

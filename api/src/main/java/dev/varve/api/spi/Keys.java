@@ -105,7 +105,7 @@ public final class Keys {
     public static final Key<List<Named<Fixture>>> EXPECTED = list("expect");
     public static final Key<List<Map<String, @Nullable Object>>> FIXTURE_ROWS = list("rows");
     public static final Key<String> FIXTURE_FILE = key("file");
-    public static final Key<String> STANDS_FOR = key("standsFor");
+    public static final Key<Step<?>> STANDS_FOR = key("standsFor");
     public static final Key<String> FOLDER = keyOr("relativeTo", ".");
     public static final Key<List<Named<String>>> REVISIONS = list("revisions");
 
@@ -131,7 +131,8 @@ public final class Keys {
                     RunOptions.class));
     public static final Key<List<String>> ONLY =
             list("only", flag("TEST", "Run only this test, or those that match 'late_*'.", RunOptions.class));
-    public static final Key<Days> BACKFILL = key("backfill");
+    public static final Key<Boolean> DIFF = keyOr("diff", false);
+public static final Key<Days> BACKFILL = key("backfill");
     public static final Key<Boolean> REBUILD =
             toggle("rebuild", "Redo everything. Migrated tables keep rows whose shard is gone.", RunOptions.class);
     public static final Key<List<String>> ALLOW_LOSS = list("allowLoss");

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param path URI-encoded, and as a rule relative to the table
  * @param partition the values of the partition columns that are not NULL, as the log spells them
  * @param stats Delta's JSON statistics, or empty text
+ * @param origin the folder that it lies in, if that is not its table's but that of which its table is a {@link TableCopy}
  */
 public record DataFile(
         String path,
@@ -25,9 +26,17 @@ public record DataFile(
         long size,
         long modified,
         String stats,
-        @Nullable Deletions deletions)
-        implements Serializable {
+        @Nullable Deletions deletions, @Nullable URI origin) implements Serializable {
     private static final Pattern RECORDS = Pattern.compile("\"numRecords\"\\s*:\\s*(\\d+)");
+
+    public DataFile(String path, Map<String, String> partition, long size, long modified, String stats, @Nullable Deletions deletions) {
+        this(path, partition, size, modified, stats, deletions, null);
+    }
+
+    /** This file, lying in another table's folder. */
+    DataFile from(Path table) {
+        return new DataFile(path, partition, size, modified, stats, deletions, table.toUri());
+    }
 
     /** A deletion vector. */
     public record Deletions(String storage, String location, @Nullable Integer offset, int size, long rows)
@@ -51,7 +60,7 @@ public record DataFile(
     }
 
     public StoredFile in(Path table) {
-        return new StoredFile(new Path(table, new Path(URI.create(path))).toUri(), size, modified);
+        return new StoredFile(new Path(origin == null ? table : new Path(origin), new Path(URI.create(path))).toUri(), size, modified);
     }
 
     public static long bytes(Collection<DataFile> files) {

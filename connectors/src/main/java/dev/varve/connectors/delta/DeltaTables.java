@@ -66,7 +66,8 @@ public final class DeltaTables {
                 .forEach((column, value) -> partition.put(
                         table.partitionKey(column),
                         spelledForSpark(value, table.schema().apply(column).dataType())));
-        return new DataFile(file.path(), partition, file.size(), file.modified(), file.stats(), file.deletions());
+        String path = file.origin() == null ? file.path() : file.in(table.location()).uri().toString();
+return new DataFile(path, partition, file.size(), file.modified(), file.stats(), file.deletions());
     }
 
     /**

@@ -56,7 +56,7 @@ public final class TableVersion {
         // Kernel would meet a type that it does not know only when it is first asked for files.
         snapshot.getSchema();
         this.schema = (StructType) DataType.fromJson(this.snapshot.getMetadata().getSchemaString());
-        this.files = Suppliers.memoize(() -> list(engine, snapshot));
+        this.files = Suppliers.memoize(() -> TableCopy.located(storage, location, list(engine, snapshot)));
     }
 
     public static boolean existsAt(Storage storage, Path location) {

@@ -46,6 +46,11 @@ public final class Scratch implements AutoCloseable {
         this.lock = TableLock.take(folder, folder.getName(), Duration.ZERO);
     }
 
+    /** Whether a path lies in such a folder. */
+    public static boolean holds(Path path) {
+        return NAME.matcher(path.toString()).find();
+    }
+
     public Path folder() {
         return folder;
     }

@@ -25,8 +25,27 @@ import org.apache.hadoop.security.AccessControlException;
 public final class Storage {
     private final Configuration configuration;
 
+    private final boolean confined;
+
     public Storage(Configuration configuration) {
+        this(configuration, false);
+    }
+
+    private Storage(Configuration configuration, boolean confined) {
         this.configuration = configuration;
+        this.confined = confined;
+    }
+
+    /** This storage, refusing to write, move or delete anything outside a {@link Scratch}. */
+    public Storage confined() {
+        return new Storage(configuration, true);
+    }
+
+    /** Throws if it is confined, and the path lies outside. */
+    public void checkWritable(Path path) {
+        if (confined && !Scratch.holds(path)) {
+            throw new IllegalStateException("Work that must change nothing was about to change " + display(path));
+        }
     }
 
     public Configuration configuration() {
@@ -119,7 +138,7 @@ public final class Storage {
         });
     }
 
-    public void write(Path file, byte[] bytes) {
+    public void write(Path file, byte[] bytes) { checkWritable(file);
         at(file, files -> {
             FileSystem plain = files instanceof LocalFileSystem local ? local.getRaw() : files;
             try (OutputStream out = plain.create(file, true)) {
@@ -130,7 +149,7 @@ public final class Storage {
     }
 
     /** Moves one file or folder to a name that is free. */
-    public void rename(Path from, Path to) {
+    public void rename(Path from, Path to) { checkWritable(from); checkWritable(to);
         at(from, files -> {
             if (!files.rename(from, to)) {
                 throw new IOException("it cannot be moved to " + to);
@@ -139,7 +158,7 @@ public final class Storage {
         });
     }
 
-    public void delete(Path path) {
+    public void delete(Path path) { checkWritable(path);
         at(path, files -> files.delete(path, true));
     }
 

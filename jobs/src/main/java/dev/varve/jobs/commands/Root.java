@@ -49,7 +49,7 @@ import picocli.CommandLine.ScopeType;
             JobCommands.Run.class,
             JobCommands.Plan.class,
             JobCommands.Verify.class,
-            TestCommand.class,
+            TestCommand.class, DiffCommand.class,
             IngestCommands.Migrate.class,
             IngestCommands.LoadFiles.class,
             ExtractCommand.class,

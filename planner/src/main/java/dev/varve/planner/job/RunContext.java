@@ -49,13 +49,18 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
 
     /** Whether it is tried beside production, and so leaves out extracts, publishing and the catalog. */
     public boolean isDeferredRun() {
-        return options.states(Keys.DEFER);
+        return options.states(Keys.DEFER) || isDiff();
     }
 
-    /** What is said of a step whatever happens to its table. */
+    /** Whether it works on copies of its tables, which do not last. */
+    public boolean isDiff() {
+        return options.get(Keys.DIFF);
+    }
+
+/** What is said of a step whatever happens to its table. */
     public List<String> warningsOf(Step<?> step) {
         Stream<String> leftOut = Stream.<Key<?>>of(Keys.EXTRACT, Keys.PUBLISH)
-                .filter(key -> isDeferredRun() && step.settings().states(key))
+                .filter(key -> isDeferredRun() && !isDiff() && step.settings().states(key))
                 .map(key -> "a run with --defer leaves out its " + key.word());
         return Stream.concat(step.warnings().stream(), leftOut).toList();
     }

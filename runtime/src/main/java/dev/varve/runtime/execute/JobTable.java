@@ -182,7 +182,7 @@ public final class JobTable implements Operation {
             plan = TablePlanner.labelled(plan, wanted, labels.get().lacks(wanted));
         }
         plan = TablePlanner.delivered(plan, deliveries.names(), deliveries::lacksSomething);
-        if (plan.actions().isEmpty() || target().isSharded()) {
+        if (plan.actions().isEmpty() || target().isSharded() || sources.run().isDiff()) {
             return plan;
         }
         // Commits bear the real time, whatever day the engine's clock says it is.

@@ -37,6 +37,11 @@ public interface TableStep {
         return false;
     }
 
+    /** The columns that tell its rows apart, if the step has such. With none, it has one row. Its inputs must exist. */
+    default Optional<List<String>> key() {
+        return Optional.empty();
+    }
+
     /** Throws if the table's rows are not what they should be. */
     void audit(Outcome outcome);
 

@@ -1,5 +1,6 @@
 package dev.varve.runtime.report;
 
+import dev.varve.api.report.Difference;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.Cost;
@@ -30,7 +31,8 @@ public final class Outcome {
     private long bytesRead;
     private long nanos;
     private Optional<Cost> cost = Optional.empty();
-    private Optional<String> upkeep = Optional.empty();
+    private Optional<Difference> difference = Optional.empty();
+private Optional<String> upkeep = Optional.empty();
 
     public Outcome(String table) {
         this.table = table;
@@ -130,6 +132,13 @@ public final class Outcome {
         details.add(detail);
     }
 
+    /** Says how the table would differ, in place of what was said of the work on its copy. */
+    public void differs(Difference found, List<String> lines) {
+        difference = Optional.of(found);
+        details.clear();
+        details.addAll(lines);
+    }
+
     public TableRecord record() {
         Optional<String> instead = upkeep.filter(unused -> action == Action.UNCHANGED);
         return new TableRecord(
@@ -141,8 +150,7 @@ public final class Outcome {
                 versions,
                 rowsWritten,
                 bytesRead,
-                nanos / 1_000_000,
-                cost,
+                nanos / 1_000_000, cost, difference,
                 List.copyOf(warnings),
                 List.copyOf(details));
     }

@@ -1,5 +1,6 @@
 package dev.varve.runtime.report;
 
+import dev.varve.api.report.Difference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -28,7 +29,7 @@ public record TableRecord(
         long rowsWritten,
         long bytesRead,
         long millis,
-        Optional<Cost> cost,
+        Optional<Cost> cost, Optional<Difference> difference,
         List<String> warnings,
         List<String> details)
         implements TableReport {
@@ -50,7 +51,8 @@ public record TableRecord(
 
         json.put("rowsWritten", rowsWritten).put("bytesRead", bytesRead).put("millis", millis);
         cost.ifPresent(files -> json.set("cost", CostRecord.of(files).json()));
-        warnings.forEach(json.putArray("warnings")::add);
+        difference.ifPresent(found -> write(found, json));
+warnings.forEach(json.putArray("warnings")::add);
         details.forEach(json.putArray("details")::add);
         return json;
     }
@@ -68,8 +70,7 @@ public record TableRecord(
                 versions(json.path("versions")),
                 json.path("rowsWritten").asLong(),
                 json.path("bytesRead").asLong(),
-                json.path("millis").asLong(),
-                Optional.empty(),
+                json.path("millis").asLong(), Optional.empty(), Optional.empty(),
                 texts(json.path("warnings")),
                 texts(json.path("details")));
     }
@@ -80,6 +81,17 @@ public record TableRecord(
         return json.isObject()
                 ? Optional.of(new VersionRange(before, json.path("after").asLong()))
                 : Optional.empty();
+    }
+
+    private static void write(Difference found, ObjectNode json) {
+        json.put("added", found.added()).put("removed", found.removed()).put("changed", found.changed());
+        found.key().ifPresent(key -> key.forEach(json.putArray("key")::add));
+        ObjectNode columns = json.putObject("columns");
+        found.columnsAdded().forEach(columns.putArray("added")::add);
+        found.columnsRemoved().forEach(columns.putArray("removed")::add);
+        found.columnsRetyped().forEach(columns.putArray("retyped")::add);
+        ArrayNode sample = json.putArray("sample");
+        found.sample().forEach(row -> row.forEach(sample.addArray()::add));
     }
 
     private static void write(List<DayRange> days, ArrayNode json) {
@@ -112,8 +124,7 @@ public record TableRecord(
                 table.versions(),
                 table.rowsWritten(),
                 table.bytesRead(),
-                table.millis(),
-                Optional.empty(),
+                table.millis(), Optional.empty(), Optional.empty(),
                 List.of(),
                 List.of());
     }

@@ -1,6 +1,10 @@
 package dev.varve.runtime.execute.run;
 
 import dev.varve.api.Ingest;
+import dev.varve.runtime.execute.diff.JobDiff;
+import dev.varve.api.spi.Place;
+import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.runtime.execute.diff.SourceDiff;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
@@ -151,6 +155,85 @@ public final class Runner {
         }
     }
 
+    /** Does a run's work on copies, and says how those then differ from the tables. Throws the first failure, with the report. */
+    public static RunReport diff(Targets targets, Sources sources, JobFiles files) {
+        Runner runner = new Runner(targets, sources, RunRecord.Command.DIFF, files);
+        try (JobDiff diff = new JobDiff(sources)) {
+            return runner.recorder.conduct(() -> runner.selectCopies(targets, diff), tables -> runner.runOnCopies(diff));
+        }
+    }
+
+    /** Says how two sources differ. Throws a failure with the report. */
+    public static RunReport diff(Targets targets, Sources sources, SourceDiff diff) {
+        RunRecorder recorder = new RunRecorder(targets, sources, RunRecord.Command.DIFF);
+        return recorder.conduct(() -> List.of(diff), unused -> recorder.attempt(diff, diff::compare));
+    }
+
+    /** The selected tables, of which those that may have work are copies. It refuses what a run would, of the tables themselves. */
+    private List<JobTable> selectCopies(Targets targets, JobDiff diff) {
+        List<JobTable> due = new ArrayList<>();
+        for (JobTable table : select(targets, RunRecord.Command.DIFF)) {
+            Place.table(table.target().name()).check(() -> {
+                table.target().owner().check();
+                authors.check(table.target());
+                table.target().refuseStrayFiles();
+            });
+            if (inputsOf(table).anyMatch(due::contains) || !isCurrent(table)) {
+                due.add(table);
+            }
+        }
+        diff.copy(due);
+        JobGraph graph = new JobGraph(targets, sources);
+        tables.clear();
+        tables.addAll(graph.selected(options.without(Keys.DEFER)));
+        writers = graph::writersOf;
+        return List.copyOf(tables);
+    }
+
+    /** The check meets a failure again, and reports it. */
+    private static boolean isCurrent(JobTable table) {
+        try {
+            return table.isCurrent(new Outcome(""));
+        } catch (VarveException e) {
+            return false;
+        }
+    }
+
+    private void runOnCopies(JobDiff diff) {
+        check();
+        if (options.states(Keys.MAX_BYTES)) {
+            plan(outcome -> new Outcome(""));
+        }
+        inTurn(tables.stream().filter(expected::containsKey).filter(diff::isCopied).toList(), table -> attemptUnlessBlocked(table, outcome -> {
+            Optional<String> pattern = changedPattern(table);
+            if (pattern.isPresent()) {
+                outcome.decide(Action.SKIPPED, "it reads " + pattern.get() + ", whose tables only a run can change");
+                return;
+            }
+            ciphertext.recheck(table.step());
+            Executor.perform(sources, table, outcome);
+        }));
+        boolean showsRows = !diff.changesProtection(tables);
+        inTurn(List.copyOf(tables), table -> attemptUnlessBlocked(table, outcome -> diff.compare(table, showsRows, outcome)));
+reportRenames();
+    }
+
+    /** A pattern lists the warehouse's own folders, so it would miss what has changed in a copy. */
+    private Optional<String> changedPattern(JobTable table) {
+        return table.inputs().stream()
+                .filter(name -> !ShardPattern.of(TableName.of(name).table()).isLiteral())
+                .filter(name -> selectedWriters(name).anyMatch(writer -> recorder.outcome(writer).action() != Action.UNCHANGED))
+                .findFirst();
+    }
+
+    /** Works on tables side by side, each after those that it waits for. */
+    private void inTurn(List<JobTable> due, Consumer<JobTable> work) {
+        Map<JobTable, Set<JobTable>> awaited = due.stream()
+                .collect(Collectors.toMap(table -> table, table -> Set.copyOf(table.waitsOnlyForItsInputs() ? inputsOf(table).toList() : due)));
+        recorder.inOrder(() -> new Schedule(options.get(Keys.THREADS), relay, (table, earlier) -> awaited.getOrDefault(table, Set.of()).contains(earlier))
+                .run(due, work));
+    }
+
     /** What each of a job's tables reads, with its own tables under their own names. It reads none of them. */
     public static Map<String, List<String>> inputs(Targets targets, Sources sources) {
         JobGraph graph = new JobGraph(targets, sources);
@@ -172,7 +255,7 @@ public final class Runner {
             announce(graph, selected, renames);
         }
         if (!renames.isEmpty()) {
-            rename(targets, renames, !targets.run().isDryRun() && command != RunRecord.Command.VERIFY);
+            rename(targets, renames, !targets.run().isDryRun() && !targets.run().isDiff() && command != RunRecord.Command.VERIFY);
             graph = new JobGraph(targets, sources);
             selected = graph.selected(options);
         }
@@ -345,22 +428,15 @@ public final class Runner {
             recorder.log(table);
         });
         List<JobTable> due = tables.stream().filter(expected::containsKey).toList();
-        Map<JobTable, Set<JobTable>> awaited = due.stream()
-                .collect(Collectors.toMap(
-                        table -> table,
-                        table -> Set.copyOf(
-                                table.waitsOnlyForItsInputs() ? inputsOf(table).toList() : due)));
-        List<JobTable> writing = due.stream()
+
+List<JobTable> writing = due.stream()
                 .filter(table -> recorder.outcome(table).action() != Action.FAILED)
                 .toList();
         if (!writing.isEmpty()) {
             recorder.beginWork();
         }
         JobLineage.note(sources, writing);
-        recorder.inOrder(() -> new Schedule(
-                        options.get(Keys.THREADS), relay, (table, earlier) -> awaited.getOrDefault(table, Set.of())
-                                .contains(earlier))
-                .run(due, table -> {
+        inTurn(due, table -> {
                     attemptUnlessBlocked(table, outcome -> {
                         sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
                         ciphertext.recheck(table.step());
@@ -373,7 +449,7 @@ public final class Runner {
                     });
 
                     recorder.log(table);
-                }));
+                });
         JobLineage.note(sources, writing);
         register();
     }

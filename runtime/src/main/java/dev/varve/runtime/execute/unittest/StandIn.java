@@ -160,7 +160,7 @@ final class StandIn {
             step = isGiven(derived.name()) ? step : step.derive(derived.name(), derived.value());
         }
         if (own.states(Keys.SCHEMA)) {
-            step = step.schema(own.get(Keys.SCHEMA));
+            step = step.schema(own.get(Keys.SCHEMA)).drop(own.get(Keys.DROP).toArray(String[]::new));
             for (Named<String> rename : own.get(Keys.RENAME)) {
                 step = step.rename(rename.name(), rename.value());
             }
@@ -212,12 +212,11 @@ final class StandIn {
     }
 
     private Load load() {
-        return Varve.load(folder + "/*")
-                .mode(LoadMode.APPEND)
-                .standsFor(original.map(Step::kind).orElse(""));
+        Load load = Varve.load(folder + "/*").mode(LoadMode.APPEND);
+        return original.map(load::standsFor).orElse(load);
     }
 
-    private String pattern(int origin) {
+private String pattern(int origin) {
         String fields =
                 switch (grain.orElseThrow()) {
                     case HOUR -> "yyyyMMddHH";

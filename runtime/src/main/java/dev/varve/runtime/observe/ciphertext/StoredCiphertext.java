@@ -76,7 +76,8 @@ public record StoredCiphertext(Sources sources) {
                 .toList();
     }
 
-    private Marks<Ciphertext> of(String name, TableVersion table) {
+    /** Those of one version. */
+public Marks<Ciphertext> of(String name, TableVersion table) {
         ProtectedColumns stated = ProtectedColumns.of(table);
         if (!stated.isEmpty()) {
             return Marks.ofAll(stated.columns().stream()

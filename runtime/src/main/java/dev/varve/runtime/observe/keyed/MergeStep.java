@@ -1,5 +1,7 @@
 package dev.varve.runtime.observe.keyed;
 
+import dev.varve.api.HistoryStep;
+import dev.varve.api.spi.MoreLists;
 import com.google.common.collect.Sets;
 import dev.varve.api.KeyedStep;
 import dev.varve.api.error.ErrorCode;
@@ -67,6 +69,12 @@ public final class MergeStep implements TableStep {
     @Override
     public Target target() {
         return target;
+    }
+
+    @Override
+    public Optional<List<String>> key() {
+        List<String> key = step.settings().get(Keys.KEY_COLUMNS);
+        return Optional.of(step instanceof HistoryStep ? MoreLists.append(key, HistoryStep.VALID_FROM) : key);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.recipe;
 
+import dev.varve.planner.algebra.Plan;
 import com.google.common.collect.Iterables;
 import dev.varve.api.Lookup;
 import dev.varve.api.Recipe;
@@ -206,6 +207,12 @@ public final class RecipeStep implements TableStep {
                 && stored().filter(state -> store().isDamaged(target.session().spark(), state))
                         .isPresent();
         return statesAreDamaged;
+    }
+
+    @Override
+    public Optional<List<String>> key() {
+        Plan plan = bind(Upstream.NONE).plan;
+        return plan.groupsRows() ? Optional.of(plan.identity()) : recipe.settings().find(Keys.DISTINCT).filter(key -> !key.isEmpty());
     }
 
     @Override

@@ -95,6 +95,11 @@ public record Sources(Catalog catalog, RunContext run) {
         return parts.isDecorated() ? decorated(name, table.get()) : Source.of(catalog.session(), name, table.get());
     }
 
+    /** One version of a Delta table. */
+    public Source open(String name, TableVersion table) {
+        return Source.of(catalog.session(), name, table);
+    }
+
     /** As it will be, if the job has yet to write it; else as it is. */
     public Source expect(String name, Upstream upstream, UnaryOperator<Dataset<Row>> choose) {
         boolean past = TableName.of(name).time().isPresent();
@@ -175,11 +180,7 @@ public record Sources(Catalog catalog, RunContext run) {
     public boolean isHistory(String name) {
         for (Named<Step<?>> table : run.job().get(Keys.TABLES)) {
             if (run.fill(table.name()).equals(name)) {
-                return table.value()
-                        .settings()
-                        .find(Keys.STANDS_FOR)
-                        .orElse(table.value().kind())
-                        .equals(HistoryStep.KIND);
+                return meant(table.value()) instanceof HistoryStep;
             }
         }
         return catalog.source(name)
@@ -193,10 +194,15 @@ public record Sources(Catalog catalog, RunContext run) {
     public Optional<Linking> linking(String name) {
         for (Named<Step<?>> table : run.job().get(Keys.TABLES)) {
             if (run.fill(table.name()).equals(name)) {
-                return Linking.of(table.value());
+                return Linking.of(meant(table.value()));
             }
         }
         return TableLabels.of(catalog.source(name).flatMap(catalog::pin)).linking();
+    }
+
+    /** A step or, in a test, the one that it stands in for. */
+    private static Step<?> meant(Step<?> step) {
+        return step.settings().find(Keys.STANDS_FOR).orElse(step);
     }
 
     /** What is known of a name without Spark, and so without opening it. */

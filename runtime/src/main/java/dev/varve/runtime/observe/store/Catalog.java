@@ -45,6 +45,9 @@ public final class Catalog {
     private final Map<Path, Renaming> foreseen = new ConcurrentHashMap<>();
     private final Map<Path, Path> yetToMove = new ConcurrentHashMap<>();
     private @Nullable Identity identity;
+    private Optional<Copies> copies = Optional.empty();
+private Optional<Warehouse> deferredTo = Optional.empty();
+
     private boolean renewed;
     private Optional<WatchState> watch = Optional.empty();
     private BiFunction<String, Path, Path> deferred = (name, own) -> own;
@@ -59,14 +62,14 @@ public final class Catalog {
     public synchronized Identity identity() {
         if (identity == null) {
             IdentityFile file = new IdentityFile(storage(), warehouse.root());
-            identity = run.isDryRun() ? file.current() : file.settle();
+            identity = run.isDryRun() || run.isDiff() ? file.current() : file.settle();
         }
         return identity;
     }
 
     /** Comes before the warehouse marks a thing that the user has handed over to it. Only the first call does anything. */
     public synchronized void takeOver() {
-        if (!run.isDryRun() && !renewed) {
+        if (!run.isDryRun() && !run.isDiff() && !renewed) {
             identity = identity().renewed();
             new IdentityFile(storage(), warehouse.root()).save(identity);
             renewed = true;
@@ -119,7 +122,7 @@ public final class Catalog {
     /** The folder of one table, by its name without decorators. Only a name for Spark's catalogs needs Spark. */
     public Path locate(String table) {
         Path folder = standIn(table).map(name -> warehouse.locate(name, base())).orElseGet(() -> home(table));
-        return yetToMove.getOrDefault(folder, folder);
+        return orCopy(table, yetToMove.getOrDefault(folder, folder));
     }
 
     /** From now on, finds under its new name a table that this run only plans to rename. */
@@ -132,7 +135,7 @@ public final class Catalog {
     /** Those of the table in a folder, oldest first. */
     public List<Renaming> renamingsOf(Path table) {
         return Stream.concat(
-                        new NameFiles(storage(), table).renamings().stream(), Stream.ofNullable(foreseen.get(table)))
+                        new NameFiles(storage(), table).renamings().stream(), Stream.ofNullable(foreseen.get(original(table))))
                 .toList();
     }
 
@@ -147,13 +150,41 @@ public final class Catalog {
         return Warehouse.isName(name) && home(name).equals(folder) ? name : Storage.display(folder);
     }
 
-    private Path home(String table) {
+    /** From now on, finds copies in a scratch folder in place of the tables in some folders, and of those of some dated names. */
+    public void workOnCopies(Path scratch, Set<Path> folders, List<String> datedNames) {
+        copies = Optional.of(new Copies(storage(), scratch, folders, datedNames, this::pin));
+    }
+
+    /** A table's own folder or, in a diff, that of its copy. */
+    public Path orCopy(String table, Path own) {
+        return copies.map(made -> made.locate(table, own)).orElse(own);
+    }
+
+    /** The tables of a dated name that have copies. */
+    public List<String> copiedDays(String dated) {
+        return copies.map(made -> made.daysOf(dated)).orElse(List.of());
+    }
+
+    private Path original(Path folder) {
+        return copies.map(made -> made.original(folder)).orElse(folder);
+    }
+
+    /** A table as it was before any work on its copy. One that this warehouse lacks is that of the one which it defers to. */
+    public Optional<TableVersion> standing(String table) {
+        return pin(original(locate(table))).or(() -> inProduction(table)).or(() -> run.formerly(table).flatMap(this::inProduction));
+    }
+
+    private Optional<TableVersion> inProduction(String table) {
+        return deferredTo.flatMap(other -> pin(isInWarehouse(table) ? other.locate(table, base()) : home(table)));
+    }
+
+private Path home(String table) {
         return isSparkName(table) ? CatalogTables.locate(session.spark(), table) : warehouse.locate(table, base());
     }
 
     /** In a trial, the name in its own warehouse of one of the job's tables that lies outside it. */
     public Optional<String> standIn(String table) {
-        if (!run.isDeferredRun() || isInWarehouse(table)) {
+        if (!run.options().states(Keys.DEFER) || isInWarehouse(table)) {
             return Optional.empty();
         }
         return Optional.of(home(table)).filter(outside.get()::contains).map(Warehouse::standIn);
@@ -201,10 +232,11 @@ public final class Catalog {
                     "a run with --defer writes only in its own warehouse, and the job has a table for each day at a path",
                     "leave that one out with --select, or give it a name of two parts");
         }
-        deferred = (name, own) -> {
+        deferredTo = Optional.of(other);
+deferred = (name, own) -> {
             boolean deferrable = Warehouse.isName(name) || standIn(name).isPresent();
             if (!deferrable
-                    || written.contains(own)
+                    || written.contains(original(own))
                     || pin(own).isPresent()
                     || StoredView.in(storage(), own).isPresent()) {
                 return own;

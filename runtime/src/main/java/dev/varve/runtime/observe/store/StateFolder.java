@@ -74,6 +74,14 @@ public final class StateFolder {
         return new PrivateFiles(storage).isAnothers(path("."));
     }
 
+    void refuseAnothers() {
+        if (isAnothers()) {
+            throw ErrorCode.BAD_SETUP.failure(
+                    "this user may not read " + Storage.display(path(".")) + ", which holds the table's state",
+                    "run it as the account that owns the table");
+        }
+    }
+
     /** Returns the name of the file, which the commit of {@code version} is to name. */
     public String write(long version, Object state) {
         String name = "state-" + version + "-" + UUID.randomUUID() + ".json.gz";
@@ -89,12 +97,9 @@ public final class StateFolder {
 
     /** Nothing, if the file is lost or damaged. Throws if this user may not read it. */
     public <T> Optional<T> read(String name, Class<T> type) {
-        if (!name.isEmpty() && isAnothers()) {
-            throw ErrorCode.BAD_SETUP.failure(
-                    "this user may not read " + Storage.display(path(".")) + ", which holds the table's state",
-                    "run it as the account that owns the table");
-        }
-        if (name.isEmpty() || storage.status(path(name)).isEmpty()) {
+        if (!name.isEmpty()) { refuseAnothers(); }
+
+if (name.isEmpty() || storage.status(path(name)).isEmpty()) {
             return Optional.empty();
         }
         byte[] bytes = storage.read(path(name));

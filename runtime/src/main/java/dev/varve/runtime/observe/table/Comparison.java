@@ -97,11 +97,11 @@ public final class Comparison {
                 .drop(NUMBER);
     }
 
-    private static boolean isInexact(DataType type) {
+    public static boolean isInexact(DataType type) {
         return type instanceof DoubleType || type instanceof FloatType;
     }
 
-    private static Column areClose(Column one, Column other) {
+    public static Column areClose(Column one, Column other) {
         Column size = functions.greatest(functions.abs(one), functions.abs(other), lit(1.0));
         return functions
                 .abs(one.minus(other))

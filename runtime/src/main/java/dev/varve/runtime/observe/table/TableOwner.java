@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.table;
 
+import dev.varve.connectors.storage.Scratch;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Days;
@@ -63,6 +64,10 @@ public record TableOwner(Catalog catalog, RunContext run, String name, Path loca
     }
 
     private Ownership ownership() {
+        // A diff has checked the table itself before it made this copy.
+        if (run.isDiff() && Scratch.holds(location)) {
+            return Ownership.OWN;
+        }
         Optional<OwnerFile.Content> found = file().read();
         if (catalog.warehouse().holds(location)
                 && found.map(file()::isDisplaced).orElse(true)) {

@@ -18,7 +18,7 @@ public record Targets(Catalog catalog, RunContext run, ProgressRelay progress) {
             throw ErrorCode.INVALID_JOB.failure(name + " cannot be written", "name one table, as it is now");
         }
         Path location = ShardPattern.isDated(name)
-                ? catalog.warehouse().locateShards(parts.table(), catalog.base())
+                ? catalog.orCopy(name, catalog.warehouse().locateShards(parts.table(), catalog.base()))
                 : catalog.locate(parts.table());
         return new Target(this, name, location);
     }

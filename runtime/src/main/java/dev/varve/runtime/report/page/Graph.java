@@ -32,7 +32,7 @@ record Graph(int width, int height, List<Box> boxes, List<String> arrows) {
                             boxes.computeIfAbsent(name, unused -> box(name, 0, filled, "outside", "not in this run")))
                     .toList();
             int x = inputs.stream().mapToInt(input -> input.x + ACROSS).max().orElse(0);
-            String action = Words.of(table.action());
+            String action = Section.word(table);
             Box box = box(table.table(), x, filled, action, action + ": " + discretion.reason(table));
             boxes.put(table.table(), box);
             inputs.forEach(input -> arrows.add(String.format(

@@ -38,6 +38,12 @@ record Grid(List<Cell> header, List<List<Cell>> rows) {
                 first.stream().map(row -> cells(fields, row::getString)).toList());
     }
 
+    /** Of a header and rows that are text already. */
+    static Grid of(List<List<String>> texts) {
+        List<List<Cell>> rows = texts.stream().map(row -> row.stream().map(text -> new Cell(text, false)).toList()).toList();
+        return new Grid(rows.get(0), rows.subList(1, rows.size()));
+    }
+
     private static List<Cell> cells(List<StructField> fields, IntFunction<String> text) {
         return IntStream.range(0, fields.size())
                 .mapToObj(i -> new Cell(text.apply(i), fields.get(i).dataType() instanceof NumericType))

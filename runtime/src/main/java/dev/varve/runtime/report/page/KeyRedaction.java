@@ -25,7 +25,7 @@ record KeyRedaction(RunReport report, Map<String, Step<?>> steps, PersonKeys key
 
     private static final String WITHHELD = "its message may show someone's key, so only the run's own output has it";
 
-    private boolean isOpen(String table) {
+    boolean isOpen(String table) {
         return steps.containsKey(table) && steps.get(table).settings().states(Keys.DISCLOSURE);
     }
 

@@ -1,5 +1,6 @@
 package dev.varve.runtime.report.page;
 
+import dev.varve.api.report.Difference;
 import static org.apache.spark.sql.functions.avg;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
@@ -63,8 +64,12 @@ final class Section {
     final List<Chart> charts = new ArrayList<>();
     final List<Grid> grids = new ArrayList<>();
     final List<ShardCalendar> calendars = new ArrayList<>();
+    final List<Counts> differences = new ArrayList<>();
     /** Say what was cut. */
     final List<String> notes = new ArrayList<>();
+
+    /** {@code columns} has a line for each kind of change to them. */
+    record Counts(String added, String removed, String changed, List<String> columns) {}
 
     Section(Targets targets, Sources sources, TableReport report, Optional<Step<?>> step, KeyRedaction discretion) {
         table = report.table();
@@ -73,16 +78,24 @@ final class Section {
                 step.filter(Recipe.class::isInstance).map(Section::definition).orElse("");
         description = step.flatMap(made -> made.settings().find(Keys.DESCRIPTION)).stream()
                 .toList();
-        action = Words.of(report.action());
+        action = word(report);
         reason = discretion.reason(report);
         replaced = Words.some(report.replaced());
         rows = Text.whole(report.rowsWritten());
         time = String.format(Locale.ROOT, "%.1f s", report.millis() / 1000.0);
         warnings = discretion.warnings(report);
+        if (report.difference().isPresent()) {
+            show(report.difference().get(), step.map(made -> targets.named(table)), discretion);
+            return;
+        }
         // A table that failed or was skipped may have the columns of another definition.
         if (step.isPresent() && report.action() != Action.FAILED && report.action() != Action.SKIPPED) {
             fill(sources, targets.named(table), step.get(), discretion);
         }
+    }
+
+    static String word(TableReport report) {
+        return report.difference().map(found -> found.isEmpty() ? "same" : "differs").orElse(Words.of(report.action()));
     }
 
     private void fill(Sources sources, Target target, Step<?> step, KeyRedaction discretion) {
@@ -101,6 +114,29 @@ final class Section {
                     + " can tell who someone is. To show it, give the table report: rows.");
         }
         target.table().ifPresent(stored -> columns.add(ColumnList.of(sources, stored, step, notes::add)));
+    }
+
+    /** Its rows show only where those of a run's page would. Of a source that no job makes, nothing says whose keys it has. */
+    private void show(Difference found, Optional<Target> target, KeyRedaction discretion) {
+        List<String> lines = new ArrayList<>();
+        if (!discretion.hasSecretNames(table)) {
+            found.columnsAdded().forEach(column -> lines.add("Added: " + column));
+            found.columnsRemoved().forEach(column -> lines.add("Removed: " + column));
+            found.columnsRetyped().forEach(column -> lines.add("Retyped: " + column));
+        }
+        differences.add(new Counts(Text.whole(found.added()), Text.whole(found.removed()), Text.whole(found.changed()), lines));
+        if (found.sample().isEmpty()) {
+            return;
+        }
+        boolean discreet = SHOWING_VALUES.contains(kind)
+                && !discretion.hasSecretNames(table)
+                && target.flatMap(Target::table).filter(stored -> discretion.secretColumns(table, stored.schema()).isEmpty()).isPresent();
+        if (discreet || discretion.isOpen(table)) {
+            grids.add(Grid.of(found.sample()));
+        } else {
+            notes.add("Its rows are not shown, as they may tell who someone is. The command prints a few"
+                    + (target.isPresent() ? "; to show them here, give the table report: rows." : "."));
+        }
     }
 
     /** What a reader needs to tell what a recipe's figures are of. */
@@ -190,6 +226,6 @@ final class Section {
 
     boolean hasView() {
         return Stream.of(columns, triangles, charts, grids, calendars, notes, warnings)
-                .anyMatch(part -> !part.isEmpty());
+                .anyMatch(part -> !part.isEmpty()) || action.equals("differs");
     }
 }
