@@ -24,6 +24,8 @@ public final class Load extends Ingest<Load> {
         return with(Keys.JDBC, jdbc.database());
     }
 
-    /** Internal. Says that in a test it stands in for another step, by which its readers may go. */ public Load standsFor(Step<?> step) { return with(Keys.STANDS_FOR, step);
+    /** Internal. Says that in a test it stands in for another step, by which its readers may go. */
+    public Load standsFor(Step<?> step) {
+        return with(Keys.STANDS_FOR, step);
     }
 }

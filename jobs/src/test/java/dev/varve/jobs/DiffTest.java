@@ -1,32 +1,34 @@
 package dev.varve.jobs;
 
-import dev.varve.api.report.Action;
-import dev.varve.api.AggregateRecipe;
-import java.util.ArrayList;
-import dev.varve.api.Capture;
-import java.util.stream.Collectors;
-import dev.varve.api.Concealment;
-import dev.varve.api.report.Difference;
-import dev.varve.api.error.ErrorCode;
-import dev.varve.api.Grain;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import dev.varve.api.Job;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.runtime.observe.protect.Keyset;
-import java.util.List;
-import java.util.Map;
 import com.google.common.collect.Maps;
+import dev.varve.api.AggregateRecipe;
+import dev.varve.api.Capture;
+import dev.varve.api.Concealment;
+import dev.varve.api.Grain;
+import dev.varve.api.Job;
 import dev.varve.api.RunOptions;
+import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.report.Action;
+import dev.varve.api.report.Difference;
 import dev.varve.api.report.RunReport;
 import dev.varve.jobs.testing.Sandbox;
+import dev.varve.runtime.observe.protect.Keyset;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import dev.varve.api.Varve;
-import java.util.Random;
-import java.io.File;
-import java.nio.file.Path;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** A diff counts what a run would change, and leaves nothing. The oracle compares the tables' rows before and after that run. */
 class DiffTest extends Sandbox {
     private static final Map<String, List<String>> KEYS = Map.of(
@@ -41,20 +43,22 @@ class DiffTest extends Sandbox {
         final Random random;
         int days;
         int least;
-int requests;
+        int requests;
         boolean wide;
         boolean nested;
         String user = "user";
 
         Shop(long seed) {
             random = new Random(seed);
-write("requests/first.csv", "user\n99\n");
+            write("requests/first.csv", "user\n99\n");
             IntStream.range(0, 3).forEach(unused -> export(days++));
         }
 
         Path export(int day) {
             String rows = IntStream.range(0, 8 + random.nextInt(4))
-                    .mapToObj(i -> "%d,%s,%d\n".formatted(random.nextInt(7), List.of("a", "b", "").get(random.nextInt(3)), random.nextInt(4)))
+                    .mapToObj(i -> "%d,%s,%d\n"
+                            .formatted(
+                                    random.nextInt(7), List.of("a", "b", "").get(random.nextInt(3)), random.nextInt(4)))
                     .collect(Collectors.joining());
             return write("e_2026030" + (day + 1) + ".csv", "user,kind,n\n" + rows);
         }
@@ -66,42 +70,70 @@ write("requests/first.csv", "user\n99\n");
                 case 2 -> least = (least + 1 + random.nextInt(2)) % 3;
                 case 3 -> wide = !wide;
                 case 4 -> nested = !nested;
-case 5 -> write("requests/" + requests++ + ".csv", "user\n" + random.nextInt(9) + "\n");
+                case 5 -> write("requests/" + requests++ + ".csv", "user\n" + random.nextInt(9) + "\n");
                 default -> user = user.equals("user") ? "user % 3" : "user";
             }
         }
 
         Job job() {
-            AggregateRecipe daily = Varve.aggregate("app.kept").per(Grain.DAY).by("kind").measure("n", Varve.sum("n"));
-            return DiffTest.this.job("app.events", Varve.migrate("e_{yyyyMMdd}.csv").erase(Varve.erase("requests/*.csv").key("user")))
-                    .table("app.kept", Varve.select("app.events").where("n >= " + least)
-                            .column("user", user).column("kind", "kind").column("n", "n")
-                            .column("more", nested ? "array(map(n, user))" : "array(map(n, n))"))
-                    .table("app.last", Varve.latest("app.events").of(Capture.CHANGES).key("user").order("shard_date", "n", "kind").where("n >= " + least))
-                    .table("mart.daily", (wide ? daily.measure("rows", Varve.count("*")) : daily).extract(Varve.extract("out/daily.csv").overwrite()))
-                    .table("mart.users", Varve.sql("select user, avg(n) as mean from app.kept group by 1").check(Varve.unique("user")));
+            AggregateRecipe daily =
+                    Varve.aggregate("app.kept").per(Grain.DAY).by("kind").measure("n", Varve.sum("n"));
+            return DiffTest.this
+                    .job(
+                            "app.events",
+                            Varve.migrate("e_{yyyyMMdd}.csv")
+                                    .erase(Varve.erase("requests/*.csv").key("user")))
+                    .table(
+                            "app.kept",
+                            Varve.select("app.events")
+                                    .where("n >= " + least)
+                                    .column("user", user)
+                                    .column("kind", "kind")
+                                    .column("n", "n")
+                                    .column("more", nested ? "array(map(n, user))" : "array(map(n, n))"))
+                    .table(
+                            "app.last",
+                            Varve.latest("app.events")
+                                    .of(Capture.CHANGES)
+                                    .key("user")
+                                    .order("shard_date", "n", "kind")
+                                    .where("n >= " + least))
+                    .table(
+                            "mart.daily",
+                            (wide ? daily.measure("rows", Varve.count("*")) : daily)
+                                    .extract(Varve.extract("out/daily.csv").overwrite()))
+                    .table(
+                            "mart.users",
+                            Varve.sql("select user, avg(n) as mean from app.kept group by 1")
+                                    .check(Varve.unique("user")));
         }
     }
 
     private List<Map<String, String>> rowsOf(String table) {
         return read(table).collectAsList().stream()
-                .map(row -> Stream.of(row.schema().fieldNames()).collect(Collectors.toMap(name -> name, name -> String.valueOf(row.<Object>getAs(name)))))
+                .map(row -> Stream.of(row.schema().fieldNames())
+                        .collect(Collectors.toMap(name -> name, name -> String.valueOf(row.<Object>getAs(name)))))
                 .toList();
     }
 
     /** The rows added, removed and changed, in the columns that both have. */
-    private static List<Long> compared(List<Map<String, String>> before, List<Map<String, String>> after, List<String> key) {
+    private static List<Long> compared(
+            List<Map<String, String>> before, List<Map<String, String>> after, List<String> key) {
         List<Map<String, String>> gone = new ArrayList<>();
         List<Map<String, String>> came = new ArrayList<>();
-        before.forEach(row -> gone.add(Maps.filterKeys(row, name -> after.isEmpty() || after.get(0).containsKey(name))));
+        before.forEach(row -> gone.add(
+                Maps.filterKeys(row, name -> after.isEmpty() || after.get(0).containsKey(name))));
         for (Map<String, String> row : after) {
-            Map<String, String> shared = Maps.filterKeys(row, name -> before.isEmpty() || before.get(0).containsKey(name));
+            Map<String, String> shared = Maps.filterKeys(
+                    row, name -> before.isEmpty() || before.get(0).containsKey(name));
             if (!gone.remove(shared)) {
                 came.add(shared);
             }
         }
         long changed = came.stream()
-                .filter(row -> !key.isEmpty() && gone.stream().anyMatch(old -> key.stream().allMatch(name -> old.get(name).equals(row.get(name)))))
+                .filter(row -> !key.isEmpty()
+                        && gone.stream().anyMatch(old -> key.stream()
+                                .allMatch(name -> old.get(name).equals(row.get(name)))))
                 .count();
         return List.of(came.size() - changed, gone.size() - changed, changed);
     }
@@ -115,7 +147,9 @@ case 5 -> write("requests/" + requests++ + ".csv", "user\n" + random.nextInt(9) 
     private List<String> everything() {
         File temporary = new File(System.getProperty("java.io.tmpdir"));
         return Stream.concat(
-                        files(folder, ".*").stream().map(file -> file + " " + file.toFile().length() + " " + file.toFile().lastModified()),
+                        files(folder, ".*").stream()
+                                .map(file -> file + " " + file.toFile().length() + " "
+                                        + file.toFile().lastModified()),
                         Stream.of(temporary.list()).filter(name -> name.startsWith("varve-scratch-")))
                 .toList();
     }
@@ -125,7 +159,11 @@ case 5 -> write("requests/" + requests++ + ".csv", "user\n" + random.nextInt(9) 
         try {
             return engine().diff(job, options);
         } finally {
-            assertThat(everything()).isSubsetOf(before).containsAll(before.stream().filter(name -> !name.startsWith("varve-scratch-")).toList());
+            assertThat(everything())
+                    .isSubsetOf(before)
+                    .containsAll(before.stream()
+                            .filter(name -> !name.startsWith("varve-scratch-"))
+                            .toList());
         }
     }
 
@@ -143,9 +181,14 @@ case 5 -> write("requests/" + requests++ + ".csv", "user\n" + random.nextInt(9) 
             RunReport diff = diff(shop.job(), Varve.options());
             RunReport run = engine().run(shop.job());
             for (String table : KEYS.keySet()) {
-                assertThat(counts(diff, table)).as("%s in round %d%n%s", table, round, diff).isEqualTo(compared(before.get(table), rowsOf(table), KEYS.get(table)));
-                assertThat(diff.table(table).replaced()).as("the days that %s computes", table).isEqualTo(run.table(table).replaced());
-                differences += counts(diff, table).stream().mapToLong(Long::longValue).sum();
+                assertThat(counts(diff, table))
+                        .as("%s in round %d%n%s", table, round, diff)
+                        .isEqualTo(compared(before.get(table), rowsOf(table), KEYS.get(table)));
+                assertThat(diff.table(table).replaced())
+                        .as("the days that %s computes", table)
+                        .isEqualTo(run.table(table).replaced());
+                differences +=
+                        counts(diff, table).stream().mapToLong(Long::longValue).sum();
             }
         }
         assertThat(differences).isPositive();
@@ -156,14 +199,28 @@ case 5 -> write("requests/" + requests++ + ".csv", "user\n" + random.nextInt(9) 
         sql("""
                 select id, named_struct('a', a) as s, cast(x as double) as x, cast(m as decimal(9, 2)) as m, 1 as old
                 from values (1, 'p', 0.3, 10), (2, 'p', 1, 1), (3, 'p', 1, 1), (3, 'p', 1, 1), (null, 'p', 1, 1) t(id, a, x, m)""")
-                .write().parquet(folder.resolve("a").toString());
+                .write()
+                .parquet(folder.resolve("a").toString());
         sql("""
                 select id, named_struct('b', 1, 'a', a) as s, x, m
                 from values (1, 'p', 0.1d + 0.2d, 10), (2, 'q', 1, 1), (3, 'p', 1, 1), (null, 'p', 1, 1), (4, 'p', 1, 1) t(id, a, x, m)""")
-                .write().parquet(folder.resolve("b").toString());
-        JsonNode table = varve("diff", folder.resolve("a").toString(), folder.resolve("b").toString(), "--key", "id", "--json").ok().json().at("/tables/0");
-        assertThat(Stream.of("added", "removed", "changed").map(count -> table.get(count).asInt())).containsExactly(1, 1, 1);
-        assertThat(table.get("columns").toString()).contains("\"added\":[\"s.b int\"]", "\"removed\":[\"old\"]", "m from decimal(9,2) to int");
+                .write()
+                .parquet(folder.resolve("b").toString());
+        JsonNode table = varve(
+                        "diff",
+                        folder.resolve("a").toString(),
+                        folder.resolve("b").toString(),
+                        "--key",
+                        "id",
+                        "--json")
+                .ok()
+                .json()
+                .at("/tables/0");
+        assertThat(Stream.of("added", "removed", "changed")
+                        .map(count -> table.get(count).asInt()))
+                .containsExactly(1, 1, 1);
+        assertThat(table.get("columns").toString())
+                .contains("\"added\":[\"s.b int\"]", "\"removed\":[\"old\"]", "m from decimal(9,2) to int");
         assertThat(warehouse()).doesNotExist();
     }
 
@@ -175,16 +232,31 @@ case 5 -> write("requests/" + requests++ + ".csv", "user\n" + random.nextInt(9) 
         Keyset.create(folder.resolve("keyset"));
         System.setProperty("DIFF_KEYSET", folder.resolve("keyset").toString());
         try {
-            Job job = job("app.users", Varve.load("users.csv").protect(Varve.protect("DIFF_KEYSET").column("email", Concealment.PSEUDONYM)))
+            Job job = job(
+                            "app.users",
+                            Varve.load("users.csv")
+                                    .protect(Varve.protect("DIFF_KEYSET").column("email", Concealment.PSEUDONYM)))
                     .table("app.few", Varve.select("app.users").check(Varve.minRows(2)));
-            RunReport diff = failure(ErrorCode.CHECK_FAILED, () -> diff(job, Varve.options().report(folder.resolveSibling("diff.html").toString())))
-                    .report().orElseThrow();
+            RunReport diff = failure(
+                            ErrorCode.CHECK_FAILED,
+                            () -> diff(
+                                    job,
+                                    Varve.options()
+                                            .report(folder.resolveSibling("diff.html")
+                                                    .toString())))
+                    .report()
+                    .orElseThrow();
             assertThat(counts(diff, "app.users")).containsExactly(1L, 1L, 0L);
             assertThat(diff.table("app.few").difference()).isEmpty();
-            assertThat(diff.json() + text(folder.resolveSibling("diff.html"))).contains("Rows: 1 added").doesNotContain("ann@");
+            assertThat(diff.json() + text(folder.resolveSibling("diff.html")))
+                    .contains("Rows: 1 added")
+                    .doesNotContain("ann@");
 
             engine().run(job, Varve.options().select("app.users"));
-            assertThat(engine().diff("app.users@v0", "app.users", List.of("id"), Varve.options()).toString()).contains("1 changed", "(protected)").doesNotContain("ann@");
+            assertThat(engine().diff("app.users@v0", "app.users", List.of("id"), Varve.options())
+                            .toString())
+                    .contains("1 changed", "(protected)")
+                    .doesNotContain("ann@");
         } finally {
             System.clearProperty("DIFF_KEYSET");
         }

@@ -1,6 +1,5 @@
 package dev.varve.runtime;
 
-import dev.varve.runtime.execute.diff.SourceDiff;
 import static dev.varve.api.spi.Refusals.invalid;
 
 import com.google.common.base.Suppliers;
@@ -28,6 +27,7 @@ import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.execute.deliver.ExtractOperation;
 import dev.varve.runtime.execute.deliver.Extraction;
+import dev.varve.runtime.execute.diff.SourceDiff;
 import dev.varve.runtime.execute.run.JobFiles;
 import dev.varve.runtime.execute.run.Runner;
 import dev.varve.runtime.execute.unittest.TestRunner;
@@ -217,7 +217,11 @@ public final class Engine {
 
     /** Says how one source differs from another, such as {@code mart.daily} from {@code mart.daily@v3}. Without a key, rows are matched as wholes. */
     public RunReport diff(String before, String after, List<String> key, RunOptions options) {
-        return comparing(Varve.job(), forNoQuery(options), (targets, sources) -> Runner.diff(targets, sources, new SourceDiff(sources, targets.nominal(after), before, key)));
+        return comparing(
+                Varve.job(),
+                forNoQuery(options),
+                (targets, sources) ->
+                        Runner.diff(targets, sources, new SourceDiff(sources, targets.nominal(after), before, key)));
     }
 
     /** Runs a job's tests, which read no real source and leave nothing behind. Throws the first failure. */
@@ -428,8 +432,14 @@ public final class Engine {
 
     private RunReport comparing(Job job, RunOptions options, BiFunction<Targets, Sources, RunReport> work) {
         return within(job, options, (real, unused) -> {
-            RunContext run = new RunContext(real.run().id(), real.run().started(), job.settings(), options.settings().without(Keys.DRY_RUN).with(Keys.DIFF, true));
-            Warehouse confined = new Warehouse(real.catalog().storage().confined(), real.catalog().warehouse().root());
+            RunContext run = new RunContext(
+                    real.run().id(),
+                    real.run().started(),
+                    job.settings(),
+                    options.settings().without(Keys.DRY_RUN).with(Keys.DIFF, true));
+            Warehouse confined = new Warehouse(
+                    real.catalog().storage().confined(),
+                    real.catalog().warehouse().root());
             Catalog catalog = new Catalog(confined, run, real.catalog().session());
             return work.apply(new Targets(catalog, run, real.progress()), new Sources(catalog, run));
         });

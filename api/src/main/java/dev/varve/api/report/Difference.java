@@ -19,10 +19,14 @@ public record Difference(
         long removed,
         long changed,
         List<List<String>> sample) {
-    public static final Difference NONE = new Difference(List.of(), List.of(), List.of(), Optional.empty(), 0, 0, 0, List.of());
+    public static final Difference NONE =
+            new Difference(List.of(), List.of(), List.of(), Optional.empty(), 0, 0, 0, List.of());
 
     /** Whether both sides have the same rows and columns. */
     public boolean isEmpty() {
-        return added + removed + changed == 0 && columnsAdded.isEmpty() && columnsRemoved.isEmpty() && columnsRetyped.isEmpty();
+        return added + removed + changed == 0
+                && columnsAdded.isEmpty()
+                && columnsRemoved.isEmpty()
+                && columnsRetyped.isEmpty();
     }
 }

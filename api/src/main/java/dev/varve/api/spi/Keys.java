@@ -132,7 +132,7 @@ public final class Keys {
     public static final Key<List<String>> ONLY =
             list("only", flag("TEST", "Run only this test, or those that match 'late_*'.", RunOptions.class));
     public static final Key<Boolean> DIFF = keyOr("diff", false);
-public static final Key<Days> BACKFILL = key("backfill");
+    public static final Key<Days> BACKFILL = key("backfill");
     public static final Key<Boolean> REBUILD =
             toggle("rebuild", "Redo everything. Migrated tables keep rows whose shard is gone.", RunOptions.class);
     public static final Key<List<String>> ALLOW_LOSS = list("allowLoss");

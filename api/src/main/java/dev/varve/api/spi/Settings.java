@@ -78,7 +78,8 @@ public final class Settings {
     /** A step's settings, less those of any kind of step that decide none of its rows. */
     public Settings decidingRows() {
         return without(Keys.CHECKS, Keys.LAYOUT, Keys.EXTRACT, Keys.PUBLISH)
-                .without(Keys.DESCRIPTION, Keys.DESCRIPTIONS, Keys.DISCLOSURE, Keys.FOLDER, Keys.FORMERLY).without(Keys.STANDS_FOR);
+                .without(Keys.DESCRIPTION, Keys.DESCRIPTIONS, Keys.DISCLOSURE, Keys.FOLDER, Keys.FORMERLY)
+                .without(Keys.STANDS_FOR);
     }
 
     public <T> Settings adding(Key<List<T>> key, T element) {

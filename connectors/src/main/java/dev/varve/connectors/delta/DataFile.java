@@ -26,10 +26,18 @@ public record DataFile(
         long size,
         long modified,
         String stats,
-        @Nullable Deletions deletions, @Nullable URI origin) implements Serializable {
+        @Nullable Deletions deletions,
+        @Nullable URI origin)
+        implements Serializable {
     private static final Pattern RECORDS = Pattern.compile("\"numRecords\"\\s*:\\s*(\\d+)");
 
-    public DataFile(String path, Map<String, String> partition, long size, long modified, String stats, @Nullable Deletions deletions) {
+    public DataFile(
+            String path,
+            Map<String, String> partition,
+            long size,
+            long modified,
+            String stats,
+            @Nullable Deletions deletions) {
         this(path, partition, size, modified, stats, deletions, null);
     }
 
@@ -60,7 +68,10 @@ public record DataFile(
     }
 
     public StoredFile in(Path table) {
-        return new StoredFile(new Path(origin == null ? table : new Path(origin), new Path(URI.create(path))).toUri(), size, modified);
+        return new StoredFile(
+                new Path(origin == null ? table : new Path(origin), new Path(URI.create(path))).toUri(),
+                size,
+                modified);
     }
 
     public static long bytes(Collection<DataFile> files) {

@@ -66,8 +66,10 @@ public final class DeltaTables {
                 .forEach((column, value) -> partition.put(
                         table.partitionKey(column),
                         spelledForSpark(value, table.schema().apply(column).dataType())));
-        String path = file.origin() == null ? file.path() : file.in(table.location()).uri().toString();
-return new DataFile(path, partition, file.size(), file.modified(), file.stats(), file.deletions());
+        String path = file.origin() == null
+                ? file.path()
+                : file.in(table.location()).uri().toString();
+        return new DataFile(path, partition, file.size(), file.modified(), file.stats(), file.deletions());
     }
 
     /**

@@ -1,21 +1,22 @@
 package dev.varve.connectors.delta;
 
-import java.util.stream.Collectors;
-import org.apache.hadoop.fs.FileStatus;
+import dev.varve.connectors.storage.Scratch;
+import dev.varve.connectors.storage.Storage;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
-import org.apache.hadoop.fs.LocalFileSystem;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.varve.connectors.storage.Scratch;
-import java.util.Set;
-import java.nio.charset.StandardCharsets;
-import dev.varve.connectors.storage.Storage;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.io.OutputStream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
-import java.net.URI;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
+
 /**
  * A copy of a Delta table in a {@link Scratch}, without its rows. It has the table's own log, so its id, its versions and the
  * names of its files are the same, and what was computed from the table can be refreshed from the copy. Varve reads the files
@@ -28,7 +29,8 @@ public final class TableCopy {
     private TableCopy() {}
 
     public static void make(Storage storage, TableVersion table, Path copy) {
-        // Others may commit meanwhile. A checksum is always optional, and other files beside the log only point into it.
+        // Others may commit meanwhile. A checksum is always optional, and other files beside the log only point into
+        // it.
         for (FileStatus entry : storage.list(new Path(table.location(), TableVersion.LOG))) {
             Matcher version = VERSION.matcher(entry.getPath().getName());
             if (entry.isDirectory() || (version.lookingAt() && Long.parseLong(version.group()) <= table.version())) {
@@ -38,11 +40,16 @@ public final class TableCopy {
         if (table.files().stream().anyMatch(file -> file.deletions() != null)) {
             filesIn(storage, table.location())
                     .filter(file -> file.getPath().getName().startsWith("deletion_vector_"))
-                    .forEach(file -> copy(storage, file, file.getPath().depth() == table.location().depth() + 1
-                            ? copy
-                            : Storage.child(copy, file.getPath().getParent().getName())));
+                    .forEach(file -> copy(
+                            storage,
+                            file,
+                            file.getPath().depth() == table.location().depth() + 1
+                                    ? copy
+                                    : Storage.child(
+                                            copy, file.getPath().getParent().getName())));
         }
-        storage.write(new Path(copy, ORIGIN), table.location().toUri().toString().getBytes(StandardCharsets.UTF_8));
+        storage.write(
+                new Path(copy, ORIGIN), table.location().toUri().toString().getBytes(StandardCharsets.UTF_8));
     }
 
     /** Copies a file or a folder into another. Files keep their times, by which Delta dates commits. */
@@ -55,7 +62,9 @@ public final class TableCopy {
         storage.checkWritable(to);
         storage.at(to, files -> {
             FileSystem plain = files instanceof LocalFileSystem local ? local.getRaw() : files;
-            try (InputStream in = entry.getPath().getFileSystem(storage.configuration()).open(entry.getPath());
+            try (InputStream in = entry.getPath()
+                            .getFileSystem(storage.configuration())
+                            .open(entry.getPath());
                     OutputStream out = plain.create(to, true)) {
                 in.transferTo(out);
             }
@@ -71,7 +80,9 @@ public final class TableCopy {
         }
         Path origin = new Path(URI.create(new String(storage.read(new Path(table, ORIGIN)), StandardCharsets.UTF_8)));
         Set<Path> own = filesIn(storage, table).map(FileStatus::getPath).collect(Collectors.toSet());
-        return files.stream().map(file -> own.contains(file.in(table).path()) ? file : file.from(origin)).toList();
+        return files.stream()
+                .map(file -> own.contains(file.in(table).path()) ? file : file.from(origin))
+                .toList();
     }
 
     /** At any depth, but for hidden ones. A partition's folder may begin with _ too. */

@@ -138,7 +138,8 @@ public final class Storage {
         });
     }
 
-    public void write(Path file, byte[] bytes) { checkWritable(file);
+    public void write(Path file, byte[] bytes) {
+        checkWritable(file);
         at(file, files -> {
             FileSystem plain = files instanceof LocalFileSystem local ? local.getRaw() : files;
             try (OutputStream out = plain.create(file, true)) {
@@ -149,7 +150,9 @@ public final class Storage {
     }
 
     /** Moves one file or folder to a name that is free. */
-    public void rename(Path from, Path to) { checkWritable(from); checkWritable(to);
+    public void rename(Path from, Path to) {
+        checkWritable(from);
+        checkWritable(to);
         at(from, files -> {
             if (!files.rename(from, to)) {
                 throw new IOException("it cannot be moved to " + to);
@@ -158,7 +161,8 @@ public final class Storage {
         });
     }
 
-    public void delete(Path path) { checkWritable(path);
+    public void delete(Path path) {
+        checkWritable(path);
         at(path, files -> files.delete(path, true));
     }
 

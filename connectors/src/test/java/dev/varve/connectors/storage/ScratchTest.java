@@ -1,18 +1,20 @@
 package dev.varve.connectors.storage;
 
-import java.util.stream.Collectors;
-import org.apache.hadoop.conf.Configuration;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.varve.api.error.ErrorCode;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
+import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import java.util.UUID;
-import java.nio.file.Files;
-import java.io.File;
-import java.nio.file.Path;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+
 class ScratchTest {
     private static final Storage STORAGE = new Storage(new Configuration());
 
@@ -29,11 +31,16 @@ class ScratchTest {
     @Timeout(300)
     void aKilledProcessLeavesNothing(@TempDir Path parent) throws Exception {
         String classes = Stream.of(ScratchTest.class, Scratch.class, ErrorCode.class)
-                .map(type -> type.getProtectionDomain().getCodeSource().getLocation().getPath() + File.pathSeparator)
+                .map(type ->
+                        type.getProtectionDomain().getCodeSource().getLocation().getPath() + File.pathSeparator)
                 .collect(Collectors.joining());
         Process process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin/java").toString(), "-XX:TieredStopAtLevel=1",
-                        "-cp", classes + System.getProperty("java.class.path"), ScratchTest.class.getName(), parent.toString())
+                        Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        classes + System.getProperty("java.class.path"),
+                        ScratchTest.class.getName(),
+                        parent.toString())
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         try {

@@ -1,29 +1,42 @@
 package dev.varve.jobs.commands;
 
-import java.util.ArrayList;
-import dev.varve.runtime.Engine;
+import static dev.varve.api.spi.Refusals.invalid;
+
 import dev.varve.api.Job;
-import dev.varve.api.spi.Keys;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.varve.api.RunOptions;
+import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import dev.varve.jobs.output.Terminal;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Option;
+import dev.varve.runtime.Engine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import static dev.varve.api.spi.Refusals.invalid;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
 @Command(
         name = "diff",
         description = "Say how a run of a job would change each table, or how two sources differ. Changes nothing.",
-        footer = {"  varve diff job.yaml --report diff.html", "  varve diff mart.daily@v3 mart.daily --key period,country"})
+        footer = {
+            "  varve diff job.yaml --report diff.html",
+            "  varve diff mart.daily@v3 mart.daily --key period,country"
+        })
 final class DiffCommand extends JobCommands.OnRun {
-    @Parameters(index = "1", arity = "0..1", paramLabel = "SOURCE", description = "A source to compare with the one that stands in place of JOB.")
+    @Parameters(
+            index = "1",
+            arity = "0..1",
+            paramLabel = "SOURCE",
+            description = "A source to compare with the one that stands in place of JOB.")
     @Nullable
     String after;
 
-    @Option(names = "--key", paramLabel = "COLUMN", split = ",", description = "What the rows of two sources are matched by. Default: all their columns.")
+    @Option(
+            names = "--key",
+            paramLabel = "COLUMN",
+            split = ",",
+            description = "What the rows of two sources are matched by. Default: all their columns.")
     List<String> key = new ArrayList<>();
 
     DiffCommand() {
@@ -40,13 +53,17 @@ final class DiffCommand extends JobCommands.OnRun {
         RunOptions options = options();
         if (after == null) {
             if (!key.isEmpty()) {
-                throw invalid("--key is for two sources", "name the other source too; in a job, give the table a unique check");
+                throw invalid(
+                        "--key is for two sources",
+                        "name the other source too; in a job, give the table a unique check");
             }
             Job job = job();
             report(engine, on -> on.diff(job, options));
         } else {
             if (!options.settings().without(Keys.REPORT).equals(Settings.NONE)) {
-                throw invalid("two sources are compared as they are, so a run's flags mean nothing", "give only --key, --json or --report");
+                throw invalid(
+                        "two sources are compared as they are, so a run's flags mean nothing",
+                        "give only --key, --json or --report");
             }
             String other = after;
             report(engine, on -> on.diff(Objects.requireNonNull(location), other, key, options));

@@ -27,7 +27,10 @@ final class JobCommands {
     private JobCommands() {}
 
     abstract static class OnJob extends BaseCommand {
-        @Parameters(index = "0", arity = "0..1", paramLabel = "JOB",
+        @Parameters(
+                index = "0",
+                arity = "0..1",
+                paramLabel = "JOB",
                 description = "The job file, as a path or URI. A program that brings its own job needs none.")
         @Nullable
         String location;

@@ -24,7 +24,11 @@ final class PathKeys {
         if (key.equals(Keys.ORIGINS)) {
             return value.withTexts(text -> namesFiles(text) ? PathNames.under(folder, text) : text);
         }
-        if (key.equals(Keys.FROM) || key.equals(Keys.INPUTS) || key.equals(Keys.FORMERLY) || key.equals(Keys.IDENTITIES) || key.equals(Keys.SCHEMA)) {
+        if (key.equals(Keys.FROM)
+                || key.equals(Keys.INPUTS)
+                || key.equals(Keys.FORMERLY)
+                || key.equals(Keys.IDENTITIES)
+                || key.equals(Keys.SCHEMA)) {
             return value.withTexts(text -> PathNames.nameUnder(folder, text));
         }
         return value;

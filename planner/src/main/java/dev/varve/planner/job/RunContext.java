@@ -57,7 +57,7 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
         return options.get(Keys.DIFF);
     }
 
-/** What is said of a step whatever happens to its table. */
+    /** What is said of a step whatever happens to its table. */
     public List<String> warningsOf(Step<?> step) {
         Stream<String> leftOut = Stream.<Key<?>>of(Keys.EXTRACT, Keys.PUBLISH)
                 .filter(key -> isDeferredRun() && !isDiff() && step.settings().states(key))

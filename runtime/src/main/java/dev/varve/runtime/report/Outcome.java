@@ -1,10 +1,10 @@
 package dev.varve.runtime.report;
 
-import dev.varve.api.report.Difference;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;
+import dev.varve.api.report.Difference;
 import dev.varve.api.report.PlannedAction;
 import dev.varve.api.report.VersionRange;
 import dev.varve.api.spi.Days;
@@ -32,7 +32,7 @@ public final class Outcome {
     private long nanos;
     private Optional<Cost> cost = Optional.empty();
     private Optional<Difference> difference = Optional.empty();
-private Optional<String> upkeep = Optional.empty();
+    private Optional<String> upkeep = Optional.empty();
 
     public Outcome(String table) {
         this.table = table;
@@ -150,7 +150,9 @@ private Optional<String> upkeep = Optional.empty();
                 versions,
                 rowsWritten,
                 bytesRead,
-                nanos / 1_000_000, cost, difference,
+                nanos / 1_000_000,
+                cost,
+                difference,
                 List.copyOf(warnings),
                 List.copyOf(details));
     }

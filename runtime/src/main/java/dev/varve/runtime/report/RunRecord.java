@@ -37,8 +37,8 @@ public record RunRecord(
         RUN,
         PLAN,
         VERIFY,
- DIFF,
- /** One operation outside a job, such as a relayout. */
+        DIFF,
+        /** One operation outside a job, such as a relayout. */
         OPERATE,
         /** The dry run of one. */
         PREVIEW
@@ -127,7 +127,10 @@ public record RunRecord(
         for (TableReport table : tables) {
             String indent = " ".repeat(width + 2);
             text.append(StringUtils.rightPad(table.table(), width + 2))
-                    .append(table.difference().map(found -> found.isEmpty() ? "same" : "differs").orElseGet(() -> verb(table.action()))).append(": ")
+                    .append(table.difference()
+                            .map(found -> found.isEmpty() ? "same" : "differs")
+                            .orElseGet(() -> verb(table.action())))
+                    .append(": ")
                     .append(table.reason().lines().findFirst().orElse(""))
                     .append('\n');
             Stream.concat(figures(table).stream(), table.details().stream())
@@ -161,7 +164,10 @@ public record RunRecord(
 
     private Optional<String> figures(TableReport table) {
         if ((table.action() != Action.BUILT && table.action() != Action.REFRESHED)
-                || command == Command.DIFF || command == Command.OPERATE || command == Command.PREVIEW) { return Optional.empty();
+                || command == Command.DIFF
+                || command == Command.OPERATE
+                || command == Command.PREVIEW) {
+            return Optional.empty();
         }
         String days = table.replaced().isEmpty() ? "" : Words.some(table.replaced());
         return Optional.of(

@@ -1,6 +1,5 @@
 package dev.varve.runtime.report;
 
-import dev.varve.api.report.Difference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -8,6 +7,7 @@ import com.google.common.collect.Streams;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.Cost;
 import dev.varve.api.report.DayRange;
+import dev.varve.api.report.Difference;
 import dev.varve.api.report.PlannedAction;
 import dev.varve.api.report.TableReport;
 import dev.varve.api.report.VersionRange;
@@ -29,7 +29,8 @@ public record TableRecord(
         long rowsWritten,
         long bytesRead,
         long millis,
-        Optional<Cost> cost, Optional<Difference> difference,
+        Optional<Cost> cost,
+        Optional<Difference> difference,
         List<String> warnings,
         List<String> details)
         implements TableReport {
@@ -52,7 +53,7 @@ public record TableRecord(
         json.put("rowsWritten", rowsWritten).put("bytesRead", bytesRead).put("millis", millis);
         cost.ifPresent(files -> json.set("cost", CostRecord.of(files).json()));
         difference.ifPresent(found -> write(found, json));
-warnings.forEach(json.putArray("warnings")::add);
+        warnings.forEach(json.putArray("warnings")::add);
         details.forEach(json.putArray("details")::add);
         return json;
     }
@@ -70,7 +71,9 @@ warnings.forEach(json.putArray("warnings")::add);
                 versions(json.path("versions")),
                 json.path("rowsWritten").asLong(),
                 json.path("bytesRead").asLong(),
-                json.path("millis").asLong(), Optional.empty(), Optional.empty(),
+                json.path("millis").asLong(),
+                Optional.empty(),
+                Optional.empty(),
                 texts(json.path("warnings")),
                 texts(json.path("details")));
     }
@@ -124,7 +127,9 @@ warnings.forEach(json.putArray("warnings")::add);
                 table.versions(),
                 table.rowsWritten(),
                 table.bytesRead(),
-                table.millis(), Optional.empty(), Optional.empty(),
+                table.millis(),
+                Optional.empty(),
+                Optional.empty(),
                 List.of(),
                 List.of());
     }

@@ -1,13 +1,13 @@
 package dev.varve.runtime.execute.diff;
 
-import java.util.ArrayList;
-import dev.varve.runtime.observe.table.Checks;
 import dev.varve.api.report.Difference;
+import dev.varve.api.spi.Words;
+import dev.varve.runtime.observe.table.Checks;
+import dev.varve.runtime.report.Outcome;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import dev.varve.runtime.report.Outcome;
 import org.apache.spark.sql.SparkSession;
-import dev.varve.api.spi.Words;
 
 /** Puts a difference into a table's report. */
 final class DiffText {
@@ -16,14 +16,26 @@ final class DiffText {
     static void report(Difference found, SparkSession spark, Outcome outcome) {
         List<String> lines = new ArrayList<>();
         if (!found.isEmpty()) {
-            String matched = found.key().filter(key -> !key.isEmpty()).map(key -> ", matched by " + String.join(", ", key)).orElse("");
-            lines.add(String.format(Locale.ROOT, "%s added, %,d removed, %,d changed%s", Words.count(found.added(), "row"), found.removed(), found.changed(), matched));
+            String matched = found.key()
+                    .filter(key -> !key.isEmpty())
+                    .map(key -> ", matched by " + String.join(", ", key))
+                    .orElse("");
+            lines.add(String.format(
+                    Locale.ROOT,
+                    "%s added, %,d removed, %,d changed%s",
+                    Words.count(found.added(), "row"),
+                    found.removed(),
+                    found.changed(),
+                    matched));
         }
         list("added", found.columnsAdded(), lines);
         list("removed", found.columnsRemoved(), lines);
         list("retyped", found.columnsRetyped(), lines);
         if (!found.sample().isEmpty()) {
-            lines.add(Checks.shown(spark, found.sample().get(0), found.sample().subList(1, found.sample().size())));
+            lines.add(Checks.shown(
+                    spark,
+                    found.sample().get(0),
+                    found.sample().subList(1, found.sample().size())));
         }
         outcome.differs(found, lines);
     }

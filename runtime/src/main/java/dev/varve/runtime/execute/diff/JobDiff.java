@@ -1,37 +1,39 @@
 package dev.varve.runtime.execute.diff;
 
-import java.util.ArrayList;
-import dev.varve.api.spi.Assertion;
-import dev.varve.runtime.observe.store.Catalog;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import dev.varve.connectors.delta.DataFile;
-import org.apache.spark.sql.Dataset;
-import dev.varve.api.report.Difference;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.HashSet;
-import dev.varve.api.Ingest;
-import dev.varve.runtime.execute.JobTable;
-import dev.varve.api.spi.Keys;
-import java.util.List;
-import java.util.Map;
-import dev.varve.api.spi.MoreLists;
-import java.util.Optional;
-import dev.varve.runtime.report.Outcome;
-import dev.varve.runtime.observe.protect.ProtectedColumns;
-import org.apache.spark.sql.Row;
-import dev.varve.connectors.storage.Scratch;
-import java.util.Set;
-import dev.varve.runtime.observe.source.Sources;
-import java.util.stream.Stream;
-import dev.varve.api.spi.TableName;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.runtime.observe.table.Target;
-import dev.varve.api.error.VarveException;
-import java.util.function.Predicate;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
+
+import dev.varve.api.Ingest;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Difference;
+import dev.varve.api.spi.Assertion;
+import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.MoreLists;
+import dev.varve.api.spi.TableName;
+import dev.varve.connectors.delta.DataFile;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.storage.Scratch;
+import dev.varve.runtime.execute.JobTable;
+import dev.varve.runtime.observe.protect.ProtectedColumns;
+import dev.varve.runtime.observe.source.Sources;
+import dev.varve.runtime.observe.store.Catalog;
+import dev.varve.runtime.observe.table.Target;
+import dev.varve.runtime.report.Outcome;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
 /** Has a job's tables with work replaced by copies, and compares those with the tables once the work is done. Closing it deletes them. */
 public final class JobDiff implements AutoCloseable {
     /** Tells the tables of a dated name apart. */
@@ -55,7 +57,10 @@ public final class JobDiff implements AutoCloseable {
         }
         List<Target> targets = due.stream().map(JobTable::target).toList();
         targets.forEach(target -> copied.add(target.name()));
-        targets.stream().map(Target::name).filter(name -> sources.views().stored(name).isPresent()).forEach(this::noteView);
+        targets.stream()
+                .map(Target::name)
+                .filter(name -> sources.views().stored(name).isPresent())
+                .forEach(this::noteView);
         scratch = Optional.of(catalog.scratch());
         catalog.workOnCopies(
                 scratch.get().folder(),
@@ -81,7 +86,13 @@ public final class JobDiff implements AutoCloseable {
         return tables.stream()
                 .filter(table -> isCopied(table) && table.definition() instanceof Ingest)
                 .anyMatch(table -> catalog.standing(nameOf(table))
-                        .filter(was -> !ProtectedColumns.of(was).columns().equals(table.target().table().map(ProtectedColumns::of).orElse(ProtectedColumns.NONE).columns()))
+                        .filter(was -> !ProtectedColumns.of(was)
+                                .columns()
+                                .equals(table.target()
+                                        .table()
+                                        .map(ProtectedColumns::of)
+                                        .orElse(ProtectedColumns.NONE)
+                                        .columns()))
                         .isPresent());
     }
 
@@ -99,15 +110,19 @@ public final class JobDiff implements AutoCloseable {
         table.target().reached("comparing");
         Predicate<String> hidden = column -> !showsRows || changes.stream().anyMatch(change -> change.hides(column));
         boolean dated = table.target().isSharded();
-        List<List<String>> keys = keysOf(table).map(key -> dated ? MoreLists.prepend(TABLE, key) : key).toList();
-        RowDiff rows = new RowDiff(union(changes, dated, Change::before), union(changes, dated, Change::after), keys, hidden);
+        List<List<String>> keys = keysOf(table)
+                .map(key -> dated ? MoreLists.prepend(TABLE, key) : key)
+                .toList();
+        RowDiff rows =
+                new RowDiff(union(changes, dated, Change::before), union(changes, dated, Change::after), keys, hidden);
         DiffText.report(rows.find(), catalog.session().spark(), outcome);
     }
 
     /** One table or view. A new one has no side before. */
     private record Change(Optional<Side> was, Side now) {
         Dataset<Row> before() {
-            return was.map(side -> side.rowsBeside(now)).orElseGet(() -> now.rows().limit(0));
+            return was.map(side -> side.rowsBeside(now))
+                    .orElseGet(() -> now.rows().limit(0));
         }
 
         Dataset<Row> after() {
@@ -144,7 +159,8 @@ public final class JobDiff implements AutoCloseable {
     private static Dataset<Row> union(List<Change> changes, boolean dated, Function<Change, Dataset<Row>> side) {
         if (changes.size() > 1) {
             int half = changes.size() / 2;
-            return union(changes.subList(0, half), dated, side).unionByName(union(changes.subList(half, changes.size()), dated, side), true);
+            return union(changes.subList(0, half), dated, side)
+                    .unionByName(union(changes.subList(half, changes.size()), dated, side), true);
         }
         Dataset<Row> rows = side.apply(changes.get(0));
         return dated ? rows.select(lit(changes.get(0).now().source().name()).as(TABLE), col("*")) : rows;

@@ -1,39 +1,41 @@
 package dev.varve.runtime.execute.diff;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.Column;
-import dev.varve.runtime.observe.table.Comparison;
-import org.apache.spark.sql.Dataset;
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.first;
+import static org.apache.spark.sql.functions.greatest;
+import static org.apache.spark.sql.functions.last;
+import static org.apache.spark.sql.functions.least;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.negate;
+import static org.apache.spark.sql.functions.not;
+import static org.apache.spark.sql.functions.row_number;
+import static org.apache.spark.sql.functions.sum;
+import static org.apache.spark.sql.functions.when;
+
+import com.google.common.collect.ObjectArrays;
 import dev.varve.api.report.Difference;
+import dev.varve.api.spi.MoreLists;
+import dev.varve.runtime.observe.table.Comparison;
 import dev.varve.runtime.spark.DisplayText;
-import java.util.function.Function;
-import java.util.stream.IntStream;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.varve.api.spi.MoreLists;
 import java.util.Optional;
-import org.apache.spark.sql.Row;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
-import java.util.function.Predicate;
-import com.google.common.collect.ObjectArrays;
-import org.apache.spark.storage.StorageLevel;
-import org.apache.spark.sql.expressions.WindowSpec;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.expressions.Window;
-import static org.apache.spark.sql.functions.row_number;
-import static org.apache.spark.sql.functions.not;
-import static org.apache.spark.sql.functions.when;
-import static org.apache.spark.sql.functions.last;
-import static org.apache.spark.sql.functions.first;
-import static org.apache.spark.sql.functions.sum;
-import static org.apache.spark.sql.functions.coalesce;
-import static org.apache.spark.sql.functions.negate;
-import static org.apache.spark.sql.functions.greatest;
-import static org.apache.spark.sql.functions.least;
-import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.col;
+import org.apache.spark.sql.expressions.WindowSpec;
+import org.apache.spark.storage.StorageLevel;
+
 /**
  * Counts the rows in which two sides differ. Equal rows cancel each other one for one, so repeats count. What is left of one key
  * on both sides is changed, and the rest is added or removed. Doubles agree as they do when a table is verified. Nothing but a
@@ -73,7 +75,8 @@ final class RowDiff {
     /** Columns go by their places, so that no name of the user's meets one of these. */
     private Dataset<Row> side(Dataset<Row> rows, Function<SharedColumns.Shared, Column> value, long sign) {
         return rows.select(Stream.concat(
-                        places().stream().map(place -> value.apply(columns.shared.get(place)).as("c" + place)),
+                        places().stream().map(place -> value.apply(columns.shared.get(place))
+                                .as("c" + place)),
                         Stream.of(lit(sign).as("net")))
                 .toArray(Column[]::new));
     }
@@ -119,7 +122,9 @@ final class RowDiff {
 
     /** Dealt out by their key, the rows need no second shuffle. */
     private Dataset<Row> withoutEqualRows() {
-        Dataset<Row> dealt = key.filter(places -> !places.isEmpty()).map(places -> both.repartition(at(places))).orElse(both);
+        Dataset<Row> dealt = key.filter(places -> !places.isEmpty())
+                .map(places -> both.repartition(at(places)))
+                .orElse(both);
         return dealt.groupBy(at(places())).agg(sum(NET).as("net")).where(NET.notEqual(0));
     }
 
@@ -132,8 +137,10 @@ final class RowDiff {
         if (inexact.isEmpty()) {
             return rows;
         }
-        Column[] exact = at(places().stream().filter(place -> !inexact.contains(place)).toList());
-        WindowSpec ofSide = Window.partitionBy(ObjectArrays.concat(exact, NET.gt(0))).orderBy(at(inexact));
+        Column[] exact =
+                at(places().stream().filter(place -> !inexact.contains(place)).toList());
+        WindowSpec ofSide =
+                Window.partitionBy(ObjectArrays.concat(exact, NET.gt(0))).orderBy(at(inexact));
         WindowSpec pair = Window.partitionBy(ObjectArrays.concat(exact, col("number")));
         Column close = lit(true);
         for (Column value : at(inexact)) {
@@ -143,7 +150,11 @@ final class RowDiff {
         }
         Column rest = sum(NET).over(pair);
         return rows.withColumn("number", row_number().over(ofSide))
-                .withColumn("net", when(not(close), NET).when(rest.gt(0).equalTo(NET.gt(0)), rest).otherwise(0))
+                .withColumn(
+                        "net",
+                        when(not(close), NET)
+                                .when(rest.gt(0).equalTo(NET.gt(0)), rest)
+                                .otherwise(0))
                 .where(NET.notEqual(0))
                 .drop("number");
     }
@@ -157,29 +168,47 @@ final class RowDiff {
         WindowSpec ordered = Window.partitionBy(at(key.get())).orderBy(NET);
         WindowSpec whole = ordered.rowsBetween(Window.unboundedPreceding(), Window.unboundedFollowing());
         return rows.withColumns(Map.of(
-                "gone", sum(gone).over(whole), "came", sum(came).over(whole), "counts", row_number().over(ordered).equalTo(1)));
+                "gone",
+                sum(gone).over(whole),
+                "came",
+                sum(came).over(whole),
+                "counts",
+                row_number().over(ordered).equalTo(1)));
     }
 
     private List<List<String>> sample(Dataset<Row> left) {
         List<Row> found = Stream.of(
                         some(left.where(GONE.equalTo(0)), lit("added"), SHOWN_OF_A_KIND),
                         some(left.where(CAME.equalTo(0)), lit("removed"), SHOWN_OF_A_KIND),
-                        some(left.where(least(GONE, CAME).gt(0)), when(NET.lt(0), "was").otherwise("becomes"), 2 * SHOWN_OF_A_KIND))
+                        some(
+                                left.where(least(GONE, CAME).gt(0)),
+                                when(NET.lt(0), "was").otherwise("becomes"),
+                                2 * SHOWN_OF_A_KIND))
                 .reduce(Dataset::union)
                 .orElseThrow()
                 .collectAsList();
         List<Integer> shown = shownOf(found);
-        List<List<String>> sample = new ArrayList<>(List.of(MoreLists.prepend("", shown.stream().map(this::nameAt).toList())));
+        List<List<String>> sample = new ArrayList<>(
+                List.of(MoreLists.prepend("", shown.stream().map(this::nameAt).toList())));
         for (Row row : found) {
-            sample.add(MoreLists.prepend(row.getString(0), shown.stream().map(place -> StringUtils.abbreviate(row.getString(place + 1), SHOWN_WIDTH)).toList()));
+            sample.add(MoreLists.prepend(
+                    row.getString(0),
+                    shown.stream()
+                            .map(place -> StringUtils.abbreviate(row.getString(place + 1), SHOWN_WIDTH))
+                            .toList()));
         }
         return sample;
     }
 
     private Dataset<Row> some(Dataset<Row> rows, Column kind, int most) {
-        Stream<Column> texts = places().stream().map(place -> hidden.test(nameAt(place))
-                ? lit(HIDDEN)
-                : coalesce(DisplayText.asText(col("c" + place), both.schema().apply(place).dataType()), lit("NULL")));
+        Stream<Column> texts = places().stream()
+                .map(place -> hidden.test(nameAt(place))
+                        ? lit(HIDDEN)
+                        : coalesce(
+                                DisplayText.asText(
+                                        col("c" + place),
+                                        both.schema().apply(place).dataType()),
+                                lit("NULL")));
         return rows.orderBy(ObjectArrays.concat(at(key.orElseGet(this::places)), NET))
                 .limit(most)
                 .select(Stream.concat(Stream.of(kind), texts).toArray(Column[]::new));
@@ -192,7 +221,9 @@ final class RowDiff {
             Row was = found.get(i - 1);
             Row now = found.get(i);
             if (was.getString(0).equals("was") && now.getString(0).equals("becomes")) {
-                places().stream().filter(place -> !was.get(place + 1).equals(now.get(place + 1))).forEach(wanted::add);
+                places().stream()
+                        .filter(place -> !was.get(place + 1).equals(now.get(place + 1)))
+                        .forEach(wanted::add);
             }
         }
         wanted.addAll(places());

@@ -1,28 +1,30 @@
 package dev.varve.runtime.execute.diff;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.Column;
-import java.util.Comparator;
+import static org.apache.spark.sql.functions.regexp_replace;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.transform;
+import static org.apache.spark.sql.functions.when;
+
+import com.google.common.collect.Iterables;
+import dev.varve.api.spi.SafeNames;
+import dev.varve.connectors.spark.Rows;
+import dev.varve.connectors.spark.Structs;
 import dev.varve.runtime.observe.table.Comparison;
+import dev.varve.runtime.spark.DisplayText;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import dev.varve.runtime.spark.DisplayText;
-import com.google.common.collect.Iterables;
-import java.util.List;
 import org.apache.spark.sql.types.NumericType;
-import java.util.Optional;
-import dev.varve.connectors.spark.Rows;
-import dev.varve.api.spi.SafeNames;
-import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import dev.varve.connectors.spark.Structs;
 import org.apache.spark.sql.types.VariantType;
-import static org.apache.spark.sql.functions.regexp_replace;
-import static org.apache.spark.sql.functions.transform;
-import static org.apache.spark.sql.functions.struct;
-import static org.apache.spark.sql.functions.when;
+
 /** The columns and nested fields that two sides both have, whatever their case and order, and how the others differ. */
 final class SharedColumns {
     /** A column, with its values on each side in one type that can be grouped by. */
@@ -36,16 +38,20 @@ final class SharedColumns {
     SharedColumns(StructType before, StructType after) {
         note("", before, after);
         for (StructField now : after.fields()) {
-            find(before, now).ifPresent(was -> shared.add(new Shared(
-                    now.name(),
-                    asShared(Rows.column(was.name()), was.dataType(), now.dataType()),
-                    asShared(Rows.column(now.name()), now.dataType(), was.dataType()))));
+            find(before, now)
+                    .ifPresent(was -> shared.add(new Shared(
+                            now.name(),
+                            asShared(Rows.column(was.name()), was.dataType(), now.dataType()),
+                            asShared(Rows.column(now.name()), now.dataType(), was.dataType()))));
         }
     }
 
     /** Where a column stands among the shared ones, or -1. */
     int indexOf(String name) {
-        return Iterables.indexOf(shared, column -> column.name().equalsIgnoreCase(name) || SafeNames.quote(column.name()).equalsIgnoreCase(name));
+        return Iterables.indexOf(
+                shared,
+                column -> column.name().equalsIgnoreCase(name)
+                        || SafeNames.quote(column.name()).equalsIgnoreCase(name));
     }
 
     private static Optional<StructField> find(StructType struct, StructField other) {
@@ -56,9 +62,11 @@ final class SharedColumns {
         if (before instanceof StructType was && after instanceof StructType now) {
             String parent = path.isEmpty() ? "" : path + ".";
             for (StructField field : now.fields()) {
-                find(was, field).ifPresentOrElse(
-                        old -> note(parent + field.name(), old.dataType(), field.dataType()),
-                        () -> added.add(parent + field.name() + " " + field.dataType().simpleString()));
+                find(was, field)
+                        .ifPresentOrElse(
+                                old -> note(parent + field.name(), old.dataType(), field.dataType()),
+                                () -> added.add(parent + field.name() + " "
+                                        + field.dataType().simpleString()));
             }
             Structs.names(was, field -> find(now, field).isEmpty()).forEach(name -> removed.add(parent + name));
         } else if (before instanceof ArrayType was && after instanceof ArrayType now) {
@@ -77,7 +85,8 @@ final class SharedColumns {
             Column[] both = Stream.of(fields.fields())
                     .sorted(Comparator.comparing(field -> SafeNames.fold(field.name())))
                     .flatMap(field -> find(others, field).stream()
-                            .map(twin -> asShared(value.getField(field.name()), field.dataType(), twin.dataType()).as(SafeNames.fold(field.name()))))
+                            .map(twin -> asShared(value.getField(field.name()), field.dataType(), twin.dataType())
+                                    .as(SafeNames.fold(field.name()))))
                     .toArray(Column[]::new);
             return when(value.isNotNull(), struct(both));
         }

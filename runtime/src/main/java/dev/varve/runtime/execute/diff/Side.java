@@ -1,20 +1,20 @@
 package dev.varve.runtime.execute.diff;
 
-import java.util.ArrayList;
-import dev.varve.planner.privacy.Ciphertext;
-import java.util.stream.Collectors;
+import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.DataFile;
-import org.apache.spark.sql.Dataset;
-import java.util.List;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.planner.privacy.Ciphertext;
 import dev.varve.planner.privacy.Marks;
-import java.util.Optional;
-import org.apache.spark.sql.Row;
-import java.util.Set;
+import dev.varve.runtime.observe.ciphertext.StoredCiphertext;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
-import dev.varve.runtime.observe.ciphertext.StoredCiphertext;
-import dev.varve.api.spi.TableName;
-import dev.varve.connectors.delta.TableVersion;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /**
  * One side of a comparison.
@@ -29,12 +29,15 @@ record Side(Source source, Optional<TableVersion> table, Marks<Ciphertext> ciphe
         TableName parts = TableName.of(name);
         Optional<TableVersion> table = source.table();
         if (parts.time().isPresent() && !parts.isRange() && parts.partition().isEmpty()) {
-            table = sources.catalog().pinned(parts.table()).map(latest -> sources.decorator(parts, latest).version());
+            table = sources.catalog().pinned(parts.table()).map(latest -> sources.decorator(parts, latest)
+                    .version());
         }
         StoredCiphertext stored = new StoredCiphertext(sources);
         List<Marks<Ciphertext>> marks = new ArrayList<>(List.of(stored.of(name), stored.of(parts.table())));
         // A view may give such a column any name.
-        source.beneath().sources().forEach(leaf -> marks.add(stored.of(leaf.name()).blended()));
+        source.beneath()
+                .sources()
+                .forEach(leaf -> marks.add(stored.of(leaf.name()).blended()));
         return new Side(source, table, Marks.ofAll(marks));
     }
 
@@ -56,9 +59,13 @@ record Side(Source source, Optional<TableVersion> table, Marks<Ciphertext> ciphe
         if (table.isEmpty() || other.table.isEmpty() || !readsFilesAs(table.get(), other.table.get())) {
             return rows();
         }
-        Set<List<Object>> theirs = other.table.get().files().stream().map(Side::identity).collect(Collectors.toSet());
+        Set<List<Object>> theirs =
+                other.table.get().files().stream().map(Side::identity).collect(Collectors.toSet());
         return source.visible(source.readFrom(
-                table.get(), table.get().files().stream().filter(file -> !theirs.contains(identity(file))).toList()));
+                table.get(),
+                table.get().files().stream()
+                        .filter(file -> !theirs.contains(identity(file)))
+                        .toList()));
     }
 
     private static boolean readsFilesAs(TableVersion one, TableVersion other) {

@@ -231,10 +231,14 @@ final class RunRecorder {
     }
 
     private void show(RunReport report) {
-        if (command == RunRecord.Command.RUN || command == RunRecord.Command.DIFF) { run.options().find(Keys.REPORT).ifPresent(uri -> { targets.progress().reached(uri, "drawing");
-// Of all that a diff writes, only its page may last.
-new Storage(storage.configuration()).write(
-                        storage.resolve(uri), Page.of(targets, sources, report).getBytes(StandardCharsets.UTF_8));
+        if (command == RunRecord.Command.RUN || command == RunRecord.Command.DIFF) {
+            run.options().find(Keys.REPORT).ifPresent(uri -> {
+                targets.progress().reached(uri, "drawing");
+                // Of all that a diff writes, only its page may last.
+                new Storage(storage.configuration())
+                        .write(
+                                storage.resolve(uri),
+                                Page.of(targets, sources, report).getBytes(StandardCharsets.UTF_8));
             });
         }
     }

@@ -1,17 +1,15 @@
 package dev.varve.runtime.execute.run;
 
 import dev.varve.api.Ingest;
-import dev.varve.runtime.execute.diff.JobDiff;
-import dev.varve.api.spi.Place;
-import dev.varve.connectors.shards.ShardPattern;
-import dev.varve.runtime.execute.diff.SourceDiff;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.TableName;
+import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Scratch;
 import dev.varve.planner.decision.ExpectedChange;
 import dev.varve.planner.job.RunContext;
@@ -20,6 +18,8 @@ import dev.varve.planner.plan.TableAction;
 import dev.varve.runtime.execute.Executor;
 import dev.varve.runtime.execute.JobTable;
 import dev.varve.runtime.execute.Preview;
+import dev.varve.runtime.execute.diff.JobDiff;
+import dev.varve.runtime.execute.diff.SourceDiff;
 import dev.varve.runtime.execute.purge.JobLineage;
 import dev.varve.runtime.execute.purge.Purge;
 import dev.varve.runtime.execute.sharing.Datasets;
@@ -159,7 +159,8 @@ public final class Runner {
     public static RunReport diff(Targets targets, Sources sources, JobFiles files) {
         Runner runner = new Runner(targets, sources, RunRecord.Command.DIFF, files);
         try (JobDiff diff = new JobDiff(sources)) {
-            return runner.recorder.conduct(() -> runner.selectCopies(targets, diff), tables -> runner.runOnCopies(diff));
+            return runner.recorder.conduct(
+                    () -> runner.selectCopies(targets, diff), tables -> runner.runOnCopies(diff));
         }
     }
 
@@ -204,33 +205,47 @@ public final class Runner {
         if (options.states(Keys.MAX_BYTES)) {
             plan(outcome -> new Outcome(""));
         }
-        inTurn(tables.stream().filter(expected::containsKey).filter(diff::isCopied).toList(), table -> attemptUnlessBlocked(table, outcome -> {
-            Optional<String> pattern = changedPattern(table);
-            if (pattern.isPresent()) {
-                outcome.decide(Action.SKIPPED, "it reads " + pattern.get() + ", whose tables only a run can change");
-                return;
-            }
-            ciphertext.recheck(table.step());
-            Executor.perform(sources, table, outcome);
-        }));
+        inTurn(
+                tables.stream()
+                        .filter(expected::containsKey)
+                        .filter(diff::isCopied)
+                        .toList(),
+                table -> attemptUnlessBlocked(table, outcome -> {
+                    Optional<String> pattern = changedPattern(table);
+                    if (pattern.isPresent()) {
+                        outcome.decide(
+                                Action.SKIPPED, "it reads " + pattern.get() + ", whose tables only a run can change");
+                        return;
+                    }
+                    ciphertext.recheck(table.step());
+                    Executor.perform(sources, table, outcome);
+                }));
         boolean showsRows = !diff.changesProtection(tables);
-        inTurn(List.copyOf(tables), table -> attemptUnlessBlocked(table, outcome -> diff.compare(table, showsRows, outcome)));
-reportRenames();
+        inTurn(
+                List.copyOf(tables),
+                table -> attemptUnlessBlocked(table, outcome -> diff.compare(table, showsRows, outcome)));
+        reportRenames();
     }
 
     /** A pattern lists the warehouse's own folders, so it would miss what has changed in a copy. */
     private Optional<String> changedPattern(JobTable table) {
         return table.inputs().stream()
                 .filter(name -> !ShardPattern.of(TableName.of(name).table()).isLiteral())
-                .filter(name -> selectedWriters(name).anyMatch(writer -> recorder.outcome(writer).action() != Action.UNCHANGED))
+                .filter(name -> selectedWriters(name)
+                        .anyMatch(writer -> recorder.outcome(writer).action() != Action.UNCHANGED))
                 .findFirst();
     }
 
     /** Works on tables side by side, each after those that it waits for. */
     private void inTurn(List<JobTable> due, Consumer<JobTable> work) {
         Map<JobTable, Set<JobTable>> awaited = due.stream()
-                .collect(Collectors.toMap(table -> table, table -> Set.copyOf(table.waitsOnlyForItsInputs() ? inputsOf(table).toList() : due)));
-        recorder.inOrder(() -> new Schedule(options.get(Keys.THREADS), relay, (table, earlier) -> awaited.getOrDefault(table, Set.of()).contains(earlier))
+                .collect(Collectors.toMap(
+                        table -> table,
+                        table -> Set.copyOf(
+                                table.waitsOnlyForItsInputs() ? inputsOf(table).toList() : due)));
+        recorder.inOrder(() -> new Schedule(
+                        options.get(Keys.THREADS), relay, (table, earlier) -> awaited.getOrDefault(table, Set.of())
+                                .contains(earlier))
                 .run(due, work));
     }
 
@@ -255,7 +270,10 @@ reportRenames();
             announce(graph, selected, renames);
         }
         if (!renames.isEmpty()) {
-            rename(targets, renames, !targets.run().isDryRun() && !targets.run().isDiff() && command != RunRecord.Command.VERIFY);
+            rename(
+                    targets,
+                    renames,
+                    !targets.run().isDryRun() && !targets.run().isDiff() && command != RunRecord.Command.VERIFY);
             graph = new JobGraph(targets, sources);
             selected = graph.selected(options);
         }
@@ -429,7 +447,7 @@ reportRenames();
         });
         List<JobTable> due = tables.stream().filter(expected::containsKey).toList();
 
-List<JobTable> writing = due.stream()
+        List<JobTable> writing = due.stream()
                 .filter(table -> recorder.outcome(table).action() != Action.FAILED)
                 .toList();
         if (!writing.isEmpty()) {
@@ -437,19 +455,19 @@ List<JobTable> writing = due.stream()
         }
         JobLineage.note(sources, writing);
         inTurn(due, table -> {
-                    attemptUnlessBlocked(table, outcome -> {
-                        sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
-                        ciphertext.recheck(table.step());
-                        textOrder.accept(table);
-                        Executor.perform(sources, table, outcome);
-                        table.watched().remember();
-                        table.claimDestinations(outcome);
-                        authors.record(table.target());
-                        datasets.admitReaders(table.target());
-                    });
+            attemptUnlessBlocked(table, outcome -> {
+                sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
+                ciphertext.recheck(table.step());
+                textOrder.accept(table);
+                Executor.perform(sources, table, outcome);
+                table.watched().remember();
+                table.claimDestinations(outcome);
+                authors.record(table.target());
+                datasets.admitReaders(table.target());
+            });
 
-                    recorder.log(table);
-                });
+            recorder.log(table);
+        });
         JobLineage.note(sources, writing);
         register();
     }

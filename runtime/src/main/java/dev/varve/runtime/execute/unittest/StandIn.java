@@ -216,7 +216,7 @@ final class StandIn {
         return original.map(load::standsFor).orElse(load);
     }
 
-private String pattern(int origin) {
+    private String pattern(int origin) {
         String fields =
                 switch (grain.orElseThrow()) {
                     case HOUR -> "yyyyMMddHH";

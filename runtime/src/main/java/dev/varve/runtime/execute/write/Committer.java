@@ -80,7 +80,8 @@ public final class Committer {
     }
 
     /** Marks the place as Varve's and this warehouse's, whatever a killed first run leaves in it. */
-    static void claimFolder(Target target) { target.storage().checkWritable(target.location());
+    static void claimFolder(Target target) {
+        target.storage().checkWritable(target.location());
         target.refuseStrayFiles();
         target.owner().check();
         target.state().create();

@@ -77,7 +77,7 @@ public record StoredCiphertext(Sources sources) {
     }
 
     /** Those of one version. */
-public Marks<Ciphertext> of(String name, TableVersion table) {
+    public Marks<Ciphertext> of(String name, TableVersion table) {
         ProtectedColumns stated = ProtectedColumns.of(table);
         if (!stated.isEmpty()) {
             return Marks.ofAll(stated.columns().stream()

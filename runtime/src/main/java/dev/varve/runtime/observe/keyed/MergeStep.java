@@ -1,12 +1,12 @@
 package dev.varve.runtime.observe.keyed;
 
-import dev.varve.api.HistoryStep;
-import dev.varve.api.spi.MoreLists;
 import com.google.common.collect.Sets;
+import dev.varve.api.HistoryStep;
 import dev.varve.api.KeyedStep;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.MoreLists;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.planner.decision.Answers;

@@ -1,6 +1,5 @@
 package dev.varve.runtime.observe.recipe;
 
-import dev.varve.planner.algebra.Plan;
 import com.google.common.collect.Iterables;
 import dev.varve.api.Lookup;
 import dev.varve.api.Recipe;
@@ -9,6 +8,7 @@ import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
+import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.decision.InputFacts;
@@ -212,7 +212,9 @@ public final class RecipeStep implements TableStep {
     @Override
     public Optional<List<String>> key() {
         Plan plan = bind(Upstream.NONE).plan;
-        return plan.groupsRows() ? Optional.of(plan.identity()) : recipe.settings().find(Keys.DISTINCT).filter(key -> !key.isEmpty());
+        return plan.groupsRows()
+                ? Optional.of(plan.identity())
+                : recipe.settings().find(Keys.DISTINCT).filter(key -> !key.isEmpty());
     }
 
     @Override

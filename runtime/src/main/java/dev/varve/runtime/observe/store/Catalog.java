@@ -46,7 +46,7 @@ public final class Catalog {
     private final Map<Path, Path> yetToMove = new ConcurrentHashMap<>();
     private @Nullable Identity identity;
     private Optional<Copies> copies = Optional.empty();
-private Optional<Warehouse> deferredTo = Optional.empty();
+    private Optional<Warehouse> deferredTo = Optional.empty();
 
     private boolean renewed;
     private Optional<WatchState> watch = Optional.empty();
@@ -135,7 +135,8 @@ private Optional<Warehouse> deferredTo = Optional.empty();
     /** Those of the table in a folder, oldest first. */
     public List<Renaming> renamingsOf(Path table) {
         return Stream.concat(
-                        new NameFiles(storage(), table).renamings().stream(), Stream.ofNullable(foreseen.get(original(table))))
+                        new NameFiles(storage(), table).renamings().stream(),
+                        Stream.ofNullable(foreseen.get(original(table))))
                 .toList();
     }
 
@@ -171,14 +172,15 @@ private Optional<Warehouse> deferredTo = Optional.empty();
 
     /** A table as it was before any work on its copy. One that this warehouse lacks is that of the one which it defers to. */
     public Optional<TableVersion> standing(String table) {
-        return pin(original(locate(table))).or(() -> inProduction(table)).or(() -> run.formerly(table).flatMap(this::inProduction));
+        return pin(original(locate(table))).or(() -> inProduction(table)).or(() -> run.formerly(table)
+                .flatMap(this::inProduction));
     }
 
     private Optional<TableVersion> inProduction(String table) {
         return deferredTo.flatMap(other -> pin(isInWarehouse(table) ? other.locate(table, base()) : home(table)));
     }
 
-private Path home(String table) {
+    private Path home(String table) {
         return isSparkName(table) ? CatalogTables.locate(session.spark(), table) : warehouse.locate(table, base());
     }
 
@@ -233,7 +235,7 @@ private Path home(String table) {
                     "leave that one out with --select, or give it a name of two parts");
         }
         deferredTo = Optional.of(other);
-deferred = (name, own) -> {
+        deferred = (name, own) -> {
             boolean deferrable = Warehouse.isName(name) || standIn(name).isPresent();
             if (!deferrable
                     || written.contains(original(own))

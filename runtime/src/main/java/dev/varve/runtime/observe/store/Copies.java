@@ -1,19 +1,20 @@
 package dev.varve.runtime.observe.store;
 
-import java.util.concurrent.ConcurrentHashMap;
 import dev.varve.api.spi.Fingerprint;
-import java.util.function.Function;
+import dev.varve.connectors.delta.TableCopy;
+import dev.varve.connectors.delta.TableVersion;
+import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.connectors.storage.Storage;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import dev.varve.connectors.shards.ShardPattern;
-import dev.varve.connectors.storage.Storage;
-import java.util.stream.Stream;
-import dev.varve.connectors.delta.TableCopy;
-import dev.varve.connectors.delta.TableVersion;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
+
 /** In a diff, the copies that stand in for the tables which have work. Each is made when its table is first looked for. */
 final class Copies {
     /** Of a state folder's entries, these decide no row. A copy's lock is its own. */
@@ -26,9 +27,14 @@ final class Copies {
     private final Function<Path, Optional<TableVersion>> pin;
     private final Map<Path, Path> byOriginal = new ConcurrentHashMap<>();
     private final Set<String> names = new ConcurrentSkipListSet<>();
-private final Map<Path, Path> originals = new ConcurrentHashMap<>();
+    private final Map<Path, Path> originals = new ConcurrentHashMap<>();
 
-    Copies(Storage storage, Path scratch, Set<Path> folders, List<String> datedNames, Function<Path, Optional<TableVersion>> pin) {
+    Copies(
+            Storage storage,
+            Path scratch,
+            Set<Path> folders,
+            List<String> datedNames,
+            Function<Path, Optional<TableVersion>> pin) {
         this.storage = storage;
         this.scratch = scratch;
         this.folders = folders;

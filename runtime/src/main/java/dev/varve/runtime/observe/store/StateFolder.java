@@ -97,9 +97,11 @@ public final class StateFolder {
 
     /** Nothing, if the file is lost or damaged. Throws if this user may not read it. */
     public <T> Optional<T> read(String name, Class<T> type) {
-        if (!name.isEmpty()) { refuseAnothers(); }
+        if (!name.isEmpty()) {
+            refuseAnothers();
+        }
 
-if (name.isEmpty() || storage.status(path(name)).isEmpty()) {
+        if (name.isEmpty() || storage.status(path(name)).isEmpty()) {
             return Optional.empty();
         }
         byte[] bytes = storage.read(path(name));

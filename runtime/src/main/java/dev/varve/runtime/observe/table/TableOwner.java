@@ -1,6 +1,5 @@
 package dev.varve.runtime.observe.table;
 
-import dev.varve.connectors.storage.Scratch;
 import dev.varve.api.report.Action;
 import dev.varve.api.report.RunReport;
 import dev.varve.api.spi.Days;
@@ -8,6 +7,7 @@ import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.CommitNotes;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.shards.ShardPattern;
+import dev.varve.connectors.storage.Scratch;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
 import dev.varve.planner.owner.Mark;

@@ -2,7 +2,6 @@ package dev.varve.runtime.report.page;
 
 import dev.varve.api.report.RunReport;
 import dev.varve.api.report.TableReport;
-import dev.varve.api.spi.Words;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -40,7 +40,9 @@ record Grid(List<Cell> header, List<List<Cell>> rows) {
 
     /** Of a header and rows that are text already. */
     static Grid of(List<List<String>> texts) {
-        List<List<Cell>> rows = texts.stream().map(row -> row.stream().map(text -> new Cell(text, false)).toList()).toList();
+        List<List<Cell>> rows = texts.stream()
+                .map(row -> row.stream().map(text -> new Cell(text, false)).toList())
+                .toList();
         return new Grid(rows.get(0), rows.subList(1, rows.size()));
     }
 

@@ -22,7 +22,9 @@ import java.util.Optional;
 public final class Page {
     private static final String CHARTS = "META-INF/resources/webjars/uplot/1.6.30/";
 
-    private record Model(boolean isDiff, String id,
+    private record Model(
+            boolean isDiff,
+            String id,
             String status,
             String started,
             List<String> failure,
@@ -49,7 +51,9 @@ public final class Page {
                 .toList();
         return Mustache.compiler()
                 .compile(own("page.html"))
-                .execute(new Model(targets.run().isDiff(), report.id(),
+                .execute(new Model(
+                        targets.run().isDiff(),
+                        report.id(),
                         Words.of(report.status()),
                         report.started().truncatedTo(ChronoUnit.SECONDS).toString(),
                         report.failure().map(discretion::failure).stream().toList(),

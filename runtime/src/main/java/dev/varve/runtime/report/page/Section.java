@@ -1,6 +1,5 @@
 package dev.varve.runtime.report.page;
 
-import dev.varve.api.report.Difference;
 import static org.apache.spark.sql.functions.avg;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
@@ -12,6 +11,7 @@ import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
 import dev.varve.api.Step;
 import dev.varve.api.report.Action;
+import dev.varve.api.report.Difference;
 import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
@@ -95,7 +95,9 @@ final class Section {
     }
 
     static String word(TableReport report) {
-        return report.difference().map(found -> found.isEmpty() ? "same" : "differs").orElse(Words.of(report.action()));
+        return report.difference()
+                .map(found -> found.isEmpty() ? "same" : "differs")
+                .orElse(Words.of(report.action()));
     }
 
     private void fill(Sources sources, Target target, Step<?> step, KeyRedaction discretion) {
@@ -124,13 +126,17 @@ final class Section {
             found.columnsRemoved().forEach(column -> lines.add("Removed: " + column));
             found.columnsRetyped().forEach(column -> lines.add("Retyped: " + column));
         }
-        differences.add(new Counts(Text.whole(found.added()), Text.whole(found.removed()), Text.whole(found.changed()), lines));
+        differences.add(
+                new Counts(Text.whole(found.added()), Text.whole(found.removed()), Text.whole(found.changed()), lines));
         if (found.sample().isEmpty()) {
             return;
         }
         boolean discreet = SHOWING_VALUES.contains(kind)
                 && !discretion.hasSecretNames(table)
-                && target.flatMap(Target::table).filter(stored -> discretion.secretColumns(table, stored.schema()).isEmpty()).isPresent();
+                && target.flatMap(Target::table)
+                        .filter(stored ->
+                                discretion.secretColumns(table, stored.schema()).isEmpty())
+                        .isPresent();
         if (discreet || discretion.isOpen(table)) {
             grids.add(Grid.of(found.sample()));
         } else {
@@ -226,6 +232,7 @@ final class Section {
 
     boolean hasView() {
         return Stream.of(columns, triangles, charts, grids, calendars, notes, warnings)
-                .anyMatch(part -> !part.isEmpty()) || action.equals("differs");
+                        .anyMatch(part -> !part.isEmpty())
+                || action.equals("differs");
     }
 }
