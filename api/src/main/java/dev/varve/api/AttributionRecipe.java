@@ -1,5 +1,6 @@
 package dev.varve.api;
 
+import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Limits;
 import dev.varve.api.spi.Settings;
@@ -53,12 +54,11 @@ public final class AttributionRecipe extends GroupingRecipe<AttributionRecipe> {
 
     /** Internal. Its touches, as a recipe that gives a row for each. */
     public Optional<Recipe<?>> touchRows() {
-        return settings.find(Keys.TOUCHES).map(touches -> new TouchRows(withEntity(touches.settings)));
+        return settings.find(Keys.TOUCHES)
+                .map(touches -> new TouchRows(inheriting(Keys.IDENTITIES, inheriting(Keys.ENTITY, touches.settings))));
     }
 
-    private Settings withEntity(Settings touches) {
-        return touches.states(Keys.ENTITY) || !settings.states(Keys.ENTITY)
-                ? touches
-                : touches.with(Keys.ENTITY, settings.get(Keys.ENTITY));
+    private Settings inheriting(Key<String> key, Settings touches) {
+        return touches.states(key) || !settings.states(key) ? touches : touches.with(key, settings.get(key));
     }
 }

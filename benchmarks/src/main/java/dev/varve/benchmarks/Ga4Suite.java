@@ -47,6 +47,7 @@ final class Ga4Suite {
             rewritten(duck, "Migration, rewritten for a derived column");
             sevenTables(duck, "The seven tables");
             night(duck, "One new day, against a rebuild of the seven");
+            new Ga4People(this, duck, size, shards).run();
         }
     }
 
@@ -140,7 +141,7 @@ final class Ga4Suite {
     }
 
     /** The rows of the files that a table's log has added and not removed, for DuckDB. */
-    private String table(String warehouse, String name) throws IOException {
+    String table(String warehouse, String name) throws IOException {
         Path table = location(warehouse, name);
         Set<Path> files = new TreeSet<>();
         ObjectMapper json = new ObjectMapper();
@@ -166,20 +167,21 @@ final class Ga4Suite {
                 .toString();
     }
 
-    private void run(String job, String warehouse) {
-        launcher.launch(
+    void run(String job, String warehouse, String... options) {
+        Stream<String> command = Stream.of(
                 Launcher.VARVE, "run", job, "--warehouse", folder(warehouse).toString());
+        launcher.launch(Stream.concat(command, Stream.of(options)).toArray(String[]::new));
     }
 
-    private Path location(String warehouse, String table) {
+    Path location(String warehouse, String table) {
         return folder(warehouse).resolve(table.replace('.', '/'));
     }
 
-    private Path folder(String name) {
+    Path folder(String name) {
         return data.resolve(shards.getFileName() + "-" + name);
     }
 
-    private void fresh(String name) {
+    void fresh(String name) {
         try {
             FileUtils.deleteDirectory(folder(name).toFile());
             Files.createDirectories(folder(name));

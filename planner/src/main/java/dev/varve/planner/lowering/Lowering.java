@@ -92,6 +92,17 @@ public final class Lowering {
         return recipe instanceof AttributionRecipe attribution ? attribution.touchRows() : Optional.empty();
     }
 
+    /** Whether a recipe that names a table of identities is joined to it. Touches are only if they ask for a person and have none. */
+    public static boolean needsLinks(Recipe<?> recipe, boolean sourceHasPerson) {
+        if (!RowOrder.isOfTouches(recipe)) {
+            return true;
+        }
+        return !sourceHasPerson
+                && Stream.of(Keys.ENTITY, Keys.WHERE, Keys.CHANNEL, Keys.DIRECT)
+                        .flatMap(key -> recipe.settings().find(key).stream())
+                        .anyMatch(sql -> new SqlWords(sql).names(Linking.PERSON));
+    }
+
     private Plan aggregate() {
         Optional<Calendar> calendar = said.find(Keys.PER).map(this::calendar);
         boolean rollup = said.get(Keys.ROLLUP);

@@ -57,6 +57,11 @@ final class SqlWords {
         return words.size() == 1 && mayBeColumn(0) ? Optional.of(name(0)) : Optional.empty();
     }
 
+    /** Whether it may name a column of this name, which is in lower case. */
+    boolean names(String column) {
+        return IntStream.range(0, words.size()).anyMatch(i -> mayBeColumn(i) && plain(i).equals(column));
+    }
+
     boolean hasVariable() {
         return IntStream.range(0, words.size()).anyMatch(i -> plain(i).equals(":"));
     }

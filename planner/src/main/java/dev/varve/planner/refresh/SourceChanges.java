@@ -2,6 +2,7 @@ package dev.varve.planner.refresh;
 
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.MoreLists;
+import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.decision.Answers;
 import dev.varve.planner.decision.ChangeLog;
@@ -177,7 +178,16 @@ record SourceChanges(
         if (recipe.statesByDevice()) {
             return days.union(days.withoutUndated().onward());
         }
-        return daysOfChangedKeys(links, keyIndex, answers).orElse(Days.ALL).intersect(days);
+        Days holding = daysOfChangedKeys(links, keyIndex, answers).orElse(Days.ALL);
+        if (recipe.touches().flatMap(Plan::links).isPresent()) {
+            // The index does not say whether a device's day is one of a touch or of a conversion.
+            holding = holding.union(recipe.plan()
+                    .find(AttributionNode.class)
+                    .orElseThrow()
+                    .lookback()
+                    .conversionsAfter(holding));
+        }
+        return holding.intersect(days);
     }
 
     private static Optional<Days> daysOfChangedKeys(

@@ -33,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -53,12 +54,14 @@ public final class Compilation {
      *
      * @param source gives the source's rows on some days, and perhaps on others
      * @param lookups each join's table, as {@link LookupCompiler#prepare} gives it
+     * @param unique the joins whose tables are known to have no key twice
      * @param withoutEntity counts the rows that are left out for want of one
      * @param touches gives the compilation of an attribution's touches on some days
      */
     public record Inputs(
             Function<Days, Dataset<Row>> source,
             Map<Join, Dataset<Row>> lookups,
+            Set<Join> unique,
             LongAccumulator withoutEntity,
             Optional<Function<Days, Compilation>> touches) {}
 
@@ -153,7 +156,9 @@ public final class Compilation {
     /** Throws if a lookup's table has a key twice, or lacks one that is required of the rows that are read. It runs a job for each such test. */
     public void checkLookups() {
         for (Join node : plan.all(Join.class)) {
-            LookupCompiler.refuseDuplicates(node, prepared(node));
+            if (!inputs.unique().contains(node)) {
+                LookupCompiler.refuseDuplicates(node, prepared(node));
+            }
             if (node.required()) {
                 LookupCompiler.refuseUnmatched(this, node, node.input().accept(new Compiler(this, scope.read())));
             }

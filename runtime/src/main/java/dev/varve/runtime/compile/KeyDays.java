@@ -14,6 +14,7 @@ import dev.varve.api.spi.Days;
 import dev.varve.connectors.spark.ListedFiles;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.connectors.storage.StoredFile;
+import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.runtime.compile.measure.States;
@@ -24,6 +25,8 @@ import dev.varve.runtime.vectorized.state.Shape;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -56,21 +59,33 @@ public record KeyDays(Compilation context) {
 
     /** Stored parts of the index and the keys of some source days, as one part. */
     public Dataset<Row> index(List<StoredFile> stored, Days read) {
-        Column day = context.plan.scan().time().isEmpty()
-                ? lit(Days.UNDATED)
-                : coalesce(Periods.day(context.time().column()), lit(Days.UNDATED));
-
-        Dataset<Row> fresh = context.plan.all(Join.class).stream()
+        Stream<Dataset<Row>> own = context.plan.all(Join.class).stream()
                 .filter(node -> node.linking().isEmpty() || !context.keepsStatesByDevice())
-                .map(node -> index(node, read, day))
+                .map(node -> index(node, read));
+        Dataset<Row> fresh = Stream.concat(own, ofTouches(read).stream())
                 .reduce(Dataset::union)
                 .orElseThrow();
+
         return stored.isEmpty()
                 ? fresh
                 : StateColumns.regroup(fresh.union(read(stored)), List.of(HASH, StateColumns.POSITION), MERGES, 0);
     }
 
-    private Dataset<Row> index(Join node, Days read, Column day) {
+    /** The devices of the touches that can serve conversions on these days, if touches are linked too. They hash as the conversions' do. */
+    private Optional<Dataset<Row>> ofTouches(Days conversions) {
+        Optional<AttributionNode> attribution = context.plan.find(AttributionNode.class);
+        if (attribution.isEmpty()) {
+            return Optional.empty();
+        }
+        Days read = attribution.get().lookback().touchesBefore(conversions);
+        Compilation touches = context.inputs.touches().orElseThrow().apply(read);
+        return touches.plan.links().map(links -> new KeyDays(touches).index(links, read));
+    }
+
+    private Dataset<Row> index(Join node, Days read) {
+        Column day = context.plan.scan().time().isEmpty()
+                ? lit(Days.UNDATED)
+                : coalesce(Periods.day(context.time().column()), lit(Days.UNDATED));
         Bits bits = new Bits(day, Long.SIZE);
         Dataset<Row> rows = dependent(node, node.input().accept(new Compiler(context, read)));
         Column lag = node.asOf().isEmpty()

@@ -17,7 +17,6 @@ import dev.varve.runtime.testing.EngineSandbox;
 import dev.varve.runtime.testing.TestSpark;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -44,12 +43,6 @@ class IdentitiesTest extends EngineSandbox {
 
     private Job people(IdentitiesRecipe step) {
         return job("app.events", EVENTS).table("app.people", step);
-    }
-
-    private List<String> personOfEachRow(String table) {
-        return TestSpark.lines(engine().dataset(Varve.select("app.events").identities(table))
-                .orderBy("ts")
-                .select("person"));
     }
 
     @Test
@@ -98,12 +91,35 @@ class IdentitiesTest extends EngineSandbox {
         assertThat(query("SELECT people FROM mart.active WHERE day(period) = 2"))
                 .containsExactly("1");
         assertThat(query(reached)).containsExactly("1", "1");
-        engine().verify(job);
+        engine().verify(job, Varve.options().select("app.people").select("mart.retention"));
 
         shard(20, "d9,", "d2,ann");
         engine().run(job);
         assertThat(query(cohorts)).containsExactly("1 1", "2 1", "9 1", "20 1");
         assertThat(query(reached)).containsExactly("1", "0");
+    }
+
+    @Test
+    void aLoginMovesTheCreditOfTouchesOnAnotherDevice() {
+        Job job = people(PEOPLE)
+                .table(
+                        "mart.credit",
+                        Varve.attribution("app.events")
+                                .identities("app.people")
+                                .entity("person")
+                                .where("device = 'laptop'")
+                                .within(Duration.ofDays(3))
+                                .touches(Varve.touches("app.events")
+                                        .where("device = 'phone'")
+                                        .channel("'ads'")));
+        shard(1, "phone,");
+        shard(3, "laptop,ann");
+        shard(9, "laptop,ann");
+        engine().run(job);
+        shard(20, "phone,ann");
+        assertThat(engine().run(job).table("mart.credit").reason()).endsWith("for devices of 2026-03-01, 2026-03-03");
+        assertThat(query("SELECT day(period), channel FROM mart.credit ORDER BY 1"))
+                .containsExactly("3 ads", "9 null");
     }
 
     @Test
@@ -113,7 +129,9 @@ class IdentitiesTest extends EngineSandbox {
                 .table("app.latest", PEOPLE.shared(Keeping.LAST).ignore("CEM", "it's ${x}\\")));
         assertThat(query("SELECT device, person, minute(linked), users FROM app.people ORDER BY 1"))
                 .containsExactly("d1 bob 0 2", "d9 42 4 1");
-        assertThat(personOfEachRow("app.people"))
+        assertThat(TestSpark.lines(engine().dataset(Varve.select("app.events").identities("app.people"))
+                        .orderBy("ts")
+                        .select("person")))
                 .containsExactly(
                         "bob",
                         "ann",
@@ -126,7 +144,11 @@ class IdentitiesTest extends EngineSandbox {
                         "null",
                         "cem",
                         "null");
-        assertThat(personOfEachRow("app.latest"))
+        Engine beside = engine().warehouse(folder.resolve("mine").toString());
+        beside.run(
+                job("mart.rows", Varve.select("app.events").identities("app.latest")),
+                Varve.options().select("mart.rows").defer(warehouse().toString()));
+        assertThat(TestSpark.lines(beside.query("SELECT person FROM mart.rows ORDER BY ts")))
                 .containsExactly(
                         "bob", "ann", "ann", "device:42", "42", "guest", "Guest", "guest", "null", "null", "NONE");
     }

@@ -18,6 +18,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -30,15 +32,25 @@ class PeopleHistoriesTest extends EngineSandbox {
     private Keeping shared = Keeping.FIRST;
 
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("varve.seeds", 1));
+        return IntStream.range(1, 1 + Integer.getInteger("varve.seeds", 3));
     }
 
+    @Test
+    void everyRecipeEqualsTheOracleAfterANightOfLogins() {
+        Random random = new Random(0);
+        IntStream.rangeClosed(1, 6).forEach(day -> shard(random, day, 25));
+        engine().run(job());
+        shard(random, 7, 90);
+        check(engine(), "a day of logins");
+    }
+
+    @Tag(LONG)
     @ParameterizedTest
     @MethodSource("seeds")
-    void everyRecipeEqualsTheOracle(int seed) {
+    void everyRecipeEqualsTheOracleAfterEveryKindOfChange(int seed) {
         Random random = new Random(seed);
         shared = seed % 2 == 0 ? Keeping.FIRST : Keeping.LAST;
-        Engine engine = engine(Map.of(Stages.KERNEL_SETTING, String.valueOf(seed % 3 != 2)));
+        Engine engine = engine(Map.of(Stages.KERNEL_SETTING, String.valueOf(seed % 3 != 1)));
         IntStream.rangeClosed(1, 9).filter(day -> day != 3).forEach(day -> shard(random, day, 25));
         check(engine, "the build");
 
@@ -47,7 +59,8 @@ class PeopleHistoriesTest extends EngineSandbox {
 
         shard(random, 10, 0);
         shard(random, 3, 50);
-        check(engine, "withdrawn links and a late shard");
+        files(location("mart.sessions"), "partials-.*").forEach(this::delete);
+        check(engine, "withdrawn links, a late shard and a lost index");
 
         erased.add("bob");
         hits.removeIf(hit -> "bob".equals(hit.user()));

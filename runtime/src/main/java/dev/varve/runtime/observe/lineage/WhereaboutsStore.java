@@ -3,8 +3,6 @@ package dev.varve.runtime.observe.lineage;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.TableName;
-import dev.varve.connectors.delta.DataFile;
-import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.export.Destination;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
@@ -67,17 +65,11 @@ public final class WhereaboutsStore {
     private boolean isReadAsErased(String table, Obedience rules) {
         try {
             return catalog.pinned(table)
-                    .map(read -> read.version() >= rules.version() && isUntouched(read))
+                    .map(read -> read.version() >= rules.version() && Checkpoints.isUntouched(read))
                     .orElse(true);
         } catch (VarveException unreadable) {
             return false;
         }
-    }
-
-    private static boolean isUntouched(TableVersion table) {
-        return Checkpoints.of(table)
-                .filter(made -> made.files().equals(DataFile.fingerprint(table.files())))
-                .isPresent();
     }
 
     /** Before {@code copy} writes a table. */

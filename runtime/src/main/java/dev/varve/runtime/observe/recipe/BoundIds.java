@@ -10,6 +10,7 @@ import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Sql;
+import dev.varve.planner.lowering.Lowering;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
@@ -35,7 +36,8 @@ record BoundIds(Linking linking, Sql device, Sql user, Node rows) {
     /** That of the table which a recipe names. Throws if that is no table of identities, or if the source has a person already. */
     static Optional<Linking> named(Sources sources, Recipe<?> recipe, Place place, Source source, Upstream upstream) {
         Optional<String> table = recipe.settings().find(Keys.IDENTITIES).map(sources.run()::fill);
-        if (table.isEmpty()) {
+        boolean hasPerson = Stream.of(source.columns().columns()).anyMatch(Linking.PERSON::equalsIgnoreCase);
+        if (table.isEmpty() || !Lowering.needsLinks(recipe, hasPerson)) {
             return Optional.empty();
         }
         Place at = place.at(Keys.IDENTITIES);
@@ -48,7 +50,7 @@ record BoundIds(Linking linking, Sql device, Sql user, Node rows) {
                             "name one that the step identities makes; to join any other table, use lookup")
                     .at(at);
         }
-        if (Stream.of(source.columns().columns()).anyMatch(Linking.PERSON::equalsIgnoreCase)) {
+        if (hasPerson) {
             throw ErrorCode.INVALID_JOB
                     .failure(
                             source.name() + " has a column \"person\", and identities would add another",

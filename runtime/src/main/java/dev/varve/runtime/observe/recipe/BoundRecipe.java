@@ -376,8 +376,12 @@ public final class BoundRecipe {
             PriorState prior) {
         Map<Join, Dataset<Row>> prepared =
                 lookups.stream().collect(Collectors.toMap(table -> table.node, table -> table.prepared));
+        Set<Join> unique = lookups.stream()
+                .filter(LookupTable::hasEachKeyOnce)
+                .map(table -> table.node)
+                .collect(Collectors.toSet());
         return new Compilation(
-                plan, analyzer, new Compilation.Inputs(rows, prepared, withoutEntity, touched), scope, prior);
+                plan, analyzer, new Compilation.Inputs(rows, prepared, unique, withoutEntity, touched), scope, prior);
     }
 
     /** The source's rows on some days, and perhaps on others. */

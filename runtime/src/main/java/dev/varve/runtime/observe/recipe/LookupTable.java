@@ -14,6 +14,8 @@ import dev.varve.runtime.compile.LookupCompiler;
 import dev.varve.runtime.observe.source.KeyedFiles;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
+import dev.varve.runtime.observe.store.Checkpoints;
+import dev.varve.runtime.observe.store.TableLabels;
 import dev.varve.runtime.spark.ExpressionAnalyzer;
 import java.util.HashMap;
 import java.util.List;
@@ -72,6 +74,13 @@ final class LookupTable {
 
     private Dataset<Row> prepare(Dataset<Row> rows) {
         return LookupCompiler.prepare(node, analyzer, rows, source.hidden());
+    }
+
+    /** Whether that is certain without reading it, as it is of a table of identities that nobody else has written. */
+    boolean hasEachKeyOnce() {
+        return node.linking().isPresent()
+                && TableLabels.of(source.table()).linking().isPresent()
+                && source.table().filter(Checkpoints::isUntouched).isPresent();
     }
 
     /** Its keys, and the columns that a recipe reads. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Commit;
 import dev.varve.connectors.delta.Changes;
+import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.decision.ChangeLog;
@@ -36,6 +37,13 @@ public final class Checkpoints {
                     "upgrade Varve");
         }
         return format < 1 ? Optional.empty() : Json.read(text, Checkpoint.class);
+    }
+
+    /** Whether a table has exactly the files that Varve last committed it with. */
+    public static boolean isUntouched(TableVersion table) {
+        return of(table)
+                .filter(made -> made.files().equals(DataFile.fingerprint(table.files())))
+                .isPresent();
     }
 
     public static Pin pin(TableVersion table) {
