@@ -135,6 +135,9 @@ public sealed interface Type extends Serializable {
         /** Values that are nothing but text. */
         public static final Text WORDS = new Text(Set.of(), Set.of(), 0, 0);
 
+        /** Values that have been looked at, and are meant as text. */
+        public static final Text PLAIN = new Text(Set.of(), Set.of(Clue.MEANT_AS_TEXT), 0, 0);
+
         /** Values that are text only for a few among them. */
         public static final Text MOSTLY_TYPED = new Text(Set.of(), Set.of(Clue.STRAY_WORDS), 0, 0);
 
@@ -183,7 +186,9 @@ public sealed interface Type extends Serializable {
             /** Such as 1.234, in a file that gives no cause to doubt it. */
             LIKELY_POINT,
             /** Most values are numbers or dates, and some are not, such as n/a. */
-            STRAY_WORDS
+            STRAY_WORDS,
+            /** The values are meant as text. An older ledger has neither this clue nor the last. */
+            MEANT_AS_TEXT
         }
 
         public Text and(Text other) {

@@ -150,7 +150,7 @@ final class Profile {
             return Type.Scalar.NULL;
         }
         if (fits.isEmpty()) {
-            return strays.culprit().isPresent() ? Type.Text.MOSTLY_TYPED : Type.Text.WORDS;
+            return strays.wouldMisorder() ? Type.Text.MOSTLY_TYPED : Type.Text.PLAIN;
         }
         return new Type.Text(
                 Set.copyOf(fits),

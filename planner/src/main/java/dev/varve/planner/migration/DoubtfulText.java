@@ -32,7 +32,7 @@ public record DoubtfulText(String table, String column) {
                 .collect(Collectors.groupingBy(schema -> schema, Collectors.counting()))
                 .forEach((schema, count) -> Schemas.rawLeaves(schema, table.naming())
                         .forEach((path, type) -> {
-                            if (type instanceof Type.Text text) {
+                            if (type instanceof Type.Text text && !text.equals(Type.Text.WORDS)) {
                                 balance.merge(path, isMostlyTyped(text) ? count : -count, Long::sum);
                             }
                         }));

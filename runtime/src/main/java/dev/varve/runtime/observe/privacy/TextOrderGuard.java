@@ -97,4 +97,9 @@ public final class TextOrderGuard implements FlowRules<DoubtfulText> {
 
     @Override
     public void compare(Marks<DoubtfulText> one, Marks<DoubtfulText> other) {}
+
+    @Override
+    public Marks<DoubtfulText> ofDigest(Marks<DoubtfulText> value) {
+        return Marks.none();
+    }
 }

@@ -62,7 +62,9 @@ public final class ExpressionFlow<T> {
             names("Murmur3Hash XxHash64 Crc32"));
 
     /** Each makes text that is equal where its arguments are. */
-    private static final Set<String> JOINING = names("Concat ConcatWs ArrayJoin ListAgg StructsToJson Md5 Sha1 Sha2");
+    private static final Set<String> JOINING = names("Concat ConcatWs ArrayJoin ListAgg StructsToJson");
+
+    private static final Set<String> DIGESTING = names("Md5 Sha1 Sha2");
 
     /** Each compares its first argument with the others. */
     private static final Set<String> COMPARING = names("EqualTo EqualNullSafe EqualNull In NullIf ArrayContains"
@@ -191,6 +193,9 @@ public final class ExpressionFlow<T> {
         }
         if (all.isEmpty()) {
             return all;
+        }
+        if (DIGESTING.contains(name)) {
+            return rules.ofDigest(all.blended());
         }
         if (JOINING.contains(name) || call instanceof Cast) {
             return ofConversion(call, all);

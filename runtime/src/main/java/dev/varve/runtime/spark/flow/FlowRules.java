@@ -28,6 +28,11 @@ public interface FlowRules<T> {
     /** A user's id is looked for among those that stand for nobody. */
     default void ignoreSome(Marks<T> user) {}
 
+    /** Those of a digest of a value, as md5 makes one. */
+    default Marks<T> ofDigest(Marks<T> value) {
+        return value;
+    }
+
     default Marks<T> ofText(String literal) {
         return Marks.none();
     }

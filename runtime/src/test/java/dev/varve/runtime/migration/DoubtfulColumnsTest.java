@@ -12,7 +12,7 @@ import dev.varve.runtime.testing.EngineSandbox;
 import org.junit.jupiter.api.Test;
 
 /** What a result does when a column of its source is not what it seems, or is no longer there. */
-class ChangedColumnsTest extends EngineSandbox {
+class DoubtfulColumnsTest extends EngineSandbox {
     private static final Migration SHARDS = Varve.migrate("e_{yyyyMMdd}.csv");
 
     private void assertRefused(Job job, ErrorCode code, String... words) {
@@ -50,9 +50,11 @@ class ChangedColumnsTest extends EngineSandbox {
                 source.table("m.q", Varve.sql("select * from app.e order by n limit 1")),
                 ErrorCode.AMBIGUOUS_DATA,
                 "app.e.n");
-        engine().run(source.table(
-                "m.q",
-                Varve.sql("select n, count(*) c, max(try_cast(n as int)) most from app.e group by n order by n")));
+        engine().run(
+                        source.table(
+                                "m.q",
+                                Varve.sql(
+                                        "select n, count(*) c, max(try_cast(n as int)) most from app.e where md5(n) < 'g' group by n order by n")));
 
         engine().run(withGreatest(SHARDS.type("n", "string")));
         assertThat(most()).isEqualTo("n/a");
@@ -69,5 +71,17 @@ class ChangedColumnsTest extends EngineSandbox {
         assertRefused(job, ErrorCode.SCHEMA_CONFLICT, "has no n", "--allow-loss m.q");
         engine().run(job, Varve.options().allowLoss("m.q"));
         assertThat(read("m.q").first().getLong(0)).isEqualTo(11);
+    }
+
+    @Test
+    void quotedDaysHaveTheirOrderAsTextAndQuotedAmountsDoNot() {
+        write("e_20260301.json", "{\"day\":\"20260301\",\"n\":\"9\"}\n{\"day\":\"20260228\",\"n\":\"10\"}\n");
+        Job source = job("app.e", Varve.migrate("e_{yyyyMMdd}.json"));
+        engine().run(source.table("m.day", Varve.sql("select max(day) last from app.e")));
+        assertThat(read("m.day").first().getString(0)).isEqualTo("20260301");
+        assertRefused(
+                source.table("m.most", Varve.sql("select max(n) most from app.e")),
+                ErrorCode.AMBIGUOUS_DATA,
+                "app.e.n");
     }
 }
