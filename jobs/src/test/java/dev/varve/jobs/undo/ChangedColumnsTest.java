@@ -1,5 +1,6 @@
 package dev.varve.jobs.undo;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -62,6 +63,33 @@ class ChangedColumnsTest extends Deploys {
         run(job.formatted("('a', 1), ('b', 2)"));
         run(job.formatted("('a', 2), ('b', 1)"));
         assertThat(rows("mart.small", "*")).containsExactly("b");
+    }
+
+    @Test
+    @Tag(LONG)
+    void viewsLookupsHistoriesAndRecursiveQueriesUseOnlyWhatTheyRead() {
+        String job = """
+                tables:
+                  raw.orders:
+                    migrate: {from: "shards/orders_{yyyyMMdd}.csv", derive: {size: %s, other: %s}}
+                  mart.large: {view: "select user_id, cents, other, shard_date from raw.orders where size > 5"}
+                  mart.viewed: {aggregate: {from: mart.large, measures: {cents: {sum: cents}}}}
+                  mart.versions: {history: {from: raw.orders, of: changes, key: [user_id], track: [size]}}
+                  mart.joined: {aggregate: {from: raw.orders, lookup: {from: app.sizes, key: size}, by: [label], measures: {cents: {sum: cents}}}}
+                  app.sizes: {sql: "select 10L as size, 'ten' as label, %2$s as unused"}
+                  mart.recursive:
+                    sql: >
+                      with recursive steps(n) as (select 1L union all select n + 1 from steps join raw.orders on size = n)
+                      select max(n) as reached, (select count(user_id) from raw.orders) as orders from steps
+                """;
+        shard(1, "ann,10", "bob,1");
+        run(job.formatted("cents", 1));
+        assertThat(changed(run(job.formatted("cents", 2)))).containsExactly("app.sizes", "mart.recursive", "raw.orders");
+        run(job.formatted("cents * 10", 2));
+        assertThat(rows("mart.viewed", "*")).containsExactly("11");
+        assertThat(rows("mart.versions", "user_id", "size")).containsExactly("ann 100", "bob 10");
+        assertThat(rows("mart.joined", "*")).contains("ten 1");
+        assertThat(rows("mart.recursive", "*")).containsExactly("1 2");
     }
 
     private static List<String> changed(JsonNode run) {

@@ -42,4 +42,15 @@ class DropTest extends Deploys {
         assertThat(actions(run(more))).containsEntry("raw.events", "unchanged");
         varve("verify", job(more)).ok();
     }
+
+
+    @Test
+    void aFileThatStopsBringingADroppedColumnIsLoaded() {
+        String job = "tables: {raw.users: {load: {from: users.csv, drop: [email]}}}";
+        write("users.csv", "id,email\n1,a@example.com\n");
+        run(job);
+        write("users.csv", "id\n2\n");
+        run(job);
+        assertThat(rows("raw.users", "*")).containsExactly("2");
+    }
 }

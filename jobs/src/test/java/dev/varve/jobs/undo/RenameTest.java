@@ -1,5 +1,8 @@
 package dev.varve.jobs.undo;
 
+import org.apache.hadoop.conf.Configuration;
+import dev.varve.jobs.yaml.JobFile;
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -107,5 +110,35 @@ class RenameTest extends Deploys {
         assertThat(engine.run(renamed).tables().get(0).action()).isEqualTo(Action.UNCHANGED);
         assertThat(location("raw.orders")).doesNotExist();
         engine.verify(renamed);
+    }
+
+
+    @Test
+    @Tag(LONG)
+    void lookupsViewsDatedTablesAndATrialFollowARename() {
+        String job = """
+                tables:
+                  ORDERS: {migrate: {from: "shards/orders_{yyyyMMdd}.csv"}WAS_ORDERS}
+                  USERS: {load: {from: users.csv}WAS_USERS}
+                  mart.paid: {view: "select * from ORDERS where cents > 0"}
+                  mart.plans:
+                    aggregate: {from: mart.paid, lookup: {from: USERS, key: user_id}, by: [plan], measures: {cents: {sum: cents}}}
+                  "days.orders_{yyyyMMdd}": {select: {from: ORDERS, columns: [user_id]}}
+                """;
+        shard(1, "ann,10", "bob,20");
+        write("users.csv", "user_id,plan\nann,free\nbob,free\n");
+        run(job.replaceAll("WAS_\\w+", "").replace("ORDERS", "raw.orders").replace("USERS", "raw.users"));
+        String renamed = job.replace("WAS_ORDERS", ", formerly: raw.orders").replace("WAS_USERS", ", formerly: raw.users")
+                .replace("ORDERS", "shop.orders").replace("USERS", "shop.users");
+
+        Job deployed = JobFile.read(new Configuration(), job(renamed)).job();
+        engine().warehouse(folder.resolve("trial").toString()).run(deployed, Varve.options().defer(warehouse().toString()).select("mart.paid").select("mart.plans"));
+        assertThat(read(folder.resolve("trial/mart/plans")).count()).isOne();
+        assertThat(location("raw.orders")).exists();
+
+        assertThat(actions(run(renamed)).values()).containsOnly("unchanged");
+        write("users.csv", "user_id,plan\nann,free\nbob,premium\n");
+        assertThat(actions(run(renamed))).containsEntry("mart.plans", "refreshed");
+        assertThat(rows("mart.plans", "*")).containsExactly("free 10", "premium 20");
     }
 }

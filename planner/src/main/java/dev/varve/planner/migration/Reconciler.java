@@ -56,6 +56,7 @@ public final class Reconciler {
      * @param unaccounted whether it may have rows of other shards too, whose types must then not narrow
      * @param added the columns that Varve adds to those of the shards, in lower case
      * @param redefined whether it is made anew, and so loses the columns that nothing fills any more
+     * @param settled whether it was made with these very options, so that what they drop was once there
      */
     public record Table(
             Type.Struct columns,
@@ -63,8 +64,8 @@ public final class Reconciler {
             Naming earlier,
             boolean unaccounted,
             Set<String> added,
-            boolean redefined) {
-        public static final Table NONE = new Table(Type.Struct.EMPTY, List.of(), Naming.PLAIN, false, Set.of(), false);
+            boolean redefined, boolean settled) {
+        public static final Table NONE = new Table(Type.Struct.EMPTY, List.of(), Naming.PLAIN, false, Set.of(), false, false);
     }
 
     /**
@@ -144,7 +145,7 @@ public final class Reconciler {
         reconciler.checkOptionsApply(
                 ingest,
                 Stream.concat(shards.stream().map(Witness::type), others),
-                table.unaccounted() && !table.redefined());
+                table.settled());
         Set<String> held =
                 Schemas.leaves(moves.apply(table.columns()), Naming.PLAIN).keySet();
         List<String> lost = reconciler.leftOut.entrySet().stream()
@@ -378,7 +379,7 @@ public final class Reconciler {
         }
     }
 
-    /** Where the ledger does not know every shard, a field that nothing has any more may be one that was dropped. */
+    /** An export that stops bringing a dropped field is no fault. */
     private void checkOptionsApply(Settings ingest, Stream<Type> schemas, boolean hasDroppedBefore) {
         Set<String> originals = schemas.flatMap(schema -> ((Type.Struct) schema).names().stream())
                 .collect(Collectors.toCollection(LinkedHashSet::new));

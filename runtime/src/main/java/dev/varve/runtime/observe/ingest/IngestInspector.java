@@ -102,7 +102,7 @@ public final class IngestInspector implements IngestObserver {
         Optional<DeclaredSchema> declared = place.at(Keys.SCHEMA).within(() -> settings.find(Keys.SCHEMA)
                 .map(schema -> SchemaFile.read(catalog.storage(), catalog.base(), run.fill(schema))));
         this.readers = given -> new ConformedReader(catalog, run, given, place, listing, keyColumns, declared)
-                .guarded(protection, requests.isEmpty() ? Optional.empty() : Optional.of(requests::mark));
+                .guarded(protection, requests.isEmpty() ? Optional.empty() : Optional.of(requests::mark)).settled(hasItsDefinition());
         this.reader = Suppliers.memoize(() -> readers.apply(settings));
         this.state = IngestState.of(target);
         Optional<Ledger> ledger = state.map(IngestState::ledger);
@@ -169,6 +169,10 @@ public final class IngestInspector implements IngestObserver {
             remarks.add(ArrivingFiles.describe(arriving));
         }
         return remarks;
+    }
+
+    private boolean hasItsDefinition() {
+        return facts.step().hasItsDefinition();
     }
 
     /** With the schema of the last {@link #reconcile}. */

@@ -62,7 +62,8 @@ public final class ConformedReader {
     private Reconciler.Result reconciled = Reconciler.Result.NONE;
     private List<String> doubtfulText = List.of();
     private Optional<String> definition = Optional.empty();
-    private Ledger held = Ledger.EMPTY;
+    private boolean settled;
+ private Ledger held = Ledger.EMPTY;
 
     private TableLayout layout = TableLayout.NONE;
     private StepProtection protection = StepProtection.NONE;
@@ -97,6 +98,12 @@ public final class ConformedReader {
     /** Gives the fingerprint of the step's options. A table that was read with others, or is rebuilt, loses the columns that nothing fills. */
     public void defineAs(String fingerprint) {
         definition = Optional.of(fingerprint);
+    }
+
+    /** Says whether the table was made with the step's very options. */
+    public ConformedReader settled(boolean same) {
+        settled = same;
+        return this;
     }
 
     /** Learns what is in those of the shards that are not known yet. */
@@ -137,7 +144,7 @@ public final class ConformedReader {
                                 .anyMatch(not(definition.get()::equals)));
         Type.Struct clear = protection.held().columns().clear(stored);
         Reconciler.Table table =
-                new Reconciler.Table(clear, ledger.schemas(), new Naming(renames), unaccounted, added, redefined);
+                new Reconciler.Table(clear, ledger.schemas(), new Naming(renames), unaccounted, added, redefined, settled);
         try {
             reconciled = schemas.reconcile(shards, ledger, table);
             doubtfulText = schemas.doubtfulText(reconciled, shards, ledger);

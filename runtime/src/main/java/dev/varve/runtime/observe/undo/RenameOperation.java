@@ -1,5 +1,7 @@
 package dev.varve.runtime.observe.undo;
 
+import org.apache.hadoop.fs.FileStatus;
+import dev.varve.runtime.observe.store.StateFolder;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.TableVersion;
@@ -82,15 +84,22 @@ public final class RenameOperation implements Operation {
 
     public TablePlan plan() {
         RenamePlanner.Old found = oldFolder();
-        if (found == RenamePlanner.Old.TABLE) {
-            now.refuseStrayFiles();
+        RenamePlanner.New there = newFolder();
+        if (found == RenamePlanner.Old.TABLE && there == RenamePlanner.New.NOTHING) {
+            refuseOtherFiles();
         }
-        return RenamePlanner.decide(
-                old.name(),
-                now.name(),
-                found,
-                newFolder(),
+        return RenamePlanner.decide(old.name(), now.name(), found, there,
                 new FolderMoves(old.storage()).areAtomic(old.location(), now.location()));
+    }
+
+    /** A rename clears the new folder, so that may have no more than the lock of a run that failed. */
+    private void refuseOtherFiles() {
+        if (now.storage().list(now.location()).stream()
+                .map(FileStatus::getPath)
+                .anyMatch(entry -> !entry.getName().equals(StateFolder.NAME) && now.storage().hasFiles(entry))) {
+            throw ErrorCode.WOULD_LOSE_DATA.failure(
+                    Storage.display(now.location()) + " has files, and is no Delta table", "choose another name, or move them away");
+        }
     }
 
     private RenamePlanner.Old oldFolder() {
