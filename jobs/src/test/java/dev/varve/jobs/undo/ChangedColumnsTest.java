@@ -1,11 +1,11 @@
 package dev.varve.jobs.undo;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ChangedColumnsTest extends Deploys {
@@ -68,7 +68,8 @@ class ChangedColumnsTest extends Deploys {
     @Test
     @Tag(LONG)
     void viewsLookupsHistoriesAndRecursiveQueriesUseOnlyWhatTheyRead() {
-        String job = """
+        String job =
+                """
                 tables:
                   raw.orders:
                     migrate: {from: "shards/orders_{yyyyMMdd}.csv", derive: {size: %s, other: %s}}
@@ -84,7 +85,8 @@ class ChangedColumnsTest extends Deploys {
                 """;
         shard(1, "ann,10", "bob,1");
         run(job.formatted("cents", 1));
-        assertThat(changed(run(job.formatted("cents", 2)))).containsExactly("app.sizes", "mart.recursive", "raw.orders");
+        assertThat(changed(run(job.formatted("cents", 2))))
+                .containsExactly("app.sizes", "mart.recursive", "raw.orders");
         run(job.formatted("cents * 10", 2));
         assertThat(rows("mart.viewed", "*")).containsExactly("11");
         assertThat(rows("mart.versions", "user_id", "size")).containsExactly("ann 100", "bob 10");

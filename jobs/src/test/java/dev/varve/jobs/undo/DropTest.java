@@ -43,7 +43,6 @@ class DropTest extends Deploys {
         varve("verify", job(more)).ok();
     }
 
-
     @Test
     void aFileThatStopsBringingADroppedColumnIsLoaded() {
         String job = "tables: {raw.users: {load: {from: users.csv, drop: [email]}}}";

@@ -1,8 +1,5 @@
 package dev.varve.jobs.undo;
 
-import org.apache.hadoop.conf.Configuration;
-import dev.varve.jobs.yaml.JobFile;
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -11,10 +8,15 @@ import dev.varve.api.Migration;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.report.Action;
+import dev.varve.api.report.Status;
+import dev.varve.jobs.yaml.JobFile;
 import dev.varve.runtime.Engine;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class RenameTest extends Deploys {
@@ -95,6 +97,18 @@ class RenameTest extends Deploys {
         Path away = folder.resolve("away/sales");
         Job renamed = job("watched:" + away, orders.formerly("raw.orders"));
 
+        List<Status> whileCopying = new ArrayList<>();
+        failure(ErrorCode.RUN_FAILED, () -> engine.progress((table, stage) -> {
+                    if (stage.equals("renaming: copying its log")) {
+                        engine.history().forEach(run -> whileCopying.add(run.status()));
+                        throw new IllegalStateException("killed");
+                    }
+                })
+                .run(renamed));
+        assertThat(whileCopying).contains(Status.UNFINISHED);
+        assertThat(files(warehouse().resolve("_varve/places"), "\\w+\\.json"))
+                .anyMatch(file -> text(file).contains("away/sales"));
+
         for (String stage : List.of("copying its log", "depart", "delete", "deleting its files", "finish")) {
             failure(ErrorCode.RUN_FAILED, () -> dying(engine, "renaming: " + stage, 1)
                     .run(renamed));
@@ -112,11 +126,11 @@ class RenameTest extends Deploys {
         engine.verify(renamed);
     }
 
-
     @Test
     @Tag(LONG)
     void lookupsViewsDatedTablesAndATrialFollowARename() {
-        String job = """
+        String job =
+                """
                 tables:
                   ORDERS: {migrate: {from: "shards/orders_{yyyyMMdd}.csv"}WAS_ORDERS}
                   USERS: {load: {from: users.csv}WAS_USERS}
@@ -128,11 +142,19 @@ class RenameTest extends Deploys {
         shard(1, "ann,10", "bob,20");
         write("users.csv", "user_id,plan\nann,free\nbob,free\n");
         run(job.replaceAll("WAS_\\w+", "").replace("ORDERS", "raw.orders").replace("USERS", "raw.users"));
-        String renamed = job.replace("WAS_ORDERS", ", formerly: raw.orders").replace("WAS_USERS", ", formerly: raw.users")
-                .replace("ORDERS", "shop.orders").replace("USERS", "shop.users");
+        String renamed = job.replace("WAS_ORDERS", ", formerly: raw.orders")
+                .replace("WAS_USERS", ", formerly: raw.users")
+                .replace("ORDERS", "shop.orders")
+                .replace("USERS", "shop.users");
 
         Job deployed = JobFile.read(new Configuration(), job(renamed)).job();
-        engine().warehouse(folder.resolve("trial").toString()).run(deployed, Varve.options().defer(warehouse().toString()).select("mart.paid").select("mart.plans"));
+        engine().warehouse(folder.resolve("trial").toString())
+                .run(
+                        deployed,
+                        Varve.options()
+                                .defer(warehouse().toString())
+                                .select("mart.paid")
+                                .select("mart.plans"));
         assertThat(read(folder.resolve("trial/mart/plans")).count()).isOne();
         assertThat(location("raw.orders")).exists();
 

@@ -4,9 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.jobs.yaml.JobFile;
+import dev.varve.runtime.Engine;
 import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.UUID;
+import org.apache.hadoop.conf.Configuration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class RollbackTest extends Deploys {
@@ -77,7 +84,12 @@ class RollbackTest extends Deploys {
                 .path("id")
                 .asText();
         run(job.formatted(""));
+        // A run that is killed has not noted among the places that a table erases.
+        Path places = warehouse().resolve("_varve/places");
+        Path backup = backUp(places);
+        delete(places);
         refused("CANNOT_ROLL_BACK", "rows that were erased from raw.orders", "rollback", "last");
+        assertThat(backup.toFile().renameTo(places.toFile())).isTrue();
 
         varve("rollback", erasing).ok();
         assertThat(rows("raw.orders", "user_id", "cents")).containsExactly("ann 10", "cy 5");
@@ -99,5 +111,60 @@ class RollbackTest extends Deploys {
         clear.forEach(this::delete);
         refused("CANNOT_ROLL_BACK", "has lost 2 files", "rollback", "last");
         System.clearProperty(variable);
+    }
+
+    @Test
+    @Tag(LONG)
+    void neitherABackfillNorARestoreHidesErasedRows() {
+        String job =
+                """
+                tables:
+                  raw.orders:
+                    migrate: {from: "shards/orders_{yyyyMMdd}.csv", erase: {from: requests.csv, key: user_id}}
+                  mart.orders: {select: {from: raw.orders}}
+                """;
+        shard(1, "ann,10", "bob,1");
+        shard(2, "ann,20");
+        write("requests.csv", "user_id\nnobody\n");
+        run(job);
+        write("requests.csv", "user_id\nnobody\nbob\n");
+        run(job, "--select", "raw.orders");
+        run(job, "--select", "mart.orders", "--start", "2026-03-02", "--end", "2026-03-02");
+        assertThat(rows("mart.orders", "user_id")).contains("bob");
+        run(job);
+        refused("CANNOT_ROLL_BACK", "rows that were erased", "rollback", "last");
+
+        varve("copy", "raw.orders@v0", "raw.orders").ok();
+        refused("CANNOT_ROLL_BACK", "varve copy raw.orders@v1 raw.orders", "rollback", "last");
+    }
+
+    @Test
+    void whatWasComputedFromRowsThatHaveSinceExpiredIsNotDropped() {
+        String source =
+                """
+                tables:
+                  raw.orders:
+                    migrate: {from: "shards/orders_{yyyyMMdd}.csv"}
+                    layout: {expire: 30 days}
+                """;
+        String mart =
+                source + "  mart.orders: {aggregate: {from: raw.orders, per: day, measures: {cents: {sum: cents}}}}\n";
+        shard(1, "ann,10");
+        shard(9, "bob,20");
+        runOn("2026-03-10", source);
+        String added = runOn("2026-03-11", mart);
+        String dated = runOn("2026-03-12", source + "  \"days.orders_{yyyyMMdd}\": {select: {from: raw.orders}}\n");
+        on("2026-04-05").maintain("raw.orders", Varve.options());
+        runOn("2026-04-06", mart);
+        refused("WOULD_LOSE_DATA", "have since expired", "rollback", added);
+        refused("WOULD_LOSE_DATA", "have since expired", "rollback", dated);
+    }
+
+    private Engine on(String day) {
+        return engine().clock(Clock.fixed(Instant.parse(day + "T12:00:00Z"), ZoneOffset.UTC));
+    }
+
+    private String runOn(String day, String yaml) {
+        return on(day).run(JobFile.read(new Configuration(), job(yaml)).job()).id();
     }
 }

@@ -82,7 +82,9 @@ public final class Whereabouts {
                 // A table that had the new name before may have passed on what it read.
                 Holder moved = holder.renamed(renamed);
                 Set<String> earlier = find(moved.name()).map(Holder::everRead).orElse(Set.of());
-                put(moved.reading(moved.reads(), union(moved.everRead(), earlier)));
+                Set<String> ever = union(moved.everRead(), earlier);
+                ever.remove(moved.name());
+                put(moved.reading(moved.reads(), ever));
             }
         }
     }

@@ -64,8 +64,10 @@ public final class Reconciler {
             Naming earlier,
             boolean unaccounted,
             Set<String> added,
-            boolean redefined, boolean settled) {
-        public static final Table NONE = new Table(Type.Struct.EMPTY, List.of(), Naming.PLAIN, false, Set.of(), false, false);
+            boolean redefined,
+            boolean settled) {
+        public static final Table NONE =
+                new Table(Type.Struct.EMPTY, List.of(), Naming.PLAIN, false, Set.of(), false, false);
     }
 
     /**
@@ -143,9 +145,7 @@ public final class Reconciler {
         List<Type.Struct> unaccounted = table.unaccounted() ? List.of(originals(table.columns())) : List.of();
         Stream<Type> others = Stream.concat(declared.stream(), unaccounted.stream());
         reconciler.checkOptionsApply(
-                ingest,
-                Stream.concat(shards.stream().map(Witness::type), others),
-                table.settled());
+                ingest, Stream.concat(shards.stream().map(Witness::type), others), table.settled());
         Set<String> held =
                 Schemas.leaves(moves.apply(table.columns()), Naming.PLAIN).keySet();
         List<String> lost = reconciler.leftOut.entrySet().stream()

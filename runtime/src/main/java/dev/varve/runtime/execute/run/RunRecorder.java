@@ -97,6 +97,11 @@ final class RunRecorder {
         return report;
     }
 
+    /** Comes before a rename, which precedes the run's other work, so that a killed one is in the history too. */
+    void beginRename() {
+        history().record(report(Status.UNFINISHED, List.of()));
+    }
+
     /** Comes before the first table is written. Only then does a round of a watch get a record. */
     void beginWork() {
         if (watch.isPresent()) {

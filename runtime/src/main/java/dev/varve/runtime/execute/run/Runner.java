@@ -296,6 +296,7 @@ public final class Runner {
         if (writes) {
             rehearse(targets);
             new Datasets(sources.catalog(), sources.run()).restrict();
+            recorder.beginRename();
         }
         for (RenameOperation rename : renames) {
             TableAction.Rename action =

@@ -6,6 +6,7 @@ import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.storage.FolderMoves;
 import dev.varve.connectors.storage.Storage;
+import dev.varve.planner.erasure.Holder;
 import dev.varve.planner.job.Renaming;
 import dev.varve.planner.plan.RenamePlanner;
 import dev.varve.planner.state.Pin;
@@ -18,6 +19,7 @@ import dev.varve.runtime.observe.store.StateFolder;
 import dev.varve.runtime.observe.table.OneWriter;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.observe.undo.RenameOperation;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
@@ -72,6 +74,10 @@ public final class TableMover {
     /** The log comes last and its newest file first, so that a reader finds the latest version there or none. */
     private void copy() {
         OneWriter.check(storage, old);
+        // A purge must know of a copy that is abandoned.
+        WhereaboutsStore places = new WhereaboutsStore(sources);
+        places.whereabouts().writing(renaming.to(), Holder.Kind.TABLE, Set.of(renaming.from()), Map.of());
+        places.save();
         now.state().create();
         now.names().mark(new NameFiles.Arrival(renaming, false));
         Optional<Pin> copied = old.table().map(Checkpoints::pin);

@@ -102,7 +102,8 @@ public final class IngestInspector implements IngestObserver {
         Optional<DeclaredSchema> declared = place.at(Keys.SCHEMA).within(() -> settings.find(Keys.SCHEMA)
                 .map(schema -> SchemaFile.read(catalog.storage(), catalog.base(), run.fill(schema))));
         this.readers = given -> new ConformedReader(catalog, run, given, place, listing, keyColumns, declared)
-                .guarded(protection, requests.isEmpty() ? Optional.empty() : Optional.of(requests::mark)).settled(hasItsDefinition());
+                .guarded(protection, requests.isEmpty() ? Optional.empty() : Optional.of(requests::mark))
+                .settled(hasItsDefinition());
         this.reader = Suppliers.memoize(() -> readers.apply(settings));
         this.state = IngestState.of(target);
         Optional<Ledger> ledger = state.map(IngestState::ledger);

@@ -63,7 +63,7 @@ public final class ConformedReader {
     private List<String> doubtfulText = List.of();
     private Optional<String> definition = Optional.empty();
     private boolean settled;
- private Ledger held = Ledger.EMPTY;
+    private Ledger held = Ledger.EMPTY;
 
     private TableLayout layout = TableLayout.NONE;
     private StepProtection protection = StepProtection.NONE;
@@ -143,8 +143,8 @@ public final class ConformedReader {
                                 .map(Ledger.Receipt::reading)
                                 .anyMatch(not(definition.get()::equals)));
         Type.Struct clear = protection.held().columns().clear(stored);
-        Reconciler.Table table =
-                new Reconciler.Table(clear, ledger.schemas(), new Naming(renames), unaccounted, added, redefined, settled);
+        Reconciler.Table table = new Reconciler.Table(
+                clear, ledger.schemas(), new Naming(renames), unaccounted, added, redefined, settled);
         try {
             reconciled = schemas.reconcile(shards, ledger, table);
             doubtfulText = schemas.doubtfulText(reconciled, shards, ledger);

@@ -2,13 +2,11 @@ package dev.varve.runtime.observe.undo;
 
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.TableVersion;
-import dev.varve.planner.erasure.Holder;
 import dev.varve.planner.state.Checkpoint;
 import dev.varve.planner.state.Pin;
 import dev.varve.runtime.observe.ingest.IngestState;
 import dev.varve.runtime.observe.ingest.PastErasure;
 import dev.varve.runtime.observe.protect.ProtectedColumns;
-import dev.varve.runtime.observe.store.Checkpoints;
 import dev.varve.runtime.observe.table.Target;
 import java.util.HashMap;
 import java.util.List;
@@ -57,12 +55,7 @@ final class Exposure {
     }
 
     private Optional<String> erasedRows(Target latest, Optional<TableVersion> past) {
-        boolean erases = tables.places
-                .whereabouts()
-                .find(latest.name())
-                .flatMap(Holder::erases)
-                .isPresent();
-        return erases && mayHoldErasedRows(latest, past)
+        return tables.erases(latest) && mayHoldErasedRows(latest, past)
                 ? Optional.of("rows that were erased from " + latest.name())
                 : Optional.empty();
     }
@@ -84,30 +77,32 @@ final class Exposure {
         }
     }
 
-    /** A result holds what the versions that it was computed from held. Where it has not pinned them all, any version counts. */
+    /** A result holds what the versions that it was computed from held. Where its pins do not tell those, any version counts. */
     private Optional<String> inherited(Target latest, Optional<TableVersion> past) {
-        List<Target> roots = tables.rootsOf(latest);
-        Optional<Checkpoint> made = past.flatMap(Checkpoints::of);
-        boolean ingested = made.filter(
-                        own -> List.of(Checkpoint.MIGRATE, Checkpoint.LOAD).contains(own.stepKind()))
+        Target then = past.map(latest::at).orElse(latest);
+        boolean ingested = then.checkpoint()
+                .filter(own -> List.of(Checkpoint.MIGRATE, Checkpoint.LOAD).contains(own.stepKind()))
                 .isPresent();
-        if (roots.isEmpty() || ingested) {
+        if (tables.roots().isEmpty() || ingested) {
             return Optional.empty();
         }
-        List<Pin> pins =
-                past.map(version -> KnownTables.pinsOf(latest.at(version))).orElse(List.of());
-        if (pins.isEmpty() || pins.stream().anyMatch(pin -> tables.pinnedBy(pin).isEmpty())) {
-            return roots.stream()
-                    .flatMap(root -> of(root, Optional.empty()).stream())
-                    .findFirst();
-        }
+        List<Pin> pins = KnownTables.pinsOf(then);
+        // The days that a backfill left pending are of older versions than it has pinned.
+        boolean exact = past.isPresent()
+                && then.facts().pending().isEmpty()
+                && !pins.isEmpty()
+                && pins.stream().allMatch(pin -> tables.pinnedBy(pin).isPresent());
         for (Pin pin : pins) {
-            Target input = tables.pinnedBy(pin).orElseThrow();
-            Optional<String> found = of(input, input.table().orElseThrow().past(pin.version()));
+            Optional<String> found = tables.pinnedBy(pin)
+                    .flatMap(input ->
+                            of(input, exact ? input.table().orElseThrow().past(pin.version()) : Optional.empty()));
             if (found.isPresent()) {
                 return found;
             }
         }
-        return Optional.empty();
+        return tables.roots().stream()
+                .filter(root -> !exact && tables.reaches(root, latest))
+                .flatMap(root -> of(root, Optional.empty()).stream())
+                .findFirst();
     }
 }

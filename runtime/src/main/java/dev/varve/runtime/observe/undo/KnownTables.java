@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.undo;
 
+import com.google.common.base.Suppliers;
 import dev.varve.api.spi.Days;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.shards.FileLister;
@@ -12,6 +13,7 @@ import dev.varve.planner.state.Pin;
 import dev.varve.runtime.observe.ingest.ErasureRules;
 import dev.varve.runtime.observe.ingest.IngestState;
 import dev.varve.runtime.observe.lineage.WhereaboutsStore;
+import dev.varve.runtime.observe.protect.ProtectedColumns;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.table.Target;
@@ -19,6 +21,7 @@ import dev.varve.runtime.observe.table.Targets;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
@@ -29,6 +32,7 @@ final class KnownTables {
     final Targets targets;
     final WhereaboutsStore places;
     private final List<Target> all;
+    private final Supplier<List<Target>> roots = Suppliers.memoize(this::findRoots);
 
     KnownTables(Targets targets, Sources sources) {
         this.sources = sources;
@@ -81,23 +85,41 @@ final class KnownTables {
                 .toList();
     }
 
-    /** The tables with {@code erase} or {@code protect} whose rows have reached one. */
-    List<Target> rootsOf(Target table) {
-        return places.whereabouts().all().stream()
-                .map(Holder::name)
-                .filter(name -> name.equals(table.name())
-                        || (ShardPattern.isDated(name) && ShardPattern.of(name).matches(table.name())))
-                .flatMap(name -> places.whereabouts().rootsOf(name).stream())
-                .map(targets::named)
+    /** Whether a table has rules of erasure. Its own state tells, since a killed run notes that nowhere else. */
+    boolean erases(Target table) {
+        if (table.state().isAnothers()) {
+            return places.whereabouts()
+                    .find(table.name())
+                    .flatMap(Holder::erases)
+                    .isPresent();
+        }
+        return IngestState.of(table).flatMap(IngestState::rules).isPresent();
+    }
+
+    /** The tables that erase, or that protect what they once had in the clear. */
+    List<Target> roots() {
+        return roots.get();
+    }
+
+    private List<Target> findRoots() {
+        return all.stream()
+                .filter(table -> latest(table)
+                        .filter(version -> ProtectedColumns.of(version).wasClear() || erases(table))
+                        .isPresent())
                 .toList();
+    }
+
+    /** Whether rows of one table are known to have reached another. */
+    boolean reaches(Target origin, Target table) {
+        return places.whereabouts().reachOf(origin.name()).stream()
+                .anyMatch(name -> name.equals(table.name())
+                        || (ShardPattern.isDated(name) && ShardPattern.of(name).matches(table.name())));
     }
 
     /** The folders of the tables and views whose rows some table is erased by. */
     Set<Path> requests() {
-        List<String> names = places.whereabouts().all().stream()
-                .filter(holder -> holder.erases().isPresent())
-                .map(holder -> targets.named(holder.name()))
-                .filter(root -> !root.state().isAnothers() && latest(root).isPresent())
+        List<String> names = roots().stream()
+                .filter(root -> !root.state().isAnothers())
                 .flatMap(root -> IngestState.of(root).flatMap(IngestState::rules).stream())
                 .flatMap(rules -> rules.rules().stream().map(ErasureRules.Rule::from))
                 .toList();

@@ -1,7 +1,5 @@
 package dev.varve.runtime.observe.undo;
 
-import org.apache.hadoop.fs.FileStatus;
-import dev.varve.runtime.observe.store.StateFolder;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.TableName;
 import dev.varve.connectors.delta.TableVersion;
@@ -16,12 +14,14 @@ import dev.varve.runtime.observe.BoundPlan;
 import dev.varve.runtime.observe.Operation;
 import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.store.Catalog;
+import dev.varve.runtime.observe.store.StateFolder;
 import dev.varve.runtime.observe.store.StoredView;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.observe.table.Targets;
 import dev.varve.runtime.report.Outcome;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
 
 /** Observes the two folders of a rename for {@link RenamePlanner}. */
 public final class RenameOperation implements Operation {
@@ -88,7 +88,11 @@ public final class RenameOperation implements Operation {
         if (found == RenamePlanner.Old.TABLE && there == RenamePlanner.New.NOTHING) {
             refuseOtherFiles();
         }
-        return RenamePlanner.decide(old.name(), now.name(), found, there,
+        return RenamePlanner.decide(
+                old.name(),
+                now.name(),
+                found,
+                there,
                 new FolderMoves(old.storage()).areAtomic(old.location(), now.location()));
     }
 
@@ -96,9 +100,11 @@ public final class RenameOperation implements Operation {
     private void refuseOtherFiles() {
         if (now.storage().list(now.location()).stream()
                 .map(FileStatus::getPath)
-                .anyMatch(entry -> !entry.getName().equals(StateFolder.NAME) && now.storage().hasFiles(entry))) {
+                .anyMatch(entry -> !entry.getName().equals(StateFolder.NAME)
+                        && now.storage().hasFiles(entry))) {
             throw ErrorCode.WOULD_LOSE_DATA.failure(
-                    Storage.display(now.location()) + " has files, and is no Delta table", "choose another name, or move them away");
+                    Storage.display(now.location()) + " has files, and is no Delta table",
+                    "choose another name, or move them away");
         }
     }
 

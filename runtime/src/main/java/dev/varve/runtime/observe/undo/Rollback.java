@@ -105,6 +105,16 @@ public final class Rollback {
         }
         work.addAll(renames.values());
         for (TableReport recorded : run.tables()) {
+            // Delta's own restore bears no run's id, though an erasure after it does.
+            if (recorded.actions().stream().anyMatch(action -> action.kind().equals("restore"))) {
+                String before = recorded.versions()
+                        .flatMap(VersionRange::before)
+                        .map(String::valueOf)
+                        .orElse("N");
+                throw ErrorCode.CANNOT_ROLL_BACK.failure(
+                        "the run restored " + recorded.table(),
+                        "undo that with varve copy " + recorded.table() + "@v" + before + " " + recorded.table());
+            }
             if (tables.all().stream()
                     .noneMatch(table -> means(recorded.table(), table) && isAccountedFor(table, work))) {
                 leftOver(recorded).ifPresent(work::add);
@@ -182,7 +192,7 @@ public final class Rollback {
                 return begun ? Optional.of(new Remains(table)) : Optional.empty();
             }
         }
-        throw RollbackPlanner.gone(recorded.table(), "no log has the run's commits any more, or the run restored it");
+        throw RollbackPlanner.gone(recorded.table(), "no log has the run's commits any more");
     }
 
     /** What is left of a table that the run made. */

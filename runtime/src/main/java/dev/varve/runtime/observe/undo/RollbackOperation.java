@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.undo;
 
+import dev.varve.api.spi.MoreLists;
 import dev.varve.api.spi.Words;
 import dev.varve.connectors.delta.CommitNotes;
 import dev.varve.connectors.delta.DataFile;
@@ -138,7 +139,7 @@ public final class RollbackOperation implements Operation {
 
     private RollbackPlanner.Obstacles obstacles(long version) {
         if (version == RollbackPlanner.NOTHING) {
-            return new RollbackPlanner.Obstacles(Optional.empty(), Optional.empty(), lostRows(Ledger.EMPTY));
+            return new RollbackPlanner.Obstacles(Optional.empty(), Optional.empty(), lostRows(Ledger.EMPTY, version));
         }
         Optional<TableVersion> past = target.table().orElseThrow().past(version);
         Optional<String> gone = past.isEmpty()
@@ -152,7 +153,7 @@ public final class RollbackOperation implements Operation {
         return new RollbackPlanner.Obstacles(
                 Optional.empty(),
                 exposure.ofRollback(target, past.get()),
-                lostRows(before).or(() -> lostStates(then)));
+                lostRows(before, version).or(() -> lostStates(then)));
     }
 
     private Optional<String> missingFiles(Target then) {
@@ -176,15 +177,14 @@ public final class RollbackOperation implements Operation {
                         + Words.count(missing, "file"));
     }
 
-    /** What the table has gained since it had this ledger, and no run could bring again. */
-    private Optional<String> lostRows(Ledger before) {
+    /** What the table has gained since a version that had this ledger, and no run could bring again. */
+    private Optional<String> lostRows(Ledger before, long version) {
         String kind = target.checkpoint().map(Checkpoint::kind).orElse("");
         if (kind.equals(Checkpoint.COPY)) {
             return Optional.of("copied rows, which may be the only ones");
         }
         if (!List.of(Checkpoint.MIGRATE, Checkpoint.APPEND, Checkpoint.LOAD).contains(kind)) {
-            return KnownTables.pinsOf(target).stream()
-                    .flatMap(pin -> tables.pinnedBy(pin).filter(input -> hasExpiredSince(input, pin)).stream())
+            return expiredInputs(version + 1)
                     .findFirst()
                     .map(input -> "what was computed from rows of " + input.name() + " that have since expired");
         }
@@ -197,6 +197,20 @@ public final class RollbackOperation implements Operation {
                 ? Optional.empty()
                 : Optional.of("rows that no shard is known to hold any more, those of "
                         + Words.some(unheld.stream().map(ListedShard::name).toList()));
+    }
+
+    /** Those that have expired further since the run's first commit, whatever later runs have pinned. Without pins, any expiry counts. */
+    private Stream<Target> expiredInputs(long first) {
+        Target written =
+                target.table().orElseThrow().past(first).map(target::at).orElse(target);
+        List<Pin> pins = MoreLists.concat(KnownTables.pinsOf(written), KnownTables.pinsOf(target));
+        if (pins.isEmpty()) {
+            return tables.all().stream()
+                    .filter(input -> tables.reaches(input, target)
+                            && KnownTables.latest(input).isPresent()
+                            && input.layout().expiredBefore().isPresent());
+        }
+        return pins.stream().flatMap(pin -> tables.pinnedBy(pin).filter(input -> hasExpiredSince(input, pin)).stream());
     }
 
     private static boolean hasExpiredSince(Target input, Pin pin) {
