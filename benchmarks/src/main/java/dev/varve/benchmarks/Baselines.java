@@ -1,5 +1,6 @@
 package dev.varve.benchmarks;
 
+import java.util.List;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.regexp_extract;
 import static org.apache.spark.sql.functions.to_date;
@@ -100,6 +101,30 @@ FROM (SELECT bool_and(country = '0') AS only_home, bool_or(event_name = '40') AS
         best AS (SELECT min(b - t) AS to_second, min(c - t) AS to_third FROM ways WHERE step = 1 GROUP BY user_id),
         counts AS (SELECT count(*) AS a, count(CASE WHEN to_second <= 604800000000 THEN 1 END) AS b, count(CASE WHEN to_third <= 604800000000 THEN 1 END) AS c FROM best)
         SELECT name, reached FROM counts UNPIVOT (reached FOR name IN (a, b, c))""";
+
+    /**
+     * Only the conversions are hashed, so no touch is shuffled. Their pairs are folded by channel before one window finds each conversion's
+     * totals. It settles no ties, and takes the function for microseconds.
+     */
+    static final String ATTRIBUTION =
+            """
+        WITH sales AS (SELECT user_id, %1$s(ts) AS t, cents, shard_date FROM events WHERE event_name = '39'),
+        touches AS (SELECT user_id, %1$s(ts) AS t, country FROM events),
+        paths AS (SELECT /*+ BROADCAST(s) */ s.user_id, s.t, cents, shard_date, country, count(*) AS n, min(v.t) AS earliest, max(v.t) AS latest,
+                sum(exp((v.t - s.t) * (ln(2) / 604800e6))) AS weight
+            FROM touches v JOIN sales s ON v.user_id = s.user_id AND v.t <= s.t AND v.t >= s.t - 2592000000000 GROUP BY ALL),
+        ends AS (SELECT cents, shard_date, country, n, sum(n) OVER sale AS total, weight / sum(weight) OVER sale AS by_decay,
+                (earliest = min(earliest) OVER sale)::INT AS is_first, (latest = max(latest) OVER sale)::INT AS is_last,
+                max(CASE WHEN country <> '0' THEN latest END) OVER sale AS last_other, latest
+            FROM paths WINDOW sale AS (PARTITION BY user_id, t)),
+        shares AS (SELECT *, coalesce((latest = last_other)::INT, 1) AS is_last_other, n / total AS evenly,
+                CASE WHEN total <= 2 THEN n / total ELSE 0.4e0 * (is_first + is_last) + 0.2e0 * (n - is_first - is_last) / (total - 2) END AS by_place FROM ends),
+        cells AS (SELECT shard_date, country, %2$s FROM shares GROUP BY 1, 2)
+        SELECT shard_date AS period, model, country AS channel, conversions, value FROM cells
+        UNPIVOT ((conversions, value) FOR model IN ((n0, v0) AS `first`, (n1, v1) AS `last`, (n2, v2) AS lastNonDirect, (n3, v3) AS linear, (n4, v4) AS `position`, (n5, v5) AS decay))
+        WHERE conversions > 0"""
+                    .replace("%2$s", list(6, model -> "sum(%2$s)::DOUBLE AS n%1$d, sum(%2$s * cents)::DOUBLE AS v%1$d"
+                            .formatted(model, List.of("is_first", "is_last", "is_last_other", "evenly", "by_place", "by_decay").get(model))));
 
     /** From the same bits as {@link #RETENTION}, the resurrected alone. */
     static final String LIFECYCLE =

@@ -1,5 +1,8 @@
 package dev.varve.runtime.compile;
 
+import dev.varve.runtime.vectorized.sequence.Sieve;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.api.spi.MoreLists;
@@ -37,7 +40,7 @@ final class Sequencing {
         this(stages, List.of(select(input, keys, time, ties, carried)), keys.size(), ties.size(), backwards);
     }
 
-    /** Of the rows of several scans, with columns of the same types as {@link #select} gives them. The largest should come first. */
+    /** Of the rows of several scans, with columns of the same types as {@link #select} gives them.  */
     Sequencing(Stages stages, List<Dataset<Row>> parts, int keys, int ties, boolean backwards) {
         this.stages = stages;
         this.parts = parts;
@@ -54,18 +57,29 @@ final class Sequencing {
     }
 
     Stages.Flow groups() {
+        return groups(() -> stages.packed(parts.get(0), "Pack", kernel));
+    }
+
+    /** Of two parts. A row of the first may be left out unless one of the second follows it in its group, within so many microseconds. */
+    Stages.Flow groupsLookingBack(long micros) {
+        return groups(() -> {
+            Sieve sieve = new Sieve(kernel, micros);
+            Dataset<Row> marks = stages.packed(parts.get(1), "Mark", sieve.marking()).rows();
+            // Each part is packed by itself, since a union has no column batches.
+            return stages.packedLater(parts.get(0), "Sift and pack", () -> sieve.sifting(marks))
+                    .with(stages.packed(parts.get(1), "Pack", kernel).rows());
+        });
+    }
+
+    private Stages.Flow groups(Supplier<Partials> blocks) {
         Shape shape = kernel.shape();
         boolean inKernel = shape.suitsSequences() && stages.usesKernel();
         stages.note("Sequence " + (inKernel ? "in the kernel" : "on the plain path") + ": " + schema.simpleString());
         if (inKernel) {
-            // Each part is packed by itself, since a union has no column batches.
-            Partials blocks = parts.stream()
-                    .map(part -> stages.packed(part, "Pack", kernel))
-                    .reduce((first, next) -> first.with(next.rows()))
-                    .orElseThrow();
-            return stages.byBucket(blocks).through("Sort", schema, kernel::sort);
+            return stages.byBucket(blocks.get()).through("Sort", schema, kernel::sort);
         }
-        Dataset<Row> rows = parts.stream().reduce(Dataset::union).orElseThrow();
+
+Dataset<Row> rows = parts.stream().reduce(Dataset::union).orElseThrow();
         Column[] order = Stream.of(Rows.columns(StateColumns.keys(shape.keys() + 1 + kernel.ties())))
                 .map(column -> kernel.backwards() ? column.desc_nulls_first() : column.asc_nulls_last())
                 .toArray(Column[]::new);

@@ -15,11 +15,16 @@ import java.util.stream.IntStream;
  * for each column that is NULL, and then the other columns. A text is its size and its words. The time is its distance from the
  * time before it in the block, doubled, with the sign in the lowest bit.
  */
-final class EventPacker extends Packer {
+class EventPacker extends Packer {
+    /** Says whether a row is packed, given the hash of its keys and its time. */
+    interface Filter {
+        boolean keeps(long hash, long time);
+    }
     /** Texts are numbered only to pass through vectors, and a small table stays in the cache. */
     private static final long TEXT_BYTES = 1 << 20;
 
-    private final int keys;
+    private final Filter filter;
+ private final int keys;
     private final long[] masks;
     private final long[] lastTimes = new long[Slices.BUCKETS];
     private final long[] hashes = new long[Vector.CAPACITY];
@@ -28,8 +33,13 @@ final class EventPacker extends Packer {
     private long[] text = new long[0];
 
     EventPacker(Shape shape, long budget) {
+ this(shape, budget, (hash, time) -> true);
+}
+
+EventPacker(Shape shape, long budget, Filter filter) {
         super(Vector.of(shape, shape.types(0, shape.state(0)), shape.stateWords(0), budget), budget);
-        keys = shape.keys();
+        this.filter = filter;
+ keys = shape.keys();
         masks = IntStream.range(0, shape.position()).mapToLong(shape::mask).toArray();
     }
 
@@ -51,7 +61,9 @@ final class EventPacker extends Packer {
             survey(column, rows);
         }
         for (int row = 0; row < rows; row++) {
-            add(row, Slices.bucketOf((int) (hashes[row] >>> Integer.SIZE)));
+            if (filter.keeps(hashes[row], columns[keys].words[row])) {
+ add(row, Slices.bucketOf((int) (hashes[row] >>> Integer.SIZE)));
+}
         }
     }
 

@@ -101,12 +101,18 @@ public final class Stages {
 
     /** Some rows as the kernel's blocks, from their scan's column batches if Spark can give those. */
     public Partials packed(Dataset<Row> rows, String stage, Packing kernel) {
+        return packedLater(rows, stage, () -> kernel);
+    }
+
+    /** The same with a kernel that is made only when the rows are about to be read, which may take a job. */
+    public Partials packedLater(Dataset<Row> rows, String stage, Supplier<Packing> packing) {
         StructType types = rows.schema();
-        Flow blocks = flow(rows, stage, FoldKernel.BLOCKS, () -> BatchScan.of(rows)
+        Flow blocks = flow(rows, stage, FoldKernel.BLOCKS, () -> { Packing kernel = packing.get();
+ return BatchScan.of(rows)
                 .map(scan -> blocks(scan, kernel.fittedTo(scan::undividedValues)))
                 .orElseGet(() -> NeighbouringFiles.of(rows)
                         .mapPartitions(all -> kernel.pack(all, types))
-                        .setName(OF_ROWS)));
+                        .setName(OF_ROWS)); });
 
         return new Partials(
                 dataset(blocks),

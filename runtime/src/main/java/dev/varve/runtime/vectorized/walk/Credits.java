@@ -200,16 +200,17 @@ public record Credits(
 
         private void emit(
                 UnsafeRow conversion, InternalRow channel, int period, ToDoubleFunction<AttributionModel> share) {
-            Object[] cells = new Object[1 + plan.models.size()];
-            cells[0] = period;
+            int fields = 1 + plan.models.size();
+            UnsafeRow cells = UnsafeRow.createFromByteArray(UnsafeRow.calculateBitSetWidthInBytes(fields) + fields * Long.BYTES, fields);
+            cells.setInt(0, period);
             boolean earns = false;
             for (int i = 0; i < plan.models.size(); i++) {
                 double own = share.applyAsDouble(plan.models.get(i));
-                cells[1 + i] = own;
+                cells.setDouble(1 + i, own);
                 earns |= own > 0;
             }
             if (earns) {
-                emit(new JoinedRow(new JoinedRow(conversion, channel), new GenericInternalRow(cells)));
+                emit(new JoinedRow(new JoinedRow(conversion, channel), cells));
             }
         }
 
