@@ -105,6 +105,16 @@
   </dependencies>
 
   <build>
+    <resources>
+      <!-- The job that init writes for a Google Analytics export is the example's own. -->
+      <resource>
+        <directory>${project.basedir}/../examples</directory>
+        <includes>
+          <include>ga4/*.yaml</include>
+          <include>ga4/*.csv</include>
+        </includes>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

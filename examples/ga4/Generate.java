@@ -7,12 +7,24 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 
-/** Writes the made-up export, the same each time: {@code java Generate.java export}. */
+/**
+ * Writes the made-up export, the same each time: {@code java Generate.java export}. It has ten days and one intraday shard, with
+ * device.language added on the sixth day and some events repeated. Buyers log in, and each has two devices.
+ */
 public final class Generate {
     private static final int DAYS = 11;
     private static final String[] SOURCES = {"google", "(direct)", "newsletter"};
     private static final String[] MEDIUMS = {"organic", "(none)", "email"};
     private static final List<String> WAY = List.of("page_view", "view_item", "add_to_cart", "purchase");
+    /** The parameters of a session's first page. Google calls a click on an ad organic. */
+    private static final String[] ORIGINS = {
+        "",
+        text("source", "google") + text("medium", "organic"),
+        text("source", "google") + text("medium", "organic") + text("gclid", "Cj0KCQ"),
+        text("source", "Newsletter") + text("medium", "email") + text("campaign", "spring"),
+        text("source", "m.facebook.com") + text("medium", "referral")
+    };
+
     private static final String[] PLATFORMS = {"WEB", "WEB", "IOS", "ANDROID"};
 
     public static void main(String[] arguments) throws IOException {
@@ -39,19 +51,25 @@ public final class Generate {
         }
     }
 
+    private static String text(String key, String value) {
+        return "{'key':'" + key + "','value':{'string_value':'" + value + "'}},";
+    }
+
     private static String event(Random random, long visit, long second, int user, String name, boolean hasLanguage) {
         String items = "{'item_id':'mug','price':9.5,'quantity':2},{'item_id':'cap','price':14.25,'quantity':1}";
         return String.format(
                         Locale.ROOT,
-                        "{'event_timestamp':%d,'event_name':'%s','user_pseudo_id':'user-%d','platform':'%s',"
-                                + "'event_params':[{'key':'page_location','value':{'string_value':'/p/%d'}},"
+                        "{'event_timestamp':%d,'event_name':'%s','user_id':%s,'user_pseudo_id':'user-%d','platform':'%s',"
+                                + "'event_params':[%s{'key':'page_location','value':{'string_value':'/p/%d'}},"
                                 + "{'key':'ga_session_id','value':{'int_value':%d}}],"
                                 + "'traffic_source':{'source':'%s','medium':'%s'},'ecommerce':{%s},"
                                 + "'device':{'category':'mobile'%s},'items':[%s]}\n",
                         second * 1_000_000,
                         name,
+                        name.equals("purchase") ? "'customer-" + user / 2 + "'" : "null",
                         user,
                         PLATFORMS[user % PLATFORMS.length],
+                        name.equals("page_view") ? ORIGINS[(int) (visit % ORIGINS.length)] : "",
                         random.nextInt(9),
                         visit,
                         SOURCES[user % SOURCES.length],

@@ -1,5 +1,10 @@
 package dev.varve.jobs.commands;
 
+import dev.varve.jobs.starter.Ga4Job;
+import java.util.Optional;
+import dev.varve.api.spi.SafeNames;
+import org.apache.spark.sql.types.StructType;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.Migration;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
@@ -54,42 +59,97 @@ final class InitCommand extends BaseCommand {
 
     @Override
     void execute(Engine engine) throws IOException {
-        if (Files.exists(output)) {
-            throw ErrorCode.WOULD_LOSE_DATA.failure(output + " exists", "give another --output, or delete it");
+        refuseToReplace(output, "give another --output, or delete it");
+        String pattern;
+        try {
+            pattern = PatternGuess.of(hadoop(), shards);
+        } catch (VarveException undated) {
+            overUndatedExport(engine, undated);
+            return;
         }
-        String pattern = PatternGuess.of(hadoop(), shards);
         Migration migration = flags.applyTo(Varve.migrate(pattern));
         Dataset<Row> suffixed = engine.preview(migration);
         Dataset<Row> rows = suffixed.drop(SUFFIX);
-        Roles roles = Roles.of(rows);
         long days = suffixed.select(SUFFIX).distinct().count();
-        Path folder = Files.createDirectories(
-                Objects.requireNonNull(output.toAbsolutePath().getParent()));
-        Files.writeString(
-                output,
-                StarterJob.of(source(folder, pattern, migration.settings()), List.of(rows.columns()), days, roles));
-
-        String next = LayoutText.shellWord(System.getProperty("varve.command", "varve")) + " run "
-                + LayoutText.shellWord(output.toString()) + " --report report.html";
+        String found = Words.count(days, "shard") + " named " + pattern;
+        Map<String, String> source = source(folder(), pattern, migration.settings());
+        if (suitsGa4Job(rows.schema())) {
+            writeGa4Job(Ga4Job.overShards(source, rows.schema()), pattern, found);
+            return;
+        }
+        Roles roles = Roles.of(rows);
+        Files.createDirectories(folder());
+        Files.writeString(output, StarterJob.of(source, List.of(rows.columns()), days, roles));
         if (roles.entity().isEmpty()) {
             warn(
                     "no column is named like a user's id, so the job has no retention; add one, with your column as its entity");
         }
+        report(pattern, roles.entity(), found + roles.entity().map(entity -> ", with " + entity + " as the user").orElse(""));
+    }
+
+    /** Google Analytics dates each row, so its export needs no day in a name. Anything else is refused as {@code undated}. */
+    private void overUndatedExport(Engine engine, VarveException undated) throws IOException {
+        String files = shards.contains("/") ? shards : "./" + shards;
+        StructType columns;
+        try {
+            columns = engine.query("SELECT * FROM " + SafeNames.quote(files)).schema();
+        } catch (VarveException unreadable) {
+            throw undated;
+        }
+        if (!suitsGa4Job(columns)) {
+            throw undated;
+        }
+        writeGa4Job(Ga4Job.overFiles(fromFolder(folder(), files), columns), shards, shards);
+    }
+
+    private boolean suitsGa4Job(StructType columns) {
+        if (!Ga4Job.recognises(columns)) {
+            return false;
+        }
+        List<String> lacking = Ga4Job.lacking(columns);
+        if (!lacking.isEmpty()) {
+            warn("this looks like an export of Google Analytics 4, but has no " + Words.some(lacking)
+                    + "; to get the job for one, give its BigQuery schema as --schema, or export it as Parquet or Avro");
+        }
+        return lacking.isEmpty();
+    }
+
+    private void writeGa4Job(String job, String pattern, String found) throws IOException {
+        Map<String, String> parts = Ga4Job.parts();
+        parts.keySet().forEach(name -> refuseToReplace(output.resolveSibling(name), "give an --output in another folder"));
+        Files.createDirectories(folder());
+        for (Map.Entry<String, String> part : parts.entrySet()) {
+            Files.writeString(output.resolveSibling(part.getKey()), part.getValue());
+        }
+        Files.writeString(output, job);
+        report(pattern, Optional.of("person"), found + ", an export of Google Analytics 4.\nBeside it are " + String.join(", ", parts.keySet()));
+    }
+
+    private static void refuseToReplace(Path file, String fix) {
+        if (Files.exists(file)) {
+            throw ErrorCode.WOULD_LOSE_DATA.failure(file + " exists", fix);
+        }
+    }
+
+    private Path folder() {
+        return Objects.requireNonNull(output.toAbsolutePath().getParent());
+    }
+
+    private void report(String pattern, Optional<String> entity, String found) {
+        String next = LayoutText.shellWord(System.getProperty("varve.command", "varve")) + " run "
+                + LayoutText.shellWord(output.toString()) + " --report report.html";
         if (root.json) {
             out().println(Json.object()
                     .put("job", output.toString())
                     .put("pattern", pattern)
-                    .put("entity", roles.entity().orElse(null))
+                    .put("entity", entity.orElse(null))
                     .put("command", next));
         } else {
-            out().println(Terminal.lines("Wrote " + output + " for " + Words.count(days, "shard") + " named " + pattern
-                    + roles.entity()
-                            .map(entity -> ", with " + entity + " as the user")
-                            .orElse("") + ".\nLook it over, then: " + next));
+            out().println(Terminal.lines("Wrote " + output + " for " + found + ".\nLook it over, then: " + next));
         }
     }
 
-    /** The keys of the job's migration. */
+/** The keys of the job's migration. */
     private static Map<String, String> source(Path folder, String pattern, Settings stated) {
         Map<String, String> keys = new LinkedHashMap<>(Map.of(Keys.FROM.word(), fromFolder(folder, pattern)));
         READING.forEach(key -> stated.find(key)

@@ -109,7 +109,7 @@ public final class StarterJob {
     }
 
     /** Google Analytics gives the events of a batch one timestamp, and numbers them in other columns. */
-    private static String eventTime(StructField time, List<String> columns) {
+    static String eventTime(StructField time, List<String> columns) {
         if (!(time.dataType() instanceof LongType)) {
             return column(time.name());
         }
@@ -129,7 +129,7 @@ public final class StarterJob {
         return name.matches("(?i)(?!current_|session_user$)[a-z]+[_0-9]\\w*") ? name : SafeNames.quote(name);
     }
 
-    private static String quoted(String text) {
+    static String quoted(String text) {
         return JsonNodeFactory.instance.textNode(text).toString();
     }
 }

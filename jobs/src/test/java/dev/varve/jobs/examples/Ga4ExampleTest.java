@@ -32,16 +32,15 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each table of the Google Analytics example agrees with DuckDB, on its own export and on a public one. */
+/** Each table of the Google Analytics example agrees with DuckDB, on its own export and, as init writes it, on a public one. */
 @Tag(EngineSandbox.DEPLOYMENT)
 class Ga4ExampleTest extends Sandbox {
     private static final Path EXAMPLE = ROOT.resolve("examples/ga4");
     private static final Path PUBLIC = ROOT.resolveSibling("shared/data/ga4-events/events.parquet");
-    private static final List<String> TABLES = List.of(
+    private static final String SOURCES = "ga4-sources.csv";
+private static final List<String> TABLES = List.of(
             "ga.flat",
-            "ga.purchases",
-            "ga.sessions",
-            "ga.users",
+            "ga.people", "ga.purchases", "ga.visits", "ga.sessions", "ga.users", "mart.credit",
             "mart.channels",
             "mart.channel_shares",
             "mart.top_items",
@@ -54,8 +53,7 @@ class Ga4ExampleTest extends Sandbox {
     private Connection duck;
 
     @BeforeEach
-    void copyTheJob() throws IOException, SQLException {
-        FileUtils.copyDirectory(EXAMPLE.toFile(), folder.toFile());
+    void openDuckDb() throws SQLException {
         duck = DriverManager.getConnection("jdbc:duckdb:");
     }
 
@@ -67,7 +65,8 @@ class Ga4ExampleTest extends Sandbox {
     @Test
     void onItsOwnExportWithEventsThatLookLikeRepeatsAndOneWithoutAUser(@TempDir Path temporary)
             throws SQLException, IOException {
-        String shirt = "{'item_id':'shirt','item_variant':'%s','price':10.0,'quantity':1}";
+        FileUtils.copyDirectory(EXAMPLE.toFile(), folder.toFile());
+String shirt = "{'item_id':'shirt','item_variant':'%s','price':10.0,'quantity':1}";
         String more = event("add_to_cart", "'twin'", 0, shirt.formatted("S"))
                 + event("add_to_cart", "'twin'", 1, shirt.formatted("S"))
                 + event("purchase", "'twin'", 2, shirt.formatted("S") + "," + shirt.formatted("M"))
@@ -95,40 +94,61 @@ class Ga4ExampleTest extends Sandbox {
         assertThat(page.select("#graph g")).hasSize(TABLES.size() + 2);
         assertThat(page.select(".funnel tbody td:nth-child(3)").eachText())
                 .isEqualTo(query("SELECT sum(reached) FROM mart.funnel GROUP BY step ORDER BY step"));
+        assertThat(query("SELECT DISTINCT round(sum(conversions), 6), round(sum(value), 6) FROM mart.credit GROUP BY model"))
+                .isEqualTo(query("SELECT double(count(*)), sum(revenue) FROM ga.flat WHERE event_name = 'purchase'"));
+        assertThat(page.select(".credit tbody tr").stream().map(line -> line.child(0).text() + " " + line.child(1).ownText()))
+                .containsExactlyInAnyOrderElementsOf(query("SELECT channel, round(sum(if(model = 'first', value, 0)), 1) FROM mart.credit GROUP BY 1"));
         assertThat(page.select(".stacks > div").eachAttr("title"))
                 .hasSize(11)
-                .startsWith("2026-03-02: 3 active, 3 new, 0 retained, 0 resurrected, 0 churned");
+                .startsWith("2026-03-02: 2 active, 2 new, 0 retained, 0 resurrected, 0 churned");
         assertThat(page.select(".columns tr").eachText())
                 .contains(
-                        "landing string The first page of the session. ga.flat.page",
-                        "channel string dim.channels.channel",
+                        "landing string The first page of the session. ga.flat.page", "channel string ga.sessions.channel",
                         "share double mart.channels.channel, mart.channels.period, mart.channels.sessions");
     }
 
     @Test
-    @Tag(DEPLOYMENT)
-    void onAPublicExportAfterALateShardARestatedShardAndAChangedChannel() throws SQLException {
+    void itsOwnTestsPass() {
+        assertThat(varve("test", EXAMPLE.resolve("job.yaml").toString()).ok().out()).contains("1 test passed");
+    }
+
+    @Test
+    void onAPublicExportInOneFile() throws SQLException {
         assumeTrue(Files.exists(PUBLIC), "the public data sets are not here");
-        files(folder.resolve("export"), ".*json").forEach(this::delete);
+        execute("CREATE TABLE events AS SELECT *, strptime(event_date, '%Y%m%d')::DATE AS day FROM '" + PUBLIC + "'");
+        init(PUBLIC.resolveSibling("."));
+        runAndCompare();
+    }
+
+    private void init(Path export) {
+        assertThat(varve("init", export.normalize().toString(), "--output", folder.resolve("job.yaml").toString()).ok().out())
+                .contains("an export of Google Analytics 4");
+    }
+
+    @Test
+    void onAPublicExportAfterALateShardARestatedShardWithLoginsAndAChangedSource() throws SQLException, IOException {
+        assumeTrue(Files.exists(PUBLIC), "the public data sets are not here");
+        Files.createDirectory(folder.resolve("export"));
         execute("CREATE TABLE everything AS SELECT *, strptime(event_date, '%Y%m%d')::DATE AS day FROM '" + PUBLIC
                 + "'");
         execute("CREATE TABLE events AS FROM everything WHERE event_date <> '20201215'");
         for (String day : rows("SELECT DISTINCT event_date FROM events")) {
-            export(day);
-        }
-        runAndCompare();
+            export(day); }
+init(folder.resolve("export"));
+runAndCompare();
 
         execute("INSERT INTO events FROM everything WHERE event_date = '20201215'");
         export("20201215");
         execute("DELETE FROM events WHERE event_date = '20210110' AND event_timestamp % 5 = 0");
+        execute("UPDATE events SET user_id = 'customer-' || event_timestamp % 40 WHERE event_date = '20210110'");
         export("20210110");
         assertThat(runAndCompare().get("ga.flat").path("replaced").findValuesAsText("start"))
                 .containsExactly("2020-12-15", "2021-01-10");
 
-        write("channels.csv", text(folder.resolve("channels.csv")).replace("Paid Search", "Ads"));
+        write(SOURCES, text(folder.resolve(SOURCES)) + "analytics.google.com,Search\n");
         assertThat(Maps.filterValues(
                         runAndCompare(), table -> !table.path("action").asText().equals("unchanged")))
-                .containsOnlyKeys("dim.channels", "mart.channels", "mart.channel_shares");
+                .containsOnlyKeys("dim.sources", "ga.sessions", "ga.users", "mart.credit", "mart.channels", "mart.channel_shares");
     }
 
     private static String event(String name, String user, int index, String items) {
@@ -152,8 +172,8 @@ class Ga4ExampleTest extends Sandbox {
                 .ok()
                 .json();
         execute(
-                "CREATE OR REPLACE TABLE channels AS SELECT line[1] AS medium, line[2] AS channel FROM (SELECT split(unnest(split('"
-                        + text(folder.resolve("channels.csv")) + "', chr(10))), ',') AS line)");
+                "CREATE OR REPLACE TABLE sources AS SELECT line[1] AS source, line[2] AS kind FROM (SELECT split(unnest(split('"
+                        + text(folder.resolve(SOURCES)) + "', chr(10))), ',') AS line)");
         execute(text(ROOT.resolve("jobs/src/test/resources/ga4/oracle.sql")));
         for (String table : TABLES) {
             String oracle = table.replace('.', '_');
@@ -165,9 +185,9 @@ class Ga4ExampleTest extends Sandbox {
                             .map(row -> line(IntStream.range(0, row.size()).mapToObj(row::get)))
                             .sorted()
                             .toList())
-                    .as(table)
-                    .isNotEmpty()
-                    .isEqualTo(rows("FROM " + oracle).stream().sorted().toList());
+                    .as(table).isEqualTo(rows("FROM " + oracle).stream().sorted().toList());
+            // Nobody logs in on the public export.
+            assertThat(table.equals("ga.people") || !own.isEmpty()).as("whether %s has rows", table).isTrue();
         }
         return Maps.uniqueIndex(
                 report.path("tables"), table -> table.path("table").asText());
