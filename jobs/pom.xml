@@ -106,6 +106,7 @@
 
   <build>
     <resources>
+      <resource><directory>src/main/resources</directory></resource>
       <!-- The job that init writes for a Google Analytics export is the example's own. -->
       <resource>
         <directory>${project.basedir}/../examples</directory>

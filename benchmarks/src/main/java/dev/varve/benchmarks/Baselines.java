@@ -1,6 +1,5 @@
 package dev.varve.benchmarks;
 
-import java.util.List;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.regexp_extract;
 import static org.apache.spark.sql.functions.to_date;
@@ -9,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -123,8 +123,19 @@ FROM (SELECT bool_and(country = '0') AS only_home, bool_or(event_name = '40') AS
         SELECT shard_date AS period, model, country AS channel, conversions, value FROM cells
         UNPIVOT ((conversions, value) FOR model IN ((n0, v0) AS `first`, (n1, v1) AS `last`, (n2, v2) AS lastNonDirect, (n3, v3) AS linear, (n4, v4) AS `position`, (n5, v5) AS decay))
         WHERE conversions > 0"""
-                    .replace("%2$s", list(6, model -> "sum(%2$s)::DOUBLE AS n%1$d, sum(%2$s * cents)::DOUBLE AS v%1$d"
-                            .formatted(model, List.of("is_first", "is_last", "is_last_other", "evenly", "by_place", "by_decay").get(model))));
+                    .replace(
+                            "%2$s",
+                            list(6, model -> "sum(%2$s)::DOUBLE AS n%1$d, sum(%2$s * cents)::DOUBLE AS v%1$d"
+                                    .formatted(
+                                            model,
+                                            List.of(
+                                                            "is_first",
+                                                            "is_last",
+                                                            "is_last_other",
+                                                            "evenly",
+                                                            "by_place",
+                                                            "by_decay")
+                                                    .get(model))));
 
     /** From the same bits as {@link #RETENTION}, the resurrected alone. */
     static final String LIFECYCLE =

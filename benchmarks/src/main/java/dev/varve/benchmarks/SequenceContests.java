@@ -47,9 +47,12 @@ final class SequenceContests {
                     ATTRIBUTION,
                     events -> Baselines.inSpark(events, Baselines.ATTRIBUTION.formatted("unix_micros")),
                     Baselines.ATTRIBUTION.formatted("epoch_us").replace('`', '"'),
-                    // Sums of doubles depend on their order in the last places. The factors keep common fractions clear of a half.
-                    rows -> rows.selectExpr("period", "model", "channel", "round(conversions * 997.31)", "round(value * 0.70711)")),
-            Contest.inSql( "Weekly lifecycle, against one of its counts",
+                    // Sums of doubles depend on their order in the last places. The factors keep common fractions clear
+                    // of a half.
+                    rows -> rows.selectExpr(
+                            "period", "model", "channel", "round(conversions * 997.31)", "round(value * 0.70711)")),
+            Contest.inSql(
+                    "Weekly lifecycle, against one of its counts",
                     Varve.lifecycle(Contest.EVENTS).entity("user_id").per(Grain.WEEK),
                     Baselines.LIFECYCLE,
                     rows -> rows.select("period", "resurrected")));

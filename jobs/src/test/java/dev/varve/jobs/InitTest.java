@@ -67,15 +67,22 @@ class InitTest extends Sandbox {
         Path example = ROOT.resolve("examples/ga4");
         String job = folder.resolve("job.yaml").toString();
         varve("init", example.resolve("export").toString(), "--output", job).ok();
-        assertThat(text(Path.of(job)).replace(example + "/", "").replace(".json", "")).isEqualTo(text(example.resolve("job.yaml")));
+        assertThat(text(Path.of(job)).replace(example + "/", "").replace(".json", ""))
+                .isEqualTo(text(example.resolve("job.yaml")));
         assertThat(folder.resolve("ga4-marts.yaml")).hasSameTextualContentAs(example.resolve("ga4-marts.yaml"));
-        assertThat(varve("init", example.resolve("export").toString(), "--output", job + "2").err()).contains("ga4-staging.yaml exists");
+        assertThat(varve("init", example.resolve("export").toString(), "--output", job + "2")
+                        .err())
+                .contains("ga4-staging.yaml exists");
 
-        Path early = write("early/events_20260301.json", text(example.resolve("export/events_20260304.json")).replace("user_id", "other"));
-        assertThat(varve("init", early.toString(), "--output", job + "2").ok().err()).contains("has no user_id", "--schema");
+        Path early = write(
+                "early/events_20260301.json",
+                text(example.resolve("export/events_20260304.json")).replace("user_id", "other"));
+        assertThat(varve("init", early.toString(), "--output", job + "2").ok().err())
+                .contains("has no user_id", "--schema");
     }
 
-    @Test void saysWhatItCannotGuess() {
+    @Test
+    void saysWhatItCannotGuess() {
         Path shard = write("t_20260301.csv", "degrees\n4\n");
         String job = folder.resolve("job.yaml").toString();
         assertThat(varve(

@@ -1,11 +1,14 @@
 package dev.varve.connectors.spark;
 
 import com.google.common.collect.Lists;
+import java.io.Serializable;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.Utils;
 
@@ -33,6 +36,14 @@ public final class PlainObjects {
         return results.mapPartitions(share -> List.of(pack(share)).iterator()).collect().stream()
                 .flatMap(share -> PlainObjects.<T>unpack(share).stream())
                 .toList();
+    }
+
+    /** Sends one object to each executor once. Each call of the supplier, which may go to tasks, makes a copy of it. */
+    public static <T> Supplier<T> broadcast(SparkSession spark, T item) {
+        Broadcast<byte[]> sent = JavaSparkContext.fromSparkContext(spark.sparkContext())
+                .broadcast(pack(List.of(item).iterator()));
+        return (Supplier<T> & Serializable)
+                () -> PlainObjects.<T>unpack(sent.value()).get(0);
     }
 
     private static byte[] pack(Iterator<?> items) {

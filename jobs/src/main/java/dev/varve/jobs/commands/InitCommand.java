@@ -1,19 +1,17 @@
 package dev.varve.jobs.commands;
 
-import dev.varve.jobs.starter.Ga4Job;
-import java.util.Optional;
-import dev.varve.api.spi.SafeNames;
-import org.apache.spark.sql.types.StructType;
-import dev.varve.api.error.VarveException;
 import dev.varve.api.Migration;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Key;
 import dev.varve.api.spi.Keys;
+import dev.varve.api.spi.SafeNames;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.jobs.output.LayoutText;
 import dev.varve.jobs.output.Terminal;
+import dev.varve.jobs.starter.Ga4Job;
 import dev.varve.jobs.starter.PatternGuess;
 import dev.varve.jobs.starter.Roles;
 import dev.varve.jobs.starter.StarterJob;
@@ -26,8 +24,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -84,7 +84,13 @@ final class InitCommand extends BaseCommand {
             warn(
                     "no column is named like a user's id, so the job has no retention; add one, with your column as its entity");
         }
-        report(pattern, roles.entity(), found + roles.entity().map(entity -> ", with " + entity + " as the user").orElse(""));
+        report(
+                pattern,
+                roles.entity(),
+                found
+                        + roles.entity()
+                                .map(entity -> ", with " + entity + " as the user")
+                                .orElse(""));
     }
 
     /** Google Analytics dates each row, so its export needs no day in a name. Anything else is refused as {@code undated}. */
@@ -108,21 +114,26 @@ final class InitCommand extends BaseCommand {
         }
         List<String> lacking = Ga4Job.lacking(columns);
         if (!lacking.isEmpty()) {
-            warn("this looks like an export of Google Analytics 4, but has no " + Words.some(lacking)
-                    + "; to get the job for one, give its BigQuery schema as --schema, or export it as Parquet or Avro");
+            warn(
+                    "this looks like an export of Google Analytics 4, but has no " + Words.some(lacking)
+                            + "; to get the job for one, give its BigQuery schema as --schema, or export it as Parquet or Avro");
         }
         return lacking.isEmpty();
     }
 
     private void writeGa4Job(String job, String pattern, String found) throws IOException {
         Map<String, String> parts = Ga4Job.parts();
-        parts.keySet().forEach(name -> refuseToReplace(output.resolveSibling(name), "give an --output in another folder"));
+        parts.keySet()
+                .forEach(name -> refuseToReplace(output.resolveSibling(name), "give an --output in another folder"));
         Files.createDirectories(folder());
         for (Map.Entry<String, String> part : parts.entrySet()) {
             Files.writeString(output.resolveSibling(part.getKey()), part.getValue());
         }
         Files.writeString(output, job);
-        report(pattern, Optional.of("person"), found + ", an export of Google Analytics 4.\nBeside it are " + String.join(", ", parts.keySet()));
+        report(
+                pattern,
+                Optional.of("person"),
+                found + ", an export of Google Analytics 4.\nBeside it are " + String.join(", ", parts.keySet()));
     }
 
     private static void refuseToReplace(Path file, String fix) {
@@ -149,7 +160,7 @@ final class InitCommand extends BaseCommand {
         }
     }
 
-/** The keys of the job's migration. */
+    /** The keys of the job's migration. */
     private static Map<String, String> source(Path folder, String pattern, Settings stated) {
         Map<String, String> keys = new LinkedHashMap<>(Map.of(Keys.FROM.word(), fromFolder(folder, pattern)));
         READING.forEach(key -> stated.find(key)

@@ -1,30 +1,40 @@
 package dev.varve.jobs.starter;
 
-import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.types.DataType;
-import java.io.IOException;
+import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
+import com.google.common.io.Resources;
 import dev.varve.api.spi.Keys;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import com.google.common.collect.Maps;
 import java.util.Objects;
-import com.google.common.base.Splitter;
-import java.nio.charset.StandardCharsets;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
-import com.google.common.io.Resources;
 
 /** The job for a Google Analytics 4 export: the files of {@code examples/ga4}, which the jar carries, with another source. */
 public final class Ga4Job {
     /** The files that the job's own includes or loads. */
-    private static final List<String> PARTS = List.of("ga4-staging.yaml", "ga4-marts.yaml", "ga4-tests.yaml", "ga4-sources.csv");
+    private static final List<String> PARTS =
+            List.of("ga4-staging.yaml", "ga4-marts.yaml", "ga4-tests.yaml", "ga4-sources.csv");
 
-    private static final List<String> SIGNS = List.of("event_name", "event_timestamp", "event_params", "user_pseudo_id");
+    private static final List<String> SIGNS =
+            List.of("event_name", "event_timestamp", "event_params", "user_pseudo_id");
 
     /** What else the job reads. A JSON export lacks the fields that are NULL in all its rows. */
     private static final List<String> NEEDED = List.of(
-            "event_params.key", "event_params.value.int_value", "event_params.value.string_value", "user_id", "platform",
-            "traffic_source.source", "ecommerce.purchase_revenue", "items.item_id", "items.price", "items.quantity");
+            "event_params.key",
+            "event_params.value.int_value",
+            "event_params.value.string_value",
+            "user_id",
+            "platform",
+            "traffic_source.source",
+            "ecommerce.purchase_revenue",
+            "items.item_id",
+            "items.price",
+            "items.quantity");
 
     private Ga4Job() {}
 
@@ -41,7 +51,8 @@ public final class Ga4Job {
         DataType type = columns;
         for (String name : Splitter.on('.').split(path)) {
             DataType parent = type instanceof ArrayType array ? array.elementType() : type;
-            if (!(parent instanceof StructType struct) || struct.getFieldIndex(name).isEmpty()) {
+            if (!(parent instanceof StructType struct)
+                    || struct.getFieldIndex(name).isEmpty()) {
                 return false;
             }
             type = struct.apply(name).dataType();
@@ -64,7 +75,9 @@ public final class Ga4Job {
     public static String overFiles(String files, StructType columns) throws IOException {
         Map<String, String> keys = new LinkedHashMap<>();
         keys.put(Keys.FROM.word(), StarterJob.quoted(files));
-        String day = has(columns, "event_date") ? "to_date(string(event_date), 'yyyyMMdd')" : "date(timestamp_micros(event_timestamp))";
+        String day = has(columns, "event_date")
+                ? "to_date(string(event_date), 'yyyyMMdd')"
+                : "date(timestamp_micros(event_timestamp))";
         keys.put(Keys.DERIVE.word(), "{shard_date: " + StarterJob.quoted(day) + "}");
         return over("load", keys, columns);
     }
@@ -74,7 +87,8 @@ public final class Ga4Job {
         String example = text("job.yaml");
         StringBuilder job = new StringBuilder(example.substring(0, example.indexOf("migrate:")) + step + ":\n");
         keys.forEach((key, value) -> job.append("      " + key + ": " + value + "\n"));
-        return job + "      eventTime: " + StarterJob.eventTime(columns.apply("event_timestamp"), List.of(columns.fieldNames())) + "\n";
+        return job + "      eventTime: "
+                + StarterJob.eventTime(columns.apply("event_timestamp"), List.of(columns.fieldNames())) + "\n";
     }
 
     /** The texts of the files that belong beside the job's own, by name. */

@@ -38,9 +38,14 @@ class Ga4ExampleTest extends Sandbox {
     private static final Path EXAMPLE = ROOT.resolve("examples/ga4");
     private static final Path PUBLIC = ROOT.resolveSibling("shared/data/ga4-events/events.parquet");
     private static final String SOURCES = "ga4-sources.csv";
-private static final List<String> TABLES = List.of(
+    private static final List<String> TABLES = List.of(
             "ga.flat",
-            "ga.people", "ga.purchases", "ga.visits", "ga.sessions", "ga.users", "mart.credit",
+            "ga.people",
+            "ga.purchases",
+            "ga.visits",
+            "ga.sessions",
+            "ga.users",
+            "mart.credit",
             "mart.channels",
             "mart.channel_shares",
             "mart.top_items",
@@ -66,7 +71,7 @@ private static final List<String> TABLES = List.of(
     void onItsOwnExportWithEventsThatLookLikeRepeatsAndOneWithoutAUser(@TempDir Path temporary)
             throws SQLException, IOException {
         FileUtils.copyDirectory(EXAMPLE.toFile(), folder.toFile());
-String shirt = "{'item_id':'shirt','item_variant':'%s','price':10.0,'quantity':1}";
+        String shirt = "{'item_id':'shirt','item_variant':'%s','price':10.0,'quantity':1}";
         String more = event("add_to_cart", "'twin'", 0, shirt.formatted("S"))
                 + event("add_to_cart", "'twin'", 1, shirt.formatted("S"))
                 + event("purchase", "'twin'", 2, shirt.formatted("S") + "," + shirt.formatted("M"))
@@ -94,22 +99,28 @@ String shirt = "{'item_id':'shirt','item_variant':'%s','price':10.0,'quantity':1
         assertThat(page.select("#graph g")).hasSize(TABLES.size() + 2);
         assertThat(page.select(".funnel tbody td:nth-child(3)").eachText())
                 .isEqualTo(query("SELECT sum(reached) FROM mart.funnel GROUP BY step ORDER BY step"));
-        assertThat(query("SELECT DISTINCT round(sum(conversions), 6), round(sum(value), 6) FROM mart.credit GROUP BY model"))
+        assertThat(
+                        query(
+                                "SELECT DISTINCT round(sum(conversions), 6), round(sum(value), 6) FROM mart.credit GROUP BY model"))
                 .isEqualTo(query("SELECT double(count(*)), sum(revenue) FROM ga.flat WHERE event_name = 'purchase'"));
-        assertThat(page.select(".credit tbody tr").stream().map(line -> line.child(0).text() + " " + line.child(1).ownText()))
-                .containsExactlyInAnyOrderElementsOf(query("SELECT channel, round(sum(if(model = 'first', value, 0)), 1) FROM mart.credit GROUP BY 1"));
+        assertThat(page.select(".credit tbody tr").stream()
+                        .map(line -> line.child(0).text() + " " + line.child(1).ownText()))
+                .containsExactlyInAnyOrderElementsOf(query(
+                        "SELECT channel, round(sum(if(model = 'first', value, 0)), 1) FROM mart.credit GROUP BY 1"));
         assertThat(page.select(".stacks > div").eachAttr("title"))
                 .hasSize(11)
                 .startsWith("2026-03-02: 2 active, 2 new, 0 retained, 0 resurrected, 0 churned");
         assertThat(page.select(".columns tr").eachText())
                 .contains(
-                        "landing string The first page of the session. ga.flat.page", "channel string ga.sessions.channel",
+                        "landing string The first page of the session. ga.flat.page",
+                        "channel string ga.sessions.channel",
                         "share double mart.channels.channel, mart.channels.period, mart.channels.sessions");
     }
 
     @Test
     void itsOwnTestsPass() {
-        assertThat(varve("test", EXAMPLE.resolve("job.yaml").toString()).ok().out()).contains("1 test passed");
+        assertThat(varve("test", EXAMPLE.resolve("job.yaml").toString()).ok().out())
+                .contains("1 test passed");
     }
 
     @Test
@@ -121,7 +132,13 @@ String shirt = "{'item_id':'shirt','item_variant':'%s','price':10.0,'quantity':1
     }
 
     private void init(Path export) {
-        assertThat(varve("init", export.normalize().toString(), "--output", folder.resolve("job.yaml").toString()).ok().out())
+        assertThat(varve(
+                                "init",
+                                export.normalize().toString(),
+                                "--output",
+                                folder.resolve("job.yaml").toString())
+                        .ok()
+                        .out())
                 .contains("an export of Google Analytics 4");
     }
 
@@ -133,9 +150,10 @@ String shirt = "{'item_id':'shirt','item_variant':'%s','price':10.0,'quantity':1
                 + "'");
         execute("CREATE TABLE events AS FROM everything WHERE event_date <> '20201215'");
         for (String day : rows("SELECT DISTINCT event_date FROM events")) {
-            export(day); }
-init(folder.resolve("export"));
-runAndCompare();
+            export(day);
+        }
+        init(folder.resolve("export"));
+        runAndCompare();
 
         execute("INSERT INTO events FROM everything WHERE event_date = '20201215'");
         export("20201215");
@@ -148,7 +166,13 @@ runAndCompare();
         write(SOURCES, text(folder.resolve(SOURCES)) + "analytics.google.com,Search\n");
         assertThat(Maps.filterValues(
                         runAndCompare(), table -> !table.path("action").asText().equals("unchanged")))
-                .containsOnlyKeys("dim.sources", "ga.sessions", "ga.users", "mart.credit", "mart.channels", "mart.channel_shares");
+                .containsOnlyKeys(
+                        "dim.sources",
+                        "ga.sessions",
+                        "ga.users",
+                        "mart.credit",
+                        "mart.channels",
+                        "mart.channel_shares");
     }
 
     private static String event(String name, String user, int index, String items) {
@@ -185,9 +209,12 @@ runAndCompare();
                             .map(row -> line(IntStream.range(0, row.size()).mapToObj(row::get)))
                             .sorted()
                             .toList())
-                    .as(table).isEqualTo(rows("FROM " + oracle).stream().sorted().toList());
+                    .as(table)
+                    .isEqualTo(rows("FROM " + oracle).stream().sorted().toList());
             // Nobody logs in on the public export.
-            assertThat(table.equals("ga.people") || !own.isEmpty()).as("whether %s has rows", table).isTrue();
+            assertThat(table.equals("ga.people") || !own.isEmpty())
+                    .as("whether %s has rows", table)
+                    .isTrue();
         }
         return Maps.uniqueIndex(
                 report.path("tables"), table -> table.path("table").asText());

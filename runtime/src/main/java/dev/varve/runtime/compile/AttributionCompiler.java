@@ -116,8 +116,9 @@ record AttributionCompiler(Compilation context, AttributionNode node, Compilatio
                 node.lookback().micros(),
                 node.halfLife(),
                 node.calendar());
-        
-return context.stages .dataset(sequence.groupsLookingBack(node.lookback().micros()).walk("Credits", output, walker))
+
+        return context.stages
+                .dataset(sequence.groupsLookingBack(node.lookback().micros()).walk("Credits", output, walker))
                 .where(context.isWanted(node.calendar(), col(StateColumns.POSITION)));
     }
 

@@ -1,17 +1,16 @@
 package dev.varve.runtime.compile;
 
-import dev.varve.runtime.vectorized.sequence.Sieve;
-import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.varve.api.spi.MoreLists;
 import dev.varve.connectors.spark.Rows;
 import dev.varve.runtime.vectorized.sequence.SequenceKernel;
+import dev.varve.runtime.vectorized.sequence.Sieve;
 import dev.varve.runtime.vectorized.stage.Partials;
 import dev.varve.runtime.vectorized.stage.Stages;
 import dev.varve.runtime.vectorized.state.Shape;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -64,7 +63,8 @@ final class Sequencing {
     Stages.Flow groupsLookingBack(long micros) {
         return groups(() -> {
             Sieve sieve = new Sieve(kernel, micros);
-            Dataset<Row> marks = stages.packed(parts.get(1), "Mark", sieve.marking()).rows();
+            Dataset<Row> marks =
+                    stages.packed(parts.get(1), "Mark", sieve.marking()).rows();
             // Each part is packed by itself, since a union has no column batches.
             return stages.packedLater(parts.get(0), "Sift and pack", () -> sieve.sifting(marks))
                     .with(stages.packed(parts.get(1), "Pack", kernel).rows());
@@ -79,7 +79,7 @@ final class Sequencing {
             return stages.byBucket(blocks.get()).through("Sort", schema, kernel::sort);
         }
 
-Dataset<Row> rows = parts.stream().reduce(Dataset::union).orElseThrow();
+        Dataset<Row> rows = parts.stream().reduce(Dataset::union).orElseThrow();
         Column[] order = Stream.of(Rows.columns(StateColumns.keys(shape.keys() + 1 + kernel.ties())))
                 .map(column -> kernel.backwards() ? column.desc_nulls_first() : column.asc_nulls_last())
                 .toArray(Column[]::new);

@@ -24,7 +24,7 @@ class EventPacker extends Packer {
     private static final long TEXT_BYTES = 1 << 20;
 
     private final Filter filter;
- private final int keys;
+    private final int keys;
     private final long[] masks;
     private final long[] lastTimes = new long[Slices.BUCKETS];
     private final long[] hashes = new long[Vector.CAPACITY];
@@ -33,13 +33,13 @@ class EventPacker extends Packer {
     private long[] text = new long[0];
 
     EventPacker(Shape shape, long budget) {
- this(shape, budget, (hash, time) -> true);
-}
+        this(shape, budget, (hash, time) -> true);
+    }
 
-EventPacker(Shape shape, long budget, Filter filter) {
+    EventPacker(Shape shape, long budget, Filter filter) {
         super(Vector.of(shape, shape.types(0, shape.state(0)), shape.stateWords(0), budget), budget);
         this.filter = filter;
- keys = shape.keys();
+        keys = shape.keys();
         masks = IntStream.range(0, shape.position()).mapToLong(shape::mask).toArray();
     }
 
@@ -62,8 +62,8 @@ EventPacker(Shape shape, long budget, Filter filter) {
         }
         for (int row = 0; row < rows; row++) {
             if (filter.keeps(hashes[row], columns[keys].words[row])) {
- add(row, Slices.bucketOf((int) (hashes[row] >>> Integer.SIZE)));
-}
+                add(row, Slices.bucketOf((int) (hashes[row] >>> Integer.SIZE)));
+            }
         }
     }
 

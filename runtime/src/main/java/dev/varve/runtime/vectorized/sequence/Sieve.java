@@ -1,13 +1,13 @@
 package dev.varve.runtime.vectorized.sequence;
 
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.api.java.JavaSparkContext;
-import dev.varve.runtime.vectorized.Packing;
+import dev.varve.connectors.spark.PlainObjects;
 import dev.varve.connectors.spark.Rows;
-import java.io.Serializable;
+import dev.varve.runtime.vectorized.Packing;
 import dev.varve.runtime.vectorized.TaskMemory;
+import java.io.Serializable;
 import java.util.BitSet;
-import org.apache.spark.broadcast.Broadcast;
+import java.util.function.Supplier;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /**
@@ -47,12 +47,19 @@ public record Sieve(SequenceKernel kernel, long withinMicros) implements Seriali
 
     /** Packs the other rows. It runs the job that gives the blocks of {@link #marking}. */
     public Packing sifting(Dataset<Row> marked) {
-        BitSet all = Rows.of(marked).map(block -> BitSet.valueOf(block.getBinary(1))).treeAggregate(new BitSet(), Sieve::united, Sieve::united);
-        Broadcast<BitSet> sent = JavaSparkContext.fromSparkContext(marked.sparkSession().sparkContext()).broadcast(all);
+        // As bytes, which any serializer of Spark's can carry.
+        byte[] all = Rows.of(marked)
+                .map(block -> block.getBinary(1))
+                .treeAggregate(new byte[0], Sieve::united, Sieve::united);
+        Supplier<BitSet> sent = PlainObjects.broadcast(marked.sparkSession(), BitSet.valueOf(all));
         return types -> {
-            BitSet marks = sent.value();
+            BitSet marks = sent.get();
+
             int shift = shift();
-            return new EventPacker(kernel.shape(), TaskMemory.budget(kernel.statedBudget()), (hash, time) -> marks.get(bit(hash, time >> shift)));
+            return new EventPacker(
+                    kernel.shape(),
+                    TaskMemory.budget(kernel.statedBudget()),
+                    (hash, time) -> marks.get(bit(hash, time >> shift)));
         };
     }
 
@@ -65,8 +72,9 @@ public record Sieve(SequenceKernel kernel, long withinMicros) implements Seriali
         return (int) ((hash >>> (Long.SIZE - WORD_BITS)) * Long.SIZE + (span & (Long.SIZE - 1)));
     }
 
-    private static BitSet united(BitSet own, BitSet other) {
-        own.or(other);
-        return own;
+    private static byte[] united(byte[] one, byte[] other) {
+        BitSet both = BitSet.valueOf(one);
+        both.or(BitSet.valueOf(other));
+        return both.toByteArray();
     }
 }

@@ -107,12 +107,14 @@ public final class Stages {
     /** The same with a kernel that is made only when the rows are about to be read, which may take a job. */
     public Partials packedLater(Dataset<Row> rows, String stage, Supplier<Packing> packing) {
         StructType types = rows.schema();
-        Flow blocks = flow(rows, stage, FoldKernel.BLOCKS, () -> { Packing kernel = packing.get();
- return BatchScan.of(rows)
-                .map(scan -> blocks(scan, kernel.fittedTo(scan::undividedValues)))
-                .orElseGet(() -> NeighbouringFiles.of(rows)
-                        .mapPartitions(all -> kernel.pack(all, types))
-                        .setName(OF_ROWS)); });
+        Flow blocks = flow(rows, stage, FoldKernel.BLOCKS, () -> {
+            Packing kernel = packing.get();
+            return BatchScan.of(rows)
+                    .map(scan -> blocks(scan, kernel.fittedTo(scan::undividedValues)))
+                    .orElseGet(() -> NeighbouringFiles.of(rows)
+                            .mapPartitions(all -> kernel.pack(all, types))
+                            .setName(OF_ROWS));
+        });
 
         return new Partials(
                 dataset(blocks),

@@ -201,7 +201,8 @@ public record Credits(
         private void emit(
                 UnsafeRow conversion, InternalRow channel, int period, ToDoubleFunction<AttributionModel> share) {
             int fields = 1 + plan.models.size();
-            UnsafeRow cells = UnsafeRow.createFromByteArray(UnsafeRow.calculateBitSetWidthInBytes(fields) + fields * Long.BYTES, fields);
+            UnsafeRow cells = UnsafeRow.createFromByteArray(
+                    UnsafeRow.calculateBitSetWidthInBytes(fields) + fields * Long.BYTES, fields);
             cells.setInt(0, period);
             boolean earns = false;
             for (int i = 0; i < plan.models.size(); i++) {
