@@ -19,11 +19,14 @@ import dev.varve.jobs.testing.Sandbox;
 import dev.varve.runtime.observe.protect.Keyset;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -37,6 +40,8 @@ class DiffTest extends Sandbox {
             "app.last", List.of("user"),
             "mart.daily", List.of("period", "kind"),
             "mart.users", List.of("user"));
+
+    private boolean copied;
 
     /** A job with a few knobs, over shards that repeat rows. */
     private final class Shop {
@@ -143,27 +148,44 @@ class DiffTest extends Sandbox {
         return List.of(found.added(), found.removed(), found.changed());
     }
 
-    /** Each file and folder, with its size and time; and the scratch folders there are. */
+    /** Each file and folder, with its size and time. */
     private List<String> everything() {
-        File temporary = new File(System.getProperty("java.io.tmpdir"));
-        return Stream.concat(
-                        files(folder, ".*").stream()
-                                .map(file -> file + " " + file.toFile().length() + " "
-                                        + file.toFile().lastModified()),
-                        Stream.of(temporary.list()).filter(name -> name.startsWith("varve-scratch-")))
+        return files(folder, ".*").stream()
+                .map(file -> file + " " + file.toFile().length() + " "
+                        + file.toFile().lastModified())
                 .toList();
+    }
+
+    /** The scratch folders with a copy of one of this test's tables. Those of other tests come and go meanwhile. */
+    private Stream<File> scratches() {
+        return entries(new File(System.getProperty("java.io.tmpdir")))
+                .filter(scratch -> scratch.getName().startsWith("varve-scratch-")
+                        && entries(scratch).anyMatch(this::isCopy));
+    }
+
+    private static Stream<File> entries(File parent) {
+        return Stream.ofNullable(parent.listFiles()).flatMap(Stream::of);
+    }
+
+    private boolean isCopy(File table) {
+        try {
+            return Files.readString(table.toPath().resolve("_origin"))
+                    .contains(folder.getParent().getFileName().toString());
+        } catch (IOException none) {
+            return false;
+        }
     }
 
     private RunReport diff(Job job, RunOptions options) {
         List<String> before = everything();
+        Set<File> used = new HashSet<>();
         try {
-            return engine().diff(job, options);
+            return engine().progress((table, stage) -> scratches().forEach(used::add))
+                    .diff(job, options);
         } finally {
-            assertThat(everything())
-                    .isSubsetOf(before)
-                    .containsAll(before.stream()
-                            .filter(name -> !name.startsWith("varve-scratch-"))
-                            .toList());
+            assertThat(everything()).isEqualTo(before);
+            assertThat(used).noneMatch(File::exists);
+            copied |= !used.isEmpty();
         }
     }
 
@@ -192,6 +214,7 @@ class DiffTest extends Sandbox {
             }
         }
         assertThat(differences).isPositive();
+        assertThat(copied).isTrue();
     }
 
     @Test

@@ -99,6 +99,28 @@ class JobTestsTest extends Sandbox {
     }
 
     @Test
+    void readersTakeAStandInForTheKindOfTableThatItIs() {
+        Path job = write(
+                "job.yaml",
+                """
+                tables:
+                  app.people: {identities: {from: app.events, device: device, user: user}}
+                  app.plans: {history: {from: app.users, of: snapshots, key: [user]}}
+                  mart.who: {select: {from: app.events, identities: app.people, lookup: {from: app.plans, key: user}, columns: [person, plan]}}
+                tests:
+                  t:
+                    given:
+                      app.events: [{shard_date: 2026-03-02, device: d, user: null}, {shard_date: 2026-03-02, device: e, user: bob}]
+                      app.people: [{device: d, person: ann}]
+                      app.plans:
+                        - {user: bob, plan: free, valid_from: 2026-03-01, valid_to: 2026-03-03}
+                        - {user: bob, plan: pro, valid_from: 2026-03-03}
+                    expect: {mart.who: [{person: ann}, {person: bob, plan: free}]}
+                """);
+        assertThat(varve("test", job.toString()).out()).endsWith("1 test passed\n");
+    }
+
+    @Test
     void wrongRowsAreExit3() {
         Result result = test("t: {given: {other.table: [{k: 1}]}, expect: {mart.n: []}}", "--json");
         assertThat(result.exit()).isEqualTo(3);

@@ -119,7 +119,7 @@ class ReferencePageTest {
         StringBuilder text = new StringBuilder("\n## " + name + "\n\n");
         if (schema.has("anyOf")) {
             text.append("A text alone stands for `%s`.\n\n"
-                    .formatted(map.at("/required/0").asText()));
+                    .formatted(map.get("properties").fieldNames().next()));
         }
         if (map.has("oneOf")) {
             text.append(Streams.stream(map.get("oneOf"))

@@ -1,6 +1,7 @@
 package dev.varve.connectors.storage;
 
 import dev.varve.api.error.VarveException;
+import dev.varve.api.spi.MoreLists;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -43,7 +44,7 @@ public final class Scratch implements AutoCloseable {
         this.remover = Storage.isLocal(folder) ? startRemover(folder) : Optional.empty();
         storage.at(folder, files -> files.mkdirs(folder) && files.deleteOnExit(folder));
         new PrivateFiles(storage).closeOrRefuse(folder);
-        this.lock = TableLock.take(folder, folder.getName(), Duration.ZERO);
+        this.lock = TableLock.ofScratch(folder);
     }
 
     /** Whether a path lies in such a folder. */
@@ -55,13 +56,19 @@ public final class Scratch implements AutoCloseable {
         return folder;
     }
 
+    /** In a session of its own, where the system can give it one, it also outlives a signal to the whole group of processes. */
     private static Optional<Process> startRemover(Path folder) {
+        List<String> shell = List.of("sh", "-c", REMOVE_AT_END, Storage.display(folder));
+        return start(MoreLists.prepend("setsid", shell)).or(() -> start(shell));
+    }
+
+    private static Optional<Process> start(List<String> command) {
         try {
-            return Optional.of(new ProcessBuilder("sh", "-c", REMOVE_AT_END, Storage.display(folder))
+            return Optional.of(new ProcessBuilder(command)
                     .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                     .redirectError(ProcessBuilder.Redirect.DISCARD)
                     .start());
-        } catch (IOException withoutShell) {
+        } catch (IOException noSuchProgram) {
             return Optional.empty();
         }
     }
@@ -91,7 +98,7 @@ public final class Scratch implements AutoCloseable {
         if (!storage.mayRead(folder) || (Storage.isLocal(folder) && Files.isSymbolicLink(Storage.local(folder)))) {
             return;
         }
-        try (TableLock held = TableLock.take(folder, folder.getName(), Duration.ZERO)) {
+        try (TableLock held = TableLock.ofScratch(folder)) {
             storage.delete(folder);
         } catch (VarveException | UncheckedIOException inUse) {
             // It is another process's, or another account's.

@@ -32,6 +32,15 @@ public final class TableLock implements AutoCloseable {
     }
 
     public static TableLock take(Path table, String name, Duration patience) {
+        return hold(table, name, patience);
+    }
+
+    /** The same on a {@link Scratch}, which it shows to be in use. It does not wait. */
+    static TableLock ofScratch(Path folder) {
+        return hold(folder, folder.getName(), Duration.ZERO);
+    }
+
+    private static TableLock hold(Path table, String name, Duration patience) {
         if (!Storage.isLocal(table)) {
             return new TableLock(null, null);
         }

@@ -65,7 +65,7 @@ final class StandIn {
     private final Map<Given, FixtureRows> rows = new LinkedHashMap<>();
     private final Map<String, String> types = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final Optional<Grain> grain;
-    private final Map<String, String> files = new HashMap<>();
+    private final Map<String, StringBuilder> files = new HashMap<>();
 
     /** {@code original} is the job's step for the table, if it has one. */
     StandIn(Sources sources, Path folder, Optional<Step<?>> original, List<Given> given) {
@@ -237,12 +237,14 @@ final class StandIn {
                         grain.isPresent() ? some.place().within(() -> shardOf(row)) : folder + "/" + step + ".json";
                 Map<String, @Nullable Object> fields = new LinkedHashMap<>();
                 columns.forEach(column -> fields.put(nameInFiles(column), row.get(column)));
-                files.merge(file, FixtureRows.json(fields) + "\n", String::concat);
+                files.computeIfAbsent(file, unused -> new StringBuilder())
+                        .append(FixtureRows.json(fields))
+                        .append('\n');
                 changed.add(file);
             }
         }
         changed.forEach(file ->
-                storage.write(new Path(file), files.getOrDefault(file, "").getBytes(StandardCharsets.UTF_8)));
+                storage.write(new Path(file), String.valueOf(files.get(file)).getBytes(StandardCharsets.UTF_8)));
         if (files.isEmpty() && given.get(0).step() == step) {
             writeColumnsAlone(columns);
         }
