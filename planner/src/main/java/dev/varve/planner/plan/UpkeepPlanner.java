@@ -124,7 +124,14 @@ public final class UpkeepPlanner {
                         Checkpoint.of(Checkpoint.COPY, "", "", unfinished, Optional.empty())));
     }
 
-    public static TablePlan restore(long version, long latest) {
+    /** {@code clear} are the protected columns that the past version has in the clear. */
+    public static TablePlan restore(TableFacts table, long version, long latest, List<String> clear) {
+        if (!clear.isEmpty() && !table.allowsLoss()) {
+            throw ErrorCode.WOULD_LOSE_DATA.failure(
+                    "version " + version + " has " + Words.some(clear) + " in the clear, which " + table.name()
+                            + " now protects",
+                    "restore a later version; or, to take the protection away, give --allow-loss " + table.name());
+        }
         String reason = "as it was at version " + version + "; version " + latest + " stays in its history";
         return version == latest
                 ? TablePlan.of(Action.UNCHANGED, reason)

@@ -62,7 +62,7 @@ final class Commands {
     }
 
     static void restore(MemoryTable table, int version) {
-        carryOut(table, UpkeepPlanner.restore(version, table.versions.size() - 1));
+        carryOut(table, UpkeepPlanner.restore(table.asTarget(false), version, table.versions.size() - 1, List.of()));
         checkRows(table, MemoryTable.storedRows(table.versions.get(version).files()));
     }
 

@@ -59,6 +59,16 @@ public record ProtectedColumns(String keyset, List<Entry> columns, boolean wasCl
         return Map.of(PROPERTY, isEmpty() ? "" : Json.write(this));
     }
 
+    /** The paths of those that an earlier version of the table may hold in the clear. */
+    public List<String> clearIn(ProtectedColumns earlier) {
+        return columns.stream()
+                .map(Entry::path)
+                .filter(path -> wasClear
+                        && earlier.columns.stream()
+                                .noneMatch(column -> column.path().equals(path)))
+                .toList();
+    }
+
     /** A table's columns, with the types that the clear values have. */
     public Type.Struct clear(Type.Struct stored) {
         return clear(stored, "");

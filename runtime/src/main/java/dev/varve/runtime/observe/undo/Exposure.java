@@ -41,17 +41,11 @@ final class Exposure {
 
     private static Optional<String> clearValues(Target latest, Optional<TableVersion> past) {
         ProtectedColumns now = latest.table().map(ProtectedColumns::of).orElse(ProtectedColumns.NONE);
-        List<String> then = pathsOf(past.map(ProtectedColumns::of).orElse(ProtectedColumns.NONE));
-        List<String> clear = pathsOf(now).stream()
-                .filter(path -> now.wasClear() && !then.contains(path))
-                .toList();
+        List<String> clear = now.clearIn(past.map(ProtectedColumns::of).orElse(ProtectedColumns.NONE));
+
         return clear.isEmpty()
                 ? Optional.empty()
                 : Optional.of("clear values of " + Words.some(clear) + ", which " + latest.name() + " now protects");
-    }
-
-    private static List<String> pathsOf(ProtectedColumns columns) {
-        return columns.columns().stream().map(ProtectedColumns.Entry::path).toList();
     }
 
     private Optional<String> erasedRows(Target latest, Optional<TableVersion> past) {

@@ -10,11 +10,13 @@ import dev.varve.planner.state.Checkpoint;
 import dev.varve.runtime.observe.Binding;
 import dev.varve.runtime.observe.BoundPlan;
 import dev.varve.runtime.observe.Operation;
+import dev.varve.runtime.observe.protect.ProtectedColumns;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.report.Outcome;
+import java.util.List;
 import java.util.Optional;
 
 /** Copies a source into a table, proven, with the source's layout. A table's own past version is restored. */
@@ -37,7 +39,9 @@ public record CopyOperation(Sources sources, String from, Target target) impleme
             TableVersion latest =
                     target.table().orElseThrow(() -> sources.catalog().noSuchTable(name.table()));
             TableVersion past = sources.decorator(name, latest).version();
-            return new BoundPlan(UpkeepPlanner.restore(past.version(), latest.version()), new Past(past));
+            List<String> clear = ProtectedColumns.of(latest).clearIn(ProtectedColumns.of(past));
+            return new BoundPlan(
+                    UpkeepPlanner.restore(target.facts(), past.version(), latest.version(), clear), new Past(past));
         }
         Source source = sources.open(from);
         source.warnings().forEach(outcome::warn);
