@@ -218,6 +218,24 @@ class DiffTest extends Sandbox {
     }
 
     @Test
+    void daysWhoseSourceHasExpiredAreNotCountedAsRemoved() {
+        write("e_20260301.csv", "n\n1\n");
+        write("e_20261130.csv", "n\n2\n");
+        Job job = job(
+                        "app.events",
+                        Varve.migrate("e_{yyyyMMdd}.csv").layout(Varve.layout().expire(Varve.days(30))))
+                .table(
+                        "mart.daily",
+                        Varve.aggregate("app.events").per(Grain.DAY).measure("n", Varve.sum("n")));
+        engine().run(job);
+        engine().maintain("app.events", Varve.options());
+        write("e_20261130.csv", "n\n2\n3\n");
+        RunReport diff = diff(job, Varve.options());
+        assertThat(counts(diff, "app.events")).containsExactly(1L, 0L, 0L);
+        assertThat(counts(diff, "mart.daily")).containsExactly(0L, 0L, 1L);
+    }
+
+    @Test
     void twoSourcesDifferByKeyInTheFieldsThatBothHave() {
         sql("""
                 select id, named_struct('a', a) as s, cast(x as double) as x, cast(m as decimal(9, 2)) as m, 1 as old

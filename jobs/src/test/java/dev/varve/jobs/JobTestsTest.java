@@ -121,6 +121,14 @@ class JobTestsTest extends Sandbox {
     }
 
     @Test
+    void aBadRecordOfAFixtureIsNamed() {
+        write("bad.csv", "shard_date,origin,amount\n2026-03-02,web,n/a\n");
+        assertThat(test("t: {given: {app.events: bad.csv}, expect: {app.events: []}}")
+                        .out())
+                .contains("bad.csv, line 2", "job.yaml:17", "none of a load's options");
+    }
+
+    @Test
     void wrongRowsAreExit3() {
         Result result = test("t: {given: {other.table: [{k: 1}]}, expect: {mart.n: []}}", "--json");
         assertThat(result.exit()).isEqualTo(3);

@@ -9,11 +9,14 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.varve.api.Fixture;
+import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.shards.FileNames;
 import dev.varve.runtime.observe.source.DirectRead;
 import dev.varve.runtime.observe.source.Sources;
+import dev.varve.runtime.spark.SparkErrors;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashSet;
@@ -57,8 +60,22 @@ record FixtureRows(List<String> columns, List<Map<String, @Nullable Object>> row
                     Map.of());
         }
         String path = sources.run().fill(file.get());
-        Dataset<Row> read =
-                DirectRead.typed(sources.catalog(), sources.run(), FileNames.isPath(path) ? path : "./" + path, known);
+        try {
+            return of(DirectRead.typed(
+                    sources.catalog(), sources.run(), FileNames.isPath(path) ? path : "./" + path, known));
+        } catch (Exception e) {
+            VarveException failure = SparkErrors.translate(e);
+            // The reader's own fixes name the keys of a load.
+            throw failure.code().exitCode() == ErrorCode.BAD_DATA.exitCode()
+                    ? failure.code()
+                            .failure(
+                                    failure.problem(), "correct the file; a test's files take none of a load's options")
+                    : failure;
+        }
+    }
+
+    private static FixtureRows of(Dataset<Row> read) {
+
         List<Map<String, @Nullable Object>> rows =
                 read.select(to_json(struct(col("*")), EXACTLY)).collectAsList().stream()
                         .map(row -> inAnyCase(parse(row.getString(0))))
