@@ -153,14 +153,10 @@ public final class TableVersion {
 
     /** The oldest version whose commit is still in the log. */
     public static long earliest(Storage storage, Path location) {
-        if (LoggedCommit.timeOf(storage, location, 0).isPresent()) {
-            return 0;
-        }
-        return storage.list(new Path(location, LOG)).stream()
-                .map(status -> status.getPath().getName())
+        return storage.names(new Path(location, LOG)).stream()
                 .filter(name -> name.matches("\\d{20}\\.json"))
                 .mapToLong(name -> Long.parseLong(name.substring(0, 20)))
-                .min()
+                .findFirst()
                 .orElse(0);
     }
 

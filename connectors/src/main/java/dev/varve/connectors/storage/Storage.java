@@ -106,6 +106,15 @@ public final class Storage {
         });
     }
 
+    /** The names alone, in order, which a local folder gives at a small part of the cost. It also gives those of checksum files. */
+    public List<String> names(Path folder) {
+        String[] local = isLocal(folder) ? new File(folder.toUri().getPath()).list() : null;
+        Stream<String> names = local != null
+                ? Stream.of(local)
+                : list(folder).stream().map(entry -> entry.getPath().getName());
+        return names.sorted().toList();
+    }
+
     /** Whether a file or a folder is open to this user. Storage without permissions of its own shows only whether it is there. */
     public boolean mayRead(Path path) {
         if (isLocal(path)) {

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseable {
     private static final String EXTENSIONS = "spark.sql.extensions";
     private static final String DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension";
+    private static final String LOCAL_LOG_STORE = "dev.varve.connectors.delta.LocalLogStore";
     private static final String HADOOP = "spark.hadoop.";
 
     private final Map<String, String> settings = new HashMap<>();
@@ -45,6 +46,11 @@ public final class SparkLauncher implements Supplier<SparkSession>, AutoCloseabl
                 EXTENSIONS, DELTA_EXTENSION, (given, delta) -> given.contains(delta) ? given : given + "," + delta);
         if (!settings.containsKey("spark.master")) {
             embedded().forEach(settings::putIfAbsent);
+            settings.putIfAbsent(HADOOP + "io.delta.kernel.logStore.file.impl", LOCAL_LOG_STORE);
+            // Delta refuses a store for one scheme beside one for all.
+            if (settings.keySet().stream().noneMatch(name -> name.endsWith("delta.logStore.class"))) {
+                settings.putIfAbsent("spark.delta.logStore.file.impl", LOCAL_LOG_STORE);
+            }
         }
     }
 

@@ -22,7 +22,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
-import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 
 /**
@@ -119,7 +118,7 @@ public final class StateFolder {
      * @param named those that the new one names
      */
     public void tidy(Collection<String> superseded, Collection<String> named) {
-        List<FileStatus> entries = storage.list(new Path(table, NAME));
+        List<String> entries = storage.names(new Path(table, NAME));
         long earliest = TableVersion.earliest(storage, table);
         // A failed run may have left a state file for a version that someone else then committed, so keep one more.
         List<Long> before = entries.stream()
@@ -130,18 +129,21 @@ public final class StateFolder {
                 .limit(2)
                 .toList();
         long oldestNamed = before.size() < 2 ? 0 : before.get(1);
-        boolean locked = Storage.isLocal(table);
-        for (FileStatus entry : entries) {
-            String name = entry.getPath().getName();
-            boolean abandoned = locked
-                    || superseded.contains(name)
-                    || entry.getModificationTime() < System.currentTimeMillis() - GRACE.toMillis();
-            if (name.startsWith(Segment.PREFIX)
-                    ? !named.contains(name) && abandoned
-                    : version(entry) >= 0 && version(entry) < oldestNamed) {
-                storage.delete(entry.getPath());
+        for (String name : entries) {
+            boolean dead = name.startsWith(Segment.PREFIX)
+                    ? !named.contains(name) && (superseded.contains(name) || isAbandoned(name))
+                    : version(name) >= 0 && version(name) < oldestNamed;
+            if (dead) {
+                storage.delete(path(name));
             }
         }
+    }
+
+    private boolean isAbandoned(String partials) {
+        return Storage.isLocal(table)
+                || storage.status(path(partials))
+                        .filter(entry -> entry.getModificationTime() < System.currentTimeMillis() - GRACE.toMillis())
+                        .isPresent();
     }
 
     public static boolean isStateFile(String name) {
@@ -162,8 +164,8 @@ public final class StateFolder {
         storage.write(path(OLDEST_KEPT), Json.bytes(version));
     }
 
-    private static long version(FileStatus entry) {
-        Matcher name = STATE_FILE.matcher(entry.getPath().getName());
+    private static long version(String entry) {
+        Matcher name = STATE_FILE.matcher(entry);
         return name.matches() ? Long.parseLong(name.group(1)) : -1;
     }
 }
