@@ -218,4 +218,44 @@ class WatchTest extends Sandbox {
                 .containsExactly(String.valueOf(
                         read(plain.resolve("app/clicks")).collectAsList().size()));
     }
+
+    @Test
+    void erasesFromALoadThatWaitsForItsFilesAndFollowsItsOwnExtract() {
+        deliver("in/people/part-0.csv", "id\n1\n2\n");
+        deliver("in/gone.csv", "id\n9\n");
+        Job people = Varve.job()
+                .table(
+                        "app.people",
+                        Varve.load("in/people")
+                                .erase(Varve.erase("in/gone.csv").key("id"))
+                                .extract(Varve.extract("out/people.csv")));
+        engine().run(people.relativeTo(folder.toString()));
+        Watch watch =
+                watch(engine(), people.table("mart.total", Varve.sql("select sum(id) as total from `out/people.csv`")));
+        watch.round();
+        assertThat(total()).containsExactly("3");
+
+        deliver("in/people/_temporary/0/part-1.csv", "id\n");
+        deliver("in/gone.csv", "id\n9\n1\n");
+        next(watch);
+        assertThat(next(watch).table("app.people").warnings()).anyMatch(text -> text.contains("still being written"));
+        assertThat(TestSpark.lines(read("app.people"))).containsExactly("2");
+        assertThat(total()).containsExactly("2");
+        assertThat(next(watch).isIdle()).isTrue();
+    }
+
+    @Test
+    void theResultSaysWhenAFailureIsOver() {
+        deliver("in/a.csv", "n\n1\n");
+        Path result = folder.resolve("result.json");
+        Watch watch = engine().watch(
+                        job("app.a", Varve.load("in/a.csv")), Varve.options().result(result.toString()), EVERY);
+        watch.round();
+        delete(folder.resolve("in/a.csv"));
+        watch.round();
+        assertThat(result).content().contains("\"status\":\"failed\"");
+        deliver("in/a.csv", "n\n1\n");
+        assertThat(watch.round().isIdle()).isTrue();
+        assertThat(result).content().contains("\"status\":\"succeeded\"");
+    }
 }

@@ -168,6 +168,8 @@ public final class JobTable implements Operation {
     @Override
     public BoundPlan bind(Upstream upstream, Outcome outcome) {
         target().refuseIfOvertaken();
+        // The job may have written some of them since it was checked.
+        watched.look();
         labels.ifPresent(StepLabels::guard);
         BoundPlan rows = !upstream.changesAny(inputs) && watched.areUnchanged()
                 ? BoundPlan.idle(AS_WATCHED)

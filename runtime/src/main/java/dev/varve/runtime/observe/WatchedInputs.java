@@ -32,6 +32,8 @@ public final class WatchedInputs {
     /** By name, a stamp of the files that were listed before any was read. */
     private final Map<String, String> listed = new HashMap<>();
 
+    private boolean readsOwnExtract;
+
     public WatchedInputs(Sources sources, TableStep step, List<String> names) {
         this.sources = sources;
         this.catalog = sources.catalog();
@@ -44,6 +46,11 @@ public final class WatchedInputs {
         if (catalog.watch().isPresent()) {
             names.stream().filter(this::isFiles).forEach(this::list);
         }
+    }
+
+    /** Whether the files that were listed may yet be written by another of the job's tables. */
+    public boolean includeOwnExtract() {
+        return readsOwnExtract;
     }
 
     /** Whether an earlier round left the table up to date, and nothing has moved since. */
@@ -62,22 +69,23 @@ public final class WatchedInputs {
 
     private boolean isFiles(String name) {
         return !TableName.of(name).isDecorated()
-                && !sources.run().tables().contains(name)
-                && (FileNames.isPath(name) || !ShardPattern.of(name).isLiteral())
-                && catalog.pinned(name).isEmpty();
+                && (!ShardPattern.of(name).isLiteral() || (FileNames.isPath(name) && !sources.isTable(name)));
     }
 
     private void list(String name) {
         try {
+            listed.remove(name);
             ShardListing listing = DirectRead.list(catalog, sources.run(), name);
-            ArrivingFiles.awaitAll(catalog, step.target().name() + " " + name, listing);
+            readsOwnExtract |= listing.shards().values().stream()
+                    .flatMap(shard -> shard.files().stream())
+                    .anyMatch(ArrivingFiles.ownExtracts(catalog, sources.run()));
+            ArrivingFiles.awaitAll(catalog, sources.run(), step.target().name() + " " + name, listing);
             Set<ListedShard> found = listing.shards().keySet();
             if (found.stream().noneMatch(shard -> shard.stamp().isEmpty())) {
                 listed.put(name, Fingerprint.of(found.stream().map(shard -> shard.name() + " " + shard.stamp())));
             }
         } catch (VarveException e) {
             // The step meets the same fault, and says where the job has it.
-            listed.remove(name);
         }
     }
 

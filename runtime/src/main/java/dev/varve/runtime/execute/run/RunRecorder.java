@@ -118,12 +118,18 @@ final class RunRecorder {
         return cutShort ? Status.UNFINISHED : Status.SUCCEEDED;
     }
 
-    /** A round that did nothing leaves nothing. */
+    /** A round that did nothing leaves no record, and writes its result only over one that says otherwise. */
     private void conclude(RunRecord report) {
+        boolean turns = watch.isPresent() && watch.get().turnsTo(report.status());
         if (watch.isPresent() && report.isIdle()) {
             history().forget(run.id());
+            if (turns) {
+                writeResult(report);
+                show(report);
+            }
             return;
         }
+
         record(report);
         watch.flatMap(state -> state.recorded(run.id())).ifPresent(history()::forget);
         show(report);
@@ -232,6 +238,10 @@ final class RunRecorder {
             targets.catalog().identity();
             history().record(report);
         }
+        writeResult(report);
+    }
+
+    private void writeResult(RunRecord report) {
         run.options().find(Keys.RESULT).ifPresent(uri -> ResultFile.write(storage.configuration(), uri, report.json()));
     }
 

@@ -378,6 +378,7 @@ public final class Runner {
                 sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
                 table.watched().look();
                 if (inputsOf(table).anyMatch(expected::containsKey)
+                        || (table.watched().includeOwnExtract() && !expected.isEmpty())
                         || options.get(Keys.EXPLAIN)
                         || !table.isCurrent(outcome)) {
                     table.target().reached("checking");

@@ -150,11 +150,11 @@ public final class IngestInspector implements IngestObserver {
     /** Postpones the table where it cannot do without them. */
     private Set<ListedShard> arriving(Ingest<?> step, boolean appends, Optional<Ledger> ledger) {
         if (step instanceof Load && !appends) {
-            ArrivingFiles.awaitAll(catalog, target.name(), listing);
+            ArrivingFiles.awaitAll(catalog, target.run(), target.name(), listing);
             return Set.of();
         }
         Set<ListedShard> held = Set.copyOf(ledger.orElse(Ledger.EMPTY).shards());
-        Set<ListedShard> left = ArrivingFiles.among(catalog, target.name(), listing, held);
+        Set<ListedShard> left = ArrivingFiles.among(catalog, target.run(), target.name(), listing, held);
         if (ledger.isEmpty()
                 && !left.isEmpty()
                 && left.size() == listing.shards().size()) {

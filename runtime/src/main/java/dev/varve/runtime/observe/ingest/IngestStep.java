@@ -37,6 +37,7 @@ import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Checkpoints;
+import dev.varve.runtime.observe.store.Postponed;
 import dev.varve.runtime.observe.table.Checks;
 import dev.varve.runtime.observe.table.StepLayout;
 import dev.varve.runtime.observe.table.Target;
@@ -70,6 +71,9 @@ public final class IngestStep implements TableStep {
     private List<Object> seen = List.of();
     private @Nullable IngestInspector inspector;
     private @Nullable Decision<IngestWork> decision;
+
+    /** Why the table keeps its rows for this round of a watch, if it does. */
+    private Optional<String> waiting = Optional.empty();
 
     public IngestStep(Sources sources, Target target, Ingest<?> step, Place table) {
         this.catalog = sources.catalog();
@@ -174,8 +178,33 @@ public final class IngestStep implements TableStep {
                 && TablePlanner.searchesDespite(refusal.failure(), target.facts(), inputs());
     }
 
-    /** Whether a load leaves the table as it is, whatever its files have. */
+    /** Whether the table keeps its rows, whatever its files have. Requests for erasure are still obeyed. */
     private boolean staysAsItIs() {
+        return isFilledOnce() || waitsForItsFiles();
+    }
+
+    private Decision.Verdict staying() {
+        return waiting.map(why -> new Decision.Verdict(
+                        Action.UNCHANGED, "it waits for its files", Days.NONE, Days.NONE, List.of(why)))
+                .orElse(STAYS);
+    }
+
+    /** A table that is yet to be made, or to be protected, cannot stay as it is, and so is postponed with all that read it. */
+    private boolean waitsForItsFiles() {
+        if (waiting.isEmpty() && inspector == null && catalog.watch().isPresent()) {
+            try {
+                IngestInspector unused = inspector(requests);
+            } catch (Postponed arriving) {
+                if (IngestState.of(target).isEmpty() || !protection().isInPlace()) {
+                    throw arriving;
+                }
+                waiting = Optional.ofNullable(arriving.getMessage());
+            }
+        }
+        return waiting.isPresent();
+    }
+
+    private boolean isFilledOnce() {
         if (!(step instanceof Load)
                 || step.settings().get(Keys.MODE) != LoadMode.IF_EMPTY
                 || target.addressedFiles().stream()
@@ -202,7 +231,7 @@ public final class IngestStep implements TableStep {
 
     @Override
     public Optional<Decision.Verdict> decideWithoutSpark(Outcome outcome) {
-        Optional<Decision.Verdict> idle = staysAsItIs() ? Optional.of(STAYS) : verdictOfListing(outcome);
+        Optional<Decision.Verdict> idle = staysAsItIs() ? Optional.of(staying()) : verdictOfListing(outcome);
         if (idle.isEmpty() || requests.facts(IngestState.of(target)).isDue()) {
             return Optional.empty();
         }
@@ -264,7 +293,7 @@ public final class IngestStep implements TableStep {
         Requests obeyed = requests.after(pending ? upstream : Upstream.NONE);
         ErasureFacts erasure = obeyed.facts(IngestState.of(target));
         Optional<IngestInspector> input = staysAsItIs() ? Optional.empty() : Optional.of(inspector(obeyed));
-        Decision<IngestWork> decided = input.map(this::decide).orElse(new Decision.Keep<>(STAYS));
+        Decision<IngestWork> decided = input.map(this::decide).orElse(new Decision.Keep<>(staying()));
         input.ifPresent(shards -> shards.remarks().forEach(outcome::warn));
         decided.toDo().ifPresent(work -> input.orElseThrow().reader().warnings().forEach(outcome::warn));
         TablePlan plan = TablePlanner.ofIngest(

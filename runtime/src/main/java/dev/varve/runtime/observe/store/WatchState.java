@@ -1,5 +1,6 @@
 package dev.varve.runtime.observe.store;
 
+import dev.varve.api.report.Status;
 import dev.varve.planner.migration.Sightings;
 import java.time.Clock;
 import java.time.Duration;
@@ -25,6 +26,7 @@ public final class WatchState {
     private final Map<String, String> madeFrom = new ConcurrentHashMap<>();
     private final Deque<String> records = new ArrayDeque<>();
     private volatile boolean firstRound = true;
+    private Status last = Status.UNFINISHED;
 
     /** {@code quiet} is the pause between rounds, and so the time for which files must have stayed as they are. */
     public WatchState(Duration quiet, Clock clock) {
@@ -49,6 +51,13 @@ public final class WatchState {
     public Optional<String> recorded(String run) {
         records.add(run);
         return records.size() > RECORDS ? Optional.of(records.remove()) : Optional.empty();
+    }
+
+    /** Notes how a round ended, and says whether the round before did not end so. */
+    public boolean turnsTo(Status status) {
+        boolean turns = status != last;
+        last = status;
+        return turns;
     }
 
     public void endRound() {
