@@ -4,15 +4,15 @@ import dev.varve.api.Step;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
  * How a row names its device and its user, and the SQL that follows from that. A table of identities stores it for the recipes that
  * name that table, so its names are part of a format.
  *
- * @param ignored the user ids that stand for nobody, in lower case
+ * @param ignored the user ids that stand for nobody, in any letter case
  */
 public record Linking(String device, String user, List<String> ignored) {
     public static final String DEVICE = "device";
@@ -29,9 +29,8 @@ public record Linking(String device, String user, List<String> ignored) {
         if (!said.states(Keys.DEVICE) || !said.states(Keys.USER_ID)) {
             return Optional.empty();
         }
-        List<String> ignored = said.find(Keys.IGNORE).orElse(NOBODY).stream()
-                .map(id -> id.toLowerCase(Locale.ROOT))
-                .toList();
+        List<String> ignored = said.find(Keys.IGNORE).orElse(NOBODY);
+
         return Optional.of(new Linking(said.get(Keys.DEVICE), said.get(Keys.USER_ID), ignored));
     }
 
@@ -55,8 +54,11 @@ public record Linking(String device, String user, List<String> ignored) {
         if (ignored.isEmpty()) {
             return present;
         }
-        return present + " AND lower(" + userText() + ") NOT IN "
-                + ignored.stream().map(Linking::literal).collect(Collectors.joining(", ", "(", ")"));
+        // Not lower(), whose first call in a process takes seconds to build Spark's tables of letter cases.
+        String anyOf = ignored.stream()
+                .map(id -> id.matches("\\w*") ? id : Pattern.quote(id))
+                .collect(Collectors.joining("|"));
+        return present + " AND " + userText() + " NOT RLIKE " + literal("(?iu)^(" + anyOf + ")\\z");
     }
 
     /** Whether a row links its device to its user. */
