@@ -4,9 +4,10 @@ import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.spi.Aggregation;
 import dev.varve.api.spi.SafeNames;
+import dev.varve.planner.algebra.AttributionNode;
+import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Join;
-import dev.varve.planner.algebra.Metric;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Sql;
 import java.util.Collection;
@@ -15,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** After flattening, a value from outside the last array is on the row of every one of its elements. */
 public final class ParentValues {
@@ -48,10 +50,18 @@ public final class ParentValues {
                 addedBy.apply(lookup).forEach(column -> ofElement.add(SafeNames.fold(column)));
             }
         }
-        for (Metric metric : plan.sourceMetrics()) {
-            Set<String> read = metric.argument().map(fieldsOf).orElse(Set.of());
-            if (WEIGHING.contains(metric.function()) && !read.isEmpty() && !readsAny(read, ofElement)) {
-                throw refusal(metric, element);
+        Stream<Field> summed = plan
+                .find(AttributionNode.class)
+                .flatMap(AttributionNode::value)
+                .map(value -> new Field(AttributionNode.VALUE, value))
+                .stream();
+        Stream<Field> measured = plan.sourceMetrics().stream()
+                .filter(metric -> WEIGHING.contains(metric.function()))
+                .flatMap(metric -> metric.argument().map(value -> new Field(metric.name(), value)).stream());
+        for (Field weighed : Stream.concat(summed, measured).toList()) {
+            Set<String> read = fieldsOf.apply(weighed.sql());
+            if (!read.isEmpty() && !readsAny(read, ofElement)) {
+                throw refusal(weighed, element);
             }
         }
     }
@@ -60,11 +70,11 @@ public final class ParentValues {
         return paths.stream().anyMatch(path -> columns.contains(path.replaceFirst("\\..*", "")));
     }
 
-    private static VarveException refusal(Metric metric, String element) {
-        Sql value = metric.argument().orElseThrow();
+    private static VarveException refusal(Field weighed, String element) {
+        Sql value = weighed.sql();
         return ErrorCode.AMBIGUOUS_JOB
                 .failure(
-                        metric.name() + " would take " + value + " once for each element of " + element
+                        weighed.name() + " would take " + value + " once for each element of " + element
                                 + ", as it belongs to the parent row",
                         "measure it in a recipe without flatten; or, if each element is to count, flatten in a select and"
                                 + " measure that")

@@ -36,6 +36,14 @@ class UnmeantAnswersTest extends EngineSandbox {
                 items.measure("m", sum("total")),
                 items.measure("m", Varve.median("total * 2")),
                 items.flatten("tags").measure("m", sum("items")),
+                Varve.attribution(carts)
+                        .flatten("items")
+                        .time("timestamp_seconds(shop)")
+                        .entity("shop")
+                        .value("total")
+                        .touches(Varve.touches(carts)
+                                .time("timestamp_seconds(shop)")
+                                .channel("shop")),
                 items.lookup(lookup(fees).match("shop", "id")).measure("m", sum("fee")))) {
             assertThat(failure(ErrorCode.AMBIGUOUS_JOB, () -> engine().plan(job("mart.r", recipe))))
                     .hasMessageContainingAll("once for each element", "without flatten");
