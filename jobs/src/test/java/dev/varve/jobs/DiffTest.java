@@ -319,9 +319,67 @@ class DiffTest extends Sandbox {
         Job renamed = job("raw.events", Varve.migrate("e_{yyyyMMdd}.csv").formerly("app.events"));
         assertThat(counts(diff(renamed, Varve.options()), "raw.events")).containsExactly(3L, 0L, 0L);
 
+        Job hiding = job(
+                "mart.hidden",
+                Varve.sql("select * from identifier(concat('csv.`', '"
+                        + write("../plain.csv", "n\n1\n").normalize() + "', '`'))"));
+        assertThat(diff(hiding, Varve.options()).table("mart.hidden").action()).isEqualTo(Action.SKIPPED);
+
         RunReport trial = engine().warehouse(folder.resolve("mine").toString())
-                .diff(job, Varve.options().defer(warehouse().toString()).select("app.events"));
+                .diff(job, Varve.options().defer(warehouse().toString()).select("app.events+"));
         assertThat(counts(trial, "app.events")).containsExactly(3L, 0L, 0L);
+        assertThat(counts(trial, "app.big")).containsExactly(2L, 0L, 0L);
         assertThat(folder.resolve("mine")).doesNotExist();
+    }
+
+    @Test
+    void skipsThePatternsThatARenameLeavesOrJoins() {
+        write("a.csv", "n\n1\n");
+        engine().run(job("app.a_1", Varve.load("a.csv")));
+        RunReport diff = diff(
+                job("app.b_1", Varve.load("a.csv").formerly("app.a_1"))
+                        .table("mart.left", Varve.sql("select n from `app.a_*`"))
+                        .table("mart.joined", Varve.sql("select n from `app.b_*`")),
+                Varve.options());
+        assertThat(Stream.of("mart.left", "mart.joined")
+                        .map(table -> diff.table(table).action()))
+                .containsOnly(Action.SKIPPED);
+    }
+
+    @Test
+    void refusesToOrderDoubtfulTextAsARunDoes() {
+        write("e_20260301.csv", "n\n9\n10\nn/a\n4\n");
+        Job job = job("app.e", Varve.migrate("e_{yyyyMMdd}.csv"))
+                .table("mart.top", Varve.sql("select max(n) as n from app.e"));
+        assertThat(failure(ErrorCode.AMBIGUOUS_DATA, () -> diff(job, Varve.options()))
+                        .problem())
+                .contains("app.e.n is text");
+    }
+
+    private Job countedBy(String column) {
+        return job(
+                        "app.users",
+                        Varve.load("users.csv")
+                                .erase(Varve.erase("requests.csv").key("user")))
+                .table("mart.n", Varve.sql("select " + column + " as who, count(*) as n from app.users group by 1"));
+    }
+
+    @Test
+    void showsNoFormerKeysOnThePageAndNobodyWhoAskedToBeErased() {
+        write("users.csv", "user,country\nann@x,Peru\nbob@x,Chad\n");
+        write("requests.csv", "user\nnobody\n");
+        engine().run(countedBy("user"));
+        Path page = folder.resolveSibling("keys.html");
+        assertThat(diff(countedBy("country"), Varve.options().report(page.toString()))
+                        .toString())
+                .contains("ann@x");
+        assertThat(text(page))
+                .contains("Peru", "Its earlier rows are not shown")
+                .doesNotContain("ann@x");
+
+        write("requests.csv", "user\nnobody\nann@x\n");
+        RunReport erasing = diff(countedBy("user"), Varve.options());
+        assertThat(counts(erasing, "mart.n")).containsExactly(0L, 1L, 0L);
+        assertThat(erasing + erasing.json()).doesNotContain("ann@x");
     }
 }

@@ -151,4 +151,28 @@ class JobTestsTest extends Sandbox {
         assertThat(result.exit()).isEqualTo(2);
         assertThat(result.err()).contains(message, "job.yaml:17");
     }
+
+    @Test
+    void neitherAPatternNorHiddenNamesReachRealRows() {
+        write("e_20260302.csv", "n\n1\n");
+        Path job = write(
+                "job.yaml",
+                """
+                tables:
+                  mart.dated: {select: {from: "e_{yyyyMMdd}.csv"}}
+                  mart.starred: {select: {from: "e_*.csv"}}
+                  mart.changes: {sql: "select * from table_changes_by_path('real', 0)"}
+                tests:
+                  dated: {given: {e_20260302.csv: [{n: 2}]}, expect: {mart.dated: [{n: 1}]}}
+                  starred: {given: {e_20260302.csv: [{n: 2}]}, expect: {mart.starred: [{n: 1}]}}
+                  hidden: {expect: {mart.changes: []}}
+                """);
+        Result result = varve("test", job.toString());
+        assertThat(result.out())
+                .contains(
+                        "mart.dated needs e_{yyyyMMdd}.csv",
+                        "mart.starred needs e_*.csv",
+                        "mart.changes hides what it reads");
+        assertThat(result.exit()).isEqualTo(2);
+    }
 }

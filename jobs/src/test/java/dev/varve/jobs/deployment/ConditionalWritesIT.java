@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.varve.api.Job;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.report.Difference;
 import dev.varve.api.report.TableReport;
 import dev.varve.connectors.storage.Storage;
 import dev.varve.jobs.testing.Sandbox;
@@ -129,6 +130,29 @@ class ConditionalWritesIT extends Sandbox {
 
         assertThat(commit("s3a://flaky")).isEmpty();
         assertThat(answers).containsExactly(409, 200, PRECONDITION_FAILED);
+    }
+
+    @Test
+    void aDiffSendsNoProbeToTheTables() {
+        Storage storage = bucket("compared");
+        write("one.csv", "n\n1\n");
+        Engine engine = engine(settings).warehouse("s3a://compared/warehouse");
+        Job job = job("app.one", Varve.load("one.csv"));
+        engine.run(job);
+        // What the run found out goes with its file system.
+        storage.at(new Path("s3a://compared/"), files -> {
+            files.close();
+            return true;
+        });
+        List<String> methods = new CopyOnWriteArrayList<>();
+        gateway.follow((request, server) -> {
+            methods.add(request.method());
+            return server.call();
+        });
+
+        assertThat(engine.diff(job, Varve.options().explain()).table("app.one").difference())
+                .contains(Difference.NONE);
+        assertThat(methods).isNotEmpty().isSubsetOf("GET", "HEAD");
     }
 
     @Test

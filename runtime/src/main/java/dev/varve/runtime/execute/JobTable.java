@@ -9,6 +9,8 @@ import dev.varve.api.Step;
 import dev.varve.api.ViewStep;
 import dev.varve.api.spi.Days;
 import dev.varve.api.spi.Place;
+import dev.varve.api.spi.TableName;
+import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.planner.decision.Decision;
 import dev.varve.planner.job.Labels;
 import dev.varve.planner.migration.Expectations;
@@ -120,6 +122,17 @@ public final class JobTable implements Operation {
     /** The names that it waits for: those that it reads, those that its checks refer to, and those beneath any view among them. */
     public List<String> inputs() {
         return inputs;
+    }
+
+    /** Those of its {@link #inputs} that are found by listing a folder. */
+    public Stream<String> patterns() {
+        return inputs.stream()
+                .filter(name -> !ShardPattern.of(TableName.of(name).table()).isLiteral());
+    }
+
+    /** Whether it is computed from tables that only Spark finds, so that no copy or stand-in can take their place. */
+    public boolean hidesNames() {
+        return !(definition instanceof Ingest) && !step.namesAllItReads();
     }
 
     /** Whether it shares nothing with the job's other tables but the Delta tables that {@link #inputs} names. */

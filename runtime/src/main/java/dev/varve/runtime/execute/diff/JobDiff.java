@@ -14,6 +14,8 @@ import dev.varve.connectors.delta.DataFile;
 import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.storage.Scratch;
 import dev.varve.runtime.execute.JobTable;
+import dev.varve.runtime.observe.ingest.IngestState;
+import dev.varve.runtime.observe.ingest.IngestStep;
 import dev.varve.runtime.observe.protect.ProtectedColumns;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.store.Catalog;
@@ -44,6 +46,7 @@ public final class JobDiff implements AutoCloseable {
     private final Set<String> copied = new HashSet<>();
     private final Map<String, Side> views = new HashMap<>();
     private Optional<Scratch> scratch = Optional.empty();
+    private boolean erases;
 
     public JobDiff(Sources sources) {
         this.sources = sources;
@@ -57,10 +60,13 @@ public final class JobDiff implements AutoCloseable {
         }
         List<Target> targets = due.stream().map(JobTable::target).toList();
         targets.forEach(target -> copied.add(target.name()));
+        erases = due.stream().anyMatch(table -> hasRequestsDue(table, targets));
+        Sources standing = new Sources(catalog.standing(), sources.run());
         targets.stream()
                 .map(Target::name)
-                .filter(name -> sources.views().stored(name).isPresent())
-                .forEach(this::noteView);
+                .filter(name -> standing.views().stored(name).isPresent())
+                .forEach(name -> noteView(standing, name));
+
         scratch = Optional.of(catalog.scratch());
         catalog.workOnCopies(
                 scratch.get().folder(),
@@ -68,10 +74,24 @@ public final class JobDiff implements AutoCloseable {
                 targets.stream().filter(Target::isSharded).map(Target::name).toList());
     }
 
-    /** A view has no versions, so it is bound now to the tables as they are. */
-    private void noteView(String name) {
+    /** Whether a table has yet to obey its requests for erasure, or those may change with one of the {@code written} tables. */
+    private static boolean hasRequestsDue(JobTable table, List<Target> written) {
+        if (!(table.step() instanceof IngestStep step) || step.requests.isEmpty()) {
+            return false;
+        }
         try {
-            views.put(name, Side.of(sources, name));
+            return written.stream().anyMatch(target -> step.inputs().stream().anyMatch(target::isReadBy))
+                    || step.requests.facts(IngestState.of(step.target())).isDue();
+        } catch (VarveException unreadable) {
+            // The check meets the failure again, and reports it.
+            return true;
+        }
+    }
+
+    /** A view has no versions, so it is bound now to the tables as they are. */
+    private void noteView(Sources standing, String name) {
+        try {
+            views.put(name, Side.of(standing, name));
         } catch (VarveException unreadable) {
             // It has no rows now, so all that it gets are added.
         }
@@ -81,8 +101,13 @@ public final class JobDiff implements AutoCloseable {
         return copied.contains(table.target().name());
     }
 
+    /** Rows that an erasure removes or changes, in any table, are those of the people who asked for it. */
+    public boolean mayShowRows(Collection<JobTable> tables) {
+        return !erases && !changesProtection(tables);
+    }
+
     /** Whether any table comes to protect other columns. Rows from before may then have clear values, under any name. */
-    public boolean changesProtection(Collection<JobTable> tables) {
+    private boolean changesProtection(Collection<JobTable> tables) {
         return tables.stream()
                 .filter(table -> isCopied(table) && table.definition() instanceof Ingest)
                 .anyMatch(table -> catalog.standing(nameOf(table))

@@ -9,6 +9,7 @@ import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.TableName;
+import dev.varve.connectors.shards.FileNames;
 import dev.varve.connectors.shards.ShardPattern;
 import dev.varve.connectors.storage.Scratch;
 import dev.varve.planner.decision.ExpectedChange;
@@ -46,6 +47,7 @@ import dev.varve.runtime.report.RunRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +56,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -201,39 +204,46 @@ public final class Runner {
     }
 
     private void runOnCopies(JobDiff diff) {
+        tables.forEach(table -> skipReader(table, this::matchesRenamed));
         check();
-        if (options.states(Keys.MAX_BYTES)) {
-            plan(outcome -> new Outcome(""));
-        }
+        price();
         inTurn(
                 tables.stream()
                         .filter(expected::containsKey)
                         .filter(diff::isCopied)
                         .toList(),
                 table -> attemptUnlessBlocked(table, outcome -> {
-                    Optional<String> pattern = changedPattern(table);
-                    if (pattern.isPresent()) {
+                    if (table.hidesNames()) {
                         outcome.decide(
-                                Action.SKIPPED, "it reads " + pattern.get() + ", whose tables only a run can change");
-                        return;
+                                Action.SKIPPED, "its SQL hides what it reads, so it would miss what a run changes");
+                    } else if (!skipReader(table, this::matchesChanged)) {
+                        perform(table, outcome);
                     }
-                    ciphertext.recheck(table.step());
-                    Executor.perform(sources, table, outcome);
                 }));
-        boolean showsRows = !diff.changesProtection(tables);
+        boolean showsRows = diff.mayShowRows(tables);
         inTurn(
                 List.copyOf(tables),
                 table -> attemptUnlessBlocked(table, outcome -> diff.compare(table, showsRows, outcome)));
         reportRenames();
     }
 
-    /** A pattern lists the warehouse's own folders, so it would miss what has changed in a copy. */
-    private Optional<String> changedPattern(JobTable table) {
-        return table.inputs().stream()
-                .filter(name -> !ShardPattern.of(TableName.of(name).table()).isLiteral())
-                .filter(name -> selectedWriters(name)
-                        .anyMatch(writer -> recorder.outcome(writer).action() != Action.UNCHANGED))
-                .findFirst();
+    /** Whether it skipped the table. A pattern lists the warehouse's own folders, so it would miss a rename, and what has changed in a copy. */
+    private boolean skipReader(JobTable table, Predicate<String> isAffected) {
+        Optional<String> pattern = table.patterns().filter(isAffected).findFirst();
+        pattern.ifPresent(name -> recorder.outcome(table)
+                .decide(Action.SKIPPED, "it reads " + name + ", whose tables only a run can change"));
+        return pattern.isPresent();
+    }
+
+    private boolean matchesChanged(String pattern) {
+        return selectedWriters(pattern)
+                .anyMatch(writer -> recorder.outcome(writer).action() != Action.UNCHANGED);
+    }
+
+    private boolean matchesRenamed(String pattern) {
+        return renamed.entrySet().stream()
+                .flatMap(rename -> Stream.of(rename.getKey(), rename.getValue().from()))
+                .anyMatch(ShardPattern.of(TableName.of(pattern).table())::matches);
     }
 
     /** Works on tables side by side, each after those that it waits for. */
@@ -249,11 +259,36 @@ public final class Runner {
                 .run(due, work));
     }
 
-    /** What each of a job's tables reads, with its own tables under their own names. It reads none of them. */
-    public static Map<String, List<String>> inputs(Targets targets, Sources sources) {
+    /**
+     * What a job's tables read.
+     *
+     * @param names by table, with the job's own tables under their own names. A pattern of paths is among them whichever of those it matches, as it lists a real folder
+     * @param hiding the tables whose SQL may read more
+     */
+    public record Inputs(Map<String, List<String>> names, Set<String> hiding) {}
+
+    /** It reads no table. */
+    public static Inputs inputs(Targets targets, Sources sources) {
         JobGraph graph = new JobGraph(targets, sources);
-        return graph.selected(Settings.NONE).stream()
-                .collect(Collectors.toMap(table -> table.target().name(), graph::namesReadBy));
+        Map<String, List<String>> names = new HashMap<>();
+        Set<String> hiding = new HashSet<>();
+        for (JobTable table : graph.selected(Settings.NONE)) {
+            names.put(
+                    table.target().name(),
+                    Stream.concat(
+                                    graph.namesReadBy(table).stream(),
+                                    table.patterns().filter(Runner::isOutsideWarehouse))
+                            .distinct()
+                            .toList());
+            if (table.hidesNames()) {
+                hiding.add(table.target().name());
+            }
+        }
+        return new Inputs(names, hiding);
+    }
+
+    private static boolean isOutsideWarehouse(String pattern) {
+        return FileNames.isPath(pattern) || !pattern.contains(".");
     }
 
     /** A table that failed needs its sources' logs to catch up, unless it never can. */
@@ -429,10 +464,14 @@ public final class Runner {
 
     private Datasets checkAndPrice() {
         Datasets datasets = checkAll();
+        price();
+        return datasets;
+    }
+
+    private void price() {
         if (options.states(Keys.MAX_BYTES)) {
             plan(outcome -> new Outcome(""));
         }
-        return datasets;
     }
 
     private void run() {
@@ -459,9 +498,7 @@ public final class Runner {
         inTurn(due, table -> {
             attemptUnlessBlocked(table, outcome -> {
                 sources.catalog().watch().ifPresent(WatchState::postponeIfStopped);
-                ciphertext.recheck(table.step());
-                textOrder.accept(table);
-                Executor.perform(sources, table, outcome);
+                perform(table, outcome);
                 table.watched().remember();
                 table.claimDestinations(outcome);
                 authors.record(table.target());
@@ -472,6 +509,13 @@ public final class Runner {
         });
         JobLineage.note(sources, writing);
         register();
+    }
+
+    /** Does a table's work, after the guards that need its inputs as they have now been written. */
+    private void perform(JobTable table, Outcome outcome) {
+        ciphertext.recheck(table.step());
+        textOrder.accept(table);
+        Executor.perform(sources, table, outcome);
     }
 
     /** {@code reportIn} gives the report that each table's plan goes into. */

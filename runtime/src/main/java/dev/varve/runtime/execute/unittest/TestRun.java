@@ -74,8 +74,8 @@ final class TestRun {
             return standIns;
         });
         List<Named<Step<?>>> all = tablesInTest();
-        Map<String, List<String>> inputs = within(job.withOnly(all), Optional.empty(), Runner::inputs);
-        refuseUnread(inputs);
+        Runner.Inputs inputs = within(job.withOnly(all), Optional.empty(), Runner::inputs);
+        refuseUnread(inputs.names());
         for (int step = 0; step < steps.size(); step++) {
             take(step, all, inputs);
         }
@@ -135,7 +135,7 @@ final class TestRun {
         });
     }
 
-    private void take(int step, List<Named<Step<?>>> all, Map<String, List<String>> inputs) {
+    private void take(int step, List<Named<Step<?>>> all, Runner.Inputs inputs) {
         standIns.values().forEach(standIn -> standIn.write(step));
         Set<String> needed = needed(step, inputs);
         if (needed.isEmpty()) {
@@ -178,7 +178,7 @@ final class TestRun {
     }
 
     /** What a later step expects is built as soon as its rows are given, so that the later step tests a refresh. */
-    private Set<String> needed(int step, Map<String, List<String>> inputs) {
+    private Set<String> needed(int step, Runner.Inputs inputs) {
         Set<String> needed = new HashSet<>();
         for (int later = step; later < steps.size(); later++) {
             for (Named<Fixture> rows : steps.get(later).settings().get(Keys.EXPECTED)) {
@@ -187,11 +187,20 @@ final class TestRun {
                 if (!tables.containsKey(table)) {
                     throw Selection.noSuchTable(table, tables.keySet()).at(at);
                 }
-                List<String> beneath = beneath(table, inputs);
+                List<String> beneath = beneath(table, inputs.names());
+                beneath.stream().filter(inputs.hiding()::contains).findFirst().ifPresent(hiding -> {
+                    throw ErrorCode.UNKNOWN_SOURCE
+                            .failure(
+                                    "in " + name + ", the SQL of " + hiding
+                                            + " hides what it reads, and a test reads no real source",
+                                    "name its tables plainly, or give the rows of " + hiding
+                                            + " and expect those of a table that is made from it")
+                            .at(at);
+                });
                 List<String> lacking = beneath.stream()
                         .filter(read -> standIns.containsKey(read)
                                 ? !standIns.get(read).existsBy(step)
-                                : !inputs.containsKey(read) && !isTemporaryView(read))
+                                : !inputs.names().containsKey(read) && !isTemporaryView(read))
                         .toList();
                 if (lacking.isEmpty()) {
                     needed.addAll(beneath);

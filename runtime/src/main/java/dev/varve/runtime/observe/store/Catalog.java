@@ -176,6 +176,18 @@ public final class Catalog {
                 .flatMap(this::inProduction));
     }
 
+    /** Before any copy is made, a catalog that finds in the warehouse which this defers to all that this one lacks, even what the run is to write. */
+    public Catalog standing() {
+        if (deferredTo.isEmpty()) {
+            return this;
+        }
+        Catalog standing = new Catalog(warehouse, run, session);
+        standing.foreseen.putAll(foreseen);
+        standing.yetToMove.putAll(yetToMove);
+        standing.defer(run.options().get(Keys.DEFER), Set.of());
+        return standing;
+    }
+
     private Optional<TableVersion> inProduction(String table) {
         return deferredTo.flatMap(other -> pin(isInWarehouse(table) ? other.locate(table, base()) : home(table)));
     }

@@ -2,6 +2,7 @@ package dev.varve.runtime.observe.table;
 
 import dev.varve.api.error.ErrorCode;
 import dev.varve.connectors.delta.LogStores;
+import dev.varve.connectors.storage.Scratch;
 import dev.varve.connectors.storage.Storage;
 
 /** Refuses to commit where a run that overlaps could overwrite the commit, unless the user states that none does. */
@@ -10,17 +11,17 @@ public final class OneWriter {
 
     private OneWriter() {}
 
-    /** A dry run writes nothing, and so learns what the connector does but not what the store does. */
+    /** A dry run writes nothing, and a diff only in its copies. Elsewhere they learn what the connector does but not what the store does. */
     public static void check(Storage storage, Target target) {
         if (!LogStores.isOnS3(target.location())
                 || Boolean.parseBoolean(target.session().spark().conf().get(SETTING, "false"))) {
             return;
         }
-        LogStores.overlapRisk(storage, target.state().path("."), !target.run().isDryRun())
-                .ifPresent(why -> {
-                    throw ErrorCode.BAD_SETUP.failure(
-                            "runs that overlap can lose a commit to " + target.name() + ": " + why,
-                            "if only one process ever writes there at a time, say so with --conf " + SETTING + "=true");
-                });
+        boolean mayWrite = !target.run().isDryRun() && (!target.run().isDiff() || Scratch.holds(target.location()));
+        LogStores.overlapRisk(storage, target.state().path("."), mayWrite).ifPresent(why -> {
+            throw ErrorCode.BAD_SETUP.failure(
+                    "runs that overlap can lose a commit to " + target.name() + ": " + why,
+                    "if only one process ever writes there at a time, say so with --conf " + SETTING + "=true");
+        });
     }
 }

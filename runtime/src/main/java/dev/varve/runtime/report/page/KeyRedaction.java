@@ -34,6 +34,11 @@ record KeyRedaction(RunReport report, Map<String, Step<?>> steps, PersonKeys key
         return isOpen(table) ? List.of() : keys.among(table, columns);
     }
 
+    /** Whether what a table had before a diff stays off the page. An earlier definition of it, or of any table beneath it, may have put keys in any column. */
+    boolean hasSecretPast(String table) {
+        return !isOpen(table) && keys.exist();
+    }
+
     /** Whether even the names of its columns do. */
     boolean hasSecretNames(String table) {
         return steps.containsKey(table) && !isOpen(table) && keys.nameColumnsOf(table);

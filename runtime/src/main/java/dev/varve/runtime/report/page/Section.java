@@ -46,6 +46,9 @@ final class Section {
     private static final Set<String> SHOWING_VALUES = Set.of(
             "retention", "funnel", "lifecycle", "trailing", "aggregate", "pivot", "cohort", "sql", "attribution");
 
+    /** The words that mark a difference's rows from before. */
+    private static final Set<String> PAST = Set.of("removed", "was");
+
     final String table;
     final String kind;
     final String definition;
@@ -123,7 +126,11 @@ final class Section {
         List<String> lines = new ArrayList<>();
         if (!discretion.hasSecretNames(table)) {
             found.columnsAdded().forEach(column -> lines.add("Added: " + column));
-            found.columnsRemoved().forEach(column -> lines.add("Removed: " + column));
+            if (!kind.equals("pivot") || !discretion.hasSecretPast(table)) {
+                found.columnsRemoved().forEach(column -> lines.add("Removed: " + column));
+            } else if (!found.columnsRemoved().isEmpty()) {
+                lines.add("Removed: " + Words.count(found.columnsRemoved().size(), "column"));
+            }
             found.columnsRetyped().forEach(column -> lines.add("Retyped: " + column));
         }
         differences.add(
@@ -138,10 +145,23 @@ final class Section {
                                 discretion.secretColumns(table, stored.schema()).isEmpty())
                         .isPresent();
         if (discreet || discretion.isOpen(table)) {
-            grids.add(Grid.of(found.sample()));
+            showSample(found.sample(), discretion.hasSecretPast(table));
         } else {
             notes.add("Its rows are not shown, as they may tell who someone is. The command prints a few"
                     + (target.isPresent() ? "; to show them here, give the table report: rows." : "."));
+        }
+    }
+
+    private void showSample(List<List<String>> sample, boolean hasSecretPast) {
+        List<List<String>> shown = sample.stream()
+                .filter(row -> !hasSecretPast || !PAST.contains(row.get(0)))
+                .toList();
+        if (shown.size() > 1) {
+            grids.add(Grid.of(shown));
+        }
+        if (shown.size() < sample.size()) {
+            notes.add(
+                    "Its earlier rows are not shown, as they may tell who someone is. The command prints a few; to show them here, give the table report: rows.");
         }
     }
 
