@@ -1,5 +1,6 @@
 package dev.varve.planner.job;
 
+import dev.varve.api.Recipe;
 import dev.varve.api.SelectRecipe;
 import dev.varve.api.Step;
 import dev.varve.api.spi.Days;
@@ -12,6 +13,8 @@ import dev.varve.planner.state.Pin;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -108,6 +111,26 @@ public record RunContext(String id, Instant started, Settings job, Settings opti
                         && fill(named.name()).equals(table))
                 .findFirst()
                 .map(named -> fill(named.value().settings().get(Keys.FORMERLY)));
+    }
+
+    /** Those of the job's tables that state an expiry, among this one and those that it comes from through recipes. */
+    public List<String> expiringBeneath(String table) {
+        Map<String, Step<?>> steps = new HashMap<>();
+        job.get(Keys.TABLES).forEach(named -> steps.put(fill(named.name()), named.value()));
+        List<String> expiring = new ArrayList<>();
+        String name = table;
+        for (Step<?> step = steps.remove(name); step != null; step = steps.remove(name)) {
+            if (step.settings()
+                    .find(Keys.LAYOUT)
+                    .flatMap(layout -> layout.settings().find(Keys.EXPIRE).orElse(Optional.empty()))
+                    .isPresent()) {
+                expiring.add(name);
+            }
+            if (step instanceof Recipe<?>) {
+                name = fill(step.settings().get(Keys.FROM));
+            }
+        }
+        return expiring;
     }
 
     public Request request() {

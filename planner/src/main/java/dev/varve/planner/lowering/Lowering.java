@@ -15,6 +15,7 @@ import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.Words;
 import dev.varve.planner.algebra.Aggregate;
+import dev.varve.planner.algebra.AttributionNode;
 import dev.varve.planner.algebra.Field;
 import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Identify;
@@ -25,6 +26,7 @@ import dev.varve.planner.algebra.PivotNode;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.algebra.Presence;
 import dev.varve.planner.algebra.Project;
+import dev.varve.planner.algebra.Select;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.algebra.Top;
 import dev.varve.planner.algebra.WindowNode;
@@ -101,6 +103,14 @@ public final class Lowering {
                 && Stream.of(Keys.ENTITY, Keys.WHERE, Keys.CHANNEL, Keys.DIRECT)
                         .flatMap(key -> recipe.settings().find(key).stream())
                         .anyMatch(sql -> new SqlWords(sql).names(Linking.PERSON));
+    }
+
+    /** Whether the touches of an attribution go by a person that their own table holds, and so change whenever links do. */
+    public static boolean bringOwnPeople(Plan touches) {
+        return touches.links().isEmpty()
+                && touches.find(Select.class).orElseThrow().fields().stream()
+                        .filter(field -> field.name().equals(AttributionNode.ENTITY))
+                        .anyMatch(entity -> new SqlWords(entity.sql().text()).names(Linking.PERSON));
     }
 
     private Plan aggregate() {

@@ -146,6 +146,27 @@ public final class Expiry {
     }
 
     /**
+     * Refuses to follow people over days in rows that expire, until the user accepts that periods with old links will stand beside
+     * periods with new ones. A table that was made with this definition, over a source that was to expire already, shows that they have.
+     * The flag names the result, since one for the source is given for other reasons too.
+     */
+    public static void guardPeople(StepFacts facts, InputFacts expiring) {
+        String table = facts.table().name();
+        boolean accepted =
+                facts.hasItsDefinition() && expiring.layout().expire().isPresent();
+        if (accepted || facts.table().allowsLoss()) {
+            return;
+        }
+        boolean rebuilds = facts.table().exists() && !facts.hasItsDefinition();
+        throw ErrorCode.WOULD_LOSE_DATA.failure(
+                expiring.name() + " is to expire, and " + table
+                        + " goes by person, so a later login could not mend its old periods",
+                "leave out expire, or go by device or user; or, to accept that rows next to the expired days may then be"
+                        + " missed, counted twice or left without credit, give --allow-loss " + table + " once"
+                        + (rebuilds ? ", which also rebuilds it from the rows that are left" : ""));
+    }
+
+    /**
      * For a table or a file that is written whole for each period, and stays as it is once some of its rows have expired:
      * refuses to leave out the source's latest day for that.
      *

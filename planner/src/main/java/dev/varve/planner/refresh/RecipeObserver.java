@@ -4,6 +4,7 @@ import dev.varve.api.spi.Days;
 import dev.varve.planner.algebra.Plan;
 import dev.varve.planner.decision.InputFacts;
 import dev.varve.planner.decision.StepFacts;
+import dev.varve.planner.lowering.Lowering;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.FoundValue;
 import java.util.List;
@@ -46,6 +47,17 @@ public interface RecipeObserver extends SourceObserver {
         /** Whether it names a table of identities, which is then its second input, and stores nothing that a change of links outdates. */
         boolean storesNoPerson() {
             return statesByDevice || (plan.links().isPresent() && !plan.hasStates());
+        }
+
+        /** Whether its touches come from a table that is by person already. */
+        public boolean hasTouchesByPerson() {
+            return touches.filter(Lowering::bringOwnPeople).isPresent();
+        }
+
+        /** Whether it puts a person's rows of several days together, and has no states from which to do that again. */
+        public boolean followsPeopleOverDays() {
+            return plan.sequence().isPresent()
+                    && (plan.links().isPresent() || touches.flatMap(Plan::links).isPresent() || hasTouchesByPerson());
         }
 
         /** Whether rows are dated by just this column. */

@@ -25,7 +25,7 @@ import java.util.stream.Collectors;
  * @param rebuild whether nothing of the table is kept. It never is where rows that cannot be made again would go unasked
  * @param index the source's files as they are now, and what is remembered of the expired ones
  * @param changed the source days that no longer give what they gave
- * @param relinked those whose rows may be other people's than they were, though all that is stored of them still holds
+ * @param relinked those whose rows, or touches, may be other people's than they were, though all that is stored of them still holds
  * @param tampered whether someone else changed the result's own rows
  * @param keyIndex the stored index of its lookups' keys, if that is whole
  * @param touches the same as the index, of an attribution's touches
@@ -147,7 +147,13 @@ record SourceChanges(
         }
         if (touched.isPresent() && !touched.get().reason().isEmpty()) {
             // Days that never had a conversion have no credit to move.
-            changed = changed.union(touched.get().changed().intersect(unexpired.union(expired.days())));
+            Days served = touched.get().changed().intersect(unexpired.union(expired.days()));
+            if (recipe.hasTouchesByPerson()) {
+                // Any login rewrites their old days, and the log does not tell that from another change.
+                relinked = relinked.union(served);
+            } else {
+                changed = changed.union(served);
+            }
             reasons = MoreLists.append(reasons, touched.get().reason());
         }
         String reason = cause.orElse(reasons.stream().distinct().collect(Collectors.joining(", and ")));

@@ -8,6 +8,7 @@ import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.Job;
 import dev.varve.api.Keeping;
 import dev.varve.api.Migration;
+import dev.varve.api.Recipe;
 import dev.varve.api.SelectRecipe;
 import dev.varve.api.Varve;
 import dev.varve.api.error.VarveException;
@@ -17,6 +18,7 @@ import dev.varve.runtime.testing.EngineSandbox;
 import dev.varve.runtime.testing.TestSpark;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -176,7 +178,7 @@ class IdentitiesTest extends EngineSandbox {
         shard(6, "d1,", "d2,", "d3,cem");
         shard(7, "d1,", "d2,");
         shard(15, "d1,", "d2,", "d3,");
-        engine().run(job, Varve.options().allowLoss("app.events"));
+        engine().run(job, Varve.options().allowLoss("app.events").allowLoss("mart.sessions"));
         Engine later = engine().clock(Clock.offset(CLOCK, Duration.ofDays(1)));
         later.maintain("app.events", Varve.options());
         assertThat(query("SELECT min(day(ts)) FROM app.events")).containsExactly("7");
@@ -187,6 +189,74 @@ class IdentitiesTest extends EngineSandbox {
                 .containsExactly("6 2", "7 1", "15 2", "16 1");
         assertThat(query("SELECT day(period), person FROM mart.sessions WHERE day(period) IN (7, 15) ORDER BY 1, 2"))
                 .containsExactly("7 device:d1", "7 device:d2", "15 ann", "15 cem");
+    }
+
+    @Test
+    void followingPeopleOverRowsThatExpireIsRefusedBeforeAnyWork() {
+        shard(6, "d1,ann");
+        Job job = job("app.events", EVENTS.layout(Varve.layout().expire(Varve.days(270))))
+                .table("app.people", PEOPLE)
+                .table("app.rows", Varve.select("app.events").identities("app.people"));
+        List<Recipe<?>> recipes = List.of(
+                Varve.sessions("app.events").identities("app.people").entity("person"),
+                Varve.funnel("app.events")
+                        .identities("app.people")
+                        .entity("person")
+                        .per(Grain.DAY)
+                        .step("phone", "device = 'd1'")
+                        .step("laptop", "device = 'd2'")
+                        .within(Duration.ofHours(1)),
+                Varve.attribution("app.rows")
+                        .entity("person")
+                        .touches(Varve.touches("app.rows").channel("device")));
+        for (Recipe<?> recipe : recipes) {
+            assertThatThrownBy(() -> engine().run(
+                                    job.table("mart.x", recipe), Varve.options().allowLoss("app.events")))
+                    .isInstanceOf(VarveException.class)
+                    .hasMessageContaining("app.events is to expire, and mart.x goes by person");
+        }
+        assertThat(location("app.events")).doesNotExist();
+    }
+
+    @Test
+    void aLoginStopsNoAttributionWhoseConversionsHaveExpired() {
+        Job job = people(PEOPLE)
+                .table(
+                        "app.orders",
+                        Varve.migrate("orders/orders_{yyyyMMdd}.csv")
+                                .eventTime("ts")
+                                .layout(Varve.layout().expire(Varve.days(270))))
+                .table(
+                        "app.visits",
+                        Varve.sessions("app.events").identities("app.people").entity("person"))
+                .table(
+                        "mart.credit",
+                        Varve.attribution("app.orders")
+                                .entity("account")
+                                .within(Duration.ofDays(1))
+                                .touches(Varve.touches("app.visits")
+                                        .entity("person")
+                                        .channel("'ads'")));
+        for (String day : List.of("06", "15")) {
+            shard(Integer.parseInt(day), "d1,");
+            write("orders/orders_202603" + day + ".csv", "ts,account\n2026-03-" + day + "T12:00:00Z,ann\n");
+        }
+        engine().run(job, Varve.options().allowLoss("mart.credit"));
+        Engine later = engine().clock(Clock.offset(CLOCK, Duration.ofDays(1)));
+        later.maintain("app.orders", Varve.options());
+
+        shard(16, "d1,ann");
+        later.run(job);
+        assertThat(query("SELECT day(period), channel FROM mart.credit ORDER BY 1"))
+                .containsExactly("6 null", "15 ads");
+    }
+
+    @Test
+    void linksThatGoByADateAloneSaySo() {
+        write("days/logins_20260301.csv", "device,account\nd1,bob\nd1,ann\n");
+        RunReport report = engine().run(job("app.events", Varve.migrate("days/logins_{yyyyMMdd}.csv"))
+                .table("app.people", PEOPLE));
+        assertThat(report.table("app.people").warnings()).anyMatch(warning -> warning.contains("which is a DATE"));
     }
 
     @Test

@@ -213,7 +213,7 @@ public final class BoundRecipe {
     boolean ordersByDate() {
         return RowOrder.matters(recipe)
                 && !recipe.settings().states(Keys.TIME)
-                && plan.scan().order().isEmpty()
+                && (plan.scan().order().isEmpty() || source.order().isEmpty())
                 && plan.scan().unstatedOrder().isEmpty()
                 && time.filter(typed -> typed.type() instanceof DateType).isPresent();
     }

@@ -37,8 +37,10 @@ import dev.varve.runtime.observe.table.Target;
 import dev.varve.runtime.report.Outcome;
 import dev.varve.runtime.spark.Periods;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -126,6 +128,7 @@ public final class RecipeStep implements TableStep {
 
             checked = sources.stayAsPinned(inputs, upstream) ? Optional.of(bound) : Optional.empty();
             guardExpiry(bound);
+            guardPeople(bound);
             if (bound.time.isEmpty()) {
                 checks.refuseFresh();
             }
@@ -160,6 +163,23 @@ public final class RecipeStep implements TableStep {
                     target.facts(),
                     source.name(),
                     sources.facts(source.name()).layout().expire().isPresent());
+        }
+    }
+
+    private void guardPeople(BoundRecipe bound) {
+        if (bound.plan.sequence().isEmpty() || !bound.binding().followsPeopleOverDays()) {
+            return;
+        }
+        Set<String> expiring = new LinkedHashSet<>();
+        Stream.concat(Stream.of(bound), bound.touches.stream())
+                .map(rows -> rows.source)
+                .filter(source -> source.layout().expire().isPresent())
+                .forEach(source -> expiring.add(source.name()));
+        if (bound.binding().hasTouchesByPerson()) {
+            expiring.addAll(sources.run().expiringBeneath(Iterables.getLast(inputs)));
+        }
+        for (String name : expiring) {
+            Expiry.guardPeople(facts(inputs.stream().map(sources::facts).toList()), sources.facts(name));
         }
     }
 

@@ -31,7 +31,8 @@ public record RecipeWarnings(BoundRecipe recipe, Consumer<String> warnings) {
                 .ifPresent(
                         table -> MissingColumns.warn(storage, source.name(), table, recipe.fields.named(), warnings));
         if (recipe.ordersByDate()) {
-            warnings.accept("rows are ordered by " + recipe.plan.scan().time().orElseThrow()
+            warnings.accept("rows are ordered by "
+                    + recipe.plan.scan().order().or(recipe.plan.scan()::time).orElseThrow()
                     + ", which is a DATE, so within a day the least value counts as the earliest; " + source.name()
                     + " has no timestamp for an eventTime");
         }
