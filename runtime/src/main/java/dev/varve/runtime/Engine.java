@@ -28,7 +28,10 @@ import dev.varve.planner.job.RunContext;
 import dev.varve.runtime.execute.deliver.ExtractOperation;
 import dev.varve.runtime.execute.deliver.Extraction;
 import dev.varve.runtime.execute.diff.SourceDiff;
+import dev.varve.runtime.execute.run.DiffRun;
 import dev.varve.runtime.execute.run.JobFiles;
+import dev.varve.runtime.execute.run.Operations;
+import dev.varve.runtime.execute.run.PurgeRun;
 import dev.varve.runtime.execute.run.Runner;
 import dev.varve.runtime.execute.unittest.TestRunner;
 import dev.varve.runtime.observe.Operation;
@@ -212,7 +215,7 @@ public final class Engine {
 
     /** Says how a run with these options would change the tables. If that run would fail, this throws its failure, with the report. */
     public RunReport diff(Job job, RunOptions options) {
-        return comparing(job, forNoQuery(options), (targets, sources) -> Runner.diff(targets, sources, files));
+        return comparing(job, forNoQuery(options), (targets, sources) -> DiffRun.execute(targets, sources, files));
     }
 
     /** Says how one source differs from another, such as {@code mart.daily} from {@code mart.daily@v3}. Without a key, rows are matched as wholes. */
@@ -220,8 +223,8 @@ public final class Engine {
         return comparing(
                 Varve.job(),
                 forNoQuery(options),
-                (targets, sources) ->
-                        Runner.diff(targets, sources, new SourceDiff(sources, targets.nominal(after), before, key)));
+                (targets, sources) -> Operations.diff(
+                        targets, sources, new SourceDiff(sources, targets.nominal(after), before, key)));
     }
 
     /** Runs a job's tests, which read no real source and leave nothing behind. Throws the first failure. */
@@ -252,7 +255,7 @@ public final class Engine {
      * result cannot be recomputed because its source has expired. A purge that was killed can be run again.
      */
     public RunReport purge(Job job, RunOptions options) {
-        return within(job, forNoQuery(options), (targets, sources) -> Runner.purge(targets, sources, files));
+        return within(job, forNoQuery(options), (targets, sources) -> PurgeRun.execute(targets, sources, files));
     }
 
     /**
@@ -327,7 +330,7 @@ public final class Engine {
      * from {@link #history}, or {@code last}. Throws before any change if that cannot be done exactly. A rollback that was killed can be run again.
      */
     public RunReport rollback(String run, RunOptions options) {
-        return within(Varve.job(), options, (targets, sources) -> Runner.rollBack(targets, sources, run));
+        return within(Varve.job(), options, (targets, sources) -> Operations.rollBack(targets, sources, run));
     }
 
     /** Writes any source as files. */
@@ -412,7 +415,7 @@ public final class Engine {
         return within(
                 Varve.job(),
                 options,
-                (targets, sources) -> Runner.operate(targets, sources, () -> operations.apply(targets, sources)));
+                (targets, sources) -> Operations.operate(targets, sources, () -> operations.apply(targets, sources)));
     }
 
     private <T> T within(BiFunction<Targets, Sources, T> work) {

@@ -21,6 +21,7 @@ import dev.varve.connectors.storage.Storage;
 import dev.varve.planner.job.RunContext;
 import dev.varve.planner.job.Selection;
 import dev.varve.runtime.execute.run.JobFiles;
+import dev.varve.runtime.execute.run.JobInputs;
 import dev.varve.runtime.execute.run.Runner;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.store.Catalog;
@@ -74,7 +75,7 @@ final class TestRun {
             return standIns;
         });
         List<Named<Step<?>>> all = tablesInTest();
-        Runner.Inputs inputs = within(job.withOnly(all), Optional.empty(), Runner::inputs);
+        JobInputs inputs = within(job.withOnly(all), Optional.empty(), JobInputs::of);
         refuseUnread(inputs.names());
         for (int step = 0; step < steps.size(); step++) {
             take(step, all, inputs);
@@ -135,7 +136,7 @@ final class TestRun {
         });
     }
 
-    private void take(int step, List<Named<Step<?>>> all, Runner.Inputs inputs) {
+    private void take(int step, List<Named<Step<?>>> all, JobInputs inputs) {
         standIns.values().forEach(standIn -> standIn.write(step));
         Set<String> needed = needed(step, inputs);
         if (needed.isEmpty()) {
@@ -178,7 +179,7 @@ final class TestRun {
     }
 
     /** What a later step expects is built as soon as its rows are given, so that the later step tests a refresh. */
-    private Set<String> needed(int step, Runner.Inputs inputs) {
+    private Set<String> needed(int step, JobInputs inputs) {
         Set<String> needed = new HashSet<>();
         for (int later = step; later < steps.size(); later++) {
             for (Named<Fixture> rows : steps.get(later).settings().get(Keys.EXPECTED)) {

@@ -2,6 +2,7 @@ package dev.varve.runtime.observe.recipe;
 
 import dev.varve.api.Entry;
 import dev.varve.api.Grain;
+import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Days;
@@ -194,6 +195,10 @@ public final class BoundRecipe {
                     .zoneless(typed.type(), analyzer.fieldsOf(sql))
                     .ifPresent(column -> Zoneless.guard(sql, column, source.name(), run.zone()));
         }
+    }
+
+    boolean linksDevices() {
+        return recipe instanceof IdentitiesRecipe;
     }
 
     boolean keepsKeysOnce() {

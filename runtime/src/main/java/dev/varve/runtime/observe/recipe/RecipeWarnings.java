@@ -88,7 +88,9 @@ public record RecipeWarnings(BoundRecipe recipe, Consumer<String> warnings) {
             List<Sql> conditions = Lists.reverse(recipe.plan.nodes()).stream()
                     .flatMap(node -> node.conditions().stream())
                     .toList();
-            if (!conditions.isEmpty()) {
+            if (recipe.linksDevices()) {
+                warnings.accept("no row has both a device and a user, so each device counts as a person of its own");
+            } else if (!conditions.isEmpty()) {
                 warnings.accept("it is empty, so check " + Words.some(conditions) + ADVICE);
             }
         } else {
