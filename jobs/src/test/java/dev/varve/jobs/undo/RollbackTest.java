@@ -108,9 +108,10 @@ class RollbackTest extends Deploys {
                 "--select",
                 "raw.orders");
         refused("CANNOT_ROLL_BACK", "clear values of cents", "rollback", "last");
-        refused("WOULD_LOSE_DATA", "has cents in the clear", "copy", "raw.orders@v0", "raw.orders");
+
         clear.forEach(this::delete);
         refused("CANNOT_ROLL_BACK", "has lost 2 files", "rollback", "last");
+        refused("WOULD_LOSE_DATA", "has cents in the clear", "copy", "raw.orders@v0", "raw.orders");
         System.clearProperty(variable);
     }
 

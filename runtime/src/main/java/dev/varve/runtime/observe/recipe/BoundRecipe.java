@@ -2,7 +2,6 @@ package dev.varve.runtime.observe.recipe;
 
 import dev.varve.api.Entry;
 import dev.varve.api.Grain;
-import dev.varve.api.IdentitiesRecipe;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Days;
@@ -198,7 +197,7 @@ public final class BoundRecipe {
     }
 
     boolean linksDevices() {
-        return recipe instanceof IdentitiesRecipe;
+        return Linking.of(recipe).isPresent();
     }
 
     boolean keepsKeysOnce() {
