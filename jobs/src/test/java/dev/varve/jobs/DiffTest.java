@@ -353,7 +353,7 @@ class DiffTest extends Sandbox {
                 .table("mart.top", Varve.sql("select max(n) as n from app.e"));
         assertThat(failure(ErrorCode.AMBIGUOUS_DATA, () -> diff(job, Varve.options()))
                         .problem())
-                .contains("app.e.n is text");
+                .contains("n of app.e is text");
     }
 
     private Job countedBy(String column) {

@@ -61,9 +61,9 @@ public record DoubtfulText(String table, String column) {
 
     private VarveException refusal() {
         return ErrorCode.AMBIGUOUS_DATA.failure(
-                table + "." + column
+                column + " of " + table
                         + " is text, though most of its values are numbers or dates, and this would order them as text, with 9 after 10",
-                "give " + table + " the type that is meant, as in types: {" + column
+                "where " + table + " is migrated or loaded, give the type that is meant, as in types: {" + column
                         + ": bigint}, with nullMarker for a word such as n/a; or types: {" + column
                         + ": string}, to order it as text");
     }

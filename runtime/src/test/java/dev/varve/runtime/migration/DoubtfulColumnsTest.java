@@ -43,13 +43,13 @@ class DoubtfulColumnsTest extends EngineSandbox {
         assertThat(most()).isEqualTo(10L);
 
         write("e_20260302.csv", "n,name\n3,cy\nn/a,7\n4,di\n");
-        assertRefused(withGreatest(SHARDS), ErrorCode.AMBIGUOUS_DATA, "app.e.n is text", "types: {n: bigint}");
+        assertRefused(withGreatest(SHARDS), ErrorCode.AMBIGUOUS_DATA, "n of app.e is text", "types: {n: bigint}");
         assertThat(most()).isEqualTo(10L);
         Job source = job("app.e", SHARDS);
         assertRefused(
                 source.table("m.q", Varve.sql("select * from app.e order by n limit 1")),
                 ErrorCode.AMBIGUOUS_DATA,
-                "app.e.n");
+                "n of app.e");
         engine().run(
                         source.table(
                                 "m.q",
@@ -82,6 +82,19 @@ class DoubtfulColumnsTest extends EngineSandbox {
         assertRefused(
                 source.table("m.most", Varve.sql("select max(n) most from app.e")),
                 ErrorCode.AMBIGUOUS_DATA,
-                "app.e.n");
+                "n of app.e");
+    }
+
+    @Test
+    void soItIsOfFilesThatAreReadWhereTheyLie() {
+        write("n.csv", "id,n\n1,9\n2,10\n3,n/a\n");
+        assertRefused(
+                job("m.top", Varve.aggregate("n.csv").measure("most", Varve.max("n"))),
+                ErrorCode.AMBIGUOUS_DATA,
+                "n of n.csv");
+        assertRefused(
+                job("m.top", Varve.sql("select max(n) most from `n.csv`")), ErrorCode.AMBIGUOUS_DATA, "n.csv is text");
+        engine().run(job("m.top", Varve.aggregate("n.csv").measure("most", Varve.max("id"))));
+        assertThat(most()).isEqualTo(3L);
     }
 }

@@ -60,7 +60,7 @@ public final class TextOrderGuard implements FlowRules<DoubtfulText> {
                 .pinned(name)
                 .flatMap(table -> Json.read(table.properties().getOrDefault(PROPERTY, ""), String[].class))
                 .map(List::of)
-                .orElse(List.of());
+                .orElse(sources.catalog().doubtfulTextOfFiles().getOrDefault(name, List.of()));
         return Marks.ofAll(paths.stream()
                 .map(path -> Marks.of(new DoubtfulText(name, path)).as(path))
                 .toList());

@@ -120,6 +120,8 @@ public record DirectRead(
                 catalog, run, step.settings(), Place.NOWHERE, survey, ShardKeyColumns.NONE, declared);
         reader.open(opened);
         reader.reconcile(opened, Ledger.EMPTY, Map.of(), Type.Struct.EMPTY, false);
+        catalog.doubtfulTextOfFiles()
+                .merge(name, reader.doubtfulText(), (earlier, now) -> now.isEmpty() ? earlier : now);
         Dataset<Row> rows = reader.read(chosen, shard -> true).stream()
                 .reduce(Dataset::union)
                 .orElseGet(reader::empty);

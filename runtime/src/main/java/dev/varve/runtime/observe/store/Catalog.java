@@ -51,6 +51,7 @@ public final class Catalog {
     private boolean renewed;
     private Optional<WatchState> watch = Optional.empty();
     private BiFunction<String, Path, Path> deferred = (name, own) -> own;
+    private final Map<String, List<String>> doubtfulTextOfFiles = new ConcurrentHashMap<>();
 
     public Catalog(Warehouse warehouse, RunContext run, RunSession session) {
         this.warehouse = warehouse;
@@ -83,6 +84,11 @@ public final class Catalog {
 
     public Optional<WatchState> watch() {
         return watch;
+    }
+
+    /** By the name of files that the run has read where they lie, the paths of their columns that are text only by a guess. */
+    public Map<String, List<String>> doubtfulTextOfFiles() {
+        return doubtfulTextOfFiles;
     }
 
     public Warehouse warehouse() {
