@@ -150,7 +150,7 @@ public final class RecipePlanner {
             warnings.add("rows of " + expiringInputs() + " have expired, so what was computed from them stays as it is"
                     + (!stays.isEmpty() && plan.isReplaceableByPeriod() ? ", for " + stays : "") + "; " + startAgain());
         }
-        warnOfExpiredTouches(work, dated);
+        guardExpiredTouches(work, dated);
         if (!work.refresh().pending().isEmpty()) {
             warnings.add(
                     "the next ordinary run has still to do " + work.refresh().pending());
@@ -273,8 +273,8 @@ public final class RecipePlanner {
                 .stream().map(InputFacts::name).distinct().collect(Collectors.joining(" or "));
     }
 
-    /** Touches that had expired before the table first saw them are in none of its rows. */
-    private void warnOfExpiredTouches(RecipeWork work, Days dated) {
+    /** Touches that had expired before the table was built are in none of its rows, which the user must accept. */
+    private void guardExpiredTouches(RecipeWork work, Days dated) {
         if (work.touches().isEmpty()) {
             return;
         }
@@ -285,6 +285,12 @@ public final class RecipePlanner {
                 .conversionsAfter(touches.layout().expiredDays())
                 .intersect(work.refresh().computed())
                 .intersect(dated);
+        if (!lacking.isEmpty() && work.rebuild() && !facts.table().allowsLoss()) {
+            throw ErrorCode.ROWS_EXPIRED.failure(
+                    "rows of " + touches.name() + " have expired that could have earned the conversions on " + lacking,
+                    "to credit those to the touches that are left, give --allow-loss "
+                            + facts.table().name() + " once");
+        }
         if (!lacking.isEmpty()) {
             warnings.add("rows of " + touches.name() + " have expired, so conversions on " + lacking
                     + " are credited to the touches that are left");

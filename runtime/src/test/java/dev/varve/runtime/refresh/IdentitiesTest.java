@@ -11,6 +11,7 @@ import dev.varve.api.Migration;
 import dev.varve.api.Recipe;
 import dev.varve.api.SelectRecipe;
 import dev.varve.api.Varve;
+import dev.varve.api.error.ErrorCode;
 import dev.varve.api.error.VarveException;
 import dev.varve.api.report.RunReport;
 import dev.varve.runtime.Engine;
@@ -249,6 +250,26 @@ class IdentitiesTest extends EngineSandbox {
         later.run(job);
         assertThat(query("SELECT day(period), channel FROM mart.credit ORDER BY 1"))
                 .containsExactly("6 null", "15 ads");
+    }
+
+    @Test
+    void anAttributionIsNotBuiltUnaskedOnTouchesThatHaveExpired() {
+        shard(6, "d1,");
+        shard(15, "d1,");
+        Job job = job("app.events", EVENTS.layout(Varve.layout().expire(Varve.days(270))));
+        engine().run(job);
+        Engine later = engine().clock(Clock.offset(CLOCK, Duration.ofDays(1)));
+        later.maintain("app.events", Varve.options());
+
+        Job credited = job.table(
+                "mart.credit",
+                Varve.attribution("app.events")
+                        .entity("device")
+                        .touches(Varve.touches("app.events").channel("'ads'")));
+        assertThat(failure(ErrorCode.ROWS_EXPIRED, () -> later.run(credited)))
+                .hasMessageContaining("could have earned the conversions on 2026-03-15");
+        later.run(credited, Varve.options().allowLoss("mart.credit"));
+        assertThat(query("SELECT day(period), channel FROM mart.credit")).containsExactly("15 ads");
     }
 
     @Test
