@@ -24,11 +24,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /** Decides what a run does to a recipe's table: which days it replaces, what it reads for them, and what it stores. */
 public final class RecipePlanner {
@@ -102,7 +99,9 @@ public final class RecipePlanner {
                         touches,
                         facts.table().horizon(),
                         warnings::add);
-        List<Segment> segments = usableSegments(changes, horizon);
+        SegmentPolicy policy = new SegmentPolicy(facts, stored, recipe, answers);
+        ExpiredInputs expired = new ExpiredInputs(facts, recipe, warnings::add);
+        List<Segment> segments = policy.usable(changes, horizon);
         Days frozen = plan.affects(
                 index.expired().minus(Segments.daysOf(segments)).union(SourceChanges.lackingTouches(touches, index)));
         Function<Refresh, RecipeWork> workFor = refresh -> work(
@@ -111,13 +110,13 @@ public final class RecipePlanner {
                 horizon,
                 index,
                 touches,
-                abridged(segments(segments, refresh, dated, index, horizon), refresh, index),
+                policy.forRefresh(segments, refresh, dated, index, horizon),
                 keyIndex(changes));
 
         Days stale = stale(changes, horizon, frozen);
         Optional<Days> backfill = backfill(changes);
         String reason = backfill.isPresent() ? "a backfill was asked for" : explain(changes, horizon);
-        Days keptDays = keptDays(frozen, backfill.isPresent() ? Days.NONE : stale, reason);
+        Days keptDays = expired.keptDays(frozen, backfill.isPresent() ? Days.NONE : stale, reason);
         Refresh due = backfill.map(days -> Refresh.backfill(plan, days, stale, keptDays))
                 .orElseGet(() -> Refresh.of(facts.request().rebuild() ? Days.ALL : stale));
         if (changes.rebuild() && plan.discoversColumns()) {
@@ -134,24 +133,23 @@ public final class RecipePlanner {
                 && answers.to("group starts", observer -> observer.groupStartsMoved(first))) {
             reason += ", and a group's first period moved";
             due = Refresh.of(due.replaced().union(computed.onward()));
-            work = workFor.apply(due.sparing(keptDays(frozen, computed.onward(), reason)));
+            work = workFor.apply(due.sparing(expired.keptDays(frozen, computed.onward(), reason)));
         }
         if (work.values()
                 .filter(values -> !FoundValue.texts(values).equals(FoundValue.texts(knownValues())))
                 .isPresent()) {
             reason += ", and the values of "
                     + plan.walk().flatMap(Node.Walk::discovered).orElseThrow() + " changed";
-            keptDays(frozen, stale, reason);
+            expired.keptDays(frozen, stale, reason);
             due = Refresh.of(Days.ALL);
             work = workFor.apply(due.sparing(keptDays));
         }
 
         Days stays = due.replaced().intersect(keptDays);
         if (!stays.isEmpty() || (facts.request().rebuild() && !changes.rebuild())) {
-            warnings.add("rows of " + expiringInputs() + " have expired, so what was computed from them stays as it is"
-                    + (!stays.isEmpty() && plan.isReplaceableByPeriod() ? ", for " + stays : "") + "; " + startAgain());
+            expired.warnOfKept(stays);
         }
-        guardExpiredTouches(work, dated);
+        expired.guardTouches(work, dated);
         if (!work.refresh().pending().isEmpty()) {
             warnings.add(
                     "the next ordinary run has still to do " + work.refresh().pending());
@@ -235,172 +233,6 @@ public final class RecipePlanner {
             return Optional.empty();
         }
         return asked;
-    }
-
-    /**
-     * The days that stay as they are, of the {@code frozen} ones that cannot be computed again. Refuses the run if a stale one
-     * is among them, unless that loss is allowed: then only periods that have never had rows are made of what is left.
-     */
-    private Days keptDays(Days frozen, Days stale, String reason) {
-        if (!stale.overlaps(frozen) || facts.isUpstreamPending()) {
-            return frozen;
-        }
-        String table = facts.table().name();
-        if (!facts.table().allowsLoss()) {
-            String goOn =
-                    "to leave " + stale.intersect(frozen) + " out of date and go on, give --allow-loss " + table + "; ";
-            throw Expiry.refusal(
-                    table, expiringInputs(), reason, (plan.isReplaceableByPeriod() ? goOn : "") + startAgain());
-        }
-        if (!plan.isReplaceableByPeriod()) {
-            return Days.NONE;
-        }
-        Optional<Days> last = facts.table().horizon().map(was -> Days.of(was.asOf()));
-        return last.map(day ->
-                        frozen.upTo(plan.calendar().orElseThrow().enclosing(day).last()))
-                .orElse(frozen);
-    }
-
-    /** The name of the input whose rows have expired, or both names if that may be either. */
-    private String expiringInputs() {
-        if (recipe.touches().isEmpty()) {
-            return source.name();
-        }
-        List<InputFacts> both = List.of(source, TouchChanges.inputOf(facts));
-        List<InputFacts> expiring = both.stream()
-                .filter(input -> input.layout().expiredBefore().isPresent())
-                .toList();
-        return (expiring.isEmpty() ? both : expiring)
-                .stream().map(InputFacts::name).distinct().collect(Collectors.joining(" or "));
-    }
-
-    /** Touches that had expired before the table was built are in none of its rows, which the user must accept. */
-    private void guardExpiredTouches(RecipeWork work, Days dated) {
-        if (work.touches().isEmpty()) {
-            return;
-        }
-        InputFacts touches = TouchChanges.inputOf(facts);
-        Days lacking = work.touches()
-                .get()
-                .lookback()
-                .conversionsAfter(touches.layout().expiredDays())
-                .intersect(work.refresh().computed())
-                .intersect(dated);
-        if (!lacking.isEmpty() && work.rebuild() && !facts.table().allowsLoss()) {
-            throw ErrorCode.ROWS_EXPIRED.failure(
-                    "rows of " + touches.name() + " have expired that could have earned the conversions on " + lacking,
-                    "to credit those to the touches that are left, give --allow-loss "
-                            + facts.table().name() + " once");
-        }
-        if (!lacking.isEmpty()) {
-            warnings.add("rows of " + touches.name() + " have expired, so conversions on " + lacking
-                    + " are credited to the touches that are left");
-        }
-    }
-
-    private String startAgain() {
-        return "to start again from the rows that are left, give --rebuild --allow-loss "
-                + facts.table().name();
-    }
-
-    /** The stored segments that still hold, each with just the days that have rows. */
-    private List<Segment> usableSegments(SourceChanges changes, Horizon horizon) {
-        if (changes.rebuild()
-                || stored.filter(state -> !state.segments().isEmpty()).isEmpty()
-                || !storesStates(changes.index(), horizon)) {
-            return List.of();
-        }
-        Set<String> intact = answers.to("intact segments", RecipeObserver::intactSegments);
-        Days dated = stored.get().index().days();
-        Days expired = changes.index().expired();
-        // A day that has not expired may have no rows yet, and get late ones.
-        Days changeable = changes.index()
-                .days()
-                .union(expired.withoutUndated().stretch(day -> day, day -> day + 1))
-                .minus(expired)
-                .withoutUndated()
-                .union(Days.of(Math.min(
-                        horizon.openFrom(),
-                        facts.table().horizon().orElse(horizon).openFrom())))
-                .onward();
-        Days useful = plan.needs(plan.affects(changeable).union(pending));
-        return stored.get().segments().stream()
-                .map(segment -> new Segment(
-                        segment.days().intersect(dated),
-                        segment.folder(),
-                        segment.abridgement().filter(copy -> intact.contains(copy.folder()))))
-                .filter(segment -> intact.contains(segment.folder())
-                        && plan.covered(horizon).covers(segment.days())
-                        && segment.days().overlaps(useful))
-                .filter(segment -> outlasts(segment.days(), changes.changed(), expired))
-                .toList();
-    }
-
-    /** The states of expired days cannot be made again, so they outlast a rebuild, and even a change if its loss is allowed. */
-    private boolean outlasts(Days states, Days changed, Days expired) {
-        if (states.overlaps(expired)) {
-            return !states.overlaps(changed) || facts.table().allowsLoss();
-        }
-        return !states.overlaps(changed) && !facts.request().rebuild();
-    }
-
-    /** States are stored where a run would otherwise need all history, as a new link may, days that will have expired, or many large days. */
-    private boolean storesStates(DayIndex index, Horizon horizon) {
-        return plan.hasStates()
-                && source.pin().isPresent()
-                && plan.scan().time().isPresent()
-                && (plan.needsAllHistory()
-                        || recipe.statesByDevice()
-                        || (plan.spansDays() && (expires(index) || sparesMuch(index, horizon))));
-    }
-
-    private boolean sparesMuch(DayIndex index, Horizon horizon) {
-        Days spared = horizon.isEmpty()
-                ? Days.NONE
-                : Segments.sparedBy(plan, horizon.asOf()).intersect(index.days());
-        return !spared.isEmpty() && isLarge(index, spared);
-    }
-
-    private boolean isLarge(DayIndex index, Days days) {
-        return answers.to(List.of("size", days), observer -> observer.isLarge(index, days));
-    }
-
-    private boolean expires(DayIndex index) {
-        return source.layout().expire().isPresent() || !index.expired().isEmpty();
-    }
-
-    private Segments segments(List<Segment> usable, Refresh refresh, Days dated, DayIndex index, Horizon horizon) {
-        Days needed = plan.needs(refresh.computed(), horizon).intersect(dated);
-        String name = facts.request().runId();
-        if (!storesStates(index, horizon)) {
-            return Segments.reading(List.of(), needed);
-        }
-        if (expires(index)) {
-            Days live = dated.intersect(plan.covered(horizon)).minus(index.expired());
-            return Segments.expiring(usable, needed, live, horizon.asOf(), plan.needsAllHistory(), name);
-        }
-        if (recipe.statesByDevice() && facts.request().backfill().isEmpty()) {
-            return Segments.settling(usable, dated.intersect(plan.covered(horizon)), horizon.asOf(), name)
-                    .needing(needed);
-        }
-        return plan.needsAllHistory() || recipe.statesByDevice()
-                ? Segments.settling(usable, needed, horizon.asOf(), name)
-                : Segments.sliding(usable, needed, plan, horizon.asOf(), name);
-    }
-
-    /** States by device are left whole, since most nights bring a link that needs old returns. */
-    private Segments abridged(Segments segments, Refresh refresh, DayIndex index) {
-        Map<String, Long> sizes = stored.map(RecipeState::segmentBytes).orElse(Map.of());
-        Predicate<Segment> isLarge = segment ->
-                sizes.getOrDefault(segment.folder(), 0L) >= Abridging.LARGE_BYTES || isLarge(index, segment.days());
-        return recipe.statesByDevice()
-                ? segments
-                : Abridging.of(
-                        segments,
-                        plan,
-                        refresh.computed(),
-                        isLarge,
-                        facts.request().runId());
     }
 
     private RecipeWork work(
