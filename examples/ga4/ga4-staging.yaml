@@ -15,6 +15,7 @@ tables:
         - ts: timestamp_micros(event_timestamp)
         - visit: event_params['ga_session_id'].int_value
         - page: event_params['page_location'].string_value
+        - site: regexp_extract(lower(event_params['page_location'].string_value), '^https?://(?:www[.])?([^/:?#]+)')
         - source: lower(event_params['source'].string_value)
         - medium: lower(event_params['medium'].string_value)
         - campaign: lower(event_params['campaign'].string_value)
@@ -23,7 +24,8 @@ tables:
       distinct: true
     descriptions:
       visit: Google's own number for the session.
-      from_ad: Whether it has the click id of Google Ads, whose clicks the export often calls organic.
+      site: The host of the page, without www.
+      from_ad: Whether it has the click id of Google Ads, whose clicks the export often calls organic or a referral.
     # Without consent an event has no user_pseudo_id. It counts here, and in no session.
     checks: [{notNull: [ts, event_name]}]
 
@@ -57,11 +59,14 @@ tables:
         origin:
           first: >-
             struct(
-              coalesce(nullif(source, '(direct)'), 'google') as source,
-              if(from_ad and coalesce(medium, '(none)') in ('(none)', 'organic'), 'cpc', coalesce(medium, '(none)')) as medium,
+              if(source is null or source = '(direct)' or from_ad and medium = 'referral', 'google', source) as source,
+              if(from_ad and coalesce(medium, '(none)') in ('(none)', 'organic', 'referral'), 'cpc', coalesce(medium, '(none)')) as medium,
               coalesce(campaign, '(none)') as campaign)
-          # Add your own domains and payment providers to this list, or their referrals take the credit for sales.
-          where: from_ad or source not in ('(direct)')
+          # A referral from the page's own site, or from a domain above or below it, is no origin.
+          # Add your other domains and your payment providers to the list, or they take the credit for sales.
+          where: >-
+            from_ad or source not in ('(direct)')
+            and (medium = 'referral' and (endswith('.' || site, '.' || source) or endswith(source, '.' || site))) is not true
         views: {count: "*", where: event_name = 'page_view'}
         revenue: {sum: revenue, where: event_name = 'purchase'}
     descriptions: {landing: The first page of the session.}

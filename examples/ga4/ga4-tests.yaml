@@ -8,8 +8,10 @@ tests:
           types: {user_id: string, revenue: float64}
           rows:
             - {shard_date: 2026-03-02, ts: 2026-03-02T12:00:00Z, user_pseudo_id: phone, visit: 1, event_name: page_view,
-               page: /, source: google, medium: organic, campaign: spring, from_ad: true}
-            - {shard_date: 2026-03-09, ts: 2026-03-09T12:00:00Z, user_pseudo_id: laptop, user_id: ann, visit: 2, event_name: purchase, revenue: 30}
+               page: /, site: shop.example, source: google, medium: organic, campaign: spring, from_ad: true}
+            # The shop's own checkout is no referrer.
+            - {shard_date: 2026-03-09, ts: 2026-03-09T12:00:00Z, user_pseudo_id: laptop, user_id: ann, visit: 2, event_name: purchase,
+               revenue: 30, site: shop.example, source: checkout.shop.example, medium: referral}
       expect:
         ga.sessions:
           - {person: "device:phone", medium: cpc, channel: Paid Search}

@@ -29,12 +29,17 @@ SELECT event_timestamp AS ts, user_pseudo_id,
     item.item_id, item.price * item.quantity AS revenue, day AS shard_date
 FROM once LEFT JOIN LATERAL (SELECT unnest(items) AS item) ON true WHERE event_name = 'purchase';
 
+CREATE OR REPLACE MACRO labels(host) AS list_reverse(split(host, '.'));
+
+CREATE OR REPLACE MACRO are_nested(one, other) AS one[:len(other)] = other[:len(one)];
+
 CREATE OR REPLACE TABLE visits AS
 WITH marked AS (
     SELECT *, coalesce(ts - lag(ts) OVER (PARTITION BY user_pseudo_id, visit ORDER BY ts) > 1800e6, true) AS starts,
-        from_ad OR source <> '(direct)' AS tagged,
-        if(source IS NULL OR source = '(direct)', 'google', source) AS s,
-        CASE WHEN from_ad AND (medium IS NULL OR medium IN ('(none)', 'organic')) THEN 'cpc' ELSE ifnull(medium, '(none)') END AS m,
+        are_nested(labels(source), labels(regexp_replace(lower(split(page, '/')[3]), '^www\.', ''))) AS from_within,
+        from_ad OR source <> '(direct)' AND NOT ifnull(from_within AND medium = 'referral', false) AS tagged,
+        CASE WHEN from_ad AND medium = 'referral' THEN 'google' ELSE ifnull(nullif(source, '(direct)'), 'google') END AS s,
+        CASE WHEN from_ad AND (medium IS NULL OR medium IN ('(none)', 'organic', 'referral')) THEN 'cpc' ELSE ifnull(medium, '(none)') END AS m,
         ifnull(campaign, '(none)') AS c
     FROM flat WHERE user_pseudo_id IS NOT NULL
 ), numbered AS (SELECT *, count_if(starts) OVER (PARTITION BY user_pseudo_id, visit ORDER BY ts) AS number FROM marked)

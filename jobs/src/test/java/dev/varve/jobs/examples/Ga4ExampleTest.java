@@ -129,6 +129,11 @@ class Ga4ExampleTest extends Sandbox {
         execute("CREATE TABLE events AS SELECT *, strptime(event_date, '%Y%m%d')::DATE AS day FROM '" + PUBLIC + "'");
         init(PUBLIC.resolveSibling("."));
         runAndCompare();
+        assertThat(
+                        query(
+                                "SELECT DISTINCT source FROM ga.sessions WHERE medium = 'referral' AND landing LIKE 'https://shop.%'"))
+                .contains("analytics.google.com")
+                .doesNotContain("shop.googlemerchandisestore.com", "googlemerchandisestore.com");
     }
 
     private void init(Path export) {
@@ -220,10 +225,10 @@ class Ga4ExampleTest extends Sandbox {
                 report.path("tables"), table -> table.path("table").asText());
     }
 
-    /** Sums of doubles depend on their order in the last places. */
+    /** Sums of doubles depend on their order in the last places. Scaled by pi, no round amount lies on the edge of a rounding. */
     private static String line(Stream<Object> values) {
         return values.map(value -> value instanceof Double number
-                        ? String.valueOf(Math.round(number * 9973.1))
+                        ? String.valueOf(Math.round(number * 1e4 * Math.PI))
                         : String.valueOf(value))
                 .collect(Collectors.joining(" "));
     }
