@@ -236,6 +236,17 @@ class DiffTest extends Sandbox {
     }
 
     @Test
+    void saysHowManyRowsItDoesNotShow() {
+        String before =
+                write("before.csv", "id,n\n1,0\n2,0\n3,0\n4,0\n5,0\n6,0\n").toString();
+        String after = write("after.csv", "id,n\n1,1\n2,1\n3,1\n4,1\n5,1\n").toString();
+
+        assertThat(varve("diff", before, after, "--key", "id").ok().out())
+                .contains("0 rows added, 1 removed, 5 changed", "|becomes|3 ", "|removed|6 ", "and 2 other rows")
+                .doesNotContain("|becomes|4 ");
+    }
+
+    @Test
     void twoSourcesDifferByKeyInTheFieldsThatBothHave() {
         sql("""
                 select id, named_struct('a', a) as s, cast(x as double) as x, cast(m as decimal(9, 2)) as m, 1 as old

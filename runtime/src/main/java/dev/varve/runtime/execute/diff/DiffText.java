@@ -32,10 +32,14 @@ final class DiffText {
         list("removed", found.columnsRemoved(), lines);
         list("retyped", found.columnsRetyped(), lines);
         if (!found.sample().isEmpty()) {
-            lines.add(Checks.shown(
-                    spark,
-                    found.sample().get(0),
-                    found.sample().subList(1, found.sample().size())));
+            List<List<String>> rows = found.sample().subList(1, found.sample().size());
+            lines.add(Checks.shown(spark, found.sample().get(0), rows));
+            // A changed row is shown twice: as it was, and as it becomes.
+            long shown = rows.stream().filter(row -> !row.get(0).equals("was")).count();
+            long more = found.added() + found.removed() + found.changed() - shown;
+            if (more > 0) {
+                lines.add("and " + Words.count(more, "other row"));
+            }
         }
         outcome.differs(found, lines);
     }
