@@ -16,6 +16,8 @@ import dev.varve.api.Migration;
 import dev.varve.api.RunOptions;
 import dev.varve.api.Varve;
 import dev.varve.api.error.ErrorCode;
+import dev.varve.api.error.VarveException;
+import dev.varve.api.report.Action;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -42,7 +44,11 @@ class PurgeTest extends People {
         Job job = job("app.events", EVENTS.extract(extract("out/new.csv")));
         requests("nobody", ZED);
 
-        assertThat(named(job)).contains("out/old.csv", "backup.events").doesNotContain("new.csv");
+        VarveException failure = failure(ErrorCode.NOT_ERASED, () -> engine().purge(job));
+        assertThat(failure.problem()).contains("out/old.csv", "backup.events").doesNotContain("new.csv");
+        assertThat(failure.report().orElseThrow().table("app.events").action())
+                .as("the table itself is purged")
+                .isEqualTo(Action.REFRESHED);
         assertThat(traces(ZED))
                 .allMatch(file -> file.endsWith("out/old.csv") || file.startsWith(location("backup.events")));
         assertThat(named(job, options().waive("backup.events")))

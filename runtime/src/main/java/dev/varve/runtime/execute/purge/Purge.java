@@ -59,8 +59,6 @@ public final class Purge {
     /** It is made once the tables are up to date. */
     private @Nullable PurgeSurvey reckoning;
 
-    private boolean closed;
-
     /** {@code jobTables} are in dependency order. Throws if none has anything to do with a purge. */
     public Purge(Targets targets, Sources sources, List<JobTable> jobTables) {
         this.targets = targets;
@@ -243,13 +241,9 @@ public final class Purge {
         account.purged(jobTable);
     }
 
-    /**
-     * The last step, for each table once all are finished. The first that has not failed gets the error that names every place
-     * which may still hold someone.
-     */
-    public void close(Outcome outcome) {
-        if (reckoning != null && !closed && outcome.action() != Action.FAILED) {
-            closed = true;
+    /** The last step, once every table is finished. Throws the error that names each place which may still hold someone. */
+    public void close() {
+        if (reckoning != null) {
             reckoning.close();
         }
     }

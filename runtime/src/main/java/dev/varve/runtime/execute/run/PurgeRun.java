@@ -45,7 +45,7 @@ public final class PurgeRun {
                                 Duration.ZERO);
                     }
                     tables.forEach(table -> runner.recorder.attempt(table, outcome -> purge.finish(table, outcome)));
-                    tables.forEach(table -> runner.recorder.attempt(table, purge::close));
+                    runner.recorder.attemptBeyondTables(purge::close);
                     if (!dryRun) {
                         Datasets datasets = new Datasets(targets.catalog(), targets.run());
                         tables.forEach(table -> datasets.admitReaders(table.target()));

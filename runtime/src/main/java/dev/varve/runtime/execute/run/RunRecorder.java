@@ -194,6 +194,17 @@ final class RunRecorder {
         }
     }
 
+    /** A failure of this work fails the run, and leaves each table's outcome as it is. */
+    void attemptBeyondTables(Runnable work) {
+        try {
+            work.run();
+        } catch (Exception | FSError e) {
+            VarveException failure = SparkErrors.translate(e);
+            LOG.error(failure.getMessage(), e);
+            failures.add(failure);
+        }
+    }
+
     private void fail(Operation operation, VarveException failure, Throwable cause) {
         LOG.error(failure.getMessage(), cause);
         failedTables.put(failure, operation.target());
