@@ -12,6 +12,7 @@ import dev.varve.api.report.RunReport;
 import dev.varve.api.report.Status;
 import dev.varve.api.report.TableReport;
 import dev.varve.api.spi.Words;
+import dev.varve.planner.plan.TableAction;
 import dev.varve.runtime.observe.store.Json;
 import java.time.Instant;
 import java.util.List;
@@ -32,6 +33,8 @@ public record RunRecord(
         Optional<VarveException> failure,
         Outline outline)
         implements RunReport {
+    private static final String PUT_VIEW = new TableAction.PutView().kind();
+
     /** What was asked for. */
     public enum Command {
         RUN,
@@ -166,7 +169,8 @@ public record RunRecord(
         if ((table.action() != Action.BUILT && table.action() != Action.REFRESHED)
                 || command == Command.DIFF
                 || command == Command.OPERATE
-                || command == Command.PREVIEW) {
+                || command == Command.PREVIEW
+                || table.actions().stream().anyMatch(action -> action.kind().equals(PUT_VIEW))) {
             return Optional.empty();
         }
         String days = table.replaced().isEmpty() ? "" : Words.some(table.replaced());
