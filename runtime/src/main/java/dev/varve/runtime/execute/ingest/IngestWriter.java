@@ -63,7 +63,7 @@ public final class IngestWriter {
                 step.requests.isEmpty() ? Optional.empty() : Optional.of(step.requests.applied()));
         for (List<ListedShard> shards : batches) {
             IngestState before = state;
-            input.paceDownloads(shards);
+            input.reads.paceDownloads(shards);
             try {
                 state = step.withRedactedErrors(() -> commit(input, work, shards, before));
             } finally {

@@ -90,7 +90,7 @@ public final class DatedWriter {
             }
             return;
         }
-        outcome.read(recipe.footprint(index, DatedPlanner.daysOf(tables)).bytes());
+        outcome.read(recipe.footprints.of(index, DatedPlanner.daysOf(tables)).bytes());
         tables.forEach(table -> commit(table, columns, files.getOrDefault(table.period(), List.of())));
     }
 

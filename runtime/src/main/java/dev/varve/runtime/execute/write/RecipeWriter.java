@@ -127,8 +127,9 @@ public record RecipeWriter(
         commit(staged, values, work.next().naming(compilation.names()));
         outcome.wrote(staged.rows());
         Days keysRead = work.keyIndex().map(KeyIndex::read).orElse(Days.NONE);
-        outcome.read(recipe.footprint(work.index(), work.segments().read().union(keysRead))
-                .plus(recipe.footprintOfTouches(work))
+        outcome.read(recipe.footprints
+                .of(work.index(), work.segments().read().union(keysRead))
+                .plus(recipe.footprints.ofTouches(work))
                 .bytes());
         if (whole && !work.index().days().isEmpty()) {
             new RecipeWarnings(recipe, outcome::warn)

@@ -51,7 +51,7 @@ public record Audit(Target target, IngestInspector input) {
         ConformedReader reader = input.readerOf(settings, status, shards);
 
         Map<ShardKey, Digest> inShards = new TreeMap<>();
-        input.inBatches(reader, shards, batch -> {
+        input.reads.inBatches(reader, shards, batch -> {
             Map<Integer, Digest> read = Digest.bySecondDecoder(reader.proofs(batch, shard -> true));
             IntStream.range(0, batch.size())
                     .forEach(tag -> inShards.put(batch.get(tag).slot(), read.getOrDefault(tag, Digest.EMPTY)));

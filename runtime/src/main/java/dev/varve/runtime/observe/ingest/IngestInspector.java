@@ -14,7 +14,6 @@ import dev.varve.api.spi.Place;
 import dev.varve.api.spi.Settings;
 import dev.varve.api.spi.TableName;
 import dev.varve.api.spi.Type;
-import dev.varve.api.spi.Words;
 import dev.varve.connectors.bigquery.BigQueryTable;
 import dev.varve.connectors.copy.Digest;
 import dev.varve.connectors.delta.DataFile;
@@ -22,7 +21,6 @@ import dev.varve.connectors.delta.TableVersion;
 import dev.varve.connectors.formats.DeclaredSchema;
 import dev.varve.connectors.formats.Part;
 import dev.varve.connectors.formats.SchemaFile;
-import dev.varve.connectors.shards.Shard;
 import dev.varve.connectors.spark.SparkTypes;
 import dev.varve.connectors.text.Remark;
 import dev.varve.planner.decision.StepFacts;
@@ -34,7 +32,6 @@ import dev.varve.planner.migration.Expectations;
 import dev.varve.planner.migration.IngestFacts;
 import dev.varve.planner.migration.IngestObserver;
 import dev.varve.planner.migration.IngestStatus;
-import dev.varve.planner.migration.IngestWork;
 import dev.varve.planner.migration.Ledger;
 import dev.varve.planner.migration.ListedShard;
 import dev.varve.planner.migration.Schemas;
@@ -45,24 +42,20 @@ import dev.varve.runtime.observe.shards.ArrivingFiles;
 import dev.varve.runtime.observe.shards.ConformedReader;
 import dev.varve.runtime.observe.shards.ShardKeyColumns;
 import dev.varve.runtime.observe.shards.ShardListing;
-import dev.varve.runtime.observe.source.Footprint;
 import dev.varve.runtime.observe.store.Catalog;
 import dev.varve.runtime.observe.store.Json;
 import dev.varve.runtime.observe.store.Postponed;
 import dev.varve.runtime.observe.table.Checks;
 import dev.varve.runtime.observe.table.StepLayout;
 import dev.varve.runtime.observe.table.Target;
-import dev.varve.runtime.report.Outcome;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -77,6 +70,7 @@ public final class IngestInspector implements IngestObserver {
     public final Optional<IngestState> state;
     public final IngestFacts facts;
     public final StepProtection protection;
+    public final ShardReads reads;
     private final Set<ListedShard> arriving;
 
     private final Requests requests;
@@ -87,8 +81,6 @@ public final class IngestInspector implements IngestObserver {
     private final Supplier<ConformedReader> reader;
     private final Supplier<Optional<BigQueryTable.Definition>> definition = Suppliers.memoize(this::latestDefinition);
     private TableLayout layout = TableLayout.NONE;
-    private Set<ListedShard> onDisk = Set.of();
-    private long downloadedToDecide;
 
     IngestInspector(
             Catalog catalog,
@@ -109,6 +101,7 @@ public final class IngestInspector implements IngestObserver {
         this.listing = place.at(Keys.FROM)
                 .within(() ->
                         ShardListing.of(catalog, run, step, target.partition().orElse("")));
+        this.reads = new ShardReads(catalog, target, listing, requests);
         this.keyColumns = step instanceof Load && !Expectations.takesSnapshots(step)
                 ? ShardKeyColumns.ofFiles(run, stated)
                 : ShardKeyColumns.ofShards(settings, listing.grain(), place);
@@ -195,9 +188,14 @@ public final class IngestInspector implements IngestObserver {
         return reader.get();
     }
 
+    /** Another reader of the same shards, which has opened none. */
+    ConformedReader newReader(Settings settings) {
+        return readers.apply(settings);
+    }
+
     /** Another reader of the same shards, which has opened them all. */
     ConformedReader readerOf(Settings settings, IngestStatus status, List<ListedShard> shards) {
-        ConformedReader other = readers.apply(settings);
+        ConformedReader other = newReader(settings);
         other.open(shards);
         Type.Struct stored = keyColumns.without(target.table().orElseThrow());
         other.reconcile(shards, status.known().orElse(Ledger.EMPTY), renames(), stored, hasUnaccountedRows(status));
@@ -283,7 +281,7 @@ public final class IngestInspector implements IngestObserver {
 
     @Override
     public List<String> proofs(List<ListedShard> shards) {
-        return answerInBatches(shards, batch -> {
+        return reads.answerInBatches(reader(), shards, batch -> {
             Map<Integer, Digest> digests = Digest.byTag(reader().proofs(batch, shard -> true));
             return IntStream.range(0, batch.size())
                     .mapToObj(tag -> digests.getOrDefault(tag, Digest.EMPTY))
@@ -330,130 +328,8 @@ public final class IngestInspector implements IngestObserver {
     public List<Absentees> absentees(List<ListedShard> shards) {
         reader().open(shards);
         ErasureInspector erasure = new ErasureInspector(target, protection.held(), requests);
-        return answerInBatches(shards, batch -> erasure.absentees(reader().clear(batch, shard -> true), batch.size()));
-    }
-
-    /** The listed shards that may have requested rows: all but those that the table holds whole. */
-    private Stream<ListedShard> suspects() {
-        Set<ShardKey> erased = Set.copyOf(facts.erasure().done().keys());
-        Set<ListedShard> whole = facts.ledger().orElse(Ledger.EMPTY).receipts().stream()
-                .map(Ledger.Receipt::shard)
-                .filter(shard -> !facts.erasure().isDue() && !shard.stamp().isEmpty())
-                .filter(shard ->
-                        !erased.contains(shard.slot()) && !keyColumns.mayHaveExpired(target.layout(), shard.slot()))
-                .collect(Collectors.toSet());
-        return facts.listed().stream().filter(shard -> !whole.contains(shard));
-    }
-
-    private boolean isSpared(ListedShard shard) {
-        return target.run().isDryRun() && listing.shard(shard).bigQuery().isPresent();
-    }
-
-    /** What a dry run leaves out of {@link #holders}, since BigQuery would bill for it. */
-    Optional<String> unsearched() {
-        List<ListedShard> spared = suspects().filter(this::isSpared).toList();
-        if (spared.isEmpty()) {
-            return Optional.empty();
-        }
-        return Optional.of("would download " + Words.bytes(billedBytes(spared)) + " to search for erased rows: "
-                + Words.some(spared.stream().map(ListedShard::name).toList()));
-    }
-
-    /** The listed shards that have requested rows. Those that the table holds whole are not read. */
-    List<Named<Long>> holders(Settings settings) {
-        Ledger ledger = facts.ledger().orElse(Ledger.EMPTY);
-        List<ListedShard> shards = suspects().filter(shard -> !isSpared(shard)).toList();
-
-        if (shards.isEmpty()) {
-            return List.of();
-        }
-        ConformedReader other = readers.apply(settings);
-        other.open(shards);
-        other.reconcile(
-                shards,
-                ledger,
-                renames(),
-                target.table().map(keyColumns::without).orElse(Type.Struct.EMPTY),
-                false);
-        Map<ListedShard, Long> requested = new LinkedHashMap<>();
-        inBatches(other, shards, batch -> requested.putAll(other.requested(batch)));
-        return requested.entrySet().stream()
-                .filter(shard -> shard.getValue() > 0)
-                .map(shard -> new Named<>(shard.getKey().name(), shard.getValue()))
-                .toList();
-    }
-
-    /** Reads shards a batch at a time, so that the disks never hold more than that of what is fetched from BigQuery. */
-    void inBatches(ConformedReader from, List<ListedShard> shards, Consumer<List<ListedShard>> read) {
-        charge(shards);
-        for (List<ListedShard> batch : batchesOf(shards)) {
-            try {
-                read.accept(batch);
-            } finally {
-                from.release(batch);
-            }
-        }
-    }
-
-    /** The same for a question of the planner. The last batch stays on the disks, as the next question or the write often needs it. */
-    private <T> List<T> answerInBatches(List<ListedShard> shards, Function<List<ListedShard>, List<T>> answer) {
-        List<List<ListedShard>> batches = batchesOf(shards);
-        Set<ListedShard> atHand = Sets.intersection(onDisk, Set.copyOf(batches.get(0)));
-        List<ListedShard> fetched =
-                shards.stream().filter(shard -> !atHand.contains(shard)).toList();
-        charge(fetched);
-        downloadedToDecide += billedBytes(fetched);
-        List<T> answers = new ArrayList<>();
-        for (List<ListedShard> batch : batches) {
-            Set<ListedShard> needed = Set.copyOf(batch);
-            reader().release(List.copyOf(Sets.difference(onDisk, needed)));
-            onDisk = needed;
-            answers.addAll(answer.apply(batch));
-        }
-        return answers;
-    }
-
-    /** Says what the planner's questions have cost, and how to spare that where requests for erasure may be the cause. */
-    void reportDownloads(Outcome outcome) {
-        if (downloadedToDecide == 0) {
-            return;
-        }
-        outcome.detail("downloaded " + Words.bytes(downloadedToDecide) + " from BigQuery to decide what to do");
-        if (requests.applied().versions().contains(-1L)) {
-            outcome.warn(
-                    "its requests for erasure are not a Delta table, so each change to them downloads every shard that had"
-                            + " erased rows; load them into a table, and name that in erase");
-        }
-    }
-
-    private List<List<ListedShard>> batchesOf(List<ListedShard> shards) {
-        return IngestWork.inBatches(
-                shards, Integer.MAX_VALUE, shard -> listing.shard(shard).billedBytes());
-    }
-
-    private long billedBytes(List<ListedShard> shards) {
-        return shards.stream().map(listing::shard).mapToLong(Shard::billedBytes).sum();
-    }
-
-    /** Holds the reads that no plan has priced to the command's limit of bytes, where BigQuery bills for them. */
-    private void charge(List<ListedShard> shards) {
-        long bytes = billedBytes(shards);
-        if (bytes > 0) {
-            catalog.session()
-                    .allowance()
-                    .download(bytes, total -> Footprint.checkLimit(target.run().options(), total, "the run"));
-            paceDownloads(shards);
-        }
-    }
-
-    /** Comes before shards are read. Postpones the table if a watch has downloaded one of them too lately. */
-    public void paceDownloads(List<ListedShard> shards) {
-        List<String> tables = listing.inBigQuery(shards).stream()
-                .map(table -> table.id().toString())
-                .toList();
-        catalog.watch()
-                .ifPresent(
-                        watch -> watch.fetch(target.name(), tables, target.run().id()));
+        return reads.answerInBatches(
+                reader(), shards, batch -> erasure.absentees(reader().clear(batch, shard -> true), batch.size()));
     }
 
     /** What the latest of its tables in BigQuery says about itself now. */
@@ -473,7 +349,7 @@ public final class IngestInspector implements IngestObserver {
         return Schemas.leaves(schema, Naming.PLAIN).keySet();
     }
 
-    private Map<String, String> renames() {
+    Map<String, String> renames() {
         return state.map(IngestState::renames).orElse(Map.of());
     }
 

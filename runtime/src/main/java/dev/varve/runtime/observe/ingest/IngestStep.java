@@ -120,12 +120,12 @@ public final class IngestStep implements TableStep {
     public List<Named<Long>> holders() {
         return requests.isEmpty()
                 ? List.of()
-                : withRedactedErrors(() -> inspector(requests).holders(lenient()));
+                : withRedactedErrors(() -> new ShardSearch(target, inspector(requests)).holders(lenient()));
     }
 
     /** What a dry run leaves out of {@link #holders}, in words. */
     public Optional<String> unsearched() {
-        return requests.isEmpty() ? Optional.empty() : inspector(requests).unsearched();
+        return requests.isEmpty() ? Optional.empty() : new ShardSearch(target, inspector(requests)).unsearched();
     }
 
     public Effort effort() {
@@ -309,7 +309,7 @@ public final class IngestStep implements TableStep {
         Optional<IngestInspector> input = staysAsItIs() ? Optional.empty() : Optional.of(inspector(obeyed));
         Decision<IngestWork> decided = input.map(this::decide).orElse(new Decision.Keep<>(staying()));
         input.ifPresent(shards -> shards.remarks().forEach(outcome::warn));
-        input.ifPresent(shards -> shards.reportDownloads(outcome));
+        input.ifPresent(shards -> shards.reads.reportDownloads(outcome));
         decided.toDo().ifPresent(work -> input.orElseThrow().reader().warnings().forEach(outcome::warn));
         TablePlan plan = TablePlanner.ofIngest(
                 decided,

@@ -1,28 +1,20 @@
 package dev.varve.runtime.observe.recipe;
 
-import dev.varve.api.Entry;
 import dev.varve.api.Grain;
 import dev.varve.api.Recipe;
 import dev.varve.api.error.ErrorCode;
 import dev.varve.api.spi.Days;
-import dev.varve.api.spi.Fingerprint;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Partitioning;
 import dev.varve.api.spi.Place;
-import dev.varve.api.spi.SafeNames;
 import dev.varve.connectors.delta.DataFile;
-import dev.varve.connectors.delta.DeltaTables;
-import dev.varve.connectors.delta.TableVersion;
-import dev.varve.connectors.spark.Rows;
 import dev.varve.planner.algebra.AttributionNode;
-import dev.varve.planner.algebra.Filter;
 import dev.varve.planner.algebra.Flatten;
 import dev.varve.planner.algebra.Join;
 import dev.varve.planner.algebra.Linking;
 import dev.varve.planner.algebra.Node;
 import dev.varve.planner.algebra.PersonUses;
 import dev.varve.planner.algebra.Plan;
-import dev.varve.planner.algebra.Scan;
 import dev.varve.planner.algebra.Sql;
 import dev.varve.planner.job.RunContext;
 import dev.varve.planner.layout.DailyRows;
@@ -36,7 +28,6 @@ import dev.varve.planner.lowering.Timing;
 import dev.varve.planner.lowering.Zoneless;
 import dev.varve.planner.refresh.Horizons;
 import dev.varve.planner.refresh.RecipeObserver;
-import dev.varve.planner.refresh.RecipeWork;
 import dev.varve.planner.state.DayIndex;
 import dev.varve.planner.state.FoundValue;
 import dev.varve.planner.state.TouchState;
@@ -44,11 +35,9 @@ import dev.varve.planner.time.Horizon;
 import dev.varve.runtime.compile.Compilation;
 import dev.varve.runtime.compile.PriorState;
 import dev.varve.runtime.observe.source.FileDays;
-import dev.varve.runtime.observe.source.Footprint;
 import dev.varve.runtime.observe.source.Source;
 import dev.varve.runtime.observe.source.Sources;
 import dev.varve.runtime.observe.source.Upstream;
-import dev.varve.runtime.spark.ColumnsRead;
 import dev.varve.runtime.spark.ExpressionAnalyzer;
 import dev.varve.runtime.spark.Periods;
 import java.time.ZoneId;
@@ -61,7 +50,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -88,10 +76,14 @@ public final class BoundRecipe {
     final Optional<BoundIds> ids;
     final NestedFields fields;
     public final LongAccumulator withoutEntity;
+    public final RecipeFootprints footprints;
+    final InputColumns inputColumns;
+
+    /** No rows, with the result's columns, or with those beneath a pivot that has yet to discover its own. */
+    final Dataset<Row> checked;
+
     private final RunContext run;
     private final Recipe<?> recipe;
-
-    private final Dataset<Row> checked;
 
     /** With {@code timeAs}, a derived table gets each row's time in a column of that name, and keeps no other unasked. */
     BoundRecipe(Sources sources, Recipe<?> recipe, Place place, Upstream upstream, Optional<String> timeAs) {
@@ -162,6 +154,8 @@ public final class BoundRecipe {
         this.checked = dry(source.columns(), List.of())
                 .compile(plan.discoversColumns() ? plan.walk().orElseThrow() : plan.root());
         this.fields = NestedFields.of(plan, analyzer);
+        this.inputColumns = new InputColumns(this, recipe.settings());
+        this.footprints = new RecipeFootprints(this, recipe.settings());
         ParentValues.guard(plan, analyzer::fieldsOf, this::addedBy);
         if (timeAs.isPresent()
                 || plan.calendar().isPresent()
@@ -222,86 +216,14 @@ public final class BoundRecipe {
                 && time.filter(typed -> typed.type() instanceof DateType).isPresent();
     }
 
-    /** Whether a column of the source, or one that a lookup adds, can reach the result. */
-    boolean reads(String column) {
-        return plan.keepsAllColumns()
-                || fields.paths().stream().map(BoundRecipe::root).anyMatch(root(SafeNames.fold(column))::equals);
-    }
-
-    /** Whether a column of an input's Delta table can make any difference. A lookup finds its changed keys by itself. */
-    boolean dependsOn(String input, String column) {
-        return inputs().stream().filter(read -> read.name().equals(input)).anyMatch(read -> {
-            if (read.equals(source)) {
-                return sourceMatters(column);
-            }
-            return touches.filter(rows -> rows.source.equals(read))
-                    .map(rows -> rows.sourceMatters(column))
-                    .orElse(true);
-        });
-    }
-
-    private boolean sourceMatters(String column) {
-        if (plan.keepsAllColumns()) {
-            return true;
-        }
-        // An order may be used in a way that compiles no SQL.
-        Stream<Sql> ordering = Stream.of(
-                        plan.scan().time().stream(), plan.scan().order().stream(), plan.scan().ties().stream())
-                .flatMap(terms -> terms);
-        Set<String> ordered = ordering.flatMap(term -> {
-                    analyzer.value(source.columns(), term);
-                    return analyzer.fieldsOf(term).stream();
-                })
-                .map(BoundRecipe::root)
-                .collect(Collectors.toSet());
-        Predicate<String> used = name -> reads(name) || ordered.contains(SafeNames.fold(name));
-        if (!source.isView()) {
-            return used.test(column);
-        }
-        Dataset<Row> rows = source.rows();
-        return ColumnsRead.by(rows.select(
-                        Rows.columns(Stream.of(rows.columns()).filter(used).toList())))
-                .test(source.table().orElseThrow(), column);
-    }
-
-    /** Changes when the time does, or the type of a column that the recipe reads. */
-    private String fingerprintInputs(Predicate<String> lookedUp) {
-        Set<String> used = fields.paths().stream().map(BoundRecipe::root).collect(Collectors.toSet());
-        return Fingerprint.of(Stream.of(
-                        plan.scan().time().stream(),
-                        source
-                                .order()
-                                .map(order -> order.timestampColumn()
-                                        .orElse(order.terms().get(0)))
-                                .filter(column -> plan.scan().order().isPresent()
-                                        || recipe.settings().get(Keys.ENTRY) == Entry.FIRST_EVER)
-                                .map(column -> "in order of " + column)
-                                .stream(),
-                        plan.scan().ties().stream().map(tie -> "then " + tie),
-                        plan.links().flatMap(Join::linking).map(Linking::person).stream(),
-                        Stream.of(source.columns().schema().fields())
-                                .filter(field -> used.contains(root(SafeNames.fold(field.name()))))
-                                .map(field -> field.name() + " "
-                                        + field.dataType().catalogString() + " " + DeltaTables.physicalName(field))
-                                .sorted(),
-                        lookups.stream().map(table -> table.used(lookedUp).catalogString()),
-                        touches.map(rows -> rows.fingerprintInputs(rows::reads)).stream(),
-                        Stream.of(checked.schema().catalogString()).filter(all -> !plan.groupsRows()))
-                .flatMap(part -> part));
-    }
-
-    static String root(String path) {
-        return path.replaceFirst("\\..*", "");
-    }
-
     RecipeObserver.Binding binding() {
         boolean callsUdf = analyzer.callsUdf()
                 || touches.filter(rows -> rows.analyzer.callsUdf()).isPresent();
         boolean vouched = !callsUdf || recipe.settings().states(Keys.REVISION);
         return new RecipeObserver.Binding(
                 plan,
-                fingerprintInputs(this::reads),
-                fingerprintInputs(column -> true),
+                inputColumns.fingerprint(inputColumns::reads),
+                inputColumns.fingerprint(column -> true),
                 vouched,
                 isZoned(),
                 PersonUses.allowStatesByDevice(plan, analyzer::fieldsOf, analyzer::path),
@@ -393,7 +315,7 @@ public final class BoundRecipe {
         return source.table().isEmpty() || days.isEmpty() ? source.columns() : read(files(index, days));
     }
 
-    private List<DataFile> files(DayIndex index, Days days) {
+    List<DataFile> files(DayIndex index, Days days) {
         Set<String> ids = index.on(days).ids();
         return source.table().stream()
                 .flatMap(table -> table.files().stream())
@@ -422,11 +344,6 @@ public final class BoundRecipe {
                         .toList());
     }
 
-    /** The size of the source's files on some days. It needs no Spark. */
-    long bytes(DayIndex index, Days days) {
-        return DataFile.bytes(files(index, days));
-    }
-
     /** With only the nested fields that the recipe reads. */
     Dataset<Row> read(List<DataFile> files) {
         return source.read(
@@ -434,49 +351,5 @@ public final class BoundRecipe {
                 plan.find(Flatten.class).isPresent() && !plan.keepsAllColumns()
                         ? fields::narrow
                         : UnaryOperator.identity());
-    }
-
-    /** What some work opens of an attribution's touches. */
-    public Footprint footprintOfTouches(RecipeWork work) {
-        return work.touches()
-                .map(state -> touches.orElseThrow()
-                        .footprint(
-                                state.index(),
-                                state.lookback().touchesBefore(work.segments().read())))
-                .orElse(Footprint.NONE);
-    }
-
-    /** The size of those files. It needs no Spark. */
-    long bytesOfTouches(RecipeWork work) {
-        return work.touches()
-                .map(state -> touches.orElseThrow()
-                        .bytes(
-                                state.index(),
-                                state.lookback().touchesBefore(work.segments().read())))
-                .orElse(0L);
-    }
-
-    /** What is opened of some days of a Delta source, or of any other source, once the filter has ruled out what it can. */
-    public Footprint footprint(DayIndex index, Days days) {
-        List<DataFile> files = files(index, days);
-        Optional<Filter> where =
-                plan.find(Filter.class).filter(filter -> recipe.settings().states(Keys.WHERE));
-        Node rowwise = plan.nodes().stream()
-                .filter(node -> node instanceof Scan
-                        || node instanceof Flatten
-                        || node instanceof Join
-                        || node.equals(where.orElse(null)))
-                .findFirst()
-                .orElseThrow();
-        if (source.table().isPresent() && rowwise instanceof Scan) {
-            TableVersion table = source.table().get();
-            return Footprint.of(
-                    files.stream().map(file -> file.in(table.location())).toList(), table.storedFiles());
-        }
-        Dataset<Row> rows = source.table().isPresent() ? read(files) : source.rows();
-        return lookups.stream()
-                .map(table -> table.source)
-                .map(Source::unscanned)
-                .reduce(source.footprintOf(dry(rows, List.of()).compile(rowwise)), Footprint::plus);
     }
 }

@@ -181,7 +181,7 @@ public final class DatedStep implements TableStep {
         @Override
         public Optional<ExpectedChange> price(TablePlan plan, Outcome outcome) {
             Days days = plan.verdict().replaced();
-            Footprint cost = days.isEmpty() ? Footprint.NONE : recipe.footprint(index, days);
+            Footprint cost = days.isEmpty() ? Footprint.NONE : recipe.footprints.of(index, days);
             outcome.cost(cost);
             return plan.find(TableAction.ReplaceTables.class)
                     .map(due -> new ExpectedChange(days, cost.bytes(), Optional.empty(), Days.MAX));

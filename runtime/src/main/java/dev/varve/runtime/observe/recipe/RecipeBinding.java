@@ -55,13 +55,13 @@ public record RecipeBinding(
         BoundRecipe bound = inspector.recipe;
         Days read = work.segments().read();
         if (upstreamPending) {
-            outcome.read(bound.bytes(
+            outcome.read(bound.footprints.bytes(
                             work.index(),
                             read.minus(coming.map(ExpectedChange::days).orElse(Days.NONE)))
                     + coming.map(ExpectedChange::bytes).orElse(0L)
-                    + bound.bytesOfTouches(work));
+                    + bound.footprints.bytesOfTouches(work));
         } else {
-            outcome.cost(bound.footprint(work.index(), read).plus(bound.footprintOfTouches(work)));
+            outcome.cost(bound.footprints.of(work.index(), read).plus(bound.footprints.ofTouches(work)));
         }
         outcome.detail("source days read: " + (bound.time.isEmpty() ? "all" : read)
                 + (read.covers(work.segments().needed()) ? "" : "; the rest comes from stored states"));

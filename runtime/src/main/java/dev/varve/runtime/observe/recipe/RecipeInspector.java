@@ -59,7 +59,7 @@ public final class RecipeInspector extends InputLogs implements RecipeObserver {
 
     @Override
     protected boolean reads(String input, String column) {
-        return recipe.dependsOn(input, column);
+        return recipe.inputColumns.dependsOn(input, column);
     }
 
     @Override
@@ -95,7 +95,7 @@ public final class RecipeInspector extends InputLogs implements RecipeObserver {
 
     @Override
     public boolean isLarge(DayIndex index, Days days) {
-        return recipe.bytes(index, days)
+        return recipe.footprints.bytes(index, days)
                 >= JavaUtils.byteStringAsBytes(recipe.analyzer.session().conf().get(Folding.STATES_SETTING, "1g"));
     }
 
@@ -105,7 +105,7 @@ public final class RecipeInspector extends InputLogs implements RecipeObserver {
         try {
             Dataset<Row> changed = recipe.lookups.stream()
                     .filter(lookup -> lookup.source.name().equals(table))
-                    .map(lookup -> lookup.changedKeys(keys, since.version(), recipe::reads))
+                    .map(lookup -> lookup.changedKeys(keys, since.version(), recipe.inputColumns::reads))
                     .reduce(Dataset::union)
                     .orElseThrow();
             return keyIndex.map(parts -> keys.daysOf(changed, store.files(parts)))

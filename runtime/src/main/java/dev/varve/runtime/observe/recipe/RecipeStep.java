@@ -256,8 +256,9 @@ public final class RecipeStep implements TableStep {
                     Optional.of(bound.plan.identity()).filter(identity -> bound.plan.groupsRows()),
                     moved ? "its source or definition may have changed since; run the job" : "run it with --rebuild",
                     outcome);
-            outcome.read(bound.footprint(work.index(), work.segments().read())
-                    .plus(bound.footprintOfTouches(work))
+            outcome.read(bound.footprints
+                    .of(work.index(), work.segments().read())
+                    .plus(bound.footprints.ofTouches(work))
                     .bytes());
         });
     }

@@ -35,7 +35,7 @@ public record RepeatedKeys(BoundRecipe recipe, DistinctKeys keys) {
         return recipe.plan.dateColumn().isPresent()
                 && keys.keys().stream()
                         .flatMap(key -> recipe.analyzer.fieldsOf(key).stream())
-                        .map(BoundRecipe::root)
+                        .map(InputColumns::root)
                         .allMatch(columns::contains);
     }
 

@@ -66,7 +66,7 @@ record SourceTimes(Source source) {
         return paths.stream()
                 .filter(path -> Stream.of(columns().fields())
                         .filter(field ->
-                                SafeNames.fold(field.name()).equals(BoundRecipe.root(path)) && mayBeInUtc(field))
+                                SafeNames.fold(field.name()).equals(InputColumns.root(path)) && mayBeInUtc(field))
                         .anyMatch(field -> time instanceof TimestampNTZType
                                 || (time instanceof DateType && field.dataType() instanceof TimestampNTZType)))
                 .findFirst();
