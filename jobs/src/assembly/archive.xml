@@ -5,10 +5,6 @@
   <formats><format>tar.gz</format></formats>
   <files>
     <file>
-      <source>${project.build.directory}/varve.jar</source>
-      <outputDirectory>lib</outputDirectory>
-    </file>
-    <file>
       <source>${project.basedir}/../google/target/varve-google.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>
@@ -36,6 +32,14 @@
         <exclude>examples/*/target/**</exclude>
         <exclude>examples/*/out/**</exclude>
       </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>${project.build.directory}</directory>
+      <outputDirectory>lib</outputDirectory>
+      <includes>
+        <include>varve.jar</include>
+        <include>varve-spark-*.jar</include>
+      </includes>
     </fileSet>
     <fileSet>
       <directory>${embedded.spark}/jars</directory>

@@ -137,6 +137,8 @@ class ArchiveIT extends Sandbox {
         assertThat(query("SELECT sum(size) FROM mart.customers")).containsExactly("172");
         assertThat(folder.resolve("report.html")).content().contains("class=\"triangle\"");
 
+        assertThat(folder.resolve("varve-" + VERSION + "/lib").toFile().list())
+                .contains("varve.jar", "varve-spark-4.0.jar", "varve-spark-4.2.jar");
         assertThat(shell(Map.of(), "varve --version").ok().out()).isEqualTo("Varve " + VERSION + "\n");
         assertThat(shell(
                                 Map.of(),

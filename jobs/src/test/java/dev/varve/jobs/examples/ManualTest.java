@@ -25,6 +25,8 @@ import org.junit.jupiter.api.Test;
 class ManualTest {
     private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]*)#?([^)]*)\\)");
 
+    private static final Pattern IN_THE_ARCHIVE = Pattern.compile("(bin|docs|examples)/.*|[A-Z]+(\\.md)?");
+
     /** Varve's arguments, up to a comment or a redirection. */
     private static final Pattern COMMAND =
             Pattern.compile("(?m)(?:^varve|^bin/varve|varve\\.jar) +([a-z].*?)(?: [#>] .*)?$");
@@ -34,6 +36,9 @@ class ManualTest {
         Manual.pages().forEach(page -> LINK.matcher(page.text()).results().forEach(link -> {
             Path target = link.group(1).isEmpty() ? page.file() : page.file().resolveSibling(link.group(1));
             assertThat(target).as("%s in %s", link.group(), page).exists();
+            assertThat(Sandbox.ROOT.relativize(target.normalize()).toString())
+                    .as("%s in %s, which must also work in the archive", link.group(), page)
+                    .matches(IN_THE_ARCHIVE);
             if (!link.group(2).isEmpty()) {
                 assertThat(Sandbox.text(target)
                                 .lines()
