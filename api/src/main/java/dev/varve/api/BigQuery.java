@@ -3,7 +3,14 @@ package dev.varve.api;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 
-/** How a migration or a load reaches the tables that it names as {@code bigquery://project/dataset/table}. */
+/**
+ * How a migration or a load reaches the tables that it names as {@code bigquery://project/dataset/table}.
+ *
+ * <pre>{@code
+ * Job job = job().table("app.events", migrate("bigquery://shop/analytics/events_{yyyyMMdd}")
+ *     .bigquery(bigquery().billingProject("finance")));
+ * }</pre>
+ */
 public final class BigQuery {
     final Settings settings;
 

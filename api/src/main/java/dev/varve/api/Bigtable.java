@@ -6,6 +6,11 @@ import dev.varve.api.spi.Settings;
 /**
  * A table in Bigtable that holds a cell for each column of each row. It needs a {@link #project}, an {@link #instance}, a
  * {@link #family} and a {@link #key}, and the module {@code varve-google} on the class path.
+ *
+ * <pre>{@code
+ * Job job = job().table("mart.prices", select("app.prices")
+ *     .publish(bigtable("prices").project("shop").instance("main").family("p").key("{country}#{day}")));
+ * }</pre>
  */
 public final class Bigtable extends Publish {
     Bigtable(Settings settings) {

@@ -6,6 +6,11 @@ import dev.varve.api.spi.Settings;
 /**
  * A collection in Firestore that holds a document for each row. It needs a {@link #project} and a {@link #key}, and the
  * module {@code varve-google} on the class path.
+ *
+ * <pre>{@code
+ * Job job = job().table("mart.prices", select("app.prices")
+ *     .publish(firestore("prices").project("shop").key("{country}_{day}")));
+ * }</pre>
  */
 public final class Firestore extends Publish {
     Firestore(Settings settings) {

@@ -5,7 +5,14 @@ import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 import java.util.Optional;
 
-/** A database that holds shards as tables, that a table is loaded from, or that a table is published to. Its driver must be on the class path. */
+/**
+ * A database that holds shards as tables, that a table is loaded from, or that a table is published to. Its driver must be on the class path.
+ *
+ * <pre>{@code
+ * Job job = job().table("mart.prices", select("app.prices")
+ *     .publish(jdbc("jdbc:postgresql://localhost/bi").user("etl").passwordEnv("PGPASSWORD").table("public.prices")));
+ * }</pre>
+ */
 public final class Jdbc extends Publish {
     Jdbc(Settings settings) {
         super(settings);

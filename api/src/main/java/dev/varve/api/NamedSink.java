@@ -8,7 +8,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** A destination that a sink on the class path serves, with that sink's own keys. */
+/**
+ * A destination that a sink on the class path serves, with that sink's own keys.
+ *
+ * <pre>{@code
+ * Job job = job().table("mart.prices", select("app.prices")
+ *     .publish(sink("folder").option("path", "published")));
+ * }</pre>
+ */
 public final class NamedSink extends Publish {
     private static final Key<String> NAME = new Key<>("sink", Optional.empty(), List.of());
     private static final Key<List<Named<String>>> OPTIONS = new Key<>("options", Optional.of(List.of()), List.of());

@@ -3,7 +3,14 @@ package dev.varve.api;
 import dev.varve.api.spi.Keys;
 import dev.varve.api.spi.Settings;
 
-/** A Redis or Valkey server that holds a hash for each row of a table. It needs a {@link #key}. */
+/**
+ * A Redis or Valkey server that holds a hash for each row of a table. It needs a {@link #key}.
+ *
+ * <pre>{@code
+ * Job job = job().table("mart.prices", select("app.prices")
+ *     .publish(redis("redis://localhost:6379").key("prices:{country}:{day}")));
+ * }</pre>
+ */
 public final class Redis extends Publish {
     Redis(Settings settings) {
         super(settings);

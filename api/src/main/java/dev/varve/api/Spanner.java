@@ -7,6 +7,11 @@ import java.util.List;
 /**
  * A table in Spanner that holds a table's rows. It needs a {@link #project}, an {@link #instance}, a {@link #database} and
  * a {@link #key}, and the module {@code varve-google} on the class path.
+ *
+ * <pre>{@code
+ * Job job = job().table("mart.prices", select("app.prices")
+ *     .publish(spanner("prices").project("shop").instance("main").database("app").key("country", "day")));
+ * }</pre>
  */
 public final class Spanner extends Publish {
     Spanner(Settings settings) {
