@@ -31,10 +31,12 @@ import org.apache.parquet.format.Util;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Parquet that Spark's vectorized decoder garbles or refuses gives its true values, wherever the file lies. */
+@Isolated("Parquet keeps its choice of encodings in a static, so a writer beside these would change their files")
 class ParquetDecodingTest extends EngineSandbox {
     private static final Map<String, String> PREFIXED_TEXTS =
             Map.of("parquet.writer.version", "v2", "spark.sql.parquet.compression.codec", "none");

@@ -32,8 +32,10 @@ import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageTypeParser;
 import org.apache.parquet.schema.Types;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Parquet, Avro and ORC as others than Spark write them. */
+@Isolated("Parquet keeps its choice of encodings in a static, so a writer beside these would change their files")
 class TypedFilesTest extends Shards {
     private static final long HALF_PAST_NOON = 45_000_000_000L;
     private static final String AVRO_TIME = "{'type': 'long', 'logicalType': 'time-micros'}";
